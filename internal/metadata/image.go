@@ -1,0 +1,109 @@
+// Package metadata is what the cluster agrees on through Raft: brokers, topics, leaders, settings and users.
+//
+//   - An Image never changes once it is published, so readers take no lock. Nobody may write to what it points at.
+//   - A Change is one Raft entry. Applying the same changes in the same order gives the same Image everywhere.
+//   - A Change names the Image that it was decided on, and applies to no other.
+package metadata
+
+import (
+	"maps"
+	"slices"
+)
+
+// NoLeader is the leader of a partition that is offline.
+const NoLeader int32 = -1
+
+// Image is the cluster's metadata after one Raft entry. The zero value is a cluster about which nothing is known.
+type Image struct {
+	Index          uint64                       `json:"index"` // Of the last entry that changed anything.
+	ClusterID      string                       `json:"clusterId"`
+	Brokers        map[int32]*Broker            `json:"brokers"`
+	Topics         map[string]*Topic            `json:"topics"`
+	BrokerConfigs  map[string]map[string]string `json:"brokerConfigs"` // By decimal id; "" is the cluster default.
+	GroupConfigs   map[string]map[string]string `json:"groupConfigs"`
+	NextProducerID int64                        `json:"nextProducerId"`
+	ACLs           []ACL                        `json:"acls"`
+	Users          map[string][]Credential      `json:"users"`
+
+	topicsByID map[UUID]*Topic
+}
+
+// TopicByID returns nil for an unknown id.
+func (im *Image) TopicByID(id UUID) *Topic { return im.topicsByID[id] }
+
+// SortedTopics lists the topics by name.
+func (im *Image) SortedTopics() []*Topic { return sortedValues(im.Topics) }
+
+// SortedBrokers lists the registered brokers by id, fenced ones included.
+func (im *Image) SortedBrokers() []*Broker { return sortedValues(im.Brokers) }
+
+// LiveBrokers lists the brokers that are not fenced, by id.
+func (im *Image) LiveBrokers() []*Broker {
+	return slices.DeleteFunc(im.SortedBrokers(), func(b *Broker) bool { return b.Fenced })
+}
+
+// IsLive reports whether a broker is registered and not fenced.
+func (im *Image) IsLive(id int32) bool {
+	b := im.Brokers[id]
+	return b != nil && !b.Fenced
+}
+
+func sortedValues[K int32 | string, V any](m map[K]V) []V {
+	values := make([]V, 0, len(m))
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		values = append(values, m[key])
+	}
+	return values
+}
+
+// Broker is one run of a broker, as it registered.
+type Broker struct {
+	ID          int32      `json:"id"`
+	Epoch       int64      `json:"epoch"`       // Rises with each run, so that an earlier run's requests are refused.
+	Incarnation UUID       `json:"incarnation"` // Random for each run; tells a retry from a restart.
+	Directory   UUID       `json:"directory"`   // Random for each data folder; tells a restart from a stranger.
+	BootID      string     `json:"bootId"`      // While it stays the same, the page cache has survived.
+	Rack        string     `json:"rack,omitempty"`
+	Endpoints   []Endpoint `json:"endpoints"`
+	PeerAddr    string     `json:"peerAddr"` // Where other nodes reach it.
+
+	Fenced  bool `json:"fenced,omitempty"`  // It may neither lead nor be in an ISR.
+	Stopped bool `json:"stopped,omitempty"` // It said goodbye, so a late heartbeat does not bring it back.
+}
+
+// Endpoint is the advertised address of one listener. An empty host stands for whatever address the client dialled.
+type Endpoint struct {
+	Listener string `json:"listener"`
+	Host     string `json:"host"`
+	Port     int32  `json:"port"`
+}
+
+// Endpoint finds the address that clients of one listener are given.
+func (b *Broker) Endpoint(listener string) (Endpoint, bool) {
+	for _, e := range b.Endpoints {
+		if e.Listener == listener {
+			return e, true
+		}
+	}
+	return Endpoint{}, false
+}
+
+// ACL is one access rule. The numbers are those of Kafka's protocol.
+type ACL struct {
+	ResourceType int8   `json:"resourceType"`
+	ResourceName string `json:"resourceName"`
+	PatternType  int8   `json:"patternType"`
+	Principal    string `json:"principal"`
+	Host         string `json:"host"`
+	Operation    int8   `json:"operation"`
+	Permission   int8   `json:"permission"`
+}
+
+// Credential is what a server keeps of a SCRAM password (RFC 5802).
+type Credential struct {
+	Mechanism  int8   `json:"mechanism"`
+	Iterations int32  `json:"iterations"`
+	Salt       []byte `json:"salt"`
+	StoredKey  []byte `json:"storedKey"`
+	ServerKey  []byte `json:"serverKey"`
+}

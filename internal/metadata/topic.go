@@ -1,0 +1,64 @@
+package metadata
+
+// The topics in which the coordinators keep their state.
+const (
+	OffsetsTopic      = "__consumer_offsets"
+	TransactionsTopic = "__transaction_state"
+)
+
+// IsInternal reports whether a topic belongs to a coordinator.
+func IsInternal(topic string) bool { return topic == OffsetsTopic || topic == TransactionsTopic }
+
+// Topic is a topic with all its partitions. Names are reused after a deletion; ids are not.
+type Topic struct {
+	Name       string            `json:"name"`
+	ID         UUID              `json:"id"`
+	Configs    map[string]string `json:"configs,omitempty"` // Only the topic's own overrides.
+	Partitions []Partition       `json:"partitions"`
+
+	// MinISR is min.insync.replicas as the controller resolved it. Leaders use this value and not their own:
+	// the eligible set is safe only while both agree on when the high watermark is frozen.
+	MinISR int `json:"minIsr"`
+}
+
+// Partition returns nil for an index out of range, and for a nil topic.
+func (t *Topic) Partition(index int32) *Partition {
+	if t == nil || index < 0 || int(index) >= len(t.Partitions) {
+		return nil
+	}
+	return &t.Partitions[index]
+}
+
+// Partition says where a partition lives and who may lead it.
+type Partition struct {
+	Replicas    []int32 `json:"replicas"` // The preferred leader comes first.
+	ISR         []int32 `json:"isr"`
+	Leader      int32   `json:"leader"`
+	LeaderEpoch int32   `json:"leaderEpoch,omitempty"` // Rises when the leader changes or restarts.
+	Epoch       int32   `json:"epoch,omitempty"`       // Rises with every change.
+
+	// Eligible replicas left the ISR while the high watermark was frozen, so they hold all that is committed (KIP-966).
+	Eligible []int32 `json:"eligible,omitempty"`
+	// LogEnds are gathered from the replicas while none of them is known to be complete.
+	LogEnds []LogEnd `json:"logEnds,omitempty"`
+
+	// During a reassignment, Replicas holds the old and the new ones.
+	Adding   []int32 `json:"adding,omitempty"`
+	Removing []int32 `json:"removing,omitempty"`
+}
+
+// LogEnd is how far one replica's log reaches.
+type LogEnd struct {
+	Replica   int32 `json:"replica"`
+	LastEpoch int32 `json:"lastEpoch"`
+	Offset    int64 `json:"offset"`
+}
+
+// EffectiveMinISR caps a topic's minimum at the number of replicas.
+func (p *Partition) EffectiveMinISR(topicMinISR int) int { return min(topicMinISR, len(p.Replicas)) }
+
+// Orphaned reports that no replica is known to hold every committed record.
+func (p *Partition) Orphaned() bool { return len(p.ISR) == 0 && len(p.Eligible) == 0 }
+
+// Reassigning reports whether replicas are being moved.
+func (p *Partition) Reassigning() bool { return len(p.Adding) > 0 || len(p.Removing) > 0 }
