@@ -1,0 +1,51 @@
+package config
+
+// A group key takes its default from the broker key of the same name with "group." before it.
+var groupSections = []section{
+	{title: "Consumer groups", keys: []key{
+		{
+			"consumer.session.timeout.ms", TypeInt, "45000", atLeast(1), plain,
+			"A member that sends no heartbeat for this long is removed.",
+		},
+		{
+			"consumer.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain,
+			"How often members are told to send a heartbeat.",
+		},
+		{
+			"consumer.assignment.interval.ms", TypeInt, "1000", atLeast(0), noEffect,
+			"A new assignment is computed as soon as it is needed.",
+		},
+		{
+			"consumer.assignor.offload.enable", TypeBoolean, "true", anything, hidden | noEffect,
+			"Assignments are computed by the coordinator itself.",
+		},
+	}},
+	{title: "Share and streams groups", traits: noEffect, note: "These groups are absent.", keys: []key{
+		{"errors.deadletterqueue.copy.record.enable", TypeBoolean, "false", anything, plain, ""},
+		{"errors.deadletterqueue.topic.name", TypeString, "", anything, plain, ""},
+		{"share.assignment.interval.ms", TypeInt, "1000", atLeast(0), plain, ""},
+		{"share.assignor.offload.enable", TypeBoolean, "true", anything, hidden, ""},
+		{"share.auto.offset.reset", TypeString, "latest", anything, plain, ""},
+		{"share.delivery.count.limit", TypeInt, "5", atLeast(2), plain, ""},
+		{"share.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain, ""},
+		{
+			"share.isolation.level", TypeString, "read_uncommitted", oneOf("read_committed", "read_uncommitted"),
+			plain, "",
+		},
+		{"share.partition.max.record.locks", TypeInt, "2000", atLeast(100), plain, ""},
+		{"share.record.lock.duration.ms", TypeInt, "30000", atLeast(1000), plain, ""},
+		{"share.renew.acknowledge.enable", TypeBoolean, "true", anything, plain, ""},
+		{"share.session.timeout.ms", TypeInt, "45000", atLeast(1), plain, ""},
+		{"streams.acceptable.recovery.lag", TypeLong, "10000", atLeast(0), hidden, ""},
+		{"streams.assignment.interval.ms", TypeInt, "1000", atLeast(0), plain, ""},
+		{"streams.assignor.name", TypeString, null, anything, plain, ""},
+		{"streams.assignor.offload.enable", TypeBoolean, "true", anything, hidden, ""},
+		{"streams.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain, ""},
+		{"streams.initial.rebalance.delay.ms", TypeInt, "3000", atLeast(0), plain, ""},
+		{"streams.num.standby.replicas", TypeInt, "0", atLeast(0), plain, ""},
+		{"streams.num.warmup.replicas", TypeInt, "2", atLeast(0), hidden, ""},
+		{"streams.rack.aware.assignment.tags", TypeList, "", anything, plain, ""},
+		{"streams.session.timeout.ms", TypeInt, "45000", atLeast(1), plain, ""},
+		{"streams.task.offset.interval.ms", TypeInt, "60000", atLeast(1), hidden, ""},
+	}},
+}

@@ -1,0 +1,48 @@
+package config
+
+// Layers is a node's static settings under the dynamic ones. Build a new one when those change.
+type Layers struct {
+	view   view
+	broker *Broker
+	topic  *Topic // Shared by all topics without overrides.
+}
+
+// Defaults returns the layers of a node on which nothing is set.
+func Defaults() *Layers {
+	static, err := New(nil)
+	if err != nil {
+		panic("config: the defaults are not valid: " + err.Error())
+	}
+	return static.Layers(nil, nil)
+}
+
+// Layers adds the settings made at run time, for all brokers and for this one. Either map may be nil.
+// The maps are kept, and must not change afterwards.
+func (s *Static) Layers(cluster, broker map[string]string) *Layers {
+	l := &Layers{view: view{scope: ScopeBroker, broker: broker, cluster: cluster, static: s.settings}}
+	l.broker = resolveBroker(l.view, s.node)
+	l.topic = resolveTopic(l.viewOf(ScopeTopic, nil))
+	return l
+}
+
+// Broker returns the node's settings, which are resolved already.
+func (l *Layers) Broker() *Broker { return l.broker }
+
+// Topic resolves the settings of a topic with these overrides. The map is kept, and must not change afterwards.
+func (l *Layers) Topic(overrides map[string]string) *Topic {
+	if len(overrides) == 0 {
+		return l.topic
+	}
+	return resolveTopic(l.viewOf(ScopeTopic, overrides))
+}
+
+// Group resolves the settings of a group with these overrides.
+func (l *Layers) Group(overrides map[string]string) Group {
+	return resolveGroup(l.viewOf(ScopeGroup, overrides))
+}
+
+func (l *Layers) viewOf(scope Scope, overrides map[string]string) view {
+	v := l.view
+	v.scope, v.own = scope, overrides
+	return v
+}

@@ -1,0 +1,102 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxFileBytes = 16 << 20
+
+func readProperties(path string) ([]Setting, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the settings: %w", err)
+	}
+	defer file.Close()
+	return parseProperties(path, file)
+}
+
+// parseProperties reads the format of java.util.Properties, which is ISO-8859-1 unless a BOM says otherwise.
+func parseProperties(path string, file io.Reader) ([]Setting, error) {
+	decoded := transform.NewReader(file, unicode.BOMOverride(charmap.ISO8859_1.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading the settings: %w", err)
+	case len(text) > maxFileBytes:
+		return nil, fmt.Errorf("%s: too large for a properties file, which may have %d MiB", path, maxFileBytes>>20)
+	case strings.Contains(string(text), null):
+		return nil, fmt.Errorf("%s: holds NUL bytes, so it is binary or UTF-16 without a BOM; save it as UTF-8", path)
+	}
+	var settings []Setting
+	for _, line := range logicalLines(string(text)) {
+		origin := path + ":" + strconv.Itoa(line.number)
+		name, value, err := parseLine(line.text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", origin, err)
+		}
+		settings = append(settings, Setting{Key: name, Value: value, Origin: origin})
+	}
+	return settings, nil
+}
+
+type logicalLine struct {
+	number int
+	text   string
+}
+
+// logicalLines drops comments and joins continued lines. The library could, but it keeps no line numbers.
+func logicalLines(text string) []logicalLine {
+	var (
+		lines  []logicalLine
+		joined strings.Builder
+		first  int
+	)
+	physical := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)+"\n", "\n")
+	for i, line := range physical {
+		line = strings.TrimLeft(line, " \t\f")
+		if joined.Len() == 0 {
+			if line == "" || line[0] == '#' || line[0] == '!' {
+				continue
+			}
+			first = i + 1
+		}
+		if backslashes := len(line) - len(strings.TrimRight(line, `\`)); backslashes%2 == 1 {
+			joined.WriteString(line[:len(line)-1])
+			continue
+		}
+		lines = append(lines, logicalLine{first, joined.String() + line})
+		joined.Reset()
+	}
+	return lines
+}
+
+func parseLine(line string) (name, value string, err error) {
+	if line[0] == '=' || line[0] == ':' {
+		return "", "", errors.New("a value without a key")
+	}
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	parsed, err := loader.LoadBytes([]byte(line + "\n"))
+	if err != nil || parsed.Len() != 1 {
+		return "", "", errors.New(`\u needs four hex digits after it; in a path, write / or \\ for each backslash`)
+	}
+	name = parsed.Keys()[0]
+	value, _ = parsed.Get(name)
+	return name, value, nil
+}
+
+// misreadUTF8 reports whether a value is what UTF-8 turns into when it is read as ISO-8859-1.
+func misreadUTF8(value string) bool {
+	raw, err := charmap.ISO8859_1.NewEncoder().String(value)
+	return err == nil && raw != value && utf8.ValidString(raw)
+}

@@ -1,0 +1,188 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Static is what a node starts with. It is valid: every value parses, and the listeners, roles and voters agree.
+type Static struct {
+	settings map[string]Setting
+	warnings []string
+	node     Node
+}
+
+// Sources are the places that [Load] reads, weakest first. Each may be empty.
+type Sources struct {
+	File      string   // The path of a server.properties.
+	Environ   []string // As from os.Environ.
+	Overrides []string // Each as key=value.
+}
+
+// Load reads a node's settings. The error names every bad one, with its place and what is allowed.
+func Load(sources Sources) (*Static, error) {
+	s := &Static{settings: map[string]Setting{}}
+	var given []Setting
+	if sources.File != "" {
+		var err error
+		if given, err = readProperties(sources.File); err != nil {
+			return nil, err
+		}
+	}
+	fromEnviron, err := readEnviron(sources.Environ)
+	if err != nil {
+		return nil, err
+	}
+	given = append(given, fromEnviron...)
+	for _, override := range sources.Overrides {
+		name, value, ok := strings.Cut(override, "=")
+		if !ok {
+			return nil, fmt.Errorf("--override %s: expected key=value", printable(override))
+		}
+		given = append(given, Setting{Key: strings.TrimSpace(name), Value: value, Origin: "--override"})
+	}
+	return s.with(given)
+}
+
+// New builds a node's settings from a map, and reads neither a file nor the environment. With no keys, it gives
+// node 1, a broker and its own controller, on localhost:9092 with its data in minikafka-data.
+func New(values map[string]string) (*Static, error) {
+	return (&Static{settings: map[string]Setting{}}).With("options", values)
+}
+
+// With returns a copy in which the values replace those of the same keys. The origin, such as "--data", says in
+// messages where they came from. An empty list, as for advertised.listeners, counts as not given.
+func (s *Static) With(origin string, values map[string]string) (*Static, error) {
+	var given []Setting
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		given = append(given, Setting{Key: name, Value: values[name], Origin: origin})
+	}
+	return s.with(given)
+}
+
+// WithPort moves the first listener for clients to another port, 0 for a free one. An advertised port that
+// equalled the old one moves with it.
+func (s *Static) WithPort(port int) (*Static, error) {
+	listeners := slices.Clone(s.node.Listeners)
+	first := &listeners[max(0, slices.IndexFunc(listeners, func(l Listener) bool { return !l.Controller }))]
+	if first.AdvertisedPort == first.Port {
+		first.AdvertisedPort = port
+	}
+	first.Port = port
+	return s.WithListeners("--port", listeners)
+}
+
+// WithListeners returns a copy with these listeners, their advertised addresses and their protocols.
+func (s *Static) WithListeners(origin string, listeners []Listener) (*Static, error) {
+	return s.With(origin, s.ListenerValues(listeners))
+}
+
+// ListenerValues spells listeners as values for [Static.With], for when other keys must change in the same step.
+func (s *Static) ListenerValues(listeners []Listener) map[string]string {
+	protocols := maps.Clone(s.node.protocols)
+	var bound, advertised []string
+	for _, l := range listeners {
+		bound = append(bound, l.Name+"://"+l.Addr())
+		if l.AdvertisedHost != "" && l.AdvertisedHost != l.Host || l.AdvertisedPort != 0 && l.AdvertisedPort != l.Port {
+			advertised = append(advertised, l.Name+"://"+joinHostPort(l.AdvertisedHost, l.AdvertisedPort))
+		}
+		protocols[l.Name] = l.Protocol
+	}
+	values := map[string]string{"listeners": strings.Join(bound, ",")}
+	if _, set := s.settings["advertised.listeners"]; set || advertised != nil {
+		values["advertised.listeners"] = strings.Join(advertised, ",")
+	}
+	if !maps.Equal(protocols, s.node.protocols) {
+		var pairs []string
+		for _, name := range slices.Sorted(maps.Keys(protocols)) {
+			pairs = append(pairs, name+":"+string(protocols[name]))
+		}
+		values["listener.security.protocol.map"] = strings.Join(pairs, ",")
+	}
+	return values
+}
+
+// Broker resolves the node's settings as they are before any dynamic one is known.
+func (s *Static) Broker() *Broker { return resolveBroker(s.view(), s.node) }
+
+// Warnings lists what was given and is ignored, such as a misspelt key, each as a line for the log.
+func (s *Static) Warnings() []string { return s.warnings }
+
+// NoEffect lists the keys of Kafka's that were given, and that change nothing in minikafka.
+func (s *Static) NoEffect() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.settings)), func(name string) bool {
+		_, base := splitListenerKey(name)
+		if base != nil {
+			return aboutSecurity(base.name) || base.name == "connections.max.reauth.ms"
+		}
+		return !ScopeBroker.lookup(name).is(noEffect)
+	})
+}
+
+func (s *Static) view() view { return view{scope: ScopeBroker, static: s.settings} }
+
+func (s *Static) with(given []Setting) (*Static, error) {
+	next := &Static{settings: maps.Clone(s.settings), warnings: slices.Clone(s.warnings)}
+	for _, setting := range given {
+		next.put(setting)
+	}
+	// Checking comes second, because a bad value is harmless once a later one has replaced it.
+	var problems []error
+	for _, setting := range given {
+		if current, ok := next.settings[setting.Key]; ok && current.Origin == setting.Origin {
+			problems = append(problems, next.check(current))
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	var err error
+	if next.node, err = resolveNode(next.view()); err != nil {
+		return nil, err
+	}
+	return next, next.view().checkTogether()
+}
+
+func (s *Static) put(setting Setting) {
+	setting.Source, setting.Value = SourceStatic, strings.TrimSpace(setting.Value)
+	if old, ok := s.settings["broker.id"]; ok && setting.Key == "node.id" && !samePlace(old, setting) {
+		delete(s.settings, "broker.id")
+	}
+	if old, ok := s.settings["node.id"]; ok && setting.Key == "broker.id" && !samePlace(old, setting) {
+		delete(s.settings, "node.id")
+	}
+	s.settings[setting.Key] = setting
+}
+
+// samePlace reports whether two settings are from one file or one flag, so that neither is meant to beat the other.
+func samePlace(a, b Setting) bool {
+	return strings.TrimRight(a.Origin, "0123456789") == strings.TrimRight(b.Origin, "0123456789")
+}
+
+// check judges one setting. An unknown one is dropped with a warning.
+func (s *Static) check(setting Setting) error {
+	d := ScopeBroker.find(setting.Key)
+	shown := setting.shown(d)
+	if d == nil {
+		delete(s.settings, setting.Key)
+		if aboutSecurity(setting.Key) {
+			return shown.errorf("unknown, and a security setting is never ignored%s", suggest(ScopeBroker, setting.Key))
+		}
+		s.warnings = append(s.warnings, shown.errorf("unknown key, ignored%s", suggest(ScopeBroker, setting.Key)).Error())
+		return nil
+	}
+	value, err := d.parse(setting.Value)
+	switch {
+	case err != nil:
+		return shown.errorf("%w", err)
+	case d.is(refused) && value != d.byDefault && value != "":
+		return shown.errorf("minikafka does not implement this security setting, and will not start without it; remove it")
+	case misreadUTF8(value):
+		s.warnings = append(s.warnings, shown.errorf(
+			`read as ISO-8859-1, as Java does; for UTF-8, save the file with a BOM or write \uXXXX escapes`).Error())
+	}
+	return nil
+}
