@@ -1,0 +1,59 @@
+version: "2"
+
+run:
+  build-tags: [long]
+
+linters:
+  default: standard
+  enable:
+    - asasalint
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - durationcheck
+    - errname
+    - errorlint
+    - exptostd
+    - gocheckcompilerdirectives
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - intrange
+    - lll
+    - makezero
+    - mirror
+    - misspell
+    - modernize
+    - nilnesserr
+    - nolintlint
+    - nosprintfhostport
+    - reassign
+    - recvcheck
+    - revive
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    gocognit:
+      min-complexity: 30
+    lll:
+      line-length: 120
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # Their assertions read best with one case to a line.
+      - path: ^integration/
+        linters: [lll]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/minikafka/minikafka]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
