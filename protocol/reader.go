@@ -1,0 +1,112 @@
+package protocol
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	firstBufferBytes = 1 << 10
+	keyBytes         = 2
+	minRequestBytes  = 10 // A header with no client id.
+
+	// frameTimeout is how long a frame may wait for the budget, and how long it may then take to arrive.
+	frameTimeout = 30 * time.Second
+)
+
+// Reader cuts a connection's bytes into request frames. One read takes in as many small frames as have arrived.
+type Reader struct {
+	conn     net.Conn
+	budget   *Budget
+	maxBytes func(kmsg.Key) int
+
+	buffer     []byte // Grows only as bytes arrive, so announcing a size costs the broker nothing.
+	start, end int
+	loan       loan
+}
+
+// NewReader reads from conn. maxBytes gives the largest frame that an API may send.
+func NewReader(conn net.Conn, budget *Budget, maxBytes func(kmsg.Key) int) *Reader {
+	return &Reader{conn: conn, budget: budget, maxBytes: maxBytes, buffer: make([]byte, firstBufferBytes)}
+}
+
+// Next returns a frame without its size. It is valid until the next call or Release.
+func (r *Reader) Next(ctx context.Context) ([]byte, error) {
+	r.Release()
+	if err := r.fill(sizeBytes); err != nil {
+		return nil, err
+	}
+	size := r.announced()
+	if size < minRequestBytes {
+		return nil, fmt.Errorf("a frame of %d bytes cannot be a request", size)
+	}
+	if err := r.fill(sizeBytes + keyBytes); err != nil {
+		return nil, err
+	}
+	key := kmsg.Key(binary.BigEndian.Uint16(r.buffer[r.start+sizeBytes:]))
+	if limit := r.maxBytes(key); size > limit {
+		return nil, fmt.Errorf("a frame of %d bytes is over the limit of %d for API key %d; "+
+			"is this a Kafka client, with the listener's security protocol?", size, limit, key)
+	}
+	if err := r.fill(min(sizeBytes+size, ownBufferBytes)); err != nil {
+		return nil, err
+	}
+	r.start += sizeBytes
+	if sizeBytes+size > ownBufferBytes {
+		return r.readBorrowed(ctx, size)
+	}
+	r.start += size
+	return r.buffer[r.start-size : r.start : r.start], nil
+}
+
+// Ready reports whether a whole frame has arrived, so that Next will not wait.
+func (r *Reader) Ready() bool {
+	return r.end-r.start >= sizeBytes && r.end-r.start-sizeBytes >= r.announced()
+}
+
+// Release gives back the memory of the last frame.
+func (r *Reader) Release() { r.loan.repay() }
+
+func (r *Reader) announced() int { return int(int32(binary.BigEndian.Uint32(r.buffer[r.start:]))) }
+
+// fill reads until n bytes are buffered.
+func (r *Reader) fill(n int) error {
+	for r.end-r.start < n {
+		r.makeRoom(n)
+		read, err := r.conn.Read(r.buffer[r.end:])
+		r.end += read
+		if err != nil && r.end-r.start < n {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) makeRoom(n int) {
+	unread := r.buffer[r.start:r.end]
+	if r.end == len(r.buffer) && len(r.buffer) < ownBufferBytes { // The last read filled it, so more is likely.
+		r.buffer = make([]byte, min(4*len(r.buffer), ownBufferBytes))
+	} else if len(unread) > 0 && (r.start == 0 || r.start+n <= len(r.buffer)) {
+		return
+	}
+	r.start, r.end = 0, copy(r.buffer, unread)
+}
+
+func (r *Reader) readBorrowed(ctx context.Context, size int) (frame []byte, err error) {
+	if r.loan, err = r.budget.borrow(ctx, size); err != nil {
+		return nil, fmt.Errorf("no memory came free for a frame of %d bytes (queued.max.request.bytes): %w", size, err)
+	}
+	frame = (*r.loan.buffer)[:size:size]
+	have := copy(frame, r.buffer[r.start:r.end])
+	r.start, r.end = 0, 0
+	tooSlow := time.AfterFunc(frameTimeout, func() { _ = r.conn.Close() })
+	defer tooSlow.Stop()
+	_, err = io.ReadFull(r.conn, frame[have:])
+	return frame, err
+}
