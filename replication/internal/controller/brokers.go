@@ -1,0 +1,132 @@
+package controller
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/protocol"
+)
+
+// Registration is how a run of a broker introduces itself. The controller gives it its epoch.
+type Registration struct {
+	Broker        metadata.Broker `json:"broker"`
+	CleanShutdown bool            `json:"cleanShutdown"`
+	DataMissing   bool            `json:"dataMissing"` // Recovery found less than there once was.
+}
+
+// mayHaveLostData compares a run with the one before it. A killed process loses nothing, because its writes are in
+// the page cache. A machine that has rebooted has lost that cache, unless the broker had synced it and stopped.
+func (r Registration) mayHaveLostData(last *metadata.Broker) bool {
+	sameBoot := r.Broker.BootID != "" && r.Broker.BootID == last.BootID
+	return r.Broker.Directory != last.Directory || r.DataMissing || !sameBoot && !r.CleanShutdown
+}
+
+// Register admits a run of a broker and ends the one before it, in one entry. It returns the broker epoch.
+// The same run may register again, to change its addresses.
+func (d *Decision) Register(reg Registration) (int64, error) {
+	b, last := reg.Broker, d.Brokers[reg.Broker.ID]
+	if last != nil && last.Incarnation == b.Incarnation {
+		if !slices.Equal(last.Endpoints, b.Endpoints) {
+			moved := *last
+			moved.Endpoints = b.Endpoints
+			d.Edit(metadata.Edit{Broker: &moved})
+		}
+		return last.Epoch, nil
+	}
+	if last != nil && !last.Fenced && last.Directory != b.Directory {
+		return 0, protocol.Errorf(kerr.DuplicateBrokerRegistration,
+			"node.id %d is in use by the broker at %s, which has another data folder; stop it or choose another node.id",
+			b.ID, last.PeerAddr)
+	}
+	b.Epoch, b.Fenced, b.Stopped = int64(d.Index)+1, false, false
+	d.Edit(metadata.Edit{Broker: &b})
+	if last == nil || reg.mayHaveLostData(last) {
+		d.withdraw(b.ID, false, fmt.Sprintf("broker %d restarted and may have lost data", b.ID))
+	} else {
+		d.withdraw(b.ID, true, fmt.Sprintf("broker %d restarted", b.ID))
+	}
+	return b.Epoch, nil
+}
+
+// CheckBroker refuses a request from a run of a broker that is over.
+func CheckBroker(image *metadata.Image, id int32, epoch int64) error {
+	switch b := image.Brokers[id]; {
+	case b == nil:
+		return protocol.Errorf(kerr.BrokerIDNotRegistered, "broker %d was unregistered; restart it to join again", id)
+	case b.Epoch != epoch:
+		return protocol.Errorf(kerr.StaleBrokerEpoch,
+			"node.id %d was taken over by the broker at %s; give each node its own node.id", id, b.PeerAddr)
+	}
+	return nil
+}
+
+// Fence takes a broker out of every ISR and finds new leaders for its partitions. why completes "broker 1 …".
+// A broker that stopped on purpose stays fenced until it registers again.
+func (d *Decision) Fence(id int32, epoch int64, stopped bool, why string) {
+	if CheckBroker(d.Image, id, epoch) != nil {
+		return
+	}
+	b := *d.Brokers[id]
+	if b.Stopped || b.Fenced && !stopped {
+		return
+	}
+	b.Fenced, b.Stopped = true, stopped
+	d.Edit(metadata.Edit{Broker: &b})
+	d.notef("fenced broker %d: it %s", id, why)
+	d.withdraw(id, true, fmt.Sprintf("broker %d %s", id, why))
+}
+
+// Unfence lets a broker that was silent lead again. Its leaders return it to their ISRs as it catches up.
+func (d *Decision) Unfence(id int32, epoch int64) {
+	if CheckBroker(d.Image, id, epoch) != nil || !d.Brokers[id].Fenced || d.Brokers[id].Stopped {
+		return
+	}
+	b := *d.Brokers[id]
+	b.Fenced = false
+	d.Edit(metadata.Edit{Broker: &b})
+	d.notef("unfenced broker %d: its heartbeats are back", id)
+	for r := range d.reviseAll(func(p *metadata.Partition) bool {
+		return p.Leader == metadata.NoLeader && slices.Contains(p.Replicas, id)
+	}) {
+		r.commit(fmt.Sprintf("broker %d is back", id))
+	}
+}
+
+// withdraw takes a broker out of every ISR. Unless its data is intact, it leaves the eligible sets too.
+func (d *Decision) withdraw(id int32, intact bool, cause string) {
+	for r := range d.reviseAll(func(p *metadata.Partition) bool { return slices.Contains(p.Replicas, id) }) {
+		r.setISR(without(r.ISR, id))
+		if !intact {
+			r.Eligible = without(r.Eligible, id)
+			r.LogEnds = slices.DeleteFunc(slices.Clone(r.LogEnds), func(e metadata.LogEnd) bool { return e.Replica == id })
+		}
+		r.commit(cause)
+	}
+}
+
+func (d *Decision) unregisterBroker(req *kmsg.UnregisterBrokerRequest) kmsg.Response {
+	resp := req.ResponseKind().(*kmsg.UnregisterBrokerResponse)
+	if d.Brokers[req.BrokerID] == nil {
+		resp.ErrorCode = kerr.BrokerIDNotRegistered.Code
+		resp.ErrorMessage = new(fmt.Sprintf("no broker %d is registered", req.BrokerID))
+		return resp
+	}
+	d.Edit(metadata.Edit{RemoveBroker: &req.BrokerID})
+	d.notef("unregistered broker %d", req.BrokerID)
+	d.withdraw(req.BrokerID, false, fmt.Sprintf("broker %d was unregistered", req.BrokerID))
+	return resp
+}
+
+// ProducerIDBlock is how many producer ids a broker takes at a time.
+const ProducerIDBlock = 1000
+
+// AllocateProducerIDs returns the first id of a block that nobody else will get.
+func (d *Decision) AllocateProducerIDs() int64 {
+	first := d.NextProducerID
+	d.Edit(metadata.Edit{NextProducerID: first + ProducerIDBlock})
+	return first
+}

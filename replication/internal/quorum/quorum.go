@@ -1,0 +1,226 @@
+// Package quorum commits metadata changes with Raft. It is the only package that knows hashicorp/raft and bolt.
+//
+//   - A change that Commit reports as committed is in the logs of a majority of voters. Any error means "unknown".
+//   - The voters are fixed when the cluster is first started.
+//   - A voter that starts with an empty log takes no part in elections until that is known to be safe.
+package quorum
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+)
+
+const electionTimeout = 250 * time.Millisecond
+
+// Options describe one voter.
+type Options struct {
+	ID      int32
+	Voters  []int32
+	Storage *Storage
+	Logger  *slog.Logger
+
+	Dial      func(ctx context.Context, id int32) (net.Conn, error) // A connection that the other end gives to Serve.
+	Ask       func(ctx context.Context, id int32) (Status, error)   // The Status of another voter.
+	FreeSpace func()                                                // Called when a write has failed.
+	Fail      func(error)                                           // Called when the log cannot be understood.
+}
+
+// Status is what a voter knows of the quorum.
+type Status struct {
+	Leader    int32  `json:"leader"` // -1 if none is known.
+	Leading   bool   `json:"leading"`
+	Voting    bool   `json:"voting"`
+	Term      uint64 `json:"term"`
+	LastIndex uint64 `json:"lastIndex"`
+	Committed uint64 `json:"committed"`
+}
+
+// Quorum is one voter.
+type Quorum struct {
+	options    Options
+	raft       *raft.Raft
+	machine    *machine
+	stable     raft.StableStore
+	accepted   chan net.Conn
+	abstaining atomic.Bool
+	started    chan struct{} // Closed once raft is set; its own goroutines start before that.
+
+	turn         chan struct{} // Held while committing.
+	caughtUpTerm uint64
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	tasks  sync.WaitGroup
+}
+
+// Start runs a voter. It does not wait for a leader.
+func Start(o Options) (*Quorum, error) {
+	q := &Quorum{
+		options: o, machine: newMachine(o.Fail),
+		accepted: make(chan net.Conn), started: make(chan struct{}), turn: make(chan struct{}, 1),
+	}
+	q.ctx, q.cancel = context.WithCancel(context.Background())
+	if err := q.start(); err != nil {
+		q.Close()
+		return nil, err
+	}
+	return q, nil
+}
+
+func (q *Quorum) start() (err error) {
+	o := q.options
+	store := patientStore{o.Storage.logs, o.Storage.stable, q.ctx, o.FreeSpace}
+	var logs raft.LogStore = store
+	if q.stable = store; len(o.Voters) == 1 {
+		logs = &thriftyLog{LogStore: store}
+		q.stable, err = voteInMemory(o.Storage)
+	} else {
+		err = q.abstainIfEmpty()
+	}
+	if err != nil {
+		return err
+	}
+	config := newConfig(o)
+	transport := newTransport(q, config.Logger)
+	if q.raft, err = raft.NewRaft(config, q.machine, logs, q.stable, o.Storage.snapshots, transport); err != nil {
+		return errors.Join(err, transport.Close())
+	}
+	close(q.started)
+	if err := q.checkVoters(); err != nil {
+		return err
+	}
+	if len(o.Voters) > 1 {
+		q.tasks.Go(q.join)
+		return nil
+	}
+	if q.raft.LastIndex() == 0 {
+		err = q.raft.BootstrapCluster(q.configuration()).Error()
+	}
+	q.standNow()
+	return err
+}
+
+// voteInMemory serves a sole voter. It cannot vote for two candidates, and its log remembers its last term.
+func voteInMemory(s *Storage) (raft.StableStore, error) {
+	term, err := s.lastTerm()
+	if err != nil {
+		return nil, err
+	}
+	store := raft.NewInmemStore()
+	return store, store.SetUint64([]byte("CurrentTerm"), term)
+}
+
+func (q *Quorum) abstainIfEmpty() error {
+	s := q.options.Storage
+	last, err := s.logs.LastIndex()
+	if err == nil && last == 0 {
+		err = s.stable.SetUint64(keyAbstaining, 1)
+	}
+	abstaining, flagErr := s.flag(keyAbstaining)
+	q.abstaining.Store(abstaining)
+	return errors.Join(err, flagErr)
+}
+
+func newConfig(o Options) *raft.Config {
+	c := raft.DefaultConfig()
+	c.LocalID = raft.ServerID(nodeAddr(o.ID).String())
+	c.HeartbeatTimeout, c.ElectionTimeout = electionTimeout+1, electionTimeout+1 // See standNow.
+	c.LeaderLeaseTimeout = electionTimeout
+	// Brokers learn of changes from the leader, so followers need not hear promptly what is committed.
+	c.CommitTimeout = time.Second
+	// Snapshots bound what a restart replays.
+	c.SnapshotInterval, c.SnapshotThreshold, c.TrailingLogs = 5*time.Second, 256, 256
+	c.Logger = hclog.New(&hclog.LoggerOptions{
+		Name: "raft", Level: hclog.Info, DisableTime: true,
+		Output: slog.NewLogLogger(o.Logger.Handler(), slog.LevelDebug).Writer(),
+	})
+	return c
+}
+
+// Image is the newest image that this voter has applied. The channel is closed when there is a newer one.
+func (q *Quorum) Image() (*metadata.Image, <-chan struct{}) { return q.machine.current() }
+
+// Since returns the entries that follow an image's index, or nil if they are no longer at hand.
+func (q *Quorum) Since(index uint64) []Entry { return q.machine.since(index) }
+
+// Elected delivers true when this voter becomes the leader, and false when it ceases to be. It has one reader.
+func (q *Quorum) Elected() <-chan bool { return q.raft.LeaderCh() }
+
+// Status is this voter's view.
+func (q *Quorum) Status() Status {
+	<-q.started
+	_, leader := q.raft.LeaderWithID()
+	return Status{
+		Leader: nodeID(leader), Leading: q.raft.State() == raft.Leader, Voting: !q.abstaining.Load(),
+		Term: q.raft.CurrentTerm(), LastIndex: q.raft.LastIndex(), Committed: q.raft.CommitIndex(),
+	}
+}
+
+// Commit lets decide turn the newest image into a change, commits that, and returns the image that results.
+// Only the leader commits, one change at a time.
+func (q *Quorum) Commit(ctx context.Context, decide func(*metadata.Image) metadata.Change) (*metadata.Image, error) {
+	select {
+	case q.turn <- struct{}{}:
+		defer func() { <-q.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-q.ctx.Done():
+		return nil, raft.ErrRaftShutdown
+	}
+	if err := q.catchUp(); err != nil {
+		return nil, err
+	}
+	image, _ := q.Image()
+	change := decide(image)
+	if len(change.Edits) == 0 {
+		return image, nil
+	}
+	data, err := change.Encode()
+	if err != nil {
+		return nil, err
+	}
+	future := q.raft.Apply(data, 0)
+	if err := future.Error(); err != nil {
+		return nil, err
+	}
+	if applied, _ := future.Response().(bool); !applied {
+		return nil, errors.New("another change was committed first")
+	}
+	image, _ = q.Image()
+	return image, nil
+}
+
+// catchUp returns once a new leader has applied everything that earlier ones committed.
+func (q *Quorum) catchUp() error {
+	status := q.Status()
+	if !status.Leading {
+		return raft.ErrNotLeader
+	}
+	if status.Term != q.caughtUpTerm {
+		if err := q.raft.Barrier(0).Error(); err != nil {
+			return err
+		}
+		q.caughtUpTerm = status.Term
+	}
+	return nil
+}
+
+// Close stops the voter and leaves its Storage open.
+func (q *Quorum) Close() {
+	q.cancel()
+	q.turn <- struct{}{} // Raft never answers a commit that its shutdown catches between log and state machine.
+	if q.raft != nil {
+		_ = q.raft.Shutdown().Error() // It is always nil.
+	}
+	q.tasks.Wait()
+}

@@ -1,0 +1,66 @@
+package quorum
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	"go.etcd.io/bbolt"
+)
+
+// Storage is one voter's Raft log, vote and snapshots. It may outlive a Quorum and serve the next.
+type Storage struct {
+	logs      raft.LogStore
+	stable    raft.StableStore
+	snapshots raft.SnapshotStore
+	close     func() error
+}
+
+// MemoryStorage keeps everything in memory.
+func MemoryStorage() *Storage {
+	store := raft.NewInmemStore()
+	return &Storage{store, store, raft.NewInmemSnapshotStore(), func() error { return nil }}
+}
+
+// OpenStorage keeps raft.db and snapshots/ in a folder, which it creates.
+func OpenStorage(dir string) (*Storage, error) {
+	const keptSnapshots = 2
+	snapshots, err := raft.NewFileSnapshotStoreWithLogger(dir, keptSnapshots, hclog.NewNullLogger())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	path := filepath.Join(dir, "raft.db")
+	// Without a timeout, bolt would wait for ever on a lock that another process holds.
+	db, err := raftboltdb.New(raftboltdb.Options{Path: path, BoltOptions: &bbolt.Options{Timeout: time.Second}})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return &Storage{db, db, snapshots, db.Close}, nil
+}
+
+// Close releases the files.
+func (s *Storage) Close() error { return s.close() }
+
+// lastTerm is the term of the newest entry, or 0.
+func (s *Storage) lastTerm() (uint64, error) {
+	last, err := s.logs.LastIndex()
+	if err != nil || last == 0 {
+		return 0, err
+	}
+	var entry raft.Log
+	err = s.logs.GetLog(last, &entry)
+	return entry.Term, err
+}
+
+// flag reads a number that is 0 until it is set.
+func (s *Storage) flag(key []byte) (bool, error) {
+	value, err := s.stable.GetUint64(key)
+	if errors.Is(err, raftboltdb.ErrKeyNotFound) {
+		err = nil
+	}
+	return value != 0, err
+}

@@ -1,0 +1,155 @@
+package quorum
+
+import (
+	"context"
+	"errors"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+)
+
+const (
+	rpcTimeout    = 2 * time.Second
+	retryInterval = 50 * time.Millisecond
+)
+
+var errAbstaining = errors.New("this voter may have lost its log, and takes no part in elections until it has caught up")
+
+// transport is Raft's own, with two changes: it keeps calling a dead follower, and it enforces abstention.
+type transport struct {
+	*raft.NetworkTransport
+	q        *Quorum
+	requests chan raft.RPC
+}
+
+func newTransport(q *Quorum, logger hclog.Logger) *transport {
+	t := &transport{q: q, requests: make(chan raft.RPC)}
+	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
+		Stream: streams{q}, Logger: logger, Timeout: rpcTimeout, MaxPool: 2,
+		MaxRPCsInFlight: 1, // The controller has one entry under way at a time, so a pipeline would gain nothing.
+	})
+	q.tasks.Go(t.screen)
+	return t
+}
+
+func (t *transport) Consumer() <-chan raft.RPC { return t.requests }
+
+// screen passes requests on to Raft, but for those that ask an abstaining voter for its vote.
+func (t *transport) screen() {
+	for {
+		var rpc raft.RPC
+		select {
+		case rpc = <-t.NetworkTransport.Consumer():
+		case <-t.q.ctx.Done():
+			return
+		}
+		switch rpc.Command.(type) {
+		case *raft.RequestVoteRequest, *raft.RequestPreVoteRequest:
+			if t.q.abstaining.Load() {
+				rpc.Respond(nil, errAbstaining)
+				continue
+			}
+		}
+		select {
+		case t.requests <- rpc:
+		case <-t.q.ctx.Done():
+			return
+		}
+	}
+}
+
+// RequestPreVote comes before every candidacy, so failing it keeps an abstaining voter from standing.
+func (t *transport) RequestPreVote(id raft.ServerID, addr raft.ServerAddress,
+	req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse,
+) error {
+	if t.q.abstaining.Load() {
+		return errAbstaining
+	}
+	return t.NetworkTransport.RequestPreVote(id, addr, req, resp)
+}
+
+// AppendEntries hides failures from Raft, whose back-off would leave a restarted follower waiting for up to 10 s.
+func (t *transport) AppendEntries(id raft.ServerID, addr raft.ServerAddress,
+	req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse,
+) error {
+	for {
+		err := t.NetworkTransport.AppendEntries(id, addr, req, resp)
+		if err == nil || !pause(t.q.ctx, retryInterval) {
+			return err
+		}
+		if status := t.q.Status(); !status.Leading || status.Term != req.Term {
+			return err
+		}
+	}
+}
+
+// streams gives Raft connections that the node has dialled or accepted. Raft knows its peers by node id alone,
+// because it keeps addresses in its log and ports change.
+type streams struct{ q *Quorum }
+
+func (s streams) Accept() (net.Conn, error) {
+	select {
+	case conn := <-s.q.accepted:
+		return conn, nil
+	case <-s.q.ctx.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (s streams) Dial(addr raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(s.q.ctx, timeout)
+	defer cancel()
+	conn, err := s.q.options.Dial(ctx, nodeID(raft.ServerID(addr)))
+	if err != nil {
+		return nil, err
+	}
+	return s.q.own(conn), nil
+}
+
+func (streams) Close() error     { return nil }
+func (s streams) Addr() net.Addr { return nodeAddr(s.q.options.ID) }
+
+type nodeAddr int32
+
+func (nodeAddr) Network() string  { return "node" }
+func (a nodeAddr) String() string { return strconv.Itoa(int(a)) }
+
+// nodeID is -1 for the empty id, which Raft uses for "nobody".
+func nodeID(id raft.ServerID) int32 {
+	n, err := strconv.ParseInt(string(id), 10, 32)
+	if err != nil {
+		return -1
+	}
+	return int32(n)
+}
+
+// ownedConn closes with the quorum, so that no call in progress holds up a shutdown.
+type ownedConn struct {
+	net.Conn
+	closed context.Context
+	close  context.CancelFunc
+}
+
+func (q *Quorum) own(conn net.Conn) ownedConn {
+	ctx, cancel := context.WithCancel(q.ctx)
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return ownedConn{conn, ctx, cancel}
+}
+
+func (c ownedConn) Close() error {
+	c.close()
+	return nil
+}
+
+// Serve gives Raft a connection from another voter, and returns when it is closed.
+func (q *Quorum) Serve(conn net.Conn) {
+	owned := q.own(conn)
+	select {
+	case q.accepted <- owned:
+	case <-q.ctx.Done():
+	}
+	<-owned.closed.Done()
+}
