@@ -1,0 +1,121 @@
+package group
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/broker/internal/shard"
+)
+
+// Heartbeat renews a classic member's session. Its error is how the member learns of a rebalance.
+func (c *Coordinator) Heartbeat(ctx context.Context, client Client, req *kmsg.HeartbeatRequest) error {
+	if req.Group == "" {
+		return kerr.InvalidGroupID
+	}
+	// The reply promises nothing durable, so a slow replica need not cost the member its coordinator.
+	err := c.shards.Peek(ctx, req.Group, func(m *machine) error {
+		switch g := m.find(req.Group); {
+		case g == nil:
+			return kerr.UnknownMemberID
+		case g.consumer != nil:
+			return g.consumer.heartbeatClassic(client, req)
+		default:
+			return g.classic.heartbeat(req)
+		}
+	})
+	if shard.Code(err) == kerr.CoordinatorLoadInProgress.Code {
+		return nil // Sessions start afresh after the load.
+	}
+	return err
+}
+
+func (g *classicGroup) heartbeat(req *kmsg.HeartbeatRequest) error {
+	m, err := g.identifyIn(req.Generation, req.MemberID, req.InstanceID)
+	if err != nil {
+		return err
+	}
+	g.renewSession(m)
+	if g.state == statePreparingRebalance {
+		return kerr.RebalanceInProgress
+	}
+	return nil
+}
+
+func (g *classicGroup) renewSession(m *classicMember) {
+	timeout := millis(m.sessionTimeoutMillis)
+	g.env.Schedule(&m.session, timeout, func() {
+		// A member cannot send heartbeats while we hold its request. The reply renews its session.
+		if m.heldJoin == nil && m.heldSync == nil {
+			g.remove(m)
+			g.rebalance(fmt.Sprintf("member %s sent no heartbeat for %v", m.id, timeout))
+		}
+	})
+}
+
+// Leave removes members, and returns the outcome for each.
+func (c *Coordinator) Leave(
+	ctx context.Context, groupID string, leavers []kmsg.LeaveGroupRequestMember,
+) ([]kmsg.LeaveGroupResponseMember, error) {
+	if groupID == "" {
+		return nil, kerr.InvalidGroupID
+	}
+	outcomes := make([]kmsg.LeaveGroupResponseMember, len(leavers))
+	err := c.shards.Do(ctx, groupID, func(m *machine) error {
+		g := m.find(groupID)
+		var cause string
+		for i, leaver := range leavers {
+			id, err := g.release(leaver)
+			outcomes[i] = kmsg.LeaveGroupResponseMember{
+				MemberID: leaver.MemberID, InstanceID: leaver.InstanceID, ErrorCode: shard.Code(err),
+			}
+			if id != "" {
+				cause = withReason("member "+id+" left", leaver.Reason)
+			}
+		}
+		switch {
+		case cause == "":
+		case g.consumer != nil:
+			g.consumer.carryOnWithout(cause)
+		default:
+			g.classic.rebalance(cause)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, nil
+}
+
+// release removes one leaver from a group, which may be nil. It returns the member's id if a rebalance must follow.
+// An operator names a static member by its instance id alone.
+func (g *group) release(leaver kmsg.LeaveGroupRequestMember) (string, error) {
+	switch {
+	case g == nil:
+		return "", kerr.UnknownMemberID
+	case g.consumer != nil:
+		return g.consumer.releaseMember(leaver)
+	default:
+		return g.classic.releaseMember(leaver)
+	}
+}
+
+func (g *classicGroup) releaseMember(leaver kmsg.LeaveGroupRequestMember) (string, error) {
+	if g.invited[leaver.MemberID] != nil {
+		g.uninvite(leaver.MemberID)
+		g.endJoinPhaseIfAllJoined()
+		return "", nil
+	}
+	if m := g.static[text(leaver.InstanceID)]; m != nil && leaver.MemberID == "" {
+		leaver.MemberID = m.id
+	}
+	m, err := g.identify(leaver.MemberID, leaver.InstanceID)
+	if err != nil {
+		return "", err
+	}
+	g.remove(m)
+	return m.id, nil
+}

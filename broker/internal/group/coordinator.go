@@ -1,0 +1,97 @@
+// Package group is the group coordinator: it decides who reads which partition, and remembers how far each group got.
+//
+// It speaks two protocols. In the classic one (classic_*.go) all members stop, join, and let one of themselves assign.
+// In the consumer protocol of KIP-848 (consumer_*.go) the coordinator assigns, and each member moves toward its share
+// on its own. A group changes from one to the other as its members do (migration*.go). Between any two events:
+//   - Replaying __consumer_offsets gives the same offsets, the same consumer groups, and each classic group as of its
+//     last completed rebalance.
+//   - In a consumer group a partition has at most one owner, who keeps it until it reports having let go.
+//   - A refused request leaves its group as it was, and asking about a group does not create it.
+package group
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"sync"
+
+	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
+)
+
+// Options are what a Coordinator needs from its broker.
+type Options struct {
+	config.Groups
+	Catalog func() Catalog // Returns the latest.
+	Clock   clock.Clock
+	Logger  *slog.Logger
+}
+
+// Client is the sender of a request.
+type Client struct {
+	ID   string
+	Host string
+	// MayDescribe keeps a regular expression from matching topics that its sender may not know of.
+	MayDescribe func(topic string) bool
+}
+
+// Coordinator serves the groups whose partitions of __consumer_offsets this node leads.
+type Coordinator struct {
+	options Options
+	shards  *shard.Runtime[*machine]
+	census  census
+}
+
+// New returns a coordinator that leads nothing yet.
+func New(options Options) *Coordinator {
+	c := &Coordinator{options: options}
+	c.shards = shard.New(shard.Options[*machine]{
+		New:           func(env *shard.Env) *machine { return &machine{Options: &c.options, env: env, census: &c.census} },
+		CommitTimeout: options.OffsetsCommitTimeout,
+		Logger:        options.Logger,
+	})
+	return c
+}
+
+// Lead says how many partitions __consumer_offsets has, and which of them this node leads.
+func (c *Coordinator) Lead(partitions int32, led map[shard.Lease]shard.Journal) {
+	c.shards.Lead(partitions, led)
+	c.census.retain(led)
+}
+
+// Close answers the requests that wait, and waits for the coordinator's goroutines.
+func (c *Coordinator) Close() { c.shards.Close() }
+
+// Expire deletes the offsets and groups that are due, without waiting for the periodic check.
+func (c *Coordinator) Expire(ctx context.Context) error { return c.shards.Each(ctx, (*machine).expire) }
+
+// census counts the groups of each shard, since minikafka.max.groups applies to all of them together.
+type census struct {
+	mu     sync.Mutex
+	groups map[shard.Lease]int
+}
+
+func (c *census) set(lease shard.Lease, groups int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.groups == nil {
+		c.groups = map[shard.Lease]int{}
+	}
+	c.groups[lease] = groups
+}
+
+func (c *census) retain(led map[shard.Lease]shard.Journal) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.groups, func(lease shard.Lease, _ int) bool { return led[lease] == nil })
+}
+
+func (c *census) total() (groups int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, n := range c.groups {
+		groups += n
+	}
+	return groups
+}

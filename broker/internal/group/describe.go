@@ -1,0 +1,115 @@
+package group
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/broker/internal/shard"
+)
+
+// Kinds of member, as ConsumerGroupDescribe numbers them.
+const (
+	classicMemberType  = 0
+	consumerMemberType = 1
+)
+
+// List answers ListGroups. An empty filter lets everything through.
+func (c *Coordinator) List(ctx context.Context, states, kinds []string) ([]kmsg.ListGroupsResponseGroup, error) {
+	passes := func(filter []string, value string) bool {
+		return len(filter) == 0 ||
+			slices.ContainsFunc(filter, func(s string) bool { return strings.EqualFold(strings.TrimSpace(s), value) })
+	}
+	var listed []kmsg.ListGroupsResponseGroup
+	err := c.shards.Each(ctx, func(m *machine) {
+		for _, g := range sortedValues(m.groups) {
+			if state := g.state(); passes(states, state) && passes(kinds, g.kind()) {
+				listed = append(listed, kmsg.ListGroupsResponseGroup{
+					Group: g.id, ProtocolType: g.protocolType(), GroupState: state, GroupType: g.kind(),
+				})
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return listed, nil
+}
+
+// inspect shows a group of one kind to look.
+func (c *Coordinator) inspect(ctx context.Context, groupID, kind string, look func(*group)) error {
+	return c.shards.Peek(ctx, groupID, func(m *machine) error {
+		switch g := m.groups[groupID]; {
+		case g == nil:
+			return errGroupNotFound(groupID)
+		case g.kind() != kind:
+			return errWrongKind(g, kind)
+		default:
+			look(g)
+			return nil
+		}
+	})
+}
+
+// DescribeClassic answers DescribeGroups for one group. One that is absent or of the other kind is Dead and not found.
+func (c *Coordinator) DescribeClassic(ctx context.Context, groupID string) kmsg.DescribeGroupsResponseGroup {
+	d := kmsg.NewDescribeGroupsResponseGroup()
+	err := c.inspect(ctx, groupID, "classic", func(g *group) { g.classic.describe(&d) })
+	d.Group, d.ErrorCode, d.ErrorMessage = groupID, shard.Code(err), shard.Message(err)
+	if d.ErrorCode == kerr.GroupIDNotFound.Code {
+		d.State = stateDead
+	}
+	return d
+}
+
+func (g *classicGroup) describe(d *kmsg.DescribeGroupsResponseGroup) {
+	d.State, d.ProtocolType = g.state, g.protocolType
+	for _, m := range g.byArrival() {
+		member := kmsg.DescribeGroupsResponseGroupMember{
+			MemberID: m.id, InstanceID: nullable(m.instanceID), ClientID: m.clientID, ClientHost: m.clientHost,
+		}
+		if g.state == stateStable { // During a rebalance these are about to change.
+			d.Protocol, member.ProtocolMetadata, member.MemberAssignment = g.protocol, m.metadata(g.protocol), m.assignment
+		}
+		d.Members = append(d.Members, member)
+	}
+}
+
+// DescribeConsumer answers ConsumerGroupDescribe for one group.
+func (c *Coordinator) DescribeConsumer(ctx context.Context, groupID string) kmsg.ConsumerGroupDescribeResponseGroup {
+	d := kmsg.NewConsumerGroupDescribeResponseGroup()
+	err := error(kerr.InvalidGroupID)
+	if groupID != "" {
+		err = c.inspect(ctx, groupID, "consumer", func(g *group) { g.consumer.describe(&d) })
+	}
+	d.Group, d.ErrorCode, d.ErrorMessage = groupID, shard.Code(err), shard.Message(err)
+	return d
+}
+
+func (g *consumerGroup) describe(d *kmsg.ConsumerGroupDescribeResponseGroup) {
+	d.State, d.Epoch, d.AssignmentEpoch, d.AssignorName = g.currentState(), g.epoch, g.targetEpoch, g.assignor()
+	for _, m := range sortedValues(g.members) {
+		member := kmsg.ConsumerGroupDescribeResponseGroupMember{
+			MemberID: m.id, InstanceID: nullable(m.instanceID), RackID: nullable(m.rackID), MemberEpoch: m.epoch,
+			ClientID: m.clientID, ClientHost: m.clientHost, SubscribedTopics: m.topics, SubscribedTopicRegex: new(m.regex),
+			Assignment: g.describeSet(m.assigned), TargetAssignment: g.describeSet(m.target),
+			MemberType: consumerMemberType,
+		}
+		if m.classic != nil {
+			member.MemberType = classicMemberType
+		}
+		d.Members = append(d.Members, member)
+	}
+}
+
+func (g *consumerGroup) describeSet(set partitionSet) kmsg.Assignment {
+	var assignment kmsg.Assignment
+	for topic, indexes := range set.named(g.Catalog()) {
+		assignment.TopicPartitions = append(assignment.TopicPartitions,
+			kmsg.AssignmentTopicPartition{TopicID: topic.ID, Topic: topic.Name, Partitions: indexes})
+	}
+	return assignment
+}

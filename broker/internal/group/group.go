@@ -1,0 +1,170 @@
+package group
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/minikafka/minikafka/broker/internal/shard"
+)
+
+// consumerProtocolType is the protocol type of consumers, as opposed to, say, Connect's workers.
+const consumerProtocolType = "consumer"
+
+// The states of a group, as clients see them. The two protocols share the first three.
+const (
+	stateEmpty               = "Empty"
+	stateStable              = "Stable"
+	stateDead                = "Dead"
+	statePreparingRebalance  = "PreparingRebalance"
+	stateCompletingRebalance = "CompletingRebalance"
+	stateAssigning           = "Assigning"
+	stateReconciling         = "Reconciling"
+)
+
+const (
+	maxRebalancesKept = 20
+	maxCauseRunes     = 500 // A cause may quote a client.
+)
+
+// machine is the groups of one shard.
+type machine struct {
+	*Options
+	env    *shard.Env
+	groups map[string]*group
+	census *census
+	// inTransaction holds the groups in which each producer has offsets that await its marker.
+	inTransaction map[int64]map[string]*group
+	// offsetsSeen numbers offset records in the order of the journal.
+	offsetsSeen int64
+	expiry      shard.Timer
+}
+
+// group is what a group keeps when it changes protocol. Exactly one of classic and consumer is set.
+type group struct {
+	*machine
+	id       string
+	classic  *classicGroup
+	consumer *consumerGroup
+
+	offsets        offsets
+	pendingOffsets map[int64]offsets // By producer id.
+	offsetsChecked uint64            // The version of the catalog that the offsets were last held against.
+	rebalances     []Rebalance
+}
+
+// Rebalance is the start of one rebalance.
+type Rebalance struct {
+	At    time.Time
+	Epoch int32 // The generation or group epoch that it leads to.
+	Cause string
+}
+
+// find returns a group, or nil.
+func (m *machine) find(id string) *group {
+	g := m.groups[id]
+	if g != nil {
+		g.dropOffsetsOfDeletedTopics()
+	}
+	return g
+}
+
+func errGroupNotFound(id string) error {
+	return shard.Refuse(kerr.GroupIDNotFound, "Group %s not found.", id)
+}
+
+// newGroup returns an empty classic group that the machine does not hold yet, so a refusal leaves no trace of it.
+func (m *machine) newGroup(id string) (*group, error) {
+	if tooLong(id) {
+		return nil, kerr.InvalidGroupID
+	}
+	if m.census.total() >= m.MaxGroups {
+		m.Logger.Warn("refused a new group; delete some, or raise minikafka.max.groups", "group", id, "limit", m.MaxGroups)
+		return nil, shard.Refuse(kerr.PolicyViolation, "This broker has %d groups: see minikafka.max.groups.", m.MaxGroups)
+	}
+	g := &group{machine: m, id: id, offsets: offsets{}}
+	g.classic = newClassicGroup(g)
+	return g, nil
+}
+
+// keep makes the group one of the machine's.
+func (g *group) keep() {
+	if g.groups[g.id] == nil {
+		g.register()
+		g.groupsChanged()
+	}
+}
+
+func (m *machine) groupsChanged() {
+	m.census.set(m.env.Lease(), len(m.groups))
+	m.scheduleExpiry()
+}
+
+func (g *group) register() {
+	if g.groups == nil {
+		g.groups = map[string]*group{}
+	}
+	g.groups[g.id] = g
+}
+
+func (g *group) isEmpty() bool {
+	if g.consumer != nil {
+		return len(g.consumer.members) == 0
+	}
+	return g.classic.state == stateEmpty
+}
+
+func (g *group) state() string {
+	if g.consumer != nil {
+		return g.consumer.currentState()
+	}
+	return g.classic.state
+}
+
+// kind is the group's type in Kafka's words.
+func (g *group) kind() string {
+	if g.consumer != nil {
+		return "consumer"
+	}
+	return "classic"
+}
+
+func (g *group) protocolType() string {
+	if g.consumer != nil {
+		return consumerProtocolType
+	}
+	return g.classic.protocolType
+}
+
+// noteRebalance logs why a rebalance begins, and keeps the cause for those who ask later.
+func (g *group) noteRebalance(epoch int32, cause string) {
+	cause = fmt.Sprintf("%.*s", maxCauseRunes, cause)
+	g.Logger.Info("group is rebalancing", "group", g.id, "epoch", epoch, "cause", cause)
+	if len(g.rebalances) == maxRebalancesKept {
+		g.rebalances = slices.Delete(g.rebalances, 0, 1)
+	}
+	g.rebalances = append(g.rebalances, Rebalance{g.Clock.Now(), epoch, cause})
+}
+
+// tombstones are the records that erase the group's membership, but not its offsets.
+func (g *group) tombstones() []shard.Record {
+	if g.consumer != nil {
+		return g.consumer.tombstones()
+	}
+	return []shard.Record{{Key: key{kind: classicGroupKey, group: g.id}.encode()}}
+}
+
+// eraseMembership drops the group's protocol state. The caller gives it another, or forgets the group.
+func (g *group) eraseMembership() {
+	for _, r := range g.tombstones() {
+		g.env.Record(r)
+	}
+	if g.consumer != nil {
+		g.consumer.cancelTimers()
+	} else {
+		g.classic.cancelTimers()
+	}
+	g.classic, g.consumer = nil, nil
+}

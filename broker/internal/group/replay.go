@@ -1,0 +1,150 @@
+package group
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"github.com/minikafka/minikafka/broker/internal/shard"
+)
+
+// keyKind opens each key in __consumer_offsets, and says what the record is. The numbers are Kafka's.
+type keyKind int16
+
+const (
+	legacyOffsetKey   keyKind = 0
+	offsetKey         keyKind = 1
+	classicGroupKey   keyKind = 2
+	groupEpochKey     keyKind = 3
+	memberProfileKey  keyKind = 5
+	targetEpochKey    keyKind = 6
+	memberTargetKey   keyKind = 7
+	memberProgressKey keyKind = 8
+	regexKey          keyKind = 16
+)
+
+// key is a kind, a group id and, for some kinds, a name and a partition.
+type key struct {
+	kind      keyKind
+	group     string
+	name      string // A topic, a member id or a regular expression.
+	partition int32
+}
+
+func (k keyKind) isOffset() bool { return k == legacyOffsetKey || k == offsetKey }
+
+func (k keyKind) hasName() bool {
+	return k.isOffset() || k == memberProfileKey || k == memberTargetKey || k == memberProgressKey || k == regexKey
+}
+
+func (k keyKind) isKnown() bool {
+	return k.hasName() || k == classicGroupKey || k == groupEpochKey || k == targetEpochKey
+}
+
+// tooLong reports whether a name cannot be stored. Requests have room for longer strings than records do.
+func tooLong(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return len(name) > math.MaxInt16 })
+}
+
+func (k key) encode() []byte {
+	b := kbin.AppendInt16(make([]byte, 0, 10+len(k.group)+len(k.name)), int16(k.kind))
+	b = kbin.AppendString(b, k.group)
+	if k.kind.hasName() {
+		b = kbin.AppendString(b, k.name)
+	}
+	if k.kind.isOffset() {
+		b = kbin.AppendInt32(b, k.partition)
+	}
+	return b
+}
+
+func decodeKey(encoded []byte) (key, error) {
+	r := kbin.Reader{Src: encoded}
+	k := key{kind: keyKind(r.Int16())}
+	if k.kind.isKnown() {
+		k.group = r.String()
+	}
+	if k.kind.hasName() {
+		k.name = r.String()
+	}
+	if k.kind.isOffset() {
+		k.partition = r.Int32()
+	}
+	return k, r.Complete()
+}
+
+// Replay applies a batch of the journal. Kinds of record that we do not know, such as those of share groups in a
+// folder that Kafka wrote, are skipped.
+func (m *machine) Replay(batch shard.Batch) error {
+	if batch.Marker != nil {
+		m.endTransaction(batch.Producer.ID, batch.Marker.Commit)
+	}
+	for _, r := range batch.Records {
+		k, err := decodeKey(r.Key)
+		if err == nil && k.kind.isKnown() {
+			err = m.replay(k, slices.Clone(r.Value), batch.Producer)
+		}
+		if err != nil {
+			return fmt.Errorf("a record of kind %d for group %q is malformed: %w", k.kind, k.group, err)
+		}
+	}
+	return nil
+}
+
+func (m *machine) replay(k key, value []byte, producer *shard.Producer) (err error) {
+	g := m.groups[k.group]
+	if g == nil {
+		g = &group{machine: m, id: k.group, offsets: offsets{}}
+		g.register()
+	}
+	switch {
+	case k.kind.isOffset():
+		err = g.replayOffset(TopicPartition{k.name, k.partition}, value, producer)
+	case k.kind == classicGroupKey && value == nil:
+		g.classic = nil
+	case k.kind == classicGroupKey:
+		g.classic, err = decodeClassicGroup(g, value)
+	case k.kind == groupEpochKey && value == nil:
+		g.consumer = nil
+	case g.consumer != nil:
+		err = g.consumer.replay(k, value)
+	case value != nil:
+		g.consumer = newConsumerGroup(g)
+		err = g.consumer.replay(k, value)
+	}
+	if g.classic == nil && g.consumer == nil && !g.hasOffsets() {
+		delete(m.groups, g.id)
+	}
+	return err
+}
+
+// Start gives every member a fresh session in which to find this coordinator.
+func (m *machine) Start() {
+	for _, g := range m.groups {
+		switch {
+		case g.consumer != nil:
+			g.classic = nil
+			for _, member := range g.consumer.members {
+				g.consumer.add(member)
+				g.consumer.renewSession(member)
+				g.consumer.demandRevocation(member)
+			}
+		case g.classic != nil:
+			for _, member := range g.classic.members {
+				g.classic.renewSession(member)
+			}
+			if len(g.classic.members) > m.MaxSize {
+				g.classic.rebalance("the group is over group.max.size")
+			} else if len(g.classic.members) > 0 && g.classic.leader == "" {
+				g.classic.rebalance("the group had just returned to the classic protocol")
+			}
+		case g.hasOffsets():
+			g.classic = newClassicGroup(g)
+		default:
+			delete(m.groups, g.id)
+		}
+	}
+	m.groupsChanged()
+}
