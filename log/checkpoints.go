@@ -1,0 +1,167 @@
+package log
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/log/internal/checkpoint"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+// mark is an offset that each data folder writes down for all its logs, in one file.
+type mark int
+
+const (
+	recoveryPoints mark = iota
+	highWatermarks
+	starts
+	cleanerOffsets
+	markCount
+)
+
+var (
+	allMarks        = []mark{recoveryPoints, highWatermarks, starts, cleanerOffsets}
+	checkpointFiles = []string{
+		recoveryPoints: "recovery-point-offset-checkpoint",
+		highWatermarks: "replication-offset-checkpoint",
+		starts:         "log-start-offset-checkpoint",
+		cleanerOffsets: "cleaner-offset-checkpoint",
+	}
+)
+
+// partition is how a checkpoint names a log. It lacks the topic id, so an entry must not outlive its log.
+type partition struct {
+	topic  string
+	number int32
+}
+
+func (id ID) partition() partition { return partition{id.Topic, id.Partition} }
+
+// mark needs mu.
+func (l *Log) mark(m mark) *record.Offset {
+	return [...]*record.Offset{&l.recoveryPoint, &l.highWatermark, &l.start, &l.cleanedTo}[m]
+}
+
+// readCheckpoints fills f.written. A damaged file counts as empty, which costs only time and, for log starts, lets
+// records that were hidden but not yet deleted be read again.
+func (s *Store) readCheckpoints(f *folder) error {
+	for m, name := range checkpointFiles {
+		path := filepath.Join(f.path, name)
+		f.written[m] = map[partition]record.Offset{}
+		data, err := disk.ReadFile(s.fs, path)
+		if err != nil {
+			if disk.IgnoreMissing(err) != nil {
+				return err
+			}
+			continue
+		}
+		rows, err := checkpoint.Decode(data, 3)
+		for _, row := range rows {
+			number, numberErr := strconv.ParseUint(row[1], 10, 31)
+			offset, offsetErr := strconv.ParseUint(row[2], 10, 63)
+			f.written[m][partition{row[0], int32(number)}] = record.Offset(offset)
+			err = errors.Join(err, numberErr, offsetErr)
+		}
+		if err != nil {
+			clear(f.written[m])
+			s.logger.Warn("ignoring a damaged checkpoint", "file", path, "error", err)
+		}
+	}
+	return nil
+}
+
+// Checkpoint makes every log's start durable.
+func (s *Store) Checkpoint() error {
+	if s.stopping.Err() != nil {
+		return ErrClosed
+	}
+	var err error
+	for _, f := range s.folders.all {
+		err = errors.Join(err, s.checkpoint(f, starts))
+	}
+	return storageError(err)
+}
+
+// checkpointQuietly is for marks that are safe to have out of date.
+func (s *Store) checkpointQuietly(marks ...mark) {
+	for _, f := range s.folders.all {
+		if err := s.checkpoint(f, marks...); err != nil {
+			s.logger.Warn("cannot write a checkpoint", "error", err)
+		}
+	}
+}
+
+// checkpoint durably rewrites those of a folder's checkpoints that have changed. Offsets of 0 are left out.
+func (s *Store) checkpoint(f *folder, marks ...mark) error {
+	f.checkpointMu.Lock()
+	defer f.checkpointMu.Unlock()
+	changed := map[mark]map[partition]record.Offset{}
+	var writes errgroup.Group
+	for _, m := range marks {
+		if offsets := s.collect(f, m); !maps.Equal(offsets, f.written[m]) {
+			changed[m] = offsets
+			writes.Go(func() error { return f.replace(checkpointFiles[m], encodeCheckpoint(offsets)) })
+		}
+	}
+	err := writes.Wait()
+	if err == nil && len(changed) > 0 {
+		err = s.fs.SyncDir(f.path)
+	}
+	for m, offsets := range changed {
+		if err != nil { // The disk may hold either version. Note the higher of each, and that neither is sure.
+			for p, offset := range f.written[m] {
+				offsets[p] = max(offsets[p], offset)
+			}
+			offsets[partition{}] = 0
+		}
+		f.written[m] = offsets
+	}
+	return err
+}
+
+func (s *Store) collect(f *folder, m mark) map[partition]record.Offset {
+	offsets := map[partition]record.Offset{}
+	for _, l := range s.Logs() {
+		l.mu.Lock()
+		if offset := *l.mark(m); l.folder == f && offset > 0 {
+			offsets[l.id.partition()] = offset
+		}
+		l.mu.Unlock()
+	}
+	return offsets
+}
+
+func encodeCheckpoint(offsets map[partition]record.Offset) []byte {
+	lines := make([]string, 0, len(offsets))
+	for p, offset := range offsets {
+		lines = append(lines, fmt.Sprintf("%s %d %d", p.topic, p.number, offset))
+	}
+	slices.Sort(lines)
+	return checkpoint.Encode(lines)
+}
+
+// retractCheckpoints rewrites any checkpoint that claims more for this log than is true: after a truncation, or for a
+// deleted log of the same name. It must come before the log is written to.
+func (l *Log) retractCheckpoints() error {
+	var ahead []mark
+	l.folder.checkpointMu.Lock()
+	l.mu.Lock()
+	for _, m := range allMarks {
+		if l.folder.written[m][l.id.partition()] > *l.mark(m) {
+			ahead = append(ahead, m)
+		}
+	}
+	l.mu.Unlock()
+	l.folder.checkpointMu.Unlock()
+	if len(ahead) == 0 {
+		return nil
+	}
+	return l.store.checkpoint(l.folder, ahead...)
+}

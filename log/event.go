@@ -1,0 +1,75 @@
+package log
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+// Action is what the background work did with some segments.
+type Action string
+
+// The actions.
+const (
+	Rolled    Action = "rolled"
+	Deleted   Action = "deleted"   // Taken out of the log, and renamed to .deleted.
+	Unlinked  Action = "unlinked"  // Removed from the disk.
+	Compacted Action = "compacted" // Rewritten without superseded records.
+	Kept      Action = "kept"      // Spared by a timestamp in the future.
+)
+
+// Event is one action, with its reason.
+type Event struct {
+	Action     Action
+	Topic      string
+	Partition  int32
+	BaseOffset record.Offset
+	NextOffset record.Offset
+	SizeBytes  int64 // For Compacted, what was saved.
+	Reason     string
+}
+
+// String tells the event in one line.
+func (e Event) String() string {
+	return fmt.Sprintf("%s %s-%d offsets %s (%s): %s", e.Action, e.Topic, e.Partition, e.offsets(), size(e.SizeBytes), e.Reason)
+}
+
+func (e Event) offsets() string {
+	return fmt.Sprintf("%d-%d", e.BaseOffset, max(e.BaseOffset, e.NextOffset-1))
+}
+
+func (s *segment) event(action Action, reason string) Event {
+	return Event{Action: action, BaseOffset: s.base, NextOffset: s.next, SizeBytes: s.sizeBytes, Reason: reason}
+}
+
+// report names the log in an event, and writes the event's line in the broker's own log.
+func (l *Log) report(e Event) Event {
+	id := l.ID()
+	e.Topic, e.Partition = id.Topic, id.Partition
+	attributes := []any{"partition", l.name(), "offsets", e.offsets(), "bytes", e.SizeBytes, "reason", e.Reason}
+	switch e.Action {
+	case Compacted:
+		l.store.cleanerLogger.Info("compacted", attributes...)
+	case Unlinked, Kept:
+		l.store.logger.Debug(string(e.Action)+" segment", attributes...)
+	case Rolled, Deleted:
+		l.store.logger.Info(string(e.Action)+" segment", attributes...)
+	}
+	return e
+}
+
+// warn logs the failure of work that will be tried again.
+func (l *Log) warn(message string, err error) {
+	if err != nil && !errors.Is(err, ErrClosed) {
+		l.logger().Warn(message, "error", err)
+	}
+}
+
+// cite gives a setting as the user spelt it, and where.
+func cite(s config.Setting) string { return s.String() + " (from " + s.From() + ")" }
+
+func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }

@@ -1,0 +1,302 @@
+package log
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/log/internal/handle"
+)
+
+const (
+	// maxOpenFiles is how many segment files stay open between uses. Any beyond are opened for each use.
+	maxOpenFiles = 1024
+	// parallelSyncs is how many syncs are in flight at once, to share the filesystem's commits.
+	parallelSyncs = 16
+
+	cleanMarkFile = ".kafka_cleanshutdown"
+	trashSuffix   = "-delete"
+)
+
+// Options are what a Store needs besides its folders. Each may be left out.
+type Options struct {
+	Config *config.Broker
+	Clock  clock.Clock
+	Logger *slog.Logger
+}
+
+// Store is all the logs of one node, and their background work. It is safe for concurrent use.
+type Store struct {
+	fs                    disk.FS
+	folders               *Folders
+	clock                 clock.Clock
+	logger, cleanerLogger *slog.Logger
+	config                atomic.Pointer[config.Broker]
+	files                 *handle.Pool
+	alarms                alarms
+	cleaner               cleaner
+	stopping              context.Context //nolint:containedctx // It is the store's lifetime, not a request's.
+	cancel                context.CancelFunc
+
+	cleanShutdown bool
+	dataMissing   atomic.Bool
+	usedBytes     atomic.Int64
+
+	reclaimMu  sync.Mutex // Held while room is made on a full disk.
+	warnedFull time.Time
+
+	trashMu sync.Mutex // Held while deleted folders are removed.
+
+	lifecycleMu sync.Mutex // Held while a log is created or deleted, and taken before any lock of a log.
+
+	mu     sync.Mutex // Taken last.
+	logs   map[partition]*Log
+	sorted []*Log // The logs in order, or nil if that must be worked out again.
+	counts map[*folder]int
+	trash  []trash
+}
+
+// trash is the folder of a deleted log, renamed and not yet removed.
+type trash struct {
+	path      string
+	sizeBytes int64
+}
+
+// Open loads the logs in the folders, and recovers them unless the last Store was closed cleanly.
+// A log's background work starts once [Store.Log] has given it its settings.
+func Open(folders *Folders, o Options) (*Store, error) {
+	if o.Config == nil {
+		o.Config = config.Defaults().Broker()
+	}
+	if o.Clock == nil {
+		o.Clock = new(clock.Wall)
+	}
+	logger := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	s := &Store{
+		fs: folders.fs, folders: folders, clock: o.Clock, cleanShutdown: true,
+		logger: logger.With("logger", "log"), cleanerLogger: logger.With("logger", "cleaner"),
+		logs: map[partition]*Log{}, counts: map[*folder]int{}, cleaner: cleaner{turn: make(chan struct{}, 1)},
+	}
+	s.config.Store(o.Config)
+	s.stopping, s.cancel = context.WithCancel(context.Background())
+	s.initAlarms()
+	s.files = handle.NewPool(s.fs, maxOpenFiles, func() { s.alarms.sweep.ensure(sweepInterval) })
+	for _, f := range folders.all {
+		if err := s.loadFolder(f); err != nil {
+			s.Kill()
+			return nil, err
+		}
+	}
+	s.alarms.retention.setIn(o.Config.Log.InitialTaskDelay)
+	s.alarms.producers.setIn(o.Config.Log.ProducerIDExpirationCheckInterval)
+	return s, nil
+}
+
+// CleanShutdown reports whether the last Store on these folders was closed with everything synced.
+func (s *Store) CleanShutdown() bool { return s.cleanShutdown }
+
+// DataMissing reports whether any log has turned out to lack records that it once had.
+func (s *Store) DataMissing() bool { return s.dataMissing.Load() }
+
+// SetConfig changes the node's settings.
+func (s *Store) SetConfig(c *config.Broker) {
+	if old := s.config.Swap(c); old.Cleaner != c.Cleaner {
+		s.alarms.cleaner.setIn(0)
+	}
+}
+
+// Log returns the log with that id, and gives it its settings. A new one has no files until its first write.
+// A log of the same name but another topic id is left over from a deleted topic, and is deleted.
+func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
+	s.lifecycleMu.Lock()
+	defer s.lifecycleMu.Unlock()
+	if s.stopping.Err() != nil {
+		return nil, ErrClosed
+	}
+	l := s.Find(id.Topic, id.Partition)
+	if l != nil && l.ID() != id {
+		var err error
+		if l.ID().TopicID == [16]byte{} {
+			err = l.adopt(id)
+		} else {
+			l, err = nil, s.delete(l)
+		}
+		if err != nil {
+			return nil, storageError(err)
+		}
+	}
+	if l == nil {
+		s.mu.Lock()
+		emptiest := slices.MinFunc(s.folders.all, func(a, b *folder) int { return cmp.Compare(s.counts[a], s.counts[b]) })
+		s.mu.Unlock()
+		l = newLog(s, emptiest, id)
+		s.add(l)
+	}
+	l.SetConfig(c)
+	return l, nil
+}
+
+// adopt gives a topic id to a log whose partition.metadata was lost.
+func (l *Log) adopt(id ID) error {
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	l.mu.Lock()
+	l.id.TopicID = id.TopicID
+	l.mu.Unlock()
+	l.touched = true
+	return disk.IgnoreMissing(l.saveTopicID())
+}
+
+func (s *Store) add(l *Log) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logs[l.id.partition()], s.sorted = l, nil
+	s.counts[l.folder]++
+}
+
+// Find returns the log of a partition, or nil if this node has none.
+func (s *Store) Find(topic string, number int32) *Log {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.logs[partition{topic, number}]
+}
+
+// Logs lists the logs by topic and partition. The caller must not change the list.
+func (s *Store) Logs() []*Log {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sorted == nil {
+		s.sorted = slices.SortedFunc(maps.Values(s.logs), func(a, b *Log) int {
+			return cmp.Or(cmp.Compare(a.id.Topic, b.id.Topic), cmp.Compare(a.id.Partition, b.id.Partition))
+		})
+	}
+	return s.sorted
+}
+
+// Delete closes a log and renames its folder, which is then removed in the background.
+func (s *Store) Delete(l *Log) error {
+	s.lifecycleMu.Lock()
+	defer s.lifecycleMu.Unlock()
+	return storageError(s.delete(l))
+}
+
+// DeleteExcept deletes every log that keep returns false for.
+func (s *Store) DeleteExcept(keep func(ID) bool) error {
+	var err error
+	for _, l := range s.Logs() {
+		if !keep(l.ID()) {
+			err = errors.Join(err, s.Delete(l))
+		}
+	}
+	return err
+}
+
+func (s *Store) delete(l *Log) error {
+	if s.stopping.Err() != nil {
+		return ErrClosed
+	}
+	if s.Find(l.id.Topic, l.id.Partition) != l {
+		return nil
+	}
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	l.stop()
+	const maxNameBytes = 200 // With the suffixes, it must fit in the 255 bytes of a file name.
+	unique, stats := randomID(), l.Stats()
+	name := fmt.Sprintf("%.*s.%s%s", maxNameBytes, l.name(), hex.EncodeToString(unique[:]), trashSuffix)
+	folder := trash{filepath.Join(l.folder.path, name), stats.SizeBytes + stats.AwaitingUnlinkBytes}
+	err := s.fs.Rename(l.path, folder.path)
+	if disk.IgnoreMissing(err) != nil {
+		return err
+	}
+	s.mu.Lock()
+	delete(s.logs, l.id.partition())
+	s.sorted = nil
+	s.counts[l.folder]--
+	s.mu.Unlock()
+	if err == nil || folder.sizeBytes > 0 {
+		s.discard(folder)
+	}
+	return nil
+}
+
+func (s *Store) emptyTrash() {
+	s.trashMu.Lock()
+	defer s.trashMu.Unlock()
+	s.mu.Lock()
+	folders := s.trash
+	s.trash = nil
+	s.mu.Unlock()
+	if len(folders) == 0 {
+		return
+	}
+	s.checkpointQuietly(allMarks...) // Or the next start would take their entries for logs that were lost.
+	for _, t := range folders {
+		if err := s.fs.RemoveAll(t.path); err != nil {
+			s.logger.Warn("cannot remove the folder of a deleted partition; the next start tries again", "error", err)
+		}
+		s.usedBytes.Add(-t.sizeBytes)
+	}
+}
+
+// halt ends the background work, and reports whether this call did.
+func (s *Store) halt() bool {
+	s.lifecycleMu.Lock()
+	first := s.stopping.Err() == nil
+	s.cancel()
+	s.lifecycleMu.Unlock()
+	s.alarms.stop()
+	s.cleaner.turn <- struct{}{} // A compaction that was asked for may still be winding up.
+	<-s.cleaner.turn
+	return first
+}
+
+// Close syncs every log and marks the folders as cleanly shut down, so that the next start need not read them.
+func (s *Store) Close() error {
+	if !s.halt() {
+		return nil
+	}
+	var closing errgroup.Group
+	closing.SetLimit(parallelSyncs)
+	for _, l := range s.Logs() {
+		closing.Go(func() error {
+			if err := l.close(); !errors.Is(err, ErrClosed) {
+				return err
+			}
+			return nil
+		})
+	}
+	err := closing.Wait()
+	for _, f := range s.folders.all {
+		if err = errors.Join(err, s.checkpoint(f, allMarks...)); err == nil {
+			// If the power fails before this reaches the disk, the next start only does more than it had to.
+			err = disk.WriteFile(s.fs, filepath.Join(f.path, cleanMarkFile), []byte(`{"version":0,"brokerEpoch":-1}`))
+		}
+	}
+	s.emptyTrash()
+	return storageError(err)
+}
+
+// Kill stops as a crash would: nothing is synced, checkpointed or marked clean.
+func (s *Store) Kill() {
+	s.halt()
+	for _, l := range s.Logs() {
+		l.writeMu.Lock()
+		l.stop()
+		l.writeMu.Unlock()
+	}
+}

@@ -1,0 +1,123 @@
+package log
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/minikafka/minikafka/internal/disk"
+)
+
+// loadFolder loads the logs of one data folder, side by side.
+func (s *Store) loadFolder(f *folder) error {
+	entries, err := s.fs.ReadDir(f.path)
+	if err = errors.Join(err, s.readCheckpoints(f)); err != nil {
+		return err
+	}
+	clean := slices.Contains(entries, disk.Entry{Name: cleanMarkFile})
+	s.cleanShutdown = s.cleanShutdown && clean
+	if clean { // It must be gone for good before anything is written.
+		if err := errors.Join(s.fs.Remove(filepath.Join(f.path, cleanMarkFile)), s.fs.SyncDir(f.path)); err != nil {
+			return err
+		}
+	}
+	logs, deleted := s.sortEntries(f, entries)
+	var loading errgroup.Group
+	loading.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for _, l := range logs {
+		for _, m := range allMarks {
+			*l.mark(m) = f.written[m][l.id.partition()]
+		}
+		loading.Go(func() error {
+			if err := l.load(clean); err != nil {
+				return fmt.Errorf("cannot load %s: %w", l.path, err)
+			}
+			return nil
+		})
+	}
+	err = loading.Wait()
+	for _, l := range logs {
+		if twin := s.Find(l.id.Topic, l.id.Partition); twin != nil {
+			l.stop()
+			err = errors.Join(err, fmt.Errorf("%s and %s are the same partition; remove one of them", twin.path, l.path))
+			continue
+		}
+		s.add(l)
+	}
+	if err != nil {
+		return err
+	}
+	if len(deleted) == 0 {
+		s.reportLostFolders(f)
+	}
+	for _, l := range logs {
+		err = errors.Join(err, l.retractCheckpoints())
+	}
+	s.discard(deleted...)
+	return err
+}
+
+func (s *Store) discard(folders ...trash) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.trash = append(s.trash, folders...); len(s.trash) > 0 {
+		s.alarms.trash.setIn(0)
+	}
+}
+
+// sortEntries picks out the folders of logs and of deleted logs, and warns of whatever is not ours.
+func (s *Store) sortEntries(f *folder, entries []disk.Entry) (logs []*Log, deleted []trash) {
+	for _, e := range entries {
+		id, isLog := parseFolderName(e.Name)
+		switch {
+		case e.IsDir && isLog:
+			logs = append(logs, newLog(s, f, id))
+		case e.IsDir && isTrash(e.Name):
+			deleted = append(deleted, trash{path: filepath.Join(f.path, e.Name)})
+		case !isOurs(e.Name):
+			s.logger.Warn("skipping an entry of the data folder that is not a partition", "path", filepath.Join(f.path, e.Name))
+		}
+	}
+	return logs, deleted
+}
+
+func parseFolderName(name string) (ID, bool) {
+	const topicCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	dash := strings.LastIndexByte(name, '-')
+	number, err := strconv.ParseUint(name[dash+1:], 10, 31)
+	id := ID{Topic: name[:max(dash, 0)], Partition: int32(number)}
+	return id, err == nil && id.Topic != "" && id.String() == name && strings.Trim(id.Topic, topicCharacters) == ""
+}
+
+// isTrash is strict, because whatever it matches is removed.
+func isTrash(name string) bool {
+	rest, ok := strings.CutSuffix(name, trashSuffix)
+	unique := strings.TrimPrefix(filepath.Ext(rest), ".")
+	return ok && len(unique) == 32 && strings.Trim(unique, "0123456789abcdef") == ""
+}
+
+func isOurs(name string) bool {
+	name = strings.TrimSuffix(name, ".tmp")
+	return slices.Contains(checkpointFiles, name) || name == metaFile || name == lockFile || name == cleanMarkFile ||
+		strings.HasPrefix(name, "minikafka-") || strings.HasPrefix(name, "__cluster_metadata")
+}
+
+// reportLostFolders names the partitions that the checkpoints know of, and that have no folder.
+func (s *Store) reportLostFolders(f *folder) {
+	reported := map[partition]bool{}
+	for _, m := range []mark{recoveryPoints, highWatermarks} {
+		for p := range f.written[m] {
+			if s.Find(p.topic, p.number) == nil && !reported[p] {
+				reported[p] = true
+				end := max(f.written[recoveryPoints][p], f.written[highWatermarks][p])
+				newLog(s, f, ID{Topic: p.topic, Partition: p.number}).reportLost(f.written[starts][p], end, "its folder is missing")
+			}
+		}
+	}
+}
