@@ -1,0 +1,120 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/minikafka/minikafka/protocol"
+	"github.com/minikafka/minikafka/replication/internal/quorum"
+)
+
+const (
+	callTimeout       = followWait + 2*time.Second
+	maxControlBackoff = 50 * time.Millisecond
+)
+
+// controllers finds the controller among the voters, and sends it a broker's requests.
+type controllers struct {
+	local *Voter // Set if it is the only voter; then there are no addresses.
+	addrs []string
+	beat  []signal // By address: send the next heartbeat now.
+	peers *protocol.Peers
+
+	mu      sync.Mutex
+	current int // The address at which the controller is believed to be.
+	status  quorum.Status
+	belief  context.Context // Ends when current changes, so that no call hangs on a voter that has gone silent.
+	doubt   context.CancelFunc
+}
+
+func newControllers(o MemberOptions) *controllers {
+	c := &controllers{local: o.SoleVoter, addrs: o.Voters, peers: protocol.NewPeers(o.DialVoter)}
+	for range c.addrs {
+		c.beat = append(c.beat, newSignal())
+	}
+	c.status.Leader = -1
+	c.belief, c.doubt = context.WithCancel(context.Background())
+	return c
+}
+
+// call keeps trying until the controller answers or ctx ends.
+func (c *controllers) call(ctx context.Context, req *request) (*response, error) {
+	var backoff time.Duration
+	for attempt := 1; ; attempt++ {
+		resp, err := c.try(ctx, req)
+		if err == nil && resp.Code != kerr.NotController.Code {
+			return resp, resp.err()
+		}
+		if attempt%max(len(c.addrs), 1) == 0 {
+			backoff = nextBackoff(backoff, maxControlBackoff)
+			sleep(ctx, backoff)
+		}
+		if ctx.Err() != nil {
+			return nil, protocol.Errorf(kerr.RequestTimedOut,
+				"no controller answered in time; a majority of the voters must be running and reach each other")
+		}
+	}
+}
+
+func (c *controllers) try(ctx context.Context, req *request) (*response, error) {
+	if c.local != nil {
+		select {
+		case <-c.local.inOffice:
+			return c.local.handle(ctx, req), nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	c.mu.Lock()
+	i, belief := c.current, c.belief
+	c.mu.Unlock()
+	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	defer context.AfterFunc(belief, cancel)()
+	resp, err := c.send(callCtx, c.peers, i, req)
+	if (err != nil && ctx.Err() == nil) || (err == nil && errors.Is(resp.err(), kerr.NotController)) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.belief == belief {
+			c.believe((i + 1) % len(c.addrs))
+		}
+	}
+	return resp, err
+}
+
+// send asks one voter, and learns from its answer whether it leads.
+func (c *controllers) send(ctx context.Context, peers *protocol.Peers, i int, req *request) (*response, error) {
+	resp, err := protocol.Call[response](ctx, peers, c.addrs[i], protocol.KeyControl, req)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if resp.Status.Leading && resp.Status.Term >= c.status.Term && resp.Code != kerr.InconsistentClusterID.Code {
+		c.status = resp.Status
+		c.believe(i)
+	}
+	return &resp, nil
+}
+
+func (c *controllers) believe(i int) {
+	if i != c.current {
+		c.doubt()
+		c.current = i
+		c.belief, c.doubt = context.WithCancel(context.Background())
+	}
+}
+
+// leader is the id of the last controller heard from, or -1.
+func (c *controllers) leader() int32 {
+	if c.local != nil {
+		return c.local.Leader()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.status.Leader
+}

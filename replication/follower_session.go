@@ -1,0 +1,140 @@
+package replication
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+)
+
+// followerFetchVersion is the first that carries the broker epoch (KIP-903).
+const followerFetchVersion = 15
+
+type partitionKey struct {
+	topic metadata.UUID
+	index int32
+}
+
+// followed is one partition within a session.
+type followed struct {
+	*Partition
+	key         partitionKey
+	leaderEpoch int32
+	asked       kmsg.FetchRequestTopicPartition // What the leader remembers of it.
+	backoff     time.Duration
+	retryAt     time.Time // Set while it is left out after an error.
+}
+
+// followerSession is a follower's end of a fetch session (KIP-227). After the first request it names only the
+// partitions that have moved, so idle ones cost nothing.
+type followerSession struct {
+	member    *Member
+	id, epoch int32
+	all       map[partitionKey]*followed
+	moved     []*followed
+	failed    []*followed // Since the last request.
+	delayed   []*followed
+}
+
+func newFollowerSession(m *Member, assigned map[*Partition]int32, replaces int32) *followerSession {
+	s := &followerSession{member: m, id: replaces, all: map[partitionKey]*followed{}}
+	for p, epoch := range assigned {
+		key := partitionKey{p.log.ID().TopicID, p.log.ID().Partition}
+		s.all[key] = &followed{Partition: p, key: key, leaderEpoch: epoch}
+	}
+	return s
+}
+
+func (s *followerSession) next(now time.Time) *kmsg.FetchRequest {
+	settings := s.member.View().Config.Replication
+	req := kmsg.NewPtrFetchRequest()
+	req.Version, req.SessionID, req.SessionEpoch = followerFetchVersion, s.id, s.epoch
+	req.ReplicaState.ID, req.ReplicaState.Epoch = s.member.id, s.member.epoch.Load()
+	req.MinBytes, req.MaxBytes = settings.FetchMinBytes, settings.FetchResponseMaxBytes
+	req.MaxWaitMillis = int32(s.readmit(now, settings.FetchWaitMax).Milliseconds())
+	if s.epoch == 0 {
+		s.moved, s.failed = s.moved[:0], nil
+		for _, p := range s.all {
+			if p.retryAt.IsZero() {
+				s.moved = append(s.moved, p)
+			}
+		}
+	}
+	for _, p := range s.moved {
+		if last := len(req.Topics) - 1; last < 0 || req.Topics[last].TopicID != p.key.topic {
+			req.Topics = append(req.Topics, kmsg.FetchRequestTopic{TopicID: p.key.topic})
+		}
+		p.asked = p.fetchRequest(p.leaderEpoch, settings.FetchMaxBytes)
+		topic := &req.Topics[len(req.Topics)-1]
+		topic.Partitions = append(topic.Partitions, p.asked)
+	}
+	for _, p := range s.failed {
+		if !p.retryAt.IsZero() {
+			req.ForgottenTopics = append(req.ForgottenTopics,
+				kmsg.FetchRequestForgottenTopic{TopicID: p.key.topic, Partitions: []int32{p.key.index}})
+		}
+	}
+	s.moved, s.failed = s.moved[:0], nil
+	return req
+}
+
+// readmit brings back the partitions whose back-off is over, and shortens the wait to the end of the next one.
+func (s *followerSession) readmit(now time.Time, wait time.Duration) time.Duration {
+	s.delayed = slices.DeleteFunc(s.delayed, func(p *followed) bool {
+		if p.retryAt.After(now) {
+			wait = min(wait, p.retryAt.Sub(now)+time.Millisecond)
+			return false
+		}
+		p.retryAt, s.moved = time.Time{}, append(s.moved, p)
+		return true
+	})
+	return wait
+}
+
+func (s *followerSession) apply(resp *kmsg.FetchResponse, now time.Time) error {
+	if resp.ErrorCode != 0 {
+		return kerr.ErrorForCode(resp.ErrorCode)
+	}
+	if s.id = resp.SessionID; s.id != 0 { // Otherwise the leader has declined, and every request is a full one.
+		s.epoch = s.epoch%math.MaxInt32 + 1
+	}
+	trimmed := false
+	for _, t := range resp.Topics {
+		for i := range t.Partitions {
+			p := s.all[partitionKey{t.TopicID, t.Partitions[i].Partition}]
+			if p == nil {
+				return errors.New("the leader answered for a partition that was not asked for")
+			}
+			if err := p.replicate(&p.asked, &t.Partitions[i]); err != nil {
+				s.delay(p, err, now)
+				continue
+			}
+			offsets := p.log.Offsets()
+			startMoved := int64(offsets.Start) != p.asked.LogStartOffset
+			if startMoved || int64(offsets.End) != p.asked.FetchOffset {
+				s.moved = append(s.moved, p)
+			}
+			p.backoff, trimmed = 0, trimmed || startMoved
+		}
+	}
+	if trimmed { // The next fetch tells the leader that the records are gone, so a restart must not bring them back.
+		return s.member.options.Store.Checkpoint()
+	}
+	return nil
+}
+
+// delay leaves a partition out for a while, so that the leader need not answer every fetch at once with its error.
+func (s *followerSession) delay(p *followed, err error, now time.Time) {
+	if _, fromLeader := errors.AsType[*kerr.Error](err); !fromLeader && !errors.Is(err, errStaleReply) && p.backoff == 0 {
+		s.member.options.Logger.Warn(fmt.Sprintf("cannot replicate %s: %v", p, err))
+	}
+	p.backoff = nextBackoff(p.backoff, s.member.View().Config.Replication.FetchBackoff)
+	p.retryAt = now.Add(p.backoff)
+	s.failed, s.delayed = append(s.failed, p), append(s.delayed, p)
+}

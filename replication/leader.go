@@ -1,0 +1,193 @@
+package replication
+
+import (
+	"context"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/minikafka/minikafka/log"
+	"github.com/minikafka/minikafka/protocol"
+	"github.com/minikafka/minikafka/protocol/record"
+	"github.com/minikafka/minikafka/replication/internal/controller"
+	"github.com/minikafka/minikafka/replication/internal/isr"
+)
+
+// Write is one batch for a leader to append.
+type Write struct {
+	Records []byte // Changed in place.
+	AcksAll bool   // Refuse it if the ISR is too small to commit it.
+	// LeaderEpoch must be set: to the epoch that the writer relies on, or to AnyEpoch.
+	log.AppendOptions
+}
+
+// Receipt says where a write went. It is not yet a promise: see AwaitCommit.
+type Receipt struct {
+	log.Appended
+	LeaderEpoch record.LeaderEpoch
+	LogStart    record.Offset
+	Committed   bool // The high watermark has passed it already, as it has at once when there are no followers.
+}
+
+// Append checks a batch and writes it to the leader's log.
+func (p *Partition) Append(w Write) (Receipt, error) {
+	batch, invalid := p.log.Validate(w.Records, w.Origin) // The costly part, which needs no lock.
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.checkLeader(w.LeaderEpoch) != nil {
+		return Receipt{}, kerr.NotLeaderForPartition
+	}
+	if w.AcksAll && p.leader.BelowMinimum() {
+		return Receipt{}, p.tooFewReplicas(kerr.NotEnoughReplicas)
+	}
+	if invalid != nil {
+		return Receipt{}, WithCode(invalid)
+	}
+	w.LeaderEpoch = record.LeaderEpoch(p.state.LeaderEpoch)
+	appended, err := p.log.Append(batch, w.AppendOptions)
+	if err != nil {
+		return Receipt{}, WithCode(err)
+	}
+	if len(p.leader.Followers) > 0 && !appended.Duplicate {
+		p.leader.Appending(appended.BaseOffset, time.Now())
+	}
+	if appended.NeedsSync {
+		if err := p.sync(appended); err != nil {
+			return Receipt{}, WithCode(err)
+		}
+		if p.checkLeader(w.LeaderEpoch) != nil {
+			return Receipt{}, kerr.NotLeaderForPartition
+		}
+	}
+	p.notify(!p.advanceHighWatermark())
+	offsets := p.log.Offsets()
+	return Receipt{appended, w.LeaderEpoch, offsets.Start, offsets.HighWatermark >= appended.NextOffset}, nil
+}
+
+// sync lets go of the lock while it waits for the disk, so that other writes can share the sync.
+func (p *Partition) sync(appended log.Appended) error {
+	if p.syncing++; p.syncing == 1 {
+		p.synced = appended.BaseOffset
+	}
+	p.notify(true) // Followers may copy it meanwhile.
+	p.mu.Unlock()
+	err := p.log.Sync(appended.NextOffset)
+	p.mu.Lock()
+	if p.syncing--; err == nil {
+		p.synced = max(p.synced, appended.NextOffset)
+	}
+	return err
+}
+
+func (p *Partition) tooFewReplicas(code *kerr.Error) error {
+	return protocol.Errorf(code, "the ISR of %s is %v, which is fewer than min.insync.replicas=%d",
+		p, p.state.ISR, p.leader.MinISR())
+}
+
+// advanceHighWatermark reports whether it moved. On a leader it never falls.
+func (p *Partition) advanceHighWatermark() bool {
+	offsets := p.log.Offsets()
+	end := offsets.End
+	if p.syncing > 0 {
+		end = min(end, p.synced)
+	}
+	committed := p.leader.Committed(end)
+	return committed > offsets.HighWatermark && p.log.SetHighWatermark(committed)
+}
+
+// AwaitCommit returns nil once every replica in the ISR has the log up to next. It is tied to a leader epoch, or a
+// leader that left and came back would acknowledge someone else's records. Any error means "unknown".
+func (p *Partition) AwaitCommit(ctx context.Context, epoch record.LeaderEpoch, next record.Offset) error {
+	return p.await(ctx, epoch, func() (bool, error) {
+		if p.log.Offsets().HighWatermark >= next {
+			return true, nil
+		}
+		if p.leader.BelowMinimum() {
+			return true, p.tooFewReplicas(kerr.NotEnoughReplicasAfterAppend)
+		}
+		return false, nil
+	})
+}
+
+// AwaitEpochStart returns nil once all that the leader inherited is committed. Until then its high watermark may be
+// behind what an earlier leader acknowledged.
+func (p *Partition) AwaitEpochStart(ctx context.Context, epoch record.LeaderEpoch) error {
+	return p.await(ctx, epoch, func() (bool, error) { return p.log.Offsets().HighWatermark >= p.leader.EpochStart, nil })
+}
+
+// await calls check under the lock after each change, for as long as this broker leads in that epoch.
+func (p *Partition) await(ctx context.Context, epoch record.LeaderEpoch, check func() (done bool, err error)) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.checkLeader(epoch) == nil {
+		if done, err := check(); done {
+			return err
+		}
+		if ctx.Err() != nil {
+			return kerr.RequestTimedOut
+		}
+		changed := p.changed.wait()
+		p.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		p.mu.Lock()
+	}
+	return kerr.NotLeaderForPartition
+}
+
+// noteFetch takes a follower's fetch as word of how much it holds.
+func (p *Partition) noteFetch(f Fetch, offsets log.Offsets) error {
+	b := p.image.Brokers[f.Replica]
+	open, now := p.leader.Open, time.Now()
+	if !p.leader.Fetched(isr.Fetch{
+		Replica: f.Replica, BrokerEpoch: f.BrokerEpoch, Offset: f.Offset, LogStart: f.LogStart,
+		Live: b != nil && !b.Fenced && b.Epoch == f.BrokerEpoch,
+	}, offsets.HighWatermark, offsets.End, now) {
+		return kerr.UnknownLeaderEpoch // It knows of an assignment that this broker has yet to hear of.
+	}
+	p.proposeIfNew(open)
+	if p.advanceHighWatermark() {
+		p.notify(false)
+	} else if p.trimming > 0 {
+		p.changed.fire()
+	}
+	return nil
+}
+
+func (p *Partition) checkLag(maxLag time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.leader == nil || len(p.leader.Followers) == 0 {
+		return
+	}
+	open := p.leader.Open
+	p.leader.CheckLag(p.log.Offsets().End, maxLag, time.Now())
+	p.proposeIfNew(open)
+	if p.advanceHighWatermark() {
+		p.notify(false)
+	}
+}
+
+func (p *Partition) proposeIfNew(before *isr.Proposal) {
+	if open := p.leader.Open; open != before {
+		p.member.proposals.submit(p, controller.Proposal{
+			Epoch: open.Epoch, ISR: open.ISR, JoinerEpoch: open.JoinerEpoch, Reason: open.Reason,
+		})
+	}
+}
+
+// FollowerEnds is how far each follower has fetched, by broker id. It is nil unless this broker leads.
+func (p *Partition) FollowerEnds() map[int32]record.Offset {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.leader == nil {
+		return nil
+	}
+	ends := map[int32]record.Offset{}
+	for _, f := range p.leader.Followers {
+		ends[f.ID] = f.LogEnd
+	}
+	return ends
+}

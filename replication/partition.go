@@ -1,0 +1,166 @@
+package replication
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/log"
+	"github.com/minikafka/minikafka/protocol/record"
+	"github.com/minikafka/minikafka/replication/internal/controller"
+	"github.com/minikafka/minikafka/replication/internal/isr"
+)
+
+// AnyEpoch stands where a caller does not insist on a leader epoch.
+const AnyEpoch = record.NoLeaderEpoch
+
+// Partition is this broker's replica of one partition. It has no goroutine and no timer.
+// Its errors carry Kafka's codes.
+type Partition struct {
+	member  *Member
+	log     *log.Log
+	fetcher *fetcher // Only the reconciler uses it.
+
+	mu       sync.Mutex
+	image    *metadata.Image // Says which brokers are live.
+	state    metadata.Partition
+	leader   *isr.Tracker // Nil unless this broker leads.
+	watchers []Watcher
+	changed  broadcast
+	trimming int // How many requests wait for the followers to move their log starts.
+
+	// While writes are being synced (flush.messages), the high watermark stops short of them.
+	syncing int
+	synced  record.Offset
+}
+
+// Watcher is a fetch that waits on a partition.
+type Watcher interface {
+	// PartitionChanged is called under the partition's lock, and must not block. If onlyTail is set, all that
+	// happened is a write that is not committed yet, which only a follower can read.
+	PartitionChanged(onlyTail bool)
+}
+
+func newPartition(m *Member, l *log.Log) *Partition {
+	return &Partition{member: m, log: l, state: metadata.Partition{Leader: metadata.NoLeader, LeaderEpoch: -1}}
+}
+
+func (p *Partition) String() string {
+	return fmt.Sprintf("%s-%d", p.log.ID().Topic, p.log.ID().Partition)
+}
+
+// Log is the partition's log, for reading and for housekeeping. Writes go through Append.
+func (p *Partition) Log() *log.Log { return p.log }
+
+// update takes in the partition's state from a new image.
+func (p *Partition) update(image *metadata.Image, state metadata.Partition, topicMinISR int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	was := p.state
+	unchanged := state.Epoch == was.Epoch && state.LeaderEpoch == was.LeaderEpoch &&
+		(p.leader == nil || p.leader.MinISR() == state.EffectiveMinISR(topicMinISR))
+	p.image, p.state = image, state
+	if unchanged && len(state.ISR) == len(state.Replicas) {
+		return
+	}
+	switch {
+	case state.Leader != p.member.id:
+		p.leader = nil
+		p.reportLogEnd()
+	case p.leader == nil || state.LeaderEpoch != was.LeaderEpoch:
+		p.leader = isr.NewTracker(p.log.BeginEpoch(record.LeaderEpoch(state.LeaderEpoch)))
+	case len(state.ISR) < len(was.ISR):
+		p.member.counts.shrinks.Add(1)
+	case len(state.ISR) > len(was.ISR):
+		p.member.counts.expansions.Add(1)
+	}
+	if p.leader != nil {
+		p.leader.Update(state, topicMinISR, time.Now())
+		p.advanceHighWatermark()
+	}
+	p.notify(false)
+}
+
+// reportLogEnd helps the controller to choose a leader when no replica is known to be complete.
+func (p *Partition) reportLogEnd() {
+	reported := slices.ContainsFunc(p.state.LogEnds, func(e metadata.LogEnd) bool { return e.Replica == p.member.id })
+	if p.state.Orphaned() && !reported {
+		end, lastEpoch := p.tail()
+		p.member.proposals.submit(p, controller.Proposal{
+			LeaderEpoch: p.state.LeaderEpoch,
+			LogEnd:      &metadata.LogEnd{Replica: p.member.id, LastEpoch: int32(lastEpoch), Offset: int64(end)},
+		})
+	}
+}
+
+// tail is the log end, and the epoch of the record before it.
+func (p *Partition) tail() (record.Offset, record.LeaderEpoch) {
+	end := p.log.Offsets().End
+	return end, p.log.EpochAt(end - 1)
+}
+
+// retire ends the replica's service, and fails whatever waits on it.
+func (p *Partition) retire() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.leader, p.state = nil, metadata.Partition{Leader: metadata.NoLeader, LeaderEpoch: p.state.LeaderEpoch}
+	p.notify(false)
+}
+
+// Leads returns nil if this broker leads the partition, in that epoch unless it is AnyEpoch.
+func (p *Partition) Leads(epoch record.LeaderEpoch) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.checkLeader(epoch)
+}
+
+func (p *Partition) checkLeader(epoch record.LeaderEpoch) error {
+	if err := p.checkEpoch(epoch); err != nil {
+		return err
+	}
+	if p.leader == nil {
+		return kerr.NotLeaderForPartition
+	}
+	return nil
+}
+
+// checkEpoch tells a client whether it or this broker is behind on the metadata (KIP-320).
+func (p *Partition) checkEpoch(epoch record.LeaderEpoch) error {
+	switch own := record.LeaderEpoch(p.state.LeaderEpoch); {
+	case epoch == AnyEpoch || epoch == own:
+		return nil
+	case epoch < own:
+		return kerr.FencedLeaderEpoch
+	default:
+		return kerr.UnknownLeaderEpoch
+	}
+}
+
+// Watch has w called at every change until Unwatch.
+func (p *Partition) Watch(w Watcher) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.watchers = append(p.watchers, w)
+}
+
+// Unwatch undoes Watch.
+func (p *Partition) Unwatch(w Watcher) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i := slices.Index(p.watchers, w); i >= 0 {
+		p.watchers = slices.Delete(p.watchers, i, i+1)
+	}
+}
+
+func (p *Partition) notify(onlyTail bool) {
+	for _, w := range p.watchers {
+		w.PartitionChanged(onlyTail)
+	}
+	if !onlyTail {
+		p.changed.fire()
+	}
+}

@@ -1,0 +1,167 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/protocol"
+	"github.com/minikafka/minikafka/replication/internal/controller"
+)
+
+const (
+	// handoverTimeout bounds a goodbye, which nobody answers when the voters are stopping too.
+	handoverTimeout  = 2 * time.Second
+	reminderInterval = 5 * time.Second
+)
+
+// Join registers the broker, and returns once its replicas have taken up their roles.
+// It waits for a quorum for as long as ctx allows, since nodes may start in any order.
+func (m *Member) Join(ctx context.Context) error {
+	for i := range m.controllers.addrs {
+		m.tasks.Go(func() { m.sendHeartbeats(i) })
+	}
+	resp, err := m.register(ctx)
+	if err != nil {
+		return err
+	}
+	m.epoch.Store(resp.BrokerEpoch)
+	if v := m.options.SoleVoter; v != nil {
+		v.sessions.heard(m.ctx, m.sign(&request{}), true)
+	}
+	for i := range m.controllers.addrs {
+		m.controllers.beat[i].raise()
+	}
+	m.tasks.Go(func() { m.followMetadata(resp.Index) })
+	_, err = m.Await(ctx, func(v *View) bool { return v.Index >= resp.Index })
+	return err
+}
+
+// Registered reports whether the controller has been told how the last run ended.
+func (m *Member) Registered() bool { return m.epoch.Load() != 0 }
+
+func (m *Member) registration(endpoints []metadata.Endpoint) *request {
+	o := m.options
+	return &request{Register: &controller.Registration{
+		Broker: metadata.Broker{
+			ID: m.id, Incarnation: m.incarnation, Directory: o.Folders.DirectoryID(), BootID: o.BootID,
+			Rack: m.View().Config.Rack, Endpoints: endpoints, PeerAddr: o.PeerAddr,
+		},
+		CleanShutdown: o.Store.CleanShutdown(), DataMissing: o.Store.DataMissing(),
+	}}
+}
+
+// register waits out an earlier broker with the same id, which is fenced soon if it is dead.
+func (m *Member) register(ctx context.Context) (*response, error) {
+	var refusedAt time.Time
+	for {
+		attempt, cancel := context.WithTimeout(ctx, reminderInterval)
+		resp, err := m.controllers.call(attempt, m.sign(m.registration(m.options.Endpoints)))
+		cancel()
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case errors.Is(err, kerr.RequestTimedOut):
+			m.options.Logger.Info(fmt.Sprintf("waiting for a controller among the voters at %v", m.controllers.addrs))
+		case !errors.Is(err, kerr.DuplicateBrokerRegistration):
+			return resp, err
+		case refusedAt.IsZero():
+			refusedAt = time.Now()
+			m.options.Logger.Warn(err.Error() + "; trying until initial.broker.registration.timeout.ms has passed")
+		case time.Since(refusedAt) > m.View().Config.Replication.RegistrationTimeout:
+			return nil, err
+		default:
+			sleep(ctx, maxControlBackoff)
+		}
+	}
+}
+
+// Advertise changes the addresses that clients are given.
+func (m *Member) Advertise(ctx context.Context, endpoints []metadata.Endpoint) error {
+	_, err := m.ask(ctx, m.registration(endpoints))
+	return err
+}
+
+// Leave hands the broker's partitions to others, so that clients need not wait for it to be missed.
+func (m *Member) Leave(ctx context.Context) {
+	view := m.View()
+	if len(view.LiveBrokers()) < 2 || !view.Config.Replication.ControlledShutdown {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, handoverTimeout)
+	defer cancel()
+	if _, err := m.ask(ctx, &request{Leave: true}); err != nil {
+		m.options.Logger.Warn("stopping without handing over leadership: " + err.Error())
+	}
+}
+
+// sendHeartbeats keeps a connection of its own to one voter, which takes its closing as a sign of death.
+func (m *Member) sendHeartbeats(voter int) {
+	const beatsPerSession = 3
+	peers := protocol.NewPeers(m.options.DialVoter)
+	defer peers.Close()
+	settings := m.View().Config.Replication
+	session := settings.SessionTimeout
+	for {
+		ctx, cancel := context.WithTimeout(m.ctx, session)
+		resp, err := m.controllers.send(ctx, peers, voter, m.sign(&request{Heartbeat: true, Index: m.View().Index}))
+		cancel()
+		if err == nil && resp.Code == 0 {
+			session = time.Duration(resp.SessionMs) * time.Millisecond
+		} else if err == nil && resp.Status.Leading {
+			m.options.Fail(resp.err())
+			return
+		}
+		select {
+		case <-m.ctx.Done():
+			return
+		case <-m.controllers.beat[voter]:
+		case <-time.After(min(settings.HeartbeatInterval, session/beatsPerSession)):
+		}
+	}
+}
+
+// followMetadata acts only on images that hold this run's registration. Older ones would revive leaderships that
+// are over, and delete the folders of topics that came later.
+func (m *Member) followMetadata(registeredAt uint64) {
+	image := &metadata.Image{}
+	for {
+		next, err := m.nextImage(image)
+		if err == nil && next != image && next.Index >= registeredAt {
+			err = m.reconcile(next)
+		}
+		if m.ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			m.options.Fail(err)
+			return
+		}
+		image = next
+	}
+}
+
+func (m *Member) nextImage(last *metadata.Image) (*metadata.Image, error) {
+	v := m.options.SoleVoter
+	if v == nil {
+		resp, err := m.controllers.call(m.ctx, m.sign(&request{Follow: true, Index: last.Index}))
+		if err != nil {
+			return nil, err
+		}
+		return resp.advance(last)
+	}
+	image, changed := v.quorum.Image()
+	if image.Index > last.Index {
+		return image, nil
+	}
+	select {
+	case <-changed:
+		return v.Image(), nil
+	case <-m.ctx.Done():
+		return nil, m.ctx.Err()
+	}
+}

@@ -1,0 +1,148 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/replication/internal/controller"
+)
+
+func (v *Voter) heartbeat(conn context.Context, req *request) error {
+	image := v.Image()
+	if req.BrokerEpoch == 0 { // It has not registered yet, and only wants to know who leads.
+		return nil
+	}
+	if image.Index >= uint64(req.BrokerEpoch) { // Otherwise this voter has yet to apply the registration.
+		if err := controller.CheckBroker(image, req.Node, req.BrokerEpoch); err != nil {
+			return err
+		}
+	}
+	v.sessions.heard(conn, req, false)
+	if !image.IsLive(req.Node) {
+		v.sessions.wake.raise()
+	}
+	return nil
+}
+
+// watch does what a controller does unasked: it fences and unfences brokers, and rebalances leaders.
+func (v *Voter) watch() {
+	const checksPerSession = 4
+	session := v.config.Replication.SessionTimeout
+	firstOffice := sync.OnceFunc(func() { close(v.inOffice) })
+	rebalanced, settled := time.Now(), false
+	for {
+		var tick <-chan time.Time
+		began := time.Now()
+		if !v.alone() {
+			tick = time.After(session / checksPerSession)
+		}
+		select {
+		case <-v.ctx.Done():
+			return
+		case leading := <-v.quorum.Elected():
+			if settled = false; leading {
+				v.logOffice()
+				firstOffice()
+			}
+		case <-v.sessions.wake:
+		case <-tick:
+		}
+		if tick == nil || time.Since(began) > session/2 {
+			v.sessions.resume()
+		}
+		for id, epoch := range v.sessions.takeSuspects() {
+			v.tasks.Go(func() { v.probe(id, epoch) })
+		}
+		if !v.quorum.Status().Leading {
+			v.keepClusterID()
+			continue
+		}
+		rebalance := v.config.Replication.AutoLeaderRebalance && time.Since(rebalanced) > v.config.Replication.LeaderImbalanceCheckInterval
+		if rebalance {
+			rebalanced = time.Now()
+		}
+		settled = v.govern(settled, rebalance)
+		v.keepClusterID()
+	}
+}
+
+// govern makes the decisions that are due. It reports false if they must be made again.
+func (v *Voter) govern(settled, rebalance bool) bool {
+	due := func(b *metadata.Broker) (bool, string) {
+		return v.sessions.verdict(b, v.config.Replication.SessionTimeout, time.Now())
+	}
+	anyDue := !v.alone() && slices.ContainsFunc(v.Image().SortedBrokers(), func(b *metadata.Broker) bool {
+		flip, _ := due(b)
+		return flip
+	})
+	if settled && !rebalance && !anyDue {
+		return true
+	}
+	_, err := v.decide(v.ctx, func(d *controller.Decision) {
+		if !settled {
+			d.TakeOffice()
+		}
+		for _, b := range d.SortedBrokers() {
+			if flip, why := due(b); flip && b.Fenced {
+				d.Unfence(b.ID, b.Epoch)
+			} else if flip {
+				d.Fence(b.ID, b.Epoch, false, why)
+			}
+		}
+		if rebalance {
+			d.Rebalance()
+		}
+	})
+	return err == nil
+}
+
+// alone reports that the cluster is this one node, which then has nobody to watch.
+func (v *Voter) alone() bool {
+	brokers := v.Image().Brokers
+	return len(v.options.Voters) == 1 && (len(brokers) == 0 || len(brokers) == 1 && brokers[v.config.NodeID] != nil)
+}
+
+func (v *Voter) logOffice() {
+	if len(v.options.Voters) > 1 {
+		v.options.Logger.Info(fmt.Sprintf("node %d is the controller, in term %d", v.config.NodeID, v.quorum.Status().Term))
+	}
+}
+
+// keepClusterID writes the id to the data folder, by which a node is later kept out of other clusters.
+func (v *Voter) keepClusterID() {
+	if id := v.Image().ClusterID; id != "" && id != v.options.Folders.ClusterID() {
+		if err := v.options.Folders.SetClusterID(id); err != nil {
+			v.options.Fail(err)
+		}
+	}
+}
+
+// probe asks whether a broker whose heartbeat connection closed is dead. Only a refusal proves it. It tries a few
+// times, because a dying process closes its sockets one by one.
+func (v *Voter) probe(id int32, epoch int64) {
+	ctx, cancel := context.WithTimeout(v.ctx, v.config.Replication.SessionTimeout)
+	defer cancel()
+	for wait := time.Millisecond; wait < 100*time.Millisecond && !v.alone(); wait *= 4 {
+		b := v.Image().Brokers[id]
+		if b == nil || b.Epoch != epoch || b.Stopped {
+			return
+		}
+		conn, err := v.options.Network.Dial(ctx, b.PeerAddr)
+		if errors.Is(err, network.ErrRefused) {
+			v.sessions.markGone(id, epoch)
+			return
+		}
+		if err == nil {
+			_ = conn.Close()
+		}
+		if !sleep(ctx, wait) {
+			return
+		}
+	}
+}
