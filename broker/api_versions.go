@@ -1,0 +1,79 @@
+package broker
+
+// ApiVersions, versions 0 to 5.
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// features are the cluster-wide switches that clients and tools look for (KIP-584). None can be changed.
+var features = []struct {
+	name  string
+	level int16
+}{
+	{"metadata.version", 33},                // Kafka 4.4.
+	{"group.version", 1},                    // KIP-848.
+	{"transaction.version", 2},              // KIP-890.
+	{"eligible.leader.replicas.version", 1}, // KIP-966.
+}
+
+var softwareName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?$`)
+})
+
+func apiVersions(r *request, req *kmsg.ApiVersionsRequest) kmsg.Response {
+	resp := req.ResponseKind().(*kmsg.ApiVersionsResponse)
+	resp.FinalizedFeaturesEpoch = -1
+	if err := checkAPIVersions(r, req); err != nil {
+		resp.ErrorCode = err.Code
+		return resp
+	}
+	table := r.conn.server.apis
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		if key <= kmsg.MaxKey { // The rest are private.
+			resp.ApiKeys = append(resp.ApiKeys, table[key].versions())
+		}
+	}
+	resp.FinalizedFeaturesEpoch = int64(r.view.Index)
+	for _, f := range features {
+		resp.SupportedFeatures = append(resp.SupportedFeatures,
+			kmsg.ApiVersionsResponseSupportedFeature{Name: f.name, MinVersion: f.level, MaxVersion: f.level})
+		resp.FinalizedFeatures = append(resp.FinalizedFeatures,
+			kmsg.ApiVersionsResponseFinalizedFeature{Name: f.name, MinVersionLevel: f.level, MaxVersionLevel: f.level})
+	}
+	return resp
+}
+
+func checkAPIVersions(r *request, req *kmsg.ApiVersionsRequest) *kerr.Error {
+	if req.Version >= 3 &&
+		(!softwareName().MatchString(req.ClientSoftwareName) || !softwareName().MatchString(req.ClientSoftwareVersion)) {
+		return kerr.InvalidRequest
+	}
+	// From version 5 a client may say whom it expects here, in case the address has passed to another node (KIP-1242).
+	switch {
+	case req.Version < 5 || req.ClusterID == nil && req.NodeID == -1:
+		return nil
+	case req.ClusterID == nil || req.NodeID == -1:
+		return kerr.InvalidRequest
+	case *req.ClusterID != r.view.ClusterID || req.NodeID != r.view.Config.NodeID:
+		return kerr.RebootstrapRequired
+	}
+	return nil
+}
+
+// apiVersionsTooNew is in version 0, which every client reads, and gives the range to try again with (KIP-511).
+func apiVersionsTooNew(a *api) kmsg.Response {
+	return &kmsg.ApiVersionsResponse{
+		ErrorCode: kerr.UnsupportedVersion.Code, ApiKeys: []kmsg.ApiVersionsResponseApiKey{a.versions()},
+	}
+}
+
+func (a *api) versions() kmsg.ApiVersionsResponseApiKey {
+	return kmsg.ApiVersionsResponseApiKey{ApiKey: a.key.Int16(), MinVersion: a.minVersion, MaxVersion: a.maxVersion}
+}

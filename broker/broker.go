@@ -1,0 +1,122 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/log"
+	"github.com/minikafka/minikafka/protocol"
+	"github.com/minikafka/minikafka/replication"
+)
+
+// Broker is one run of a node's broker role.
+type Broker struct {
+	node   *Node
+	id     int32
+	logger *slog.Logger
+	clock  clock.Clock
+
+	store        *log.Store
+	member       *replication.Member
+	coordinators *coordinators
+	sessions     *fetchSessions
+	peers        *protocol.Peers
+	server       *server
+}
+
+func startBroker(ctx context.Context, n *Node) (*Broker, error) {
+	settings := n.Config()
+	b := &Broker{
+		node: n, id: settings.NodeID, logger: n.named("broker"), clock: n.options.Clock, sessions: newFetchSessions(),
+	}
+	b.server = newServer(n, b.apis(), b.View)
+	err := b.server.bind(false)
+	if err == nil {
+		b.store, err = log.Open(n.folders, log.Options{Config: settings, Clock: b.clock, Logger: n.logger})
+	}
+	if err != nil {
+		b.server.close()
+		return nil, err
+	}
+	options := b.memberOptions()
+	b.peers, b.member = protocol.NewPeers(options.DialBroker), replication.NewMember(options)
+	b.coordinators = newCoordinators(b)
+	if err := b.member.Join(ctx); err != nil {
+		b.halt()
+		b.store.Kill() // A clean mark would hide from the controller how the run before this one ended.
+		return nil, err
+	}
+	b.server.start()
+	return b, nil
+}
+
+// apis is the dispatch table.
+func (b *Broker) apis() []api {
+	return slices.Concat(sessionAPIs(), b.dataAPIs(), b.clusterAPIs(), b.adminAPIs(), b.coordinatorAPIs())
+}
+
+func (b *Broker) memberOptions() replication.MemberOptions {
+	n, settings := b.node, b.node.Config()
+	o := replication.MemberOptions{
+		Config: n.options.Config, Folders: n.folders, Store: b.store, Logger: n.named("replication"), BootID: n.options.BootID,
+		DialVoter:  n.security.dialer(n.options.Network, settings.ControllerListener),
+		DialBroker: n.security.dialer(n.options.Network, settings.InterBrokerListener),
+		OnView:     func(view *replication.View) { b.coordinators.onView(view) }, Fail: n.fail,
+	}
+	for _, l := range n.Listeners() {
+		if !l.Controller {
+			o.Endpoints = append(o.Endpoints,
+				metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(l.AdvertisedPort)})
+		}
+		if l.Name == settings.InterBrokerListener {
+			o.PeerAddr = peerAddr(l, n.options.Colocated)
+		}
+	}
+	if settings.IsController && len(settings.Voters) == 1 {
+		o.SoleVoter = n.Voter()
+		return o
+	}
+	for _, v := range settings.Voters {
+		o.Voters = append(o.Voters, v.Addr)
+	}
+	return o
+}
+
+// peerAddr is where other nodes reach a listener.
+func peerAddr(l config.Listener, colocated bool) string {
+	if !colocated {
+		machine, _ := os.Hostname() // As in Kafka, it stands in for an address that was not given.
+		return net.JoinHostPort(cmp.Or(l.AdvertisedHost, machine), strconv.Itoa(l.AdvertisedPort))
+	}
+	if l.Host == "" || net.ParseIP(l.Host).IsUnspecified() {
+		l.Host = "localhost"
+	}
+	return l.Addr()
+}
+
+// halt stops everything that uses the logs. The ports close first, so that the controller finds them refusing when
+// the heartbeats end.
+func (b *Broker) halt() {
+	b.server.stop()
+	b.member.Close()
+	b.coordinators.close()
+	b.server.close()
+	b.peers.Close()
+}
+
+// View is the cluster as this broker sees it.
+func (b *Broker) View() *replication.View { return b.member.View() }
+
+// Member is the broker's part in the cluster.
+func (b *Broker) Member() *replication.Member { return b.member }
+
+// Store is the broker's logs.
+func (b *Broker) Store() *log.Store { return b.store }

@@ -1,0 +1,135 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/protocol"
+)
+
+// maxPlainRequestBytes bounds every request that carries no records. Decoding can make one forty times larger.
+const maxPlainRequestBytes = 4 << 20
+
+// conn is one client's connection. A single goroutine reads a request, handles it and writes the reply, because a
+// hand-off to another would cost more than an append. Only a write that waits for the ISR is answered by a second.
+type conn struct {
+	server   *server
+	socket   net.Conn
+	listener config.Listener
+	host     string // The client's.
+	identity *identity
+
+	ctx    context.Context // Ends with the connection.
+	cancel context.CancelCauseFunc
+
+	request  request // The one in hand.
+	replies  replies
+	activity atomic.Uint64 // Odd while a request is in hand.
+
+	successor func(net.Conn) // Takes over the socket after the reply.
+}
+
+func newConn(s *server, raw net.Conn, l config.Listener) *conn {
+	c := &conn{server: s, listener: l, host: hostOf(raw.RemoteAddr())}
+	c.ctx, c.cancel = context.WithCancelCause(s.ctx)
+	context.AfterFunc(c.ctx, func() { _ = raw.Close() })
+	c.socket, c.identity = s.node.security.accept(c.ctx, raw, l)
+	c.replies.conn = c
+	return c
+}
+
+func (c *conn) run() {
+	reader := protocol.NewReader(c.socket, c.server.budget, c.maxFrameBytes)
+	c.watchIdle()
+	err := c.serve(reader)
+	reader.Release()
+	c.replies.finish()
+	if err == nil {
+		c.successor(c.socket)
+	}
+	c.cancel(err)
+	c.logEnd(context.Cause(c.ctx))
+}
+
+// serve returns nil only to hand the connection to its successor.
+func (c *conn) serve(reader *protocol.Reader) (err error) {
+	defer func() {
+		if bug := recover(); bug != nil { // It takes down this connection, not the program that embeds us.
+			err = fmt.Errorf("a bug in minikafka: %v", bug)
+			c.server.logger.Error(err.Error(), "stack", string(debug.Stack()))
+		}
+	}()
+	for c.successor == nil {
+		if !reader.Ready() { // Until then, the replies to pipelined requests gather for one write.
+			reader.Release()
+			c.replies.flush()
+		}
+		frame, err := reader.Next(c.ctx)
+		if err != nil {
+			return err
+		}
+		c.activity.Add(1)
+		if err := c.dispatch(frame); err != nil {
+			return err
+		}
+		if c.successor == nil {
+			c.activity.Add(1)
+		}
+	}
+	return nil
+}
+
+func (c *conn) maxFrameBytes(key kmsg.Key) int {
+	limit := c.server.node.Config().Network.RequestMaxBytes
+	if key != kmsg.Produce {
+		limit = min(limit, maxPlainRequestBytes)
+	}
+	return c.identity.maxFrameBytes(limit)
+}
+
+var errIdle = errors.New("it was idle for connections.max.idle.ms")
+
+// watchIdle looks a few times per idle period, so that a request need not touch a timer.
+func (c *conn) watchIdle() {
+	const looks = 4
+	limit := c.server.node.Config().Network.MaxIdle
+	if limit < 0 {
+		return
+	}
+	quiet, seen := 0, uint64(0)
+	var timer atomic.Pointer[time.Timer]
+	look := func() {
+		now := c.activity.Load()
+		if quiet++; now != seen || now%2 == 1 && !c.replies.writing.Load() {
+			seen, quiet = now, 0
+		}
+		if quiet == looks {
+			c.cancel(errIdle)
+		} else if c.ctx.Err() == nil {
+			timer.Load().Reset(limit / looks)
+		}
+	}
+	timer.Store(time.AfterFunc(config.Forever, look))
+	timer.Load().Reset(limit / looks)
+	context.AfterFunc(c.ctx, func() { timer.Load().Stop() })
+}
+
+// logEnd warns only if the client did wrong. Connections come and go all the time.
+func (c *conn) logEnd(cause error) {
+	level := slog.LevelWarn
+	if _, broken := errors.AsType[*net.OpError](cause); broken || errors.Is(cause, io.EOF) ||
+		errors.Is(cause, io.ErrUnexpectedEOF) || errors.Is(cause, context.Canceled) || errors.Is(cause, errIdle) {
+		level = slog.LevelDebug
+	}
+	c.server.logger.Log(c.ctx, level, "closed a connection", "client", c.socket.RemoteAddr(), "cause", cause)
+}

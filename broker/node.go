@@ -1,0 +1,216 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/log"
+	"github.com/minikafka/minikafka/replication"
+)
+
+// raftFolder holds the voter's files, inside metadata.log.dir.
+const raftFolder = "__cluster_metadata-raft"
+
+// Options describe a node. Only Config is required.
+type Options struct {
+	Config *config.Static
+	Logger *slog.Logger
+
+	// The seams. Each defaults to the real thing.
+	FS           disk.FS
+	Clock        clock.Clock
+	Network      network.Network
+	VoterNetwork network.Network          // Lets a test cut off the broker and spare the voter. Defaults to Network.
+	Raft         *replication.RaftStorage // Defaults to files in metadata.log.dir.
+	BootID       string                   // Defaults to the operating system's.
+
+	// Colocated says that all nodes share this process. They then reach each other at the addresses that they bound,
+	// since the advertised ones may only work from outside.
+	Colocated bool
+
+	// Report answers the body of another node's AskPeer.
+	Report func(ctx context.Context, question []byte) ([]byte, error)
+}
+
+// Node is one process of a Kafka cluster: a broker, a Raft voter, or both, over one set of data folders.
+// Either role can be stopped and started again alone. Calls that start or stop must not overlap.
+type Node struct {
+	options  Options
+	logger   *slog.Logger
+	levels   *logging.Levels
+	security *security
+	folders  *log.Folders
+	raft     *replication.RaftStorage
+	ports    *ports
+	failed   chan error
+
+	broker     atomic.Pointer[Broker]
+	controller atomic.Pointer[controllerRole]
+}
+
+// Start returns a node that serves. In a cluster it waits for a quorum, for as long as ctx allows.
+func Start(ctx context.Context, o Options) (*Node, error) {
+	o.FS, o.Clock = cmp.Or[disk.FS](o.FS, disk.OS{}), cmp.Or[clock.Clock](o.Clock, &clock.Wall{})
+	o.Network = cmp.Or[network.Network](o.Network, network.OS{})
+	o.VoterNetwork, o.BootID = cmp.Or(o.VoterNetwork, o.Network), cmp.Or(o.BootID, systemBootID())
+	n := &Node{options: o, raft: o.Raft, ports: newPorts(), failed: make(chan error, 1)}
+	n.logger, n.levels = logging.Control(o.Logger)
+	if err := n.start(ctx); err != nil {
+		return nil, errors.Join(err, n.Kill())
+	}
+	return n, nil
+}
+
+// start binds its ports first. A taken one then leaves the data folder untouched, and an early client is held until
+// the node is ready, which costs it less than a refusal and a retry.
+func (n *Node) start(ctx context.Context) (err error) {
+	settings := n.Config()
+	if n.security, err = newSecurity(settings); err != nil {
+		return err
+	}
+	for _, l := range settings.Listeners {
+		if err := n.ports.reserve(n.networkOf(l), l); err != nil {
+			return err
+		}
+	}
+	if n.folders, err = log.OpenFolders(n.options.FS, settings.LogDirs, settings.NodeID); err != nil {
+		return err
+	}
+	if err := n.StartVoter(); err != nil {
+		return err
+	}
+	return n.StartBroker(ctx)
+}
+
+func (n *Node) networkOf(l config.Listener) network.Network {
+	if l.Controller {
+		return n.options.VoterNetwork
+	}
+	return n.options.Network
+}
+
+func (n *Node) openRaft() (err error) {
+	if n.raft != nil {
+		return nil
+	}
+	parent := n.Config().MetadataLogDir
+	dir := filepath.Join(parent, raftFolder)
+	_, missing := n.options.FS.Stat(dir)
+	if n.raft, err = replication.OpenRaftStorage(dir); err != nil || missing == nil {
+		return err
+	}
+	return errors.Join(n.options.FS.SyncDir(dir), n.options.FS.SyncDir(parent))
+}
+
+// Config is the node's settings as it started.
+func (n *Node) Config() *config.Broker { return n.options.Config.Broker() }
+
+// Folders is the node's data folders.
+func (n *Node) Folders() *log.Folders { return n.folders }
+
+// Broker is nil while the broker is stopped, and on a node that is only a controller.
+func (n *Node) Broker() *Broker { return n.broker.Load() }
+
+// Voter is nil while the voter is stopped, and on a node that is only a broker.
+func (n *Node) Voter() *replication.Voter {
+	if c := n.controller.Load(); c != nil {
+		return c.voter
+	}
+	return nil
+}
+
+// Listeners are the node's listeners, with the ports that were bound.
+func (n *Node) Listeners() []config.Listener { return n.ports.resolve(n.Config().Listeners) }
+
+// Failed delivers the reason why the node cannot go on, should one arise. The node still needs closing.
+func (n *Node) Failed() <-chan error { return n.failed }
+
+func (n *Node) fail(err error) {
+	select {
+	case n.failed <- err:
+	default:
+	}
+}
+
+func (n *Node) named(logger string) *slog.Logger { return n.logger.With("logger", logger) }
+
+// StartVoter starts the node's voter, if it has one that is not running.
+func (n *Node) StartVoter() error {
+	if !n.Config().IsController || n.controller.Load() != nil {
+		return nil
+	}
+	if err := n.openRaft(); err != nil {
+		return err
+	}
+	c, err := startController(n)
+	n.controller.Store(c)
+	return err
+}
+
+// StopVoter stops the voter. To Raft, stopping and crashing are the same.
+func (n *Node) StopVoter() {
+	if c := n.controller.Swap(nil); c != nil {
+		c.close()
+	}
+}
+
+// StartBroker starts the node's broker, if it has one that is not running, and returns when it serves.
+func (n *Node) StartBroker(ctx context.Context) error {
+	if !n.Config().IsBroker || n.Broker() != nil {
+		return nil
+	}
+	b, err := startBroker(ctx, n)
+	n.broker.Store(b)
+	return err
+}
+
+// HandOver moves the broker's leaderships to other brokers, ahead of a stop.
+func (n *Node) HandOver(ctx context.Context) {
+	if b := n.Broker(); b != nil {
+		b.member.Leave(ctx)
+	}
+}
+
+// StopBroker stops the broker, syncs its logs and marks them as clean.
+func (n *Node) StopBroker() error {
+	b := n.broker.Swap(nil)
+	if b == nil {
+		return nil
+	}
+	b.halt()
+	return b.store.Close()
+}
+
+// KillBroker stops the broker as kill -9 would.
+func (n *Node) KillBroker() {
+	if b := n.broker.Swap(nil); b != nil {
+		b.halt()
+		b.store.Kill()
+	}
+}
+
+// Close stops both roles cleanly and releases the folders. Call HandOver first if other brokers go on.
+func (n *Node) Close() error { return errors.Join(n.StopBroker(), n.Kill()) }
+
+// Kill stops both roles as kill -9 would, and releases the folders.
+func (n *Node) Kill() (err error) {
+	n.KillBroker()
+	n.StopVoter()
+	n.ports.release()
+	if n.raft != nil && n.options.Raft == nil {
+		err, n.raft = n.raft.Close(), nil
+	}
+	if n.folders != nil {
+		err = errors.Join(err, n.folders.Close())
+	}
+	return err
+}

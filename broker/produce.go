@@ -1,0 +1,167 @@
+package broker
+
+// Produce, versions 3 to 13. Versions 0 to 2 are advertised and refused, as in Kafka: librdkafka stops compressing
+// when they are not listed.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/log"
+	"github.com/minikafka/minikafka/protocol"
+	"github.com/minikafka/minikafka/protocol/record"
+	"github.com/minikafka/minikafka/replication"
+)
+
+const (
+	acksNone = 0
+	acksAll  = -1
+)
+
+// uncommitted is a write whose reply waits for the ISR.
+type uncommitted struct {
+	partition *replication.Partition
+	receipt   replication.Receipt
+	outcome   *kmsg.ProduceResponseTopicPartition
+}
+
+func (b *Broker) produce(r *request, req *kmsg.ProduceRequest) kmsg.Response {
+	if req.Version < 3 {
+		return r.hangUp(errors.New("versions 0 to 2 of Produce carry a record format that is no longer served"))
+	}
+	resp := &kmsg.ProduceResponse{Version: req.Version, Topics: make([]kmsg.ProduceResponseTopic, len(req.Topics))}
+	var waiting []uncommitted
+	var failure error
+	for i := range req.Topics {
+		asked, answer := &req.Topics[i], &resp.Topics[i]
+		answer.Topic, answer.TopicID = asked.Topic, asked.TopicID
+		answer.Partitions = make([]kmsg.ProduceResponseTopicPartition, len(asked.Partitions))
+		topic, refusal := r.writableTopic(req, asked)
+		for j := range asked.Partitions {
+			write, err := uncommitted{outcome: &answer.Partitions[j]}, refusal
+			write.outcome.Default()
+			write.outcome.Partition = asked.Partitions[j].Partition
+			if err == nil {
+				err = b.append(r, req, topic, &asked.Partitions[j], &write)
+			}
+			if err != nil {
+				failure = err
+				r.refuseWrite(resp, write.outcome, topic, err)
+			} else if req.Acks == acksAll && !write.receipt.Committed {
+				waiting = append(waiting, write)
+			}
+		}
+	}
+	if req.Acks == acksNone {
+		if failure != nil { // With no reply to carry the error, this is what makes the client refresh its metadata.
+			return r.hangUp(fmt.Errorf("a write with acks=0 failed: %w", failure))
+		}
+		return nil
+	}
+	if len(waiting) > 0 {
+		r.await = b.awaitCommits(*r, resp, waiting, time.Now().Add(millis(req.TimeoutMillis)))
+	}
+	return resp
+}
+
+func (r *request) writableTopic(req *kmsg.ProduceRequest, asked *kmsg.ProduceRequestTopic) (*metadata.Topic, error) {
+	if req.TransactionID != nil && !r.allowed(onTransaction(kmsg.ACLOperationWrite), *req.TransactionID) {
+		return nil, kerr.TransactionalIDAuthorizationFailed
+	}
+	if req.Version >= 13 {
+		return r.topicByID(asked.TopicID)
+	}
+	return r.topic(asked.Topic)
+}
+
+func (b *Broker) append(r *request, req *kmsg.ProduceRequest, topic *metadata.Topic,
+	data *kmsg.ProduceRequestTopicPartition, write *uncommitted,
+) (err error) {
+	if topic.Partition(data.Partition) == nil {
+		return kerr.UnknownTopicOrPartition
+	}
+	batch, err := checkWrite(req, topic, data.Records)
+	if err != nil {
+		return err
+	}
+	if write.partition, err = r.view.Local(topic, data.Partition); err != nil {
+		return err
+	}
+	options := log.AppendOptions{Origin: log.FromClient, LeaderEpoch: replication.AnyEpoch}
+	if batch.IsTransactional() {
+		if options.Guard, err = b.coordinators.verifyTransaction(r, *req.TransactionID, write.partition, batch); err != nil {
+			return err
+		}
+	}
+	write.receipt, err = write.partition.Append(
+		replication.Write{Records: batch, AcksAll: req.Acks == acksAll, AppendOptions: options})
+	if err == nil {
+		write.outcome.BaseOffset, write.outcome.LogStartOffset = int64(write.receipt.BaseOffset), int64(write.receipt.LogStart)
+		write.outcome.LogAppendTime = write.receipt.LogAppendTime
+	}
+	return err
+}
+
+// checkWrite makes the checks that depend on the request. The log makes those that depend on the topic's settings.
+func checkWrite(req *kmsg.ProduceRequest, topic *metadata.Topic, records []byte) (record.Batch, error) {
+	batch, err := record.Only(records)
+	switch {
+	case err != nil:
+		return nil, replication.WithCode(err)
+	case batch.Codec() == record.Zstd && req.Version < 7:
+		return nil, kerr.UnsupportedCompressionType
+	case batch.IsTransactional() && req.TransactionID == nil:
+		return nil, kerr.TransactionalIDAuthorizationFailed
+	case req.Acks < acksAll || req.Acks > 1:
+		return nil, kerr.InvalidRequiredAcks
+	case metadata.IsInternal(topic.Name):
+		return nil, protocol.Errorf(kerr.InvalidTopicException, "only the broker may write to %s", topic.Name)
+	}
+	return batch, nil
+}
+
+func (r *request) refuseWrite(resp *kmsg.ProduceResponse, outcome *kmsg.ProduceResponseTopicPartition,
+	topic *metadata.Topic, err error,
+) {
+	outcome.BaseOffset, outcome.LogAppendTime, outcome.LogStartOffset = -1, -1, -1
+	outcome.ErrorCode, outcome.ErrorMessage = protocol.Code(err), protocol.Message(err)
+	if outcome.ErrorCode == kerr.KafkaStorageError.Code && r.Version < 4 { // Such clients do not know it is retriable.
+		outcome.ErrorCode = kerr.NotLeaderForPartition.Code
+	}
+	if blamed, ok := errors.AsType[*record.RecordsError](err); ok {
+		for _, b := range blamed.Records {
+			outcome.ErrorRecords = append(outcome.ErrorRecords,
+				kmsg.ProduceResponseTopicPartitionErrorRecord{RelativeOffset: b.Index, ErrorMessage: &b.Message})
+		}
+	}
+	state := topic.Partition(outcome.Partition)
+	if leader, ok := r.leaderHint(outcome.ErrorCode, state); ok && r.Version >= 10 {
+		outcome.CurrentLeader.LeaderID, outcome.CurrentLeader.LeaderEpoch = state.Leader, state.LeaderEpoch
+		if !slices.ContainsFunc(resp.Brokers, func(b kmsg.ProduceResponseBroker) bool { return b.NodeID == leader.NodeID }) {
+			resp.Brokers = append(resp.Brokers, kmsg.ProduceResponseBroker(leader))
+		}
+	}
+}
+
+// awaitCommits takes its own copy of the request, since the connection moves on to the next.
+func (b *Broker) awaitCommits(r request, resp *kmsg.ProduceResponse, waiting []uncommitted,
+	deadline time.Time,
+) func(context.Context) {
+	return func(ctx context.Context) {
+		ctx, cancel := context.WithDeadline(ctx, deadline)
+		defer cancel()
+		for _, w := range waiting {
+			if err := w.partition.AwaitCommit(ctx, w.receipt.LeaderEpoch, w.receipt.NextOffset); err != nil {
+				r.view = b.View()
+				r.refuseWrite(resp, w.outcome, r.view.TopicByID(w.partition.Log().ID().TopicID), err)
+			}
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/protocol"
+	"github.com/minikafka/minikafka/replication"
+)
+
+// server accepts the connections of one role's listeners, within the limits on their number.
+type server struct {
+	node   *Node
+	logger *slog.Logger
+	apis   map[kmsg.Key]*api
+	view   func() *replication.View
+	budget *protocol.Budget
+
+	sockets map[net.Listener]config.Listener
+
+	mu     sync.Mutex
+	total  int
+	byHost map[string]int
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	tasks  sync.WaitGroup
+}
+
+func newServer(n *Node, apis []api, view func() *replication.View) *server {
+	limits := n.Config().Network
+	s := &server{
+		node: n, logger: n.named("network"), apis: map[kmsg.Key]*api{}, view: view,
+		budget:  protocol.NewBudget(max(limits.QueuedMaxRequestBytes, int64(limits.RequestMaxBytes))),
+		sockets: map[net.Listener]config.Listener{}, byHost: map[string]int{},
+	}
+	for i := range apis {
+		s.apis[apis[i].key] = &apis[i]
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	return s
+}
+
+// bind takes the controller listeners, or all the others. Clients wait in the backlog until start.
+func (s *server) bind(controller bool) error {
+	for _, l := range s.node.Config().Listeners {
+		if l.Controller != controller {
+			continue
+		}
+		sockets, err := s.node.ports.take(s.node.networkOf(l), l)
+		if err != nil {
+			return err
+		}
+		for _, socket := range sockets {
+			s.sockets[socket] = l
+		}
+	}
+	return nil
+}
+
+func (s *server) start() {
+	for socket, l := range s.sockets {
+		s.tasks.Go(func() { s.accept(socket, l) })
+	}
+}
+
+// stop closes the ports and the connections. It does not wait for the handlers.
+func (s *server) stop() {
+	for socket := range s.sockets {
+		_ = socket.Close()
+	}
+	s.cancel()
+}
+
+func (s *server) close() {
+	s.stop()
+	s.tasks.Wait()
+}
+
+// accept outlasts a shortage of file descriptors: clients wait in the backlog until some come free.
+func (s *server) accept(socket net.Listener, l config.Listener) {
+	for failing := false; ; {
+		raw, err := socket.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err == nil {
+			failing = false
+			s.tasks.Go(func() { s.serve(raw, l) })
+			continue
+		}
+		if !failing {
+			s.logger.Warn(fmt.Sprintf("listener %s cannot accept, and keeps trying; check ulimit -n: %v", l.Name, err))
+		}
+		failing = true
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *server) serve(raw net.Conn, l config.Listener) {
+	host := hostOf(raw.RemoteAddr())
+	defer s.count(host, -1)
+	total, fromHost := s.count(host, 1)
+	if limits := s.view().Config.Network; total > limits.MaxConnections || fromHost > limits.MaxConnectionsPerIP {
+		s.logger.Warn(fmt.Sprintf("refused a connection from %s: over max.connections=%d or max.connections.per.ip=%d",
+			host, limits.MaxConnections, limits.MaxConnectionsPerIP))
+		_ = raw.Close()
+		return
+	}
+	newConn(s, raw, l).run()
+}
+
+func (s *server) count(host string, n int) (total, fromHost int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.total += n
+	if s.byHost[host] += n; s.byHost[host] == 0 {
+		delete(s.byHost, host)
+	}
+	return s.total, s.byHost[host]
+}
+
+func hostOf(addr net.Addr) string {
+	host, _, _ := net.SplitHostPort(addr.String())
+	return host
+}
