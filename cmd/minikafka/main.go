@@ -1,0 +1,59 @@
+// Command minikafka is a Kafka-compatible broker for development, tests and learning. It is a thin caller of
+// package lab: flags, signals and subcommands.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+const description = `A Kafka-compatible broker for local development, integration tests and learning.
+
+With no arguments it serves localhost:9092 from the folder minikafka-data. Kafka's own tools and clients work against it. "minikafka serve --help" lists the flags for starting.`
+
+// commands is the command line.
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Serve serveCommand `cmd:"" default:"withargs" help:"Run a broker or a cluster. This is the default."`
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	parser := kong.Must(&commands{}, kong.Name("minikafka"), kong.Description(description), kong.Vars{"version": version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "minikafka: %v; see minikafka --help\n", err)
+		return 2
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
+	command.BindTo(ctx, (*context.Context)(nil))
+	if err := command.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "minikafka:", err)
+		return 1
+	}
+	return 0
+}
+
+// release is set by the linker in a packaged build.
+var release string
+
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		info = &debug.BuildInfo{}
+	}
+	return fmt.Sprintf("minikafka %s, compatible with Apache Kafka 4.4, built with %s",
+		cmp.Or(release, info.Main.Version), info.GoVersion)
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/lab"
+)
+
+// clusterFlags describe the cluster to start.
+type clusterFlags struct {
+	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a broker key, above the file and KAFKA_* variables. Repeatable."`
+	Brokers  int      `default:"1" placeholder:"N" help:"Run this many nodes in one process."`
+}
+
+// options returns the lab's options, and the log's output for the caller to close.
+func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, error) {
+	if f.Brokers < 1 {
+		return lab.Options{}, nil, fmt.Errorf("--brokers is %d; it must be at least 1", f.Brokers)
+	}
+	level, err := logging.ParseLevel(logLevel)
+	if err != nil {
+		return lab.Options{}, nil, err
+	}
+	static, err := config.Load(config.Sources{File: file, Environ: os.Environ(), Overrides: f.Override})
+	if err != nil {
+		return lab.Options{}, nil, err
+	}
+	output, err := logging.Output(os.Stderr, os.Getenv("LOG_DIR"))
+	if err != nil {
+		return lab.Options{}, nil, err
+	}
+	return lab.Options{Brokers: f.Brokers, Config: static, Logger: logging.New(output, level)}, output, nil
+}
+
+type serveCommand struct {
+	File string `arg:"" optional:"" name:"server.properties" help:"Kafka's own configuration file."`
+
+	Port      *int   `placeholder:"PORT" help:"Serve clients on this port instead of 9092. 0 picks a free one."`
+	Data      string `placeholder:"DIR" xor:"folder" help:"Keep the data in this folder instead of minikafka-data."`
+	Ephemeral bool   `xor:"folder" help:"Use a temporary folder, skip syncs, and remove the folder on exit."`
+	LogLevel  string `default:"info" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
+	clusterFlags
+}
+
+// Run serves until a signal comes.
+func (s *serveCommand) Run(ctx context.Context) error {
+	o, logOutput, err := s.options(s.File, s.LogLevel)
+	if err != nil {
+		return err
+	}
+	defer logOutput.Close()
+	o.Dir, o.Ephemeral = s.Data, s.Ephemeral
+	if s.Port != nil {
+		if o.Config, err = o.Config.WithPort(*s.Port); err != nil {
+			return err
+		}
+	}
+	c, err := lab.Start(ctx, o)
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Println("ready bootstrap=" + strings.Join(c.Addrs(), ","))
+	select {
+	case <-ctx.Done():
+		o.Logger.Info("stopping")
+	case err = <-c.Failed():
+	}
+	return errors.Join(err, c.Close())
+}

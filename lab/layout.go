@@ -1,0 +1,127 @@
+package lab
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/minikafka/minikafka/config"
+)
+
+const (
+	maxBrokers = 50
+	maxVoters  = 3
+	loopback   = "127.0.0.1"
+)
+
+// baseConfig is the configuration of the first node, before it is made one of several.
+func baseConfig(o Options) (base *config.Static, err error) {
+	if o.Brokers < 0 || o.Brokers > maxBrokers {
+		return nil, fmt.Errorf("the number of brokers is %d; it must be from 1 to %d", o.Brokers, maxBrokers)
+	}
+	values := map[string]string{}
+	if o.Config == nil {
+		values["listeners"] = "PLAINTEXT://" + loopback + ":0"
+	}
+	maps.Copy(values, o.Settings)
+	if o.Dir != "" {
+		values["log.dirs"] = o.Dir
+	}
+	switch {
+	case o.Config == nil:
+		return config.New(values)
+	case len(values) == 0:
+		return o.Config, nil
+	default:
+		return o.Config.With("lab.Options", values)
+	}
+}
+
+// deriveConfigs makes one configuration for each node. Ids and client ports count up from those of the base.
+// The voters take free ports on loopback, as only this process needs to find them.
+func deriveConfigs(base *config.Static, nodes []*node) ([]*config.Static, error) {
+	if len(nodes) == 1 {
+		return []*config.Static{base}, nil
+	}
+	settings := base.Broker()
+	if !settings.IsBroker || !settings.IsController || len(settings.Voters) > 1 {
+		return nil, fmt.Errorf("%d brokers in one process need a configuration that is a cluster by itself, but this one "+
+			"is for one node of several; remove process.roles and controller.quorum.voters, or start one process per node",
+			len(nodes))
+	}
+	controller := controllerListener(settings)
+	var voters []string
+	var voterPorts []int
+	for _, n := range nodes[:min(len(nodes), maxVoters)] {
+		port, err := n.voterTap.Reserve(loopback)
+		if err != nil {
+			return nil, err
+		}
+		voters, voterPorts = append(voters, fmt.Sprintf("%d@%s:%d", n.id, loopback, port)), append(voterPorts, port)
+	}
+	configs := make([]*config.Static, len(nodes))
+	for i, n := range nodes {
+		listeners, roles := shiftedListeners(settings.Listeners, i, len(nodes)), "broker"
+		if i < len(voterPorts) {
+			controller.Port = voterPorts[i]
+			listeners, roles = append(listeners, controller), "broker,controller"
+		}
+		values := base.ListenerValues(listeners)
+		values["listener.security.protocol.map"] =
+			base.ListenerValues(append(shiftedListeners(settings.Listeners, i, len(nodes)), controller))["listener.security.protocol.map"]
+		values["controller.listener.names"], values["controller.quorum.voters"] = controller.Name, strings.Join(voters, ",")
+		values["process.roles"], values["node.id"] = roles, strconv.Itoa(int(n.id))
+		if settings.IsSet("broker.id") {
+			values["broker.id"] = values["node.id"]
+		}
+		values["log.dirs"] = strings.Join(nodeDirs(n.id, settings.LogDirs...), ",")
+		values["metadata.log.dir"] = nodeDirs(n.id, settings.MetadataLogDir)[0]
+		var err error
+		if configs[i], err = base.With("--brokers", values); err != nil {
+			return nil, err
+		}
+	}
+	return configs, nil
+}
+
+// controllerListener is as well protected as the traffic between brokers, unless the configuration has its own.
+func controllerListener(settings *config.Broker) config.Listener {
+	like, _ := settings.Listener(cmp.Or(settings.ControllerListener, settings.InterBrokerListener))
+	return config.Listener{
+		Name: cmp.Or(settings.ControllerListener, "CONTROLLER"), Protocol: like.Protocol, Controller: true,
+		Host: loopback, AdvertisedHost: loopback,
+	}
+}
+
+// shiftedListeners are the client listeners of the node at an index. A listener whose run of ports would overlap that
+// of an earlier one takes free ports instead.
+func shiftedListeners(base []config.Listener, index, count int) []config.Listener {
+	var shifted []config.Listener
+	for _, l := range base {
+		if l.Controller {
+			continue
+		}
+		overlaps := slices.ContainsFunc(shifted, func(earlier config.Listener) bool {
+			return earlier.Port != 0 && max(earlier.Port-index-l.Port, l.Port-earlier.Port+index) < count
+		})
+		if overlaps || l.Port == 0 {
+			l.Port, l.AdvertisedPort = 0, 0
+		} else if l.Port += index; l.AdvertisedPort != 0 {
+			l.AdvertisedPort += index
+		}
+		shifted = append(shifted, l)
+	}
+	return shifted
+}
+
+func nodeDirs(id int32, parents ...string) []string {
+	dirs := make([]string, len(parents))
+	for i, parent := range parents {
+		dirs[i] = filepath.Join(parent, fmt.Sprint("node-", id))
+	}
+	return dirs
+}
