@@ -45,6 +45,9 @@ func (l *Layers) DescribeBroker() []Entry {
 	for i := range entries {
 		if e := &entries[i]; e.Key == "node.id" || e.Key == "broker.id" { // Two names for one thing.
 			e.Value = strconv.Itoa(int(l.broker.NodeID))
+			if v.isSet("node.id") || v.isSet("broker.id") {
+				e.Source = SourceStatic
+			}
 		}
 	}
 	return entries

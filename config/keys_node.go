@@ -27,7 +27,7 @@ var nodeSections = []section{
 			"Whether this node serves clients (broker), votes on metadata (controller), or both.",
 		},
 		{"log.dirs", TypeList, null, anything, plain, "The folders that hold the partitions."},
-		{"log.dir", TypeList, "minikafka-data", notEmpty, plain, "The same, unless log.dirs is set."},
+		{"log.dir", TypeList, "minikafka-data", notEmpty, plain, "Stands in for log.dirs if that is not set."},
 		{
 			"metadata.log.dir", TypeString, null, anything, plain,
 			"The folder for the Raft log. By default, the first of log.dirs.",

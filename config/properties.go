@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/magiconair/properties"
@@ -86,13 +88,28 @@ func parseLine(line string) (name, value string, err error) {
 		return "", "", errors.New("a value without a key")
 	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	parsed, err := loader.LoadBytes([]byte(line + "\n"))
+	parsed, err := loader.LoadBytes([]byte(joinSurrogates(line) + "\n"))
 	if err != nil || parsed.Len() != 1 {
 		return "", "", errors.New(`\u needs four hex digits after it; in a path, write / or \\ for each backslash`)
 	}
 	name = parsed.Keys()[0]
 	value, _ = parsed.Get(name)
 	return name, value, nil
+}
+
+// joinSurrogates replaces each pair of escapes that stands for one character, which the library would read as two.
+func joinSurrogates(line string) string {
+	if !strings.Contains(line, `\u`) {
+		return line
+	}
+	escape := regexp.MustCompile(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\\\`)
+	return escape.ReplaceAllStringFunc(line, func(match string) string {
+		var high, low rune
+		if _, err := fmt.Sscanf(match, `\u%4x\u%4x`, &high, &low); err != nil {
+			return match // An escaped backslash, matched only so that a u after it is left alone.
+		}
+		return string(utf16.DecodeRune(high, low))
+	})
 }
 
 // misreadUTF8 reports whether a value is what UTF-8 turns into when it is read as ISO-8859-1.

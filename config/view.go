@@ -22,13 +22,28 @@ func (v view) candidates(d *definition) iter.Seq[Setting] {
 		if value, ok := v.own[d.name]; ok && !yield(Setting{Key: d.name, Value: value, Source: v.ownSource()}) {
 			return
 		}
-		for _, source := range [...]Source{SourceBroker, SourceCluster, SourceStatic, SourceDefault} {
+		for _, source := range [...]Source{SourceBroker, SourceCluster, SourceStatic} {
 			for _, name := range d.synonyms {
 				if s, ok := v.inLayer(source, name); ok && !yield(s) {
 					return
 				}
 			}
 		}
+		if fallback := v.fallback(d); fallback != nil && fallback.byDefault != null {
+			yield(Setting{Key: fallback.name, Value: fallback.byDefault, Source: SourceDefault})
+		}
+	}
+}
+
+// fallback is the key under whose name Kafka lists the built-in default, if it lists one.
+func (v view) fallback(d *definition) *definition {
+	switch {
+	case v.scope != ScopeBroker && d.synonyms != nil:
+		return ScopeBroker.lookup(d.synonyms[0])
+	case v.scope == ScopeTopic:
+		return nil
+	default:
+		return d
 	}
 }
 
@@ -46,12 +61,8 @@ func (v view) inLayer(source Source, name string) (s Setting, ok bool) {
 		s.Value, ok = v.broker[name]
 	case SourceCluster:
 		s.Value, ok = v.cluster[name]
-	case SourceStatic:
-		s, ok = v.static[name]
 	default:
-		if d := ScopeBroker.lookup(name); d != nil {
-			s.Value, ok = d.byDefault, d.byDefault != null
-		}
+		s, ok = v.static[name]
 	}
 	return s, ok
 }

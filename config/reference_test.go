@@ -1,0 +1,200 @@
+package config
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "rewrite the files that are generated from the key definitions")
+
+const (
+	examplePath   = "../server.properties.example"
+	referencePath = "../docs/configuration.md"
+	generatedMark = "<!-- The rest is generated: go test ./config -update -->\n"
+)
+
+func checkGenerated(t *testing.T, path, want string) {
+	t.Helper()
+	if *update {
+		must(t, os.WriteFile(path, []byte(want), 0o644))
+	}
+	got, err := os.ReadFile(path)
+	must(t, err)
+	if string(got) != want {
+		t.Errorf("%s does not match the key definitions; run: go test ./config -update", path)
+	}
+}
+
+func TestTheExampleMatchesTheDefinitions(t *testing.T) {
+	var out strings.Builder
+	out.WriteString(`# Start with: minikafka server.properties
+#
+# Every key is commented out and shows its default, so this file boots as it is. Values take no units, no quotes and
+# no comment on their line. docs/configuration.md lists all keys.
+`)
+	basics := section{title: "Node"}
+	for _, name := range []string{"node.id", "listeners", "log.dirs", "num.partitions", "auto.create.topics.enable"} {
+		basics.keys = append(basics.keys, ScopeBroker.lookup(name).key)
+	}
+	for _, s := range append([]section{basics}, logSections...) {
+		fmt.Fprintf(&out, "\n############ %s ############\n", s.title)
+		for _, k := range s.keys {
+			d := ScopeBroker.lookup(k.name)
+			text, value := meaning(d), d.byDefault
+			if value == null {
+				text, value = text+" Unset by default, which comes to:", equivalentDefault(d)
+			}
+			fmt.Fprintf(&out, "\n%s#%s=%s\n", commentLines(text), d.name, value)
+		}
+	}
+	checkGenerated(t, examplePath, out.String())
+}
+
+func TestTheExampleChangesNothingEvenWithEveryLineUncommented(t *testing.T) {
+	example, err := os.ReadFile(examplePath)
+	must(t, err)
+	for _, text := range []string{string(example), regexp.MustCompile(`(?m)^#([a-z])`).ReplaceAllString(string(example), "$1")} {
+		static := load(t, text)
+		got, want := *static.Layers(nil, nil).Topic(nil), *Defaults().Topic(nil)
+		got.view, want.view = view{}, view{}
+		equal(t, "topic", fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
+		equal(t, "warnings", fmt.Sprint(static.Warnings()), "[]")
+	}
+}
+
+func equivalentDefault(d *definition) string {
+	if d.name == "log.dirs" {
+		return ScopeBroker.lookup("log.dir").byDefault
+	}
+	millis, _ := strconv.ParseInt(ScopeTopic.lookup(topicKeyOf(d)).byDefault, 10, 64)
+	if strings.HasSuffix(d.name, ".minutes") {
+		millis /= 60_000
+	}
+	return strconv.FormatInt(millis, 10)
+}
+
+func topicKeyOf(d *definition) string {
+	for _, row := range topicSynonyms {
+		if slices.Contains(row[1:], d.name) {
+			return row[0]
+		}
+	}
+	return ""
+}
+
+func meaning(d *definition) string {
+	text := d.doc
+	if d.is(noEffect) {
+		return "No effect. " + text
+	}
+	if d.rule.choices != nil {
+		text += " Takes " + d.allowed() + "."
+	}
+	if topicKey := topicKeyOf(d); topicKey != "" && ScopeBroker.lookup(d.name) == d {
+		text += " A topic overrides it with " + topicKey + "."
+	}
+	return text
+}
+
+func commentLines(text string) string {
+	out, line := "", "#"
+	for word := range strings.FieldsSeq(text) {
+		if len(line)+len(word) >= 100 {
+			out, line = out+line+"\n", "#"
+		}
+		line += " " + word
+	}
+	return out + line + "\n"
+}
+
+func TestTheReferenceMatchesTheDefinitions(t *testing.T) {
+	page, err := os.ReadFile(referencePath)
+	must(t, err)
+	prose, _, _ := strings.Cut(string(page), generatedMark)
+	var out strings.Builder
+	out.WriteString(prose + generatedMark)
+	for _, scope := range []Scope{ScopeTopic, ScopeBroker, ScopeGroup} {
+		fmt.Fprintf(&out, "\n## %s keys\n", strings.ToUpper(scope.String()[:1])+scope.String()[1:])
+		for _, s := range scope.sections() {
+			writeSection(&out, scope, s)
+		}
+	}
+	checkGenerated(t, referencePath, out.String())
+}
+
+func writeSection(out *strings.Builder, scope Scope, s section) {
+	fmt.Fprintf(out, "\n### %s\n\n", s.title)
+	if s.traits != plain {
+		out.WriteString(map[trait]string{noEffect: "No effect. ", refused: "Only the default is accepted. "}[s.traits])
+		out.WriteString(s.note + "\n\n<details><summary>Keys</summary>\n\n")
+		for _, k := range s.keys {
+			fmt.Fprintf(out, "- `%s`\n", k.name)
+		}
+		out.WriteString("\n</details>\n")
+		return
+	}
+	fmt.Fprintf(out, "| Key | Default | Values | %s | Meaning |\n|---|---|---|---|---|\n",
+		map[Scope]string{ScopeBroker: "Live", ScopeTopic: "Broker key", ScopeGroup: "Broker key"}[scope])
+	for _, k := range s.keys {
+		d := scope.lookup(k.name)
+		byDefault := cmp.Or(map[string]string{null: "none", "": "empty", maxLong: "2⁶³-1", maxInt: "2³¹-1"}[d.byDefault],
+			"`"+d.byDefault+"`")
+		fourth := map[bool]string{true: "yes"}[d.is(live)]
+		if scope != ScopeBroker && d.synonyms != nil {
+			fourth = "`" + strings.Join(d.synonyms, "`, `") + "`"
+		}
+		values := d.kind.String()
+		if d.rule.bounded || d.rule.choices != nil || d.rule.phrase != "" {
+			values = strings.ReplaceAll(d.allowed(), maxInt, "2³¹-1")
+		}
+		doc := map[bool]string{true: "No effect. "}[d.is(noEffect)] + strings.ReplaceAll(d.doc, "__", `\_\_`)
+		fmt.Fprintf(out, "| `%s` | %s | %s | %s | %s |\n", d.name, byDefault, values, fourth, doc)
+	}
+}
+
+func TestEveryDefinitionIsSound(t *testing.T) {
+	for _, scope := range []Scope{ScopeBroker, ScopeTopic, ScopeGroup} {
+		listed := 0
+		for _, s := range scope.sections() {
+			listed += len(s.keys)
+		}
+		equal(t, scope.String()+" keys without repeats", len(scope.names()), listed)
+		for name, d := range definitions()[scope] {
+			if parsed, err := d.parse(d.byDefault); d.byDefault != null && (err != nil || parsed != d.byDefault) {
+				t.Errorf("%s: the default %q reads as %q, %v", name, d.byDefault, parsed, err)
+			}
+			if d.doc == "" {
+				t.Errorf("%s has no doc", name)
+			}
+		}
+	}
+}
+
+// A key whose field nobody resolves would be documented as honoured, and do nothing.
+func TestEveryKeyWithAnEffectIsResolved(t *testing.T) {
+	var resolvers string
+	for _, file := range []string{"topic.go", "group.go", "broker_resolve.go", "node.go", "listener.go", "security.go"} {
+		source, err := os.ReadFile(file)
+		must(t, err)
+		resolvers += string(source)
+	}
+	for _, index := range definitions() {
+		for name, d := range index {
+			readAs := []string{name, topicKeyOf(d), strings.TrimPrefix(name, "group.")}
+			resolved := slices.ContainsFunc(readAs, func(name string) bool {
+				return name != "" && strings.Contains(resolvers, `"`+name+`"`)
+			})
+			bound := strings.HasPrefix(name, "group.consumer.min.") || strings.HasPrefix(name, "group.consumer.max.")
+			if !bound && resolved == d.is(noEffect|refused) {
+				t.Errorf("%s: resolved is %v, and so is noEffect", name, resolved)
+			}
+		}
+	}
+}
