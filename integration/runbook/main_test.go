@@ -107,7 +107,7 @@ func starts(e *kit.Env, topic string, ok func(int64) bool) {
 		listed, err := e.Admin.ListStartOffsets(e.Ctx, topic)
 		listed.Each(func(o kadm.ListedOffset) {
 			if o.Err != nil || !ok(o.Offset) {
-				err = fmt.Errorf("%s-%d starts at %d (error: %v)", topic, o.Partition, o.Offset, o.Err)
+				err = fmt.Errorf("%s-%d starts at %d (error: %w)", topic, o.Partition, o.Offset, o.Err)
 			}
 		})
 		return err

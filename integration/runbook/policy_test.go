@@ -63,8 +63,8 @@ func TestAuditLogIsSetToNinetyDaysWithoutUncleanElections(t *testing.T) {
 	overrides(e, "audit-log", "retention.bytes=214748364800", "retention.ms=7776000000", "unclean.leader.election.enable=false")
 
 	// The topic's 90 days outrank the broker's shorter 7. Partition 1 shows that retention has looked.
-	aged := func(partition int32, days time.Duration) *kgo.Record {
-		return &kgo.Record{Partition: partition, Value: []byte("entry"), Timestamp: time.Now().Add(-days * 24 * time.Hour)}
+	aged := func(partition int32, days int) *kgo.Record {
+		return &kgo.Record{Partition: partition, Value: []byte("entry"), Timestamp: time.Now().Add(-time.Duration(days) * 24 * time.Hour)}
 	}
 	script.Send(e, "audit-log", aged(0, 89), aged(1, 91))
 	start := func(partition int32, want int64) func() error {

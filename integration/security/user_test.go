@@ -69,8 +69,8 @@ func (e *env) login(m sasl.Mechanism) (*cluster.Conn, error) {
 func (e *env) awaitLogin(m sasl.Mechanism, want error) (conn *cluster.Conn) {
 	e.T.Helper()
 	kit.Eventually(e.T, func() (err error) {
-		if conn, err = e.login(m); err != want {
-			return fmt.Errorf("%s login gives %v, want %v", m.Name(), err, want)
+		if conn, err = e.login(m); !errors.Is(err, want) {
+			return fmt.Errorf("%s login gives %w, want %w", m.Name(), err, want)
 		}
 		return nil
 	})

@@ -64,7 +64,7 @@ func newCompacted(e *kit.Env, configs ...string) partition {
 // records reads "a=1 b=2 a". A bare key is a tombstone. A zero time means now.
 func records(time int64, pairs string) []kit.Record {
 	var all []kit.Record
-	for _, pair := range strings.Fields(pairs) {
+	for pair := range strings.FieldsSeq(pairs) {
 		key, value, hasValue := strings.Cut(pair, "=")
 		r := kit.Record{Key: []byte(key), Time: time}
 		if hasValue {

@@ -3,6 +3,7 @@
 package txn
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -36,7 +37,7 @@ func TestTransactionThatOutlivesItsTimeoutIsAborted(t *testing.T) {
 	plain(e, topic, "after")
 	awaitCommitted(e, topic, "1:after")
 	// Clients take either code to mean that the transaction is lost.
-	if err := kerr.ErrorForCode(p.tryEnd(commit).ErrorCode); err != kerr.ProducerFenced && err != kerr.InvalidProducerEpoch {
+	if err := kerr.ErrorForCode(p.tryEnd(commit).ErrorCode); !errors.Is(err, kerr.ProducerFenced) && !errors.Is(err, kerr.InvalidProducerEpoch) {
 		t.Errorf("a commit after the timeout gives %v", err)
 	}
 }

@@ -18,7 +18,7 @@ func settled[Resp kmsg.Response](e *kit.Env, req kmsg.Request, code func(Resp) i
 	e.T.Helper()
 	kit.Eventually(e.T, func() error {
 		resp = kit.Do[Resp](e, 1, req)
-		switch err := kerr.ErrorForCode(code(resp)); err {
+		switch err := kerr.TypedErrorForCode(code(resp)); err {
 		case kerr.ConcurrentTransactions, kerr.CoordinatorLoadInProgress, kerr.CoordinatorNotAvailable, kerr.NotCoordinator:
 			return err
 		}

@@ -72,7 +72,7 @@ func TestLookupByTimeLooksInsideACompressedBatch(t *testing.T) {
 	e := shared(t)
 	topic, base := e.Topic(1, 1), fromNow(-time.Hour)
 	for i, c := range codecs {
-		subtest(t, e, c.name, func(t *testing.T, e *kit.Env) {
+		subtest(t, e, c.name, func(_ *testing.T, e *kit.Env) {
 			start := base + 10*int64(i)
 			offset := write(e, topic, c.compress(timed(start, 1, 2, 3)))
 			lookUp(e, topic, start+2, offset+1, start+2)

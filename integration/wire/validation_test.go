@@ -17,7 +17,7 @@ func TestABatchThatFailsItsCRCIsRefusedAsCorrupt(t *testing.T) {
 	topic := e.Topic(1, 1)
 	intact := kit.Encode(letters("abc"))
 	for name, position := range map[string]int{"the CRC": 17, "the base timestamp": 34, "a value": len(intact) - 2} {
-		subtest(t, e, name, func(t *testing.T, e *kit.Env) {
+		subtest(t, e, name, func(_ *testing.T, e *kit.Env) {
 			damaged := slices.Clone(intact)
 			damaged[position] ^= 1
 			refused(e, topic, damaged, kerr.CorruptMessage)
@@ -54,7 +54,7 @@ func TestAMalformedRecordSetIsRefusedAndLeavesNoTrace(t *testing.T) {
 		{"control batch", changed(func(b *kmsg.RecordBatch) { b.Attributes = controlBit })},
 		{"producer id without a sequence", changed(func(b *kmsg.RecordBatch) { b.ProducerID, b.ProducerEpoch = 1<<40, 0 })},
 	} {
-		subtest(t, e, c.name, func(t *testing.T, e *kit.Env) {
+		subtest(t, e, c.name, func(_ *testing.T, e *kit.Env) {
 			refused(e, topic, c.raw, kerr.InvalidRecord, kerr.CorruptMessage)
 		})
 	}

@@ -73,9 +73,10 @@ func (s *session) fetch(topic string) float64 {
 	seconds := together(streams, func(i int) {
 		p := dial(s.Nodes[0].Addr)
 		defer p.Close()
-		for offset, size := int64(0), 0; offset < ends[int32(i)].Offset; read[i] += size {
+		for offset := int64(0); offset < ends[int32(i)].Offset; {
 			must(p.Write(waitingFetch(topic, int32(i), offset)))
-			offset, size = p.readFetch(offset)
+			next, size := p.readFetch(offset)
+			offset, read[i] = next, read[i]+size
 		}
 	})
 	return float64(read[0]+read[1]) / mib / seconds
