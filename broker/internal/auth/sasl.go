@@ -1,0 +1,106 @@
+package auth
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	saslscram "github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/scram"
+)
+
+const (
+	plainName      = "PLAIN"
+	mechanismNames = "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512"
+)
+
+var errBadCredentials = errors.New("Invalid username or password") //nolint:staticcheck // Clients show Kafka's words.
+
+// mechanism is a way to log in on one listener.
+type mechanism struct {
+	name     string
+	lifetime time.Duration
+	begin    func() exchange
+}
+
+func (l *Listener) loadSASL(s config.Security, use Use, stored Credentials) error {
+	if len(s.Mechanisms) == 0 {
+		return errors.New("sasl.enabled.mechanisms is empty; set it to " + mechanismNames)
+	}
+	for _, settings := range s.Mechanisms {
+		module, err := parseJAAS(settings.JAAS)
+		if err != nil {
+			return fmt.Errorf("the sasl.jaas.config of %s: %w", settings.Name, err)
+		}
+		passwords := module.users()
+		if use.Dials && settings.Name == s.PeerMechanism && module["username"] != "" {
+			l.peerLogin = clientMechanism(settings.Name, module["username"], module["password"])
+			if settings.Name != plainName {
+				// Stored credentials live in Raft, which cannot start before its voters have logged in to each other.
+				passwords[module["username"]] = module["password"]
+			}
+		}
+		m := &mechanism{name: settings.Name, lifetime: settings.MaxReauth}
+		switch algorithm, isSCRAM := scram.ByName(m.name); {
+		case isSCRAM:
+			m.begin = newSCRAMUsers(algorithm, stored, passwords).begin
+		case m.name != plainName:
+			return fmt.Errorf("%q is not implemented; set sasl.enabled.mechanisms to %s", m.name, mechanismNames)
+		case len(passwords) == 0 && use.Serves:
+			return errors.New(`PLAIN has no users; add user_NAME="PASSWORD" to its sasl.jaas.config ` +
+				"(a JAAS file named in KAFKA_OPTS is not read)")
+		default:
+			m.begin = func() exchange { return plainUsers(passwords) }
+		}
+		l.mechanisms = append(l.mechanisms, m)
+	}
+	if use.Dials && l.peerLogin == nil {
+		return fmt.Errorf("this node cannot log in to the others with %q: set sasl.mechanism.inter.broker.protocol and "+
+			"sasl.mechanism.controller.protocol to an enabled mechanism whose sasl.jaas.config has a username and a password",
+			s.PeerMechanism)
+	}
+	return nil
+}
+
+func clientMechanism(name, user, password string) sasl.Mechanism {
+	switch name {
+	case plainName:
+		return plain.Auth{User: user, Pass: password}.AsMechanism()
+	case scram.SHA256.Name:
+		return saslscram.Auth{User: user, Pass: password}.AsSha256Mechanism()
+	default:
+		return saslscram.Auth{User: user, Pass: password}.AsSha512Mechanism()
+	}
+}
+
+// plainUsers serves PLAIN (RFC 4616), whose one token is AUTHZID, user and password with a NUL between them.
+type plainUsers map[string]string
+
+func (users plainUsers) step(token []byte) ([]byte, string, error) {
+	fields := strings.SplitN(string(token), "\x00", 4)
+	if len(fields) != 3 || fields[1] == "" || fields[2] == "" {
+		return nil, "", errors.New("a PLAIN token must hold a user name and a password")
+	}
+	actingAs, user := fields[0], fields[1]
+	password, known := users[user]
+	// Hashes have one length, so the comparison takes the same time for any password.
+	given, wanted := sha256.Sum256([]byte(fields[2])), sha256.Sum256([]byte(password))
+	if subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 || !known {
+		return nil, "", errBadCredentials
+	}
+	return nil, user, checkActingAs(actingAs, user)
+}
+
+func checkActingAs(actingAs, user string) error {
+	if actingAs != "" && actingAs != user {
+		return errors.New("the authorization id must be the user's own name")
+	}
+	return nil
+}
