@@ -20,8 +20,8 @@ type Edit struct {
 	BrokerConfigs  *NamedConfigs  `json:"brokerConfigs,omitempty"`
 	GroupConfigs   *NamedConfigs  `json:"groupConfigs,omitempty"`
 	NextProducerID int64          `json:"nextProducerId,omitempty"`
-	AddACL         *ACL           `json:"addAcl,omitempty"`
-	RemoveACL      *ACL           `json:"removeAcl,omitempty"`
+	AddACLs        []ACL          `json:"addAcls,omitempty"`
+	RemoveACLs     []ACL          `json:"removeAcls,omitempty"`
 	User           *User          `json:"user,omitempty"`
 }
 

@@ -12,8 +12,9 @@ import (
 type Draft struct {
 	*Image
 	change      Change
-	ownsTopics  bool
 	ownedTopics map[UUID]bool
+
+	ownsTopics, ownsBrokers, ownsBrokerConfigs, ownsGroupConfigs, ownsUsers bool
 }
 
 // Draft starts a change to this image.
@@ -38,9 +39,9 @@ func (d *Draft) apply(e Edit) error {
 	case e.ClusterID != "":
 		d.ClusterID = e.ClusterID
 	case e.Broker != nil:
-		d.Brokers = with(d.Brokers, e.Broker.ID, e.Broker, true)
+		put(&d.Brokers, &d.ownsBrokers, e.Broker.ID, e.Broker, true)
 	case e.RemoveBroker != nil:
-		d.Brokers = with(d.Brokers, *e.RemoveBroker, nil, false)
+		put(&d.Brokers, &d.ownsBrokers, *e.RemoveBroker, nil, false)
 	case e.Topic != nil:
 		return d.addTopic(e.Topic)
 	case e.RemoveTopic != nil:
@@ -51,33 +52,42 @@ func (d *Draft) apply(e Edit) error {
 		return d.setPartition(e.Partition)
 	case e.BrokerConfigs != nil:
 		c := e.BrokerConfigs
-		d.BrokerConfigs = with(d.BrokerConfigs, c.Name, c.Values, len(c.Values) > 0)
+		put(&d.BrokerConfigs, &d.ownsBrokerConfigs, c.Name, c.Values, len(c.Values) > 0)
 	case e.GroupConfigs != nil:
 		c := e.GroupConfigs
-		d.GroupConfigs = with(d.GroupConfigs, c.Name, c.Values, len(c.Values) > 0)
+		put(&d.GroupConfigs, &d.ownsGroupConfigs, c.Name, c.Values, len(c.Values) > 0)
 	case e.NextProducerID != 0:
 		d.NextProducerID = e.NextProducerID
-	case e.AddACL != nil:
-		d.ACLs = append(slices.Clip(d.ACLs), *e.AddACL)
-	case e.RemoveACL != nil:
-		d.ACLs = slices.DeleteFunc(slices.Clone(d.ACLs), func(a ACL) bool { return a == *e.RemoveACL })
+	case len(e.AddACLs) > 0:
+		d.ACLs = slices.Concat(d.ACLs, e.AddACLs)
+	case len(e.RemoveACLs) > 0:
+		d.removeACLs(e.RemoveACLs)
 	case e.User != nil:
-		d.Users = with(d.Users, e.User.Name, e.User.Credentials, len(e.User.Credentials) > 0)
+		put(&d.Users, &d.ownsUsers, e.User.Name, e.User.Credentials, len(e.User.Credentials) > 0)
 	default:
 		return errors.New("the edit is empty")
 	}
 	return nil
 }
 
-// with returns a copy of m in which key is set, or absent.
-func with[K comparable, V any](m map[K]V, key K, value V, present bool) map[K]V {
-	m = cloneOrMake(m)
-	if present {
-		m[key] = value
-	} else {
-		delete(m, key)
+// put sets or removes a key, in a map that it first copies unless the draft owns it already.
+func put[K comparable, V any](m *map[K]V, owned *bool, key K, value V, present bool) {
+	if !*owned {
+		*m, *owned = cloneOrMake(*m), true
 	}
-	return m
+	if present {
+		(*m)[key] = value
+	} else {
+		delete(*m, key)
+	}
+}
+
+func (d *Draft) removeACLs(acls []ACL) {
+	unwanted := make(map[ACL]bool, len(acls))
+	for _, a := range acls {
+		unwanted[a] = true
+	}
+	d.ACLs = slices.DeleteFunc(slices.Clone(d.ACLs), func(a ACL) bool { return unwanted[a] })
 }
 
 func cloneOrMake[K comparable, V any](m map[K]V) map[K]V {

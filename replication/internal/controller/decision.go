@@ -11,12 +11,10 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/protocol"
 )
 
 // Decision is a change in the making. Reading through it shows the edits made so far.
@@ -62,6 +60,6 @@ func (d *Decision) Answer(req kmsg.Request) (kmsg.Response, error) {
 	case *kmsg.UnregisterBrokerRequest:
 		return d.unregisterBroker(req), nil
 	default:
-		return nil, protocol.Errorf(kerr.InvalidRequest, "the controller takes no %s", kmsg.NameForKey(req.Key()))
+		return d.answerAdmin(req)
 	}
 }
