@@ -92,10 +92,15 @@ func (l *Log) scheduleAfterAppend(c *config.Topic) {
 	if c.FlushInterval != config.Forever && l.due.flush.IsZero() && l.recoveryPoint < l.end {
 		l.flushBy(time.Now().Add(flushDelay(c, l.store.config.Load().Log.FlushSchedulerInterval)))
 	}
-	interval := max(c.Retention/checksPerRetention, minCheckInterval)
-	if c.Delete && c.Retention >= 0 && interval < defaultRetentionCheckInterval && l.due.retention.IsZero() && l.store.isPrompt() {
+	if interval, short := promptInterval(c); short && l.due.retention.IsZero() && l.store.isPrompt() {
 		l.checkRetentionIn(interval)
 	}
+}
+
+// promptInterval is how often a prompt store checks a topic, and whether that is sooner than the periodic check.
+func promptInterval(c *config.Topic) (_ time.Duration, short bool) {
+	interval := max(c.Retention/checksPerRetention, minCheckInterval)
+	return interval, c.Delete && c.Retention >= 0 && interval < defaultRetentionCheckInterval
 }
 
 // checkRetentionIn needs mu.

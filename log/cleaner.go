@@ -102,7 +102,8 @@ func (s *Store) dirtiest() []*Log {
 		if skip {
 			continue
 		}
-		log := l.surveyedSnapshot()
+		log := l.snapshot()
+		l.survey(&log)
 		if p := planCompaction(&log, false, s.clock); p.trigger != notDue {
 			due, ratios[l] = append(due, l), p.ratio()
 		}
@@ -111,10 +112,9 @@ func (s *Store) dirtiest() []*Log {
 	return due
 }
 
-// surveyedSnapshot is a snapshot in which the clean segments' delete horizons are known. A pass notes them as it
-// writes, so this reads a segment only once after a restart.
-func (l *Log) surveyedSnapshot() snapshot {
-	log := l.snapshot()
+// survey learns the delete horizons of a snapshot's clean segments. A pass notes them as it writes, so this reads a
+// segment only once after a restart.
+func (l *Log) survey(log *snapshot) {
 	for i := 0; log.config.Compact && i < len(log.segments)-1 && log.segments[i].base < log.cleanedTo; i++ {
 		s := &log.segments[i]
 		if s.surveyed {
@@ -130,7 +130,6 @@ func (l *Log) surveyedSnapshot() snapshot {
 			l.setHorizon(s, s.horizon)
 		}
 	}
-	return log
 }
 
 func (s *segment) noteHorizon(horizon int64) {
@@ -171,7 +170,8 @@ func (l *Log) Compact(ctx context.Context) (events []Event, err error) {
 // clean makes one pass if one is due. The caller has the cleaner's turn.
 func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 	truncations := l.truncations.Load()
-	log := l.surveyedSnapshot()
+	log := l.snapshot()
+	l.survey(&log)
 	p := planCompaction(&log, requested, l.store.clock)
 	if p.trigger == notDue || !log.config.Compact {
 		return nil, nil
