@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 const (
@@ -72,7 +73,7 @@ func withReason(cause string, reason *string) string {
 }
 
 func refusedJoin(memberID string, why error) *kmsg.JoinGroupResponse {
-	return &kmsg.JoinGroupResponse{ErrorCode: shard.Code(why), Generation: -1, MemberID: memberID}
+	return &kmsg.JoinGroupResponse{ErrorCode: protocol.Code(why), Generation: -1, MemberID: memberID}
 }
 
 func (m *machine) join(e joinEvent) (err error) {

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // Heartbeat renews a classic member's session. Its error is how the member learns of a rebalance.
@@ -26,7 +26,7 @@ func (c *Coordinator) Heartbeat(ctx context.Context, client Client, req *kmsg.He
 			return g.classic.heartbeat(req)
 		}
 	})
-	if shard.Code(err) == kerr.CoordinatorLoadInProgress.Code {
+	if protocol.Code(err) == kerr.CoordinatorLoadInProgress.Code {
 		return nil // Sessions start afresh after the load.
 	}
 	return err
@@ -69,7 +69,7 @@ func (c *Coordinator) Leave(
 		for i, leaver := range leavers {
 			id, err := g.release(leaver)
 			outcomes[i] = kmsg.LeaveGroupResponseMember{
-				MemberID: leaver.MemberID, InstanceID: leaver.InstanceID, ErrorCode: shard.Code(err),
+				MemberID: leaver.MemberID, InstanceID: leaver.InstanceID, ErrorCode: protocol.Code(err),
 			}
 			if id != "" {
 				cause = withReason("member "+id+" left", leaver.Reason)

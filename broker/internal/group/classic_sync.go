@@ -8,11 +8,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
+
+const protocolNamedVersion = 5 // KIP-559
 
 // Sync answers SyncGroup, which it holds until the leader's assignment is replicated.
 func (c *Coordinator) Sync(ctx context.Context, req *kmsg.SyncGroupRequest) *kmsg.SyncGroupResponse {
-	if req.Group == "" {
+	switch {
+	case req.Version >= protocolNamedVersion && (req.ProtocolType == nil || req.Protocol == nil):
+		return refusedSync(kerr.InconsistentGroupProtocol)
+	case req.Group == "":
 		return refusedSync(kerr.InvalidGroupID)
 	}
 	resp, err := shard.Ask(ctx, c.shards, req.Group, func(m *machine, reply chan<- *kmsg.SyncGroupResponse) error {
@@ -25,7 +31,7 @@ func (c *Coordinator) Sync(ctx context.Context, req *kmsg.SyncGroupRequest) *kms
 			return g.classic.sync(req, reply)
 		}
 	})
-	if shard.Code(err) == kerr.CoordinatorLoadInProgress.Code {
+	if protocol.Code(err) == kerr.CoordinatorLoadInProgress.Code {
 		err = kerr.RebalanceInProgress // What was half done is forgotten, so the member must start over.
 	}
 	if err != nil {
@@ -35,10 +41,10 @@ func (c *Coordinator) Sync(ctx context.Context, req *kmsg.SyncGroupRequest) *kms
 }
 
 func refusedSync(why error) *kmsg.SyncGroupResponse {
-	return &kmsg.SyncGroupResponse{ErrorCode: shard.Code(why)}
+	return &kmsg.SyncGroupResponse{ErrorCode: protocol.Code(why)}
 }
 
-// disagrees reports whether a request names another protocol than the member was told (KIP-559).
+// disagrees reports whether a request names another protocol than the member was told.
 func disagrees(req *kmsg.SyncGroupRequest, protocolType, protocol string) bool {
 	return req.ProtocolType != nil && *req.ProtocolType != protocolType || req.Protocol != nil && *req.Protocol != protocol
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // Member epochs that stand for a request.
@@ -150,13 +151,13 @@ func (g *consumerGroup) identify(memberID string, instanceID *string) (*consumer
 		if m := g.members[memberID]; m != nil {
 			return m, nil
 		}
-		return nil, shard.Refuse(kerr.UnknownMemberID, "Member %s is not a member of group %s.", memberID, g.id)
+		return nil, protocol.Errorf(kerr.UnknownMemberID, "Member %s is not a member of group %s.", memberID, g.id)
 	}
 	switch m := g.static[*instanceID]; {
 	case m == nil:
-		return nil, shard.Refuse(kerr.UnknownMemberID, "Instance id %s is unknown.", *instanceID)
+		return nil, protocol.Errorf(kerr.UnknownMemberID, "Instance id %s is unknown.", *instanceID)
 	case m.id != memberID:
-		return nil, shard.Refuse(kerr.FencedInstanceID, "Instance id %s now belongs to member %s.", *instanceID, m.id)
+		return nil, protocol.Errorf(kerr.FencedInstanceID, "Instance id %s now belongs to member %s.", *instanceID, m.id)
 	default:
 		return m, nil
 	}
@@ -185,7 +186,7 @@ func (g *consumerGroup) enrol(memberID, instanceID string) (m *consumerMember, i
 
 func (g *consumerGroup) checkRoom(memberID, instanceID string) error {
 	if len(g.members) >= g.ConsumerMaxSize && g.members[memberID] == nil && g.static[instanceID] == nil {
-		return shard.Refuse(kerr.GroupMaxSizeReached,
+		return protocol.Errorf(kerr.GroupMaxSizeReached,
 			"The group is full: group.consumer.max.size is %d.", g.ConsumerMaxSize)
 	}
 	return nil

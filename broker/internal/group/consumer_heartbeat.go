@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 const (
@@ -37,17 +38,17 @@ func (c *Coordinator) ConsumerHeartbeat(
 		})
 	}
 	if err != nil {
-		return &heartbeatResponse{ErrorCode: shard.Code(err), ErrorMessage: shard.Message(err)}
+		return &heartbeatResponse{ErrorCode: protocol.Code(err), ErrorMessage: protocol.Message(err)}
 	}
 	return resp
 }
 
 func validateHeartbeat(req *heartbeatRequest, assignors []string) error {
 	if problem := malformed(req); problem != "" {
-		return shard.Refuse(kerr.InvalidRequest, "%s", problem)
+		return protocol.Errorf(kerr.InvalidRequest, "%s", problem)
 	}
 	if req.ServerAssignor != nil && !slices.Contains(assignors, *req.ServerAssignor) {
-		return shard.Refuse(kerr.UnsupportedAssignor, "ServerAssignor %s is not supported. Supported assignors: %s.",
+		return protocol.Errorf(kerr.UnsupportedAssignor, "ServerAssignor %s is not supported. Supported assignors: %s.",
 			*req.ServerAssignor, strings.Join(assignors, ", "))
 	}
 	return nil
@@ -114,16 +115,16 @@ func (g *group) checkRegex(regex string) error {
 		return nil
 	}
 	if tooLong(regex) {
-		return shard.Refuse(kerr.InvalidRegularExpression, "SubscribedTopicRegex is too long.")
+		return protocol.Errorf(kerr.InvalidRegularExpression, "SubscribedTopicRegex is too long.")
 	}
 	if _, err := shard.CompileWhole(regex); err != nil {
-		return shard.Refuse(kerr.InvalidRegularExpression, "SubscribedTopicRegex is not valid: %v.", err)
+		return protocol.Errorf(kerr.InvalidRegularExpression, "SubscribedTopicRegex is not valid: %v.", err)
 	}
 	return nil
 }
 
 func errWrongKind(g *group, wanted string) error {
-	return shard.Refuse(kerr.GroupIDNotFound, "Group %s is not a %s group.", g.id, wanted)
+	return protocol.Errorf(kerr.GroupIDNotFound, "Group %s is not a %s group.", g.id, wanted)
 }
 
 func (g *consumerGroup) heartbeat(client Client, req *heartbeatRequest) (*heartbeatResponse, error) {
@@ -188,7 +189,7 @@ func (g *consumerGroup) sender(req *heartbeatRequest, owned partitionSet) (m *co
 	}
 	if former := g.static[instanceID]; former != nil && former.id != id &&
 		former.classic == nil && former.epoch != staticLeaveEpoch {
-		return nil, false, shard.Refuse(kerr.UnreleasedInstanceID,
+		return nil, false, protocol.Errorf(kerr.UnreleasedInstanceID,
 			"Instance id %s is still in use by member %s.", instanceID, former.id)
 	}
 	if id == "" {
@@ -205,7 +206,7 @@ func (m *consumerMember) checkEpoch(epoch int32, owned partitionSet) error {
 		forgiven = forgiven && m.assigned.has(p)
 	}
 	if epoch != m.epoch && !forgiven {
-		return shard.Refuse(kerr.FencedMemberEpoch,
+		return protocol.Errorf(kerr.FencedMemberEpoch,
 			"The member is at epoch %d, not %d. It must give up its partitions and rejoin.", m.epoch, epoch)
 	}
 	return nil

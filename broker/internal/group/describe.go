@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // Kinds of member, as ConsumerGroupDescribe numbers them.
@@ -58,7 +58,7 @@ func (c *Coordinator) inspect(ctx context.Context, groupID, kind string, look fu
 func (c *Coordinator) DescribeClassic(ctx context.Context, groupID string) kmsg.DescribeGroupsResponseGroup {
 	d := kmsg.NewDescribeGroupsResponseGroup()
 	err := c.inspect(ctx, groupID, "classic", func(g *group) { g.classic.describe(&d) })
-	d.Group, d.ErrorCode, d.ErrorMessage = groupID, shard.Code(err), shard.Message(err)
+	d.Group, d.ErrorCode, d.ErrorMessage = groupID, protocol.Code(err), protocol.Message(err)
 	if d.ErrorCode == kerr.GroupIDNotFound.Code {
 		d.State = stateDead
 	}
@@ -85,7 +85,7 @@ func (c *Coordinator) DescribeConsumer(ctx context.Context, groupID string) kmsg
 	if groupID != "" {
 		err = c.inspect(ctx, groupID, "consumer", func(g *group) { g.consumer.describe(&d) })
 	}
-	d.Group, d.ErrorCode, d.ErrorMessage = groupID, shard.Code(err), shard.Message(err)
+	d.Group, d.ErrorCode, d.ErrorMessage = groupID, protocol.Code(err), protocol.Message(err)
 	return d
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // consumerProtocolType is the protocol type of consumers, as opposed to, say, Connect's workers.
@@ -72,7 +73,7 @@ func (m *machine) find(id string) *group {
 }
 
 func errGroupNotFound(id string) error {
-	return shard.Refuse(kerr.GroupIDNotFound, "Group %s not found.", id)
+	return protocol.Errorf(kerr.GroupIDNotFound, "Group %s not found.", id)
 }
 
 // newGroup returns an empty classic group that the machine does not hold yet, so a refusal leaves no trace of it.
@@ -82,7 +83,7 @@ func (m *machine) newGroup(id string) (*group, error) {
 	}
 	if m.census.total() >= m.MaxGroups {
 		m.Logger.Warn("refused a new group; delete some, or raise minikafka.max.groups", "group", id, "limit", m.MaxGroups)
-		return nil, shard.Refuse(kerr.PolicyViolation, "This broker has %d groups: see minikafka.max.groups.", m.MaxGroups)
+		return nil, protocol.Errorf(kerr.PolicyViolation, "This broker has %d groups: see minikafka.max.groups.", m.MaxGroups)
 	}
 	g := &group{machine: m, id: id, offsets: offsets{}}
 	g.classic = newClassicGroup(g)

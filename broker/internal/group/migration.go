@@ -4,7 +4,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // becomeConsumerGroup readies a group for a member of the consumer protocol. Classic members stay, with what they own.
@@ -40,7 +40,7 @@ func (g *group) becomeConsumerGroup() error {
 // adopt copies in the members of a classic group, and has no other effect.
 func (g *consumerGroup) adopt(classic *classicGroup) error {
 	refuse := func(why string) error {
-		return shard.Refuse(kerr.GroupIDNotFound, "Classic group %s cannot become a consumer group: %s.", g.id, why)
+		return protocol.Errorf(kerr.GroupIDNotFound, "Classic group %s cannot become a consumer group: %s.", g.id, why)
 	}
 	switch {
 	case !g.ConsumerAllowUpgrade:

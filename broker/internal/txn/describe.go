@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // Describe answers DescribeTransactions for one id.
@@ -17,7 +18,7 @@ func (c *Coordinator) Describe(ctx context.Context, id string) kmsg.DescribeTran
 		d.ErrorCode = kerr.InvalidRequest.Code
 		return d
 	}
-	d.ErrorCode = shard.Code(c.shards.Peek(ctx, id, func(m *machine) error {
+	d.ErrorCode = protocol.Code(c.shards.Peek(ctx, id, func(m *machine) error {
 		t, ok := m.transactions[id]
 		if !ok {
 			return kerr.TransactionalIDNotFound
@@ -64,7 +65,7 @@ func (c *Coordinator) List(ctx context.Context, req *kmsg.ListTransactionsReques
 		}
 	})
 	if err != nil {
-		return &kmsg.ListTransactionsResponse{ErrorCode: shard.Code(err)}
+		return &kmsg.ListTransactionsResponse{ErrorCode: protocol.Code(err)}
 	}
 	return resp
 }

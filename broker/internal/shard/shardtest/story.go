@@ -12,7 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // Command is one line of a story: a verb, then words and key=value pairs.
@@ -54,7 +54,7 @@ func Outcome(code int16) string {
 }
 
 // OutcomeOf is Outcome for an error.
-func OutcomeOf(err error) string { return Outcome(shard.Code(err)) }
+func OutcomeOf(err error) string { return Outcome(protocol.Code(err)) }
 
 // RunStories runs each testdata/*.txt in a bubble of its own. In a story, a line is a comment (#), a command, or,
 // indented, what the command before it must print. REWRITE=1 rewrites the files with what was printed.
