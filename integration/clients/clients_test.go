@@ -35,6 +35,8 @@ func TestClientProducesConsumesAndCommits(t *testing.T) {
 		{"kafkajs", "node testdata/kafkajs.js", "gzip"},
 		{"sarama", home + "/goclients sarama", "snappy"},
 		{"kafka-go", home + "/goclients kafka-go", "lz4"},
+		{"java-2.8", "java -cp " + home + "/java-2.8.2/* testdata/JavaClient.java", "gzip"},
+		{"java-3.9", "java -cp " + home + "/java-3.9.1/* testdata/JavaClient.java", "gzip"},
 	} {
 		t.Run(client.name, func(t *testing.T) {
 			e := kit.Shared(t)
