@@ -2,13 +2,12 @@ package group
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/minikafka/minikafka/protocol"
 )
 
 // Kinds of member, as ConsumerGroupDescribe numbers them.
@@ -55,14 +54,13 @@ func (c *Coordinator) inspect(ctx context.Context, groupID, kind string, look fu
 }
 
 // DescribeClassic answers DescribeGroups for one group. One that is absent or of the other kind is Dead and not found.
-func (c *Coordinator) DescribeClassic(ctx context.Context, groupID string) kmsg.DescribeGroupsResponseGroup {
+func (c *Coordinator) DescribeClassic(ctx context.Context, groupID string) (kmsg.DescribeGroupsResponseGroup, error) {
 	d := kmsg.NewDescribeGroupsResponseGroup()
 	err := c.inspect(ctx, groupID, "classic", func(g *group) { g.classic.describe(&d) })
-	d.Group, d.ErrorCode, d.ErrorMessage = groupID, protocol.Code(err), protocol.Message(err)
-	if d.ErrorCode == kerr.GroupIDNotFound.Code {
+	if errors.Is(err, kerr.GroupIDNotFound) {
 		d.State = stateDead
 	}
-	return d
+	return d, err
 }
 
 func (g *classicGroup) describe(d *kmsg.DescribeGroupsResponseGroup) {
@@ -79,14 +77,15 @@ func (g *classicGroup) describe(d *kmsg.DescribeGroupsResponseGroup) {
 }
 
 // DescribeConsumer answers ConsumerGroupDescribe for one group.
-func (c *Coordinator) DescribeConsumer(ctx context.Context, groupID string) kmsg.ConsumerGroupDescribeResponseGroup {
+func (c *Coordinator) DescribeConsumer(
+	ctx context.Context, groupID string,
+) (kmsg.ConsumerGroupDescribeResponseGroup, error) {
 	d := kmsg.NewConsumerGroupDescribeResponseGroup()
-	err := error(kerr.InvalidGroupID)
-	if groupID != "" {
-		err = c.inspect(ctx, groupID, "consumer", func(g *group) { g.consumer.describe(&d) })
+	if d.Group = groupID; groupID == "" {
+		return d, kerr.InvalidGroupID
 	}
-	d.Group, d.ErrorCode, d.ErrorMessage = groupID, protocol.Code(err), protocol.Message(err)
-	return d
+	err := c.inspect(ctx, groupID, "consumer", func(g *group) { g.consumer.describe(&d) })
+	return d, err
 }
 
 func (g *consumerGroup) describe(d *kmsg.ConsumerGroupDescribeResponseGroup) {

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/log"
 )
 
 // Commit is an OffsetCommit or TxnOffsetCommit.
@@ -20,9 +21,8 @@ type Commit struct {
 	KnowsEpochs     bool
 	RetentionMillis int64           // -1 for the broker's.
 	Producer        *shard.Producer // Nil outside a transaction.
-	// Fence, if set, is called just before the write and may refuse it. No marker comes between the two.
-	Fence   func() error
-	Offsets []Offset
+	Guard           log.Guard
+	Offsets         []Offset
 }
 
 // Offset is a position in a partition that exists.
@@ -74,17 +74,12 @@ func (m *machine) commit(c Commit) (err error) {
 	if err := g.checkCommitter(c); err != nil || len(c.Offsets) == 0 {
 		return err
 	}
-	if c.Fence != nil {
-		if err := c.Fence(); err != nil {
-			return err
-		}
-	}
 
 	now, expiresAt := m.Clock.Now().UnixMilli(), int64(noTimestamp)
 	if c.RetentionMillis != -1 {
 		expiresAt = now + min(max(c.RetentionMillis, 0), math.MaxInt64-now)
 	}
-	batch := shard.Batch{Producer: c.Producer, Records: make([]shard.Record, len(c.Offsets))}
+	batch := shard.Batch{Producer: c.Producer, Guard: c.Guard, Records: make([]shard.Record, len(c.Offsets))}
 	values := make([]committedOffset, len(c.Offsets))
 	for i, o := range c.Offsets {
 		values[i] = committedOffset{

@@ -5,6 +5,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // FetchOffsets answers OffsetFetch for one group, whose topics must have their names. Nil topics ask for all.
@@ -66,8 +68,16 @@ func (g *group) committedTopics() []kmsg.OffsetFetchRequestGroupTopic {
 	return topics
 }
 
-// NoOffset is the answer for a partition in which a group has no offset, or may not be told it.
-func NoOffset(partition int32, errorCode int16) kmsg.OffsetFetchResponseGroupTopicPartition {
+// RefuseOffsets is the answer for a topic whose offsets cannot be told.
+func RefuseOffsets(t kmsg.OffsetFetchRequestGroupTopic, why error) kmsg.OffsetFetchResponseGroupTopic {
+	refused := kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic, TopicID: t.TopicID}
+	for _, index := range t.Partitions {
+		refused.Partitions = append(refused.Partitions, absentOffset(index, protocol.Code(why)))
+	}
+	return refused
+}
+
+func absentOffset(partition int32, errorCode int16) kmsg.OffsetFetchResponseGroupTopicPartition {
 	return kmsg.OffsetFetchResponseGroupTopicPartition{
 		Partition: partition, Offset: noOffset, LeaderEpoch: noLeaderEpoch, Metadata: new(""), ErrorCode: errorCode,
 	}
@@ -77,9 +87,9 @@ func (g *group) fetchOffset(tp TopicPartition, stable bool) kmsg.OffsetFetchResp
 	o, ok := g.offsets[tp]
 	switch {
 	case stable && g.isPending(tp):
-		return NoOffset(tp.Partition, kerr.UnstableOffsetCommit.Code)
+		return absentOffset(tp.Partition, kerr.UnstableOffsetCommit.Code)
 	case !ok:
-		return NoOffset(tp.Partition, 0)
+		return absentOffset(tp.Partition, 0)
 	}
 	return kmsg.OffsetFetchResponseGroupTopicPartition{
 		Partition: tp.Partition, Offset: o.offset, LeaderEpoch: o.leaderEpoch, Metadata: &o.metadata,

@@ -59,10 +59,10 @@ func TestConsumerGroupKeepsItsPromises(t *testing.T) {
 				w.setTopic(name, (topic.Partitions+3)%12)
 			},
 			"compact and fail over": func(t *rapid.T) {
-				before := w.DescribeConsumer(context.Background(), "g")
+				before, _ := w.DescribeConsumer(context.Background(), "g")
 				w.journal.Compact()
 				w.failOver()
-				if after := w.DescribeConsumer(context.Background(), "g"); !reflect.DeepEqual(before, after) {
+				if after, _ := w.DescribeConsumer(context.Background(), "g"); !reflect.DeepEqual(before, after) {
 					t.Fatalf("the group was %+v and is now %+v", before, after)
 				}
 			},

@@ -124,7 +124,7 @@ func (w *world) settle(t rapid.TB, members []*fakeConsumer) {
 				t.Fatalf("%s got %s", c.MemberID, shardtest.Outcome(resp.ErrorCode))
 			}
 		}
-		if w.DescribeConsumer(context.Background(), members[0].Group).State == stateStable {
+		if d, _ := w.DescribeConsumer(context.Background(), members[0].Group); d.State == stateStable {
 			return
 		}
 		w.clock.SetSkips([]clock.Skip{{At: w.clock.Now().Add(1), By: assignmentInterval}})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"unicode/utf16"
+
+	"github.com/minikafka/minikafka/log"
 )
 
 // Record is one keyed change of state. A nil Value is a tombstone.
@@ -29,13 +31,14 @@ type Batch struct {
 	Records  []Record
 	Producer *Producer // Nil outside a transaction.
 	Marker   *Marker
+	Guard    log.Guard // From the verification of the producer's transaction.
 }
 
 // Journal is a partition of an internal topic, for as long as this node leads it in one epoch.
 // An error that is a *kerr.Error reaches the client as it is.
 type Journal interface {
 	// Replay waits until all that earlier leaders wrote is committed, visits every batch in order, and returns the
-	// offset after the last. A batch is valid only during its visit.
+	// offset after the last. A batch may come in several parts, each valid only during its visit.
 	Replay(ctx context.Context, visit func(Batch) error) (end int64, err error)
 	// Append writes a batch and returns the offset after it.
 	Append(Batch) (end int64, err error)

@@ -17,8 +17,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 )
 
-// loadPatience is how long a request waits for its shard to load. Most loads take far less than a client's back-off.
-const loadPatience = 500 * time.Millisecond
+// How long a request waits for its shard to load, and for the topic to be created. Both mostly take far less than the
+// back-off that an error costs a client.
+const (
+	loadPatience     = 500 * time.Millisecond
+	creationPatience = 50 * time.Millisecond
+)
 
 // Machine is the state of one shard.
 type Machine interface {
@@ -42,12 +46,13 @@ type Runtime[M Machine] struct {
 
 	mu         sync.Mutex
 	partitions int32
+	created    chan struct{} // Closed when the topic appears, and nil while it exists.
 	shards     map[int32]*shard[M]
 }
 
 // New returns a runtime that leads nothing yet.
 func New[M Machine](options Options[M]) *Runtime[M] {
-	return &Runtime[M]{options: options, shards: map[int32]*shard[M]{}}
+	return &Runtime[M]{options: options, created: make(chan struct{}), shards: map[int32]*shard[M]{}}
 }
 
 // Lead says how many partitions the topic has and which of them this node leads. It starts to load the new ones and
@@ -55,7 +60,12 @@ func New[M Machine](options Options[M]) *Runtime[M] {
 func (r *Runtime[M]) Lead(partitions int32, led map[Lease]Journal) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.partitions = partitions
+	if r.partitions = partitions; partitions > 0 && r.created != nil {
+		close(r.created)
+		r.created = nil
+	} else if partitions == 0 && r.created == nil {
+		r.created = make(chan struct{})
+	}
 	for partition, s := range r.shards {
 		if led[s.lease] == nil {
 			s.resign()
@@ -78,7 +88,7 @@ func (r *Runtime[M]) Close() {
 // Do runs an event on the shard that holds key, and returns once its outcome is replicated. Its error, or else the
 // event's, is a *kerr.Error or wraps one.
 func (r *Runtime[M]) Do(ctx context.Context, key string, event func(M) error) error {
-	return r.DoIn(ctx, r.partitionFor(key), event)
+	return r.DoIn(ctx, r.partitionFor(ctx, key), event)
 }
 
 // DoIn is Do for the shard of a given partition.
@@ -104,7 +114,7 @@ func Ask[M Machine, Reply any](
 	ctx context.Context, r *Runtime[M], key string, event func(M, chan<- Reply) error,
 ) (Reply, error) {
 	var none Reply
-	s, err := r.shard(r.partitionFor(key))
+	s, err := r.shard(r.partitionFor(ctx, key))
 	if err != nil {
 		return none, err
 	}
@@ -130,7 +140,7 @@ func Ask[M Machine, Reply any](
 // Peek runs an event on the shard that holds key without waiting for replication, so that operators can look at a
 // shard whose replicas are in trouble.
 func (r *Runtime[M]) Peek(ctx context.Context, key string, event func(M) error) error {
-	s, err := r.shard(r.partitionFor(key))
+	s, err := r.shard(r.partitionFor(ctx, key))
 	if err != nil {
 		return err
 	}
@@ -158,7 +168,18 @@ func (r *Runtime[M]) Each(ctx context.Context, event func(M)) error {
 	return skipped
 }
 
-func (r *Runtime[M]) partitionFor(key string) int32 {
+// partitionFor waits a moment for a topic that is not there: the broker that named us may have heard of it first.
+func (r *Runtime[M]) partitionFor(ctx context.Context, key string) int32 {
+	r.mu.Lock()
+	created := r.created
+	r.mu.Unlock()
+	if created != nil {
+		select {
+		case <-created:
+		case <-ctx.Done():
+		case <-time.After(creationPatience):
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return PartitionFor(key, max(r.partitions, 1))
