@@ -1,0 +1,18 @@
+package broker
+
+// SyncGroup, versions 0 to 5.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+func (b *Broker) syncGroup(r *request, req *kmsg.SyncGroupRequest) kmsg.Response {
+	resp := &kmsg.SyncGroupResponse{ErrorCode: kerr.GroupAuthorizationFailed.Code}
+	if r.may(req.Group) {
+		r.conn.replies.flush() // Earlier replies must not be held along with this one.
+		resp = b.coordinators.groups.Sync(r.ctx, req)
+	}
+	resp.Version = req.Version
+	return resp
+}
