@@ -19,6 +19,13 @@ func Defaults() *Layers {
 // Layers adds the settings made at run time, for all brokers and for this one. Either map may be nil.
 // The maps are kept, and must not change afterwards.
 func (s *Static) Layers(cluster, broker map[string]string) *Layers {
+	if len(cluster) == 0 && len(broker) == 0 {
+		return s.layers
+	}
+	return s.resolve(cluster, broker)
+}
+
+func (s *Static) resolve(cluster, broker map[string]string) *Layers {
 	l := &Layers{view: view{scope: ScopeBroker, broker: broker, cluster: cluster, static: s.settings}}
 	l.broker = resolveBroker(l.view, s.node)
 	l.topic = resolveTopic(l.viewOf(ScopeTopic, nil))

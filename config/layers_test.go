@@ -118,8 +118,9 @@ func TestValidationNamesTheKeyAndTheRemedy(t *testing.T) {
 
 func BenchmarkLayers(b *testing.B) {
 	static, _ := New(nil)
+	cluster := settings("log.retention.ms=1000")
 	for b.Loop() {
-		static.Layers(nil, nil)
+		static.Layers(cluster, nil)
 	}
 }
 

@@ -13,6 +13,7 @@ type Static struct {
 	settings map[string]Setting
 	warnings []string
 	node     Node
+	layers   *Layers // With nothing dynamic.
 }
 
 // Sources are the places that [Load] reads, weakest first. Each may be empty.
@@ -105,8 +106,8 @@ func (s *Static) ListenerValues(listeners []Listener) map[string]string {
 	return values
 }
 
-// Broker resolves the node's settings as they are before any dynamic one is known.
-func (s *Static) Broker() *Broker { return resolveBroker(s.view(), s.node) }
+// Broker returns the node's settings as they are before any dynamic one is known.
+func (s *Static) Broker() *Broker { return s.layers.broker }
 
 // Warnings lists what was given and is ignored, such as a misspelt key, each as a line for the log.
 func (s *Static) Warnings() []string { return s.warnings }
@@ -143,7 +144,11 @@ func (s *Static) with(given []Setting) (*Static, error) {
 	if next.node, err = resolveNode(next.view()); err != nil {
 		return nil, err
 	}
-	return next, next.view().checkTogether()
+	if err := next.view().checkTogether(); err != nil {
+		return nil, err
+	}
+	next.layers = next.resolve(nil, nil)
+	return next, nil
 }
 
 func (s *Static) put(setting Setting) {

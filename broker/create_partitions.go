@@ -1,0 +1,30 @@
+package broker
+
+// CreatePartitions, versions 0 to 3. The controller decides.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/protocol"
+)
+
+func (b *Broker) createPartitions(r *request, req *kmsg.CreatePartitionsRequest) kmsg.Response {
+	part := *req
+	var denied []kmsg.CreatePartitionsRequestTopic
+	part.Topics, denied = divide(req.Topics, func(t kmsg.CreatePartitionsRequestTopic) bool { return r.may(t.Topic) })
+
+	resp, err := forwardPart[*kmsg.CreatePartitionsResponse](b, r, &part, len(part.Topics), req.TimeoutMillis)
+	fail := func(topics []kmsg.CreatePartitionsRequestTopic, err error) {
+		for _, t := range topics {
+			resp.Topics = append(resp.Topics, kmsg.CreatePartitionsResponseTopic{
+				Topic: t.Topic, ErrorCode: protocol.Code(err), ErrorMessage: protocol.Message(err),
+			})
+		}
+	}
+	if err != nil {
+		fail(part.Topics, err)
+	}
+	fail(denied, kerr.TopicAuthorizationFailed)
+	return resp
+}
