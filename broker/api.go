@@ -63,6 +63,8 @@ type request struct {
 
 	await func(context.Context) // Set by a handler whose reply must wait without holding up the next request.
 	fatal error
+
+	refusedFetches []protocol.FetchPartition // By a fault.
 }
 
 // hangUp ends the connection, once the replies to earlier requests have left.
@@ -107,12 +109,19 @@ func (c *conn) dispatch(frame []byte) error {
 	}
 	r := &c.request
 	*r = request{Header: header, api: a, conn: c, ctx: c.ctx, view: c.server.view()}
-	if resp := a.handle(r, req); resp != nil {
+	if resp := r.handle(req); resp != nil {
 		c.replies.add(header.CorrelationID, resp, r.await)
 	}
 	err = r.fatal
 	*r = request{} // An idle connection must not keep a frame or an old view alive.
 	return err
+}
+
+func (r *request) handle(req kmsg.Request) kmsg.Response {
+	if faults := r.conn.server.node.options.Faults; faults.Covers(r.Key) {
+		return r.handleWithFaults(faults, req)
+	}
+	return r.api.handle(r, req)
 }
 
 func (a *api) decode(version int16, body []byte) (req kmsg.Request, err error) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication"
@@ -70,12 +69,9 @@ func (b *Broker) memberOptions() replication.MemberOptions {
 		DialVoter:  n.security.dialer(n.options.Network, settings.ControllerListener),
 		DialBroker: n.security.dialer(n.options.Network, settings.InterBrokerListener),
 		OnView:     func(view *replication.View) { b.coordinators.onView(view) }, Fail: n.fail,
+		Endpoints: n.endpoints(),
 	}
 	for _, l := range n.Listeners() {
-		if !l.Controller {
-			o.Endpoints = append(o.Endpoints,
-				metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(l.AdvertisedPort)})
-		}
 		if l.Name == settings.InterBrokerListener {
 			o.PeerAddr = peerAddr(l, n.options.Colocated)
 		}

@@ -128,7 +128,8 @@ func (c *conn) watchIdle() {
 func (c *conn) logEnd(cause error) {
 	level := slog.LevelWarn
 	if _, broken := errors.AsType[*net.OpError](cause); broken || errors.Is(cause, io.EOF) ||
-		errors.Is(cause, io.ErrUnexpectedEOF) || errors.Is(cause, context.Canceled) || errors.Is(cause, errIdle) {
+		errors.Is(cause, io.ErrUnexpectedEOF) || errors.Is(cause, context.Canceled) || errors.Is(cause, errIdle) ||
+		errors.Is(cause, errInjected) {
 		level = slog.LevelDebug
 	}
 	c.server.logger.Log(c.ctx, level, "closed a connection", "client", c.socket.RemoteAddr(), "cause", cause)

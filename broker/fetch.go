@@ -60,6 +60,7 @@ func (f *fetching) wait(b *Broker) {
 	wait := millis(f.req.MaxWaitMillis)
 	deadline, timer := time.Now().Add(wait), time.NewTimer(wait)
 	defer timer.Stop()
+	faultAdded := b.node.options.Faults.Added()
 	if f.session.watchAll() {
 		f.read() // Whatever happened before the watch began would otherwise go unnoticed.
 	}
@@ -72,6 +73,8 @@ func (f *fetching) wait(b *Broker) {
 		case <-f.session.wake:
 			f.view = b.View()
 		case <-timer.C:
+			return
+		case <-faultAdded:
 			return
 		case <-f.ctx.Done():
 			return

@@ -39,8 +39,9 @@ func (f *fetching) reply() {
 			s.told = s.found.Offsets
 		}
 	}
+	resp.Partitions = append(resp.Partitions, f.refusedFetches...)
 	out := &f.conn.replies
-	if out.out = resp.Append(out.out, f.CorrelationID); f.bytes == 0 {
+	if out.out = resp.Append(out.out, f.CorrelationID); f.bytes == 0 || out.muted {
 		return
 	}
 	chunk := chunks.Get().(*[chunkBytes]byte)

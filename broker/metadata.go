@@ -19,7 +19,7 @@ const autoCreateTimeout = 2 * time.Second
 
 func (b *Broker) metadata(r *request, req *kmsg.MetadataRequest) kmsg.Response {
 	resp := req.ResponseKind().(*kmsg.MetadataResponse)
-	if req.Topics == nil || req.Version == 0 && len(req.Topics) == 0 {
+	if asksForAllTopics(req) {
 		for _, t := range r.view.SortedTopics() {
 			if r.may(t.Name) {
 				resp.Topics = append(resp.Topics, r.describeTopic(t))
@@ -41,6 +41,11 @@ func (b *Broker) metadata(r *request, req *kmsg.MetadataRequest) kmsg.Response {
 		}
 	}
 	return resp
+}
+
+// asksForAllTopics allows for version 0, which has no null list.
+func asksForAllTopics(req *kmsg.MetadataRequest) bool {
+	return req.Topics == nil || req.Version == 0 && len(req.Topics) == 0
 }
 
 // controllerID is where clients send admin requests. Any broker takes them, so it need only be one that they can reach.

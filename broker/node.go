@@ -11,7 +11,9 @@ import (
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/replication"
@@ -37,6 +39,9 @@ type Options struct {
 	// since the advertised ones may only work from outside.
 	Colocated bool
 
+	// Faults are applied to the requests of clients.
+	Faults *fault.Set
+
 	// Report answers the body of another node's AskPeer.
 	Report func(ctx context.Context, question []byte) ([]byte, error)
 }
@@ -44,14 +49,15 @@ type Options struct {
 // Node is one process of a Kafka cluster: a broker, a Raft voter, or both, over one set of data folders.
 // Either role can be stopped and started again alone. Calls that start or stop must not overlap.
 type Node struct {
-	options  Options
-	logger   *slog.Logger
-	levels   *logging.Levels
-	security *security
-	folders  *log.Folders
-	raft     *replication.RaftStorage
-	ports    *ports
-	failed   chan error
+	options    Options
+	logger     *slog.Logger
+	levels     *logging.Levels
+	firstLevel slog.Level
+	security   *security
+	folders    *log.Folders
+	raft       *replication.RaftStorage
+	ports      *ports
+	failed     chan error
 
 	broker     atomic.Pointer[Broker]
 	controller atomic.Pointer[controllerRole]
@@ -64,6 +70,7 @@ func Start(ctx context.Context, o Options) (*Node, error) {
 	o.VoterNetwork, o.BootID = cmp.Or(o.VoterNetwork, o.Network), cmp.Or(o.BootID, systemBootID())
 	n := &Node{options: o, raft: o.Raft, ports: newPorts(), failed: make(chan error, 1)}
 	n.logger, n.levels = logging.Control(o.Logger)
+	n.firstLevel, _ = logging.ParseLevel(n.levels.All()[logging.Root]) // It is a name that the package gave.
 	if err := n.start(ctx); err != nil {
 		return nil, errors.Join(err, n.Kill())
 	}
@@ -171,6 +178,32 @@ func (n *Node) StartBroker(ctx context.Context) error {
 	b, err := startBroker(ctx, n)
 	n.broker.Store(b)
 	return err
+}
+
+// Advertise changes the address that clients of a listener are given. It lasts until the node closes.
+func (n *Node) Advertise(ctx context.Context, listener, host string, port int) error {
+	n.ports.advertise(listener, host, port)
+	if b := n.Broker(); b != nil {
+		return b.member.Advertise(ctx, n.endpoints())
+	}
+	return nil
+}
+
+func (n *Node) endpoints() (endpoints []metadata.Endpoint) {
+	for _, l := range n.Listeners() {
+		if !l.Controller {
+			endpoints = append(endpoints, metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(l.AdvertisedPort)})
+		}
+	}
+	return endpoints
+}
+
+// ResetLogLevels undoes the changes made through the broker-loggers settings.
+func (n *Node) ResetLogLevels() {
+	for name := range n.levels.All() {
+		n.levels.Unset(name)
+	}
+	n.levels.Set(logging.Root, n.firstLevel)
 }
 
 // HandOver moves the broker's leaderships to other brokers, ahead of a stop.

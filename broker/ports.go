@@ -17,10 +17,13 @@ import (
 type ports struct {
 	mu       sync.Mutex
 	bound    map[string]int
-	reserved map[string][]net.Listener // Bound, but not yet taken by a server.
+	reserved map[string][]net.Listener  // Bound, but not yet taken by a server.
+	moved    map[string]config.Listener // Advertised addresses that were changed after the start.
 }
 
-func newPorts() *ports { return &ports{bound: map[string]int{}, reserved: map[string][]net.Listener{}} }
+func newPorts() *ports {
+	return &ports{bound: map[string]int{}, reserved: map[string][]net.Listener{}, moved: map[string]config.Listener{}}
+}
 
 func (p *ports) reserve(nw network.Network, l config.Listener) error {
 	p.mu.Lock()
@@ -93,6 +96,12 @@ func (p *ports) release() {
 	clear(p.reserved)
 }
 
+func (p *ports) advertise(listener, host string, port int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.moved[listener] = config.Listener{AdvertisedHost: host, AdvertisedPort: port}
+}
+
 // resolve fills in the ports that were left to chance.
 func (p *ports) resolve(listeners []config.Listener) []config.Listener {
 	p.mu.Lock()
@@ -102,6 +111,9 @@ func (p *ports) resolve(listeners []config.Listener) []config.Listener {
 		l := &listeners[i]
 		l.Port = p.bound[l.Name]
 		l.AdvertisedPort = cmp.Or(l.AdvertisedPort, l.Port)
+		if moved, ok := p.moved[l.Name]; ok {
+			l.AdvertisedHost, l.AdvertisedPort = moved.AdvertisedHost, moved.AdvertisedPort
+		}
 	}
 	return listeners
 }

@@ -25,6 +25,7 @@ type replies struct {
 	conn    *conn
 	out     []byte
 	writing atomic.Bool // A client that does not read holds this true.
+	muted   bool        // A fault drops the response.
 
 	queue   chan queuedReply
 	queued  atomic.Int32
@@ -85,6 +86,9 @@ func (r *replies) flush() {
 
 // write ends the connection if it fails, which the next read then finds.
 func (r *replies) write(data []byte) {
+	if r.muted {
+		return
+	}
 	r.writing.Store(true)
 	defer r.writing.Store(false)
 	if _, err := r.conn.socket.Write(data); err != nil {

@@ -140,6 +140,12 @@ func (m *Member) Forward(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 	return resp, resp.ReadFrom(answer.Admin)
 }
 
+// Reset deletes every topic, whatever delete.topic.enable says, and every setting that was made at run time.
+func (m *Member) Reset(ctx context.Context) error {
+	_, err := m.ask(ctx, &request{Reset: true})
+	return err
+}
+
 // NextProducerID returns an id that no producer of this cluster has had.
 func (m *Member) NextProducerID(ctx context.Context) (int64, error) {
 	select {

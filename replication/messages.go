@@ -25,6 +25,7 @@ type request struct {
 	Follow      bool                     `json:"follow,omitempty"`
 	Proposals   []controller.Proposal    `json:"proposals,omitempty"`
 	ProducerIDs bool                     `json:"producerIds,omitempty"`
+	Reset       bool                     `json:"reset,omitempty"`
 	Admin       *envelope                `json:"admin,omitempty"`
 }
 

@@ -103,6 +103,12 @@ func (v *Voter) Image() *metadata.Image {
 // Leader is the id of the controller as far as this voter knows, or -1.
 func (v *Voter) Leader() int32 { return v.quorum.Status().Leader }
 
+// Leading reports whether this voter believes itself to be the controller, and in which Raft term.
+func (v *Voter) Leading() (term uint64, leading bool) {
+	status := v.quorum.Status()
+	return status.Term, status.Leading
+}
+
 func (v *Voter) clusterID() string { return cmp.Or(v.Image().ClusterID, v.options.Folders.ClusterID()) }
 
 // maxNotes keeps the loss of a broker with thousands of partitions from flooding the log.

@@ -37,7 +37,7 @@ func (v *Voter) handle(ctx context.Context, req *request) *response {
 		err = v.follow(ctx, req, resp)
 	case req.Admin != nil:
 		err = v.administer(ctx, req.Admin, resp)
-	case req.Register != nil, req.Leave, req.Proposals != nil, req.ProducerIDs:
+	case req.Register != nil, req.Leave, req.Proposals != nil, req.ProducerIDs, req.Reset:
 		err = v.commit(ctx, resp, func(d *controller.Decision) error { return v.consider(d, req, resp) })
 	}
 	resp.Status, resp.Code, resp.Message = v.quorum.Status(), protocol.Code(err), protocol.Message(err)
@@ -78,6 +78,9 @@ func (v *Voter) consider(d *controller.Decision, req *request, resp *response) (
 	}
 	if req.Leave {
 		d.Fence(req.Node, req.BrokerEpoch, true, "is shutting down")
+	}
+	if req.Reset {
+		d.Reset()
 	}
 	if req.ProducerIDs {
 		resp.FirstProducerID = d.AllocateProducerIDs()
