@@ -43,12 +43,17 @@ func newConn(s *server, raw net.Conn, l config.Listener) *conn {
 	c := &conn{server: s, listener: l, host: hostOf(raw.RemoteAddr())}
 	c.ctx, c.cancel = context.WithCancelCause(s.ctx)
 	context.AfterFunc(c.ctx, func() { _ = raw.Close() })
-	c.socket, c.identity = s.node.security.accept(c.ctx, raw, l)
+	c.socket = raw
 	c.replies.conn = c
 	return c
 }
 
 func (c *conn) run() {
+	if err := c.secure(); err != nil {
+		c.cancel(err)
+		c.logEnd(context.Cause(c.ctx))
+		return
+	}
 	reader := protocol.NewReader(c.socket, c.server.budget, c.maxFrameBytes)
 	c.watchIdle()
 	err := c.serve(reader)

@@ -49,15 +49,8 @@ func (b *Broker) initProducer(r *request, req *kmsg.InitProducerIDRequest) (shar
 
 // mayWriteIdempotently follows KIP-679: the right to write to any topic will do.
 func (r *request) mayWriteIdempotently() bool {
-	if r.allowed(onCluster(kmsg.ACLOperationIdempotentWrite), clusterResource) {
-		return true
-	}
-	for name := range r.view.Topics {
-		if r.allowed(onTopic(kmsg.ACLOperationWrite), name) {
-			return true
-		}
-	}
-	return false
+	return r.allowed(onCluster(kmsg.ACLOperationIdempotentWrite), clusterResource) ||
+		r.allowedAny(onTopic(kmsg.ACLOperationWrite))
 }
 
 func (b *Broker) newProducerID(ctx context.Context) (int64, error) {

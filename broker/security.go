@@ -2,68 +2,52 @@ package broker
 
 import (
 	"context"
+	"fmt"
 	"net"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
+	"github.com/minikafka/minikafka/broker/internal/auth"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/protocol"
 )
 
-// security is a node's TLS, SASL and access settings.
-type security struct{}
+// security holds the keys and users of each listener that a node serves or dials.
+type security struct {
+	listeners map[string]*auth.Listener
+}
 
-func newSecurity(*config.Broker) (*security, error) { return &security{}, nil }
-
-// sessionAPIs are served on every listener, and before authentication.
-func sessionAPIs() []api { return []api{serve(0, 5, anyone, apiVersions)} }
-
-// accept wraps a new connection as its listener asks. ctx ends with the connection.
-func (*security) accept(_ context.Context, raw net.Conn, _ config.Listener) (net.Conn, *identity) {
-	return raw, &identity{}
+func newSecurity(settings *config.Broker) (*security, error) {
+	uses := map[string]auth.Use{}
+	for _, l := range settings.Listeners {
+		uses[l.Name] = auth.Use{Serves: true}
+	}
+	for _, name := range []string{settings.InterBrokerListener, settings.ControllerListener} {
+		uses[name] = auth.Use{Serves: uses[name].Serves, Dials: true}
+	}
+	clustered := len(settings.Voters) > 1 || !settings.IsController
+	s := &security{listeners: map[string]*auth.Listener{}}
+	for name, use := range uses {
+		l, err := auth.NewListener(settings.Security(name), use)
+		if err == nil && use.Dials && clustered {
+			err = l.CheckDial()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("listener %s: %w", name, err)
+		}
+		s.listeners[name] = l
+	}
+	return s, nil
 }
 
 // dialer reaches the listener of that name on other nodes.
-func (*security) dialer(nw network.Network, _ string) protocol.Dialer { return nw.Dial }
-
-// identity is who is at the other end of a connection.
-type identity struct{}
-
-// internalIdentity is the broker itself, which may do anything.
-func internalIdentity() *identity { return &identity{} }
-
-// admit refuses an API that may not be used before authentication.
-func (*identity) admit(kmsg.Key) error { return nil }
-
-func (*identity) maxFrameBytes(limit int) int { return limit }
-
-// access is the check that an API makes, as its row in the dispatch table declares it.
-type access struct {
-	operation kmsg.ACLOperation
-	resource  kmsg.ACLResourceType
+func (s *security) dialer(nw network.Network, listener string) protocol.Dialer {
+	return func(ctx context.Context, addr string) (net.Conn, error) {
+		conn, err := nw.Dial(ctx, addr)
+		if err != nil {
+			return nil, err
+		}
+		ctx, cancel := context.WithTimeout(ctx, loginTimeout)
+		defer cancel()
+		return s.listeners[listener].Connect(ctx, conn, addr)
+	}
 }
-
-// anyone marks an API that every authenticated client may use.
-var anyone = access{kmsg.ACLOperationAny, kmsg.ACLResourceTypeAny}
-
-const clusterResource = "kafka-cluster"
-
-func onCluster(op kmsg.ACLOperation) access { return access{op, kmsg.ACLResourceTypeCluster} }
-func onTopic(op kmsg.ACLOperation) access   { return access{op, kmsg.ACLResourceTypeTopic} }
-func onGroup(op kmsg.ACLOperation) access   { return access{op, kmsg.ACLResourceTypeGroup} }
-func onTransaction(op kmsg.ACLOperation) access {
-	return access{op, kmsg.ACLResourceTypeTransactionalId}
-}
-
-// may makes the API's declared check on one resource.
-func (r *request) may(name string) bool { return r.allowed(r.api.needs, name) }
-
-// allowed makes any other check.
-func (*request) allowed(access, string) bool { return true }
-
-// operations is the bit set of what the client may do to a resource (KIP-430).
-func (*request) operations(kmsg.ACLResourceType, string) int32 { return 0 }
-
-// checkPeer refuses a private request from anyone but another node.
-func (*request) checkPeer() error { return nil }

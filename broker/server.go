@@ -23,6 +23,7 @@ type server struct {
 	apis   map[kmsg.Key]*api
 	view   func() *replication.View
 	budget *protocol.Budget
+	guard  guard
 
 	sockets map[net.Listener]config.Listener
 
@@ -42,6 +43,7 @@ func newServer(n *Node, apis []api, view func() *replication.View) *server {
 		budget:  protocol.NewBudget(max(limits.QueuedMaxRequestBytes, int64(limits.RequestMaxBytes))),
 		sockets: map[net.Listener]config.Listener{}, byHost: map[string]int{},
 	}
+	s.guard.logger = n.named("authorizer")
 	for i := range apis {
 		s.apis[apis[i].key] = &apis[i]
 	}

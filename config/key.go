@@ -154,8 +154,9 @@ func splitListenerKey(name string) (listener string, d *definition) {
 	if d = ScopeBroker.lookup(rest); d != nil {
 		return listener, d
 	}
-	_, rest, _ = strings.Cut(rest, ".")
-	if strings.HasPrefix(rest, "sasl.") || rest == "connections.max.reauth.ms" {
+	mechanism, rest, _ := strings.Cut(rest, ".")
+	if slices.Contains([]string{"plain", "scram-sha-256", "scram-sha-512"}, mechanism) &&
+		(strings.HasPrefix(rest, "sasl.") || rest == "connections.max.reauth.ms") {
 		return listener, ScopeBroker.lookup(rest)
 	}
 	return listener, nil

@@ -84,7 +84,7 @@ var securitySections = []section{
 		},
 		{
 			"sasl.mechanism.controller.protocol", TypeString, "GSSAPI", anything, plain,
-			"The mechanism that this node uses with controllers.",
+			"The mechanism that this node uses with controllers. Unless set, the one above.",
 		},
 		{
 			"sasl.server.max.receive.size", TypeInt, "524288", atLeast(1), plain,

@@ -45,8 +45,7 @@ type Mechanism struct {
 
 // Security resolves the security settings of a listener, which need not be one that this node binds.
 func (b *Broker) Security(listener string) Security {
-	prefix := listenerPrefix + strings.ToLower(listener) + "."
-	get := func(name string) string { return b.view.withPrefix(name, prefix) }
+	get := func(name string) string { return b.listenerValue(listener, "", name) }
 	s := Security{
 		Protocol: b.protocols[listener],
 
@@ -73,34 +72,52 @@ func (b *Broker) Security(listener string) Security {
 	}
 	s.MaxReceiveBytes, _ = strconv.Atoi(get("sasl.server.max.receive.size"))
 	s.FailureDelay = parseMillis(get("connection.failed.authentication.delay.ms"))
-	if listener == b.ControllerListener {
+	if listener == b.ControllerListener && b.IsSet("sasl.mechanism.controller.protocol") {
 		s.PeerMechanism = strings.ToUpper(b.view.text("sasl.mechanism.controller.protocol"))
 	}
-	if _, own := b.view.static[prefix+"ssl.client.auth"]; s.Protocol == SASLSSL && !own {
+	if _, own := b.view.underListener(listener, "", "ssl.client.auth"); s.Protocol == SASLSSL && !own {
 		s.ClientAuth = "none" // On SASL_SSL, only the listener's own key asks for certificates (KIP-684).
 	}
 	for _, name := range splitList(strings.ToUpper(get("sasl.enabled.mechanisms"))) {
-		own := prefix + strings.ToLower(name) + "."
 		s.Mechanisms = append(s.Mechanisms, Mechanism{
 			Name:      name,
-			JAAS:      b.view.withPrefix("sasl.jaas.config", own, prefix),
-			MaxReauth: parseMillis(b.view.withPrefix("connections.max.reauth.ms", own, prefix)),
+			JAAS:      b.listenerValue(listener, name, "sasl.jaas.config"),
+			MaxReauth: parseMillis(b.listenerValue(listener, name, "connections.max.reauth.ms")),
 		})
 	}
 	return s
 }
 
-// withPrefix returns a key's value under the first prefix that it is set with, or else its plain value.
-func (v view) withPrefix(name string, prefixes ...string) string {
-	for _, prefix := range prefixes {
-		if s, ok := v.static[prefix+name]; ok {
-			return s.Value
-		}
+// listenerValue returns a key's value under a listener's prefix, or else its plain value. Where neither is set, the
+// controller's listener borrows from the brokers' if it has the same protocol, so that a file for one node also
+// serves a cluster in one process.
+func (b *Broker) listenerValue(listener, mechanism, name string) string {
+	if value, ok := b.view.underListener(listener, mechanism, name); ok {
+		return value
 	}
-	return v.text(name)
+	alike := b.IsBroker && b.protocols[listener] == b.protocols[b.InterBrokerListener]
+	if listener == b.ControllerListener && alike && !b.IsSet(name) {
+		return b.listenerValue(b.InterBrokerListener, mechanism, name)
+	}
+	return b.view.text(name)
+}
+
+func (v view) underListener(listener, mechanism, name string) (string, bool) {
+	s, ok := v.static[strings.ToLower(listenerPrefix+listener+"."+mechanism+"."+name)]
+	if !ok {
+		s, ok = v.static[strings.ToLower(listenerPrefix+listener+"."+name)]
+	}
+	return s.Value, ok
 }
 
 func parseMillis(value string) time.Duration {
 	count, _ := strconv.ParseInt(value, 10, 64)
 	return saturate(count, time.Millisecond)
+}
+
+// mayDifferByListener reports whether a key is honoured under a listener's prefix.
+func mayDifferByListener(d *definition) bool {
+	return strings.HasPrefix(d.name, "ssl.") ||
+		strings.HasPrefix(d.name, "sasl.") && !strings.HasPrefix(d.name, "sasl.mechanism.") ||
+		d.name == "connections.max.reauth.ms" || d.name == "connection.failed.authentication.delay.ms"
 }

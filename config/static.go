@@ -117,7 +117,7 @@ func (s *Static) NoEffect() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.settings)), func(name string) bool {
 		_, base := splitListenerKey(name)
 		if base != nil {
-			return aboutSecurity(base.name) || base.name == "connections.max.reauth.ms"
+			return mayDifferByListener(base)
 		}
 		return !ScopeBroker.lookup(name).is(noEffect)
 	})
@@ -127,8 +127,13 @@ func (s *Static) view() view { return view{scope: ScopeBroker, static: s.setting
 
 func (s *Static) with(given []Setting) (*Static, error) {
 	next := &Static{settings: maps.Clone(s.settings), warnings: slices.Clone(s.warnings)}
-	for _, setting := range given {
-		next.put(setting)
+	for i := range given {
+		setting := &given[i]
+		setting.Source, setting.Value = SourceStatic, strings.TrimSpace(setting.Value)
+		if strings.HasPrefix(setting.Key, listenerPrefix) {
+			setting.Key = strings.ToLower(setting.Key) // Kafka would silently ignore listener.name.INTERNAL.….
+		}
+		next.put(*setting)
 	}
 	// Checking comes second, because a bad value is harmless once a later one has replaced it.
 	var problems []error
@@ -152,7 +157,6 @@ func (s *Static) with(given []Setting) (*Static, error) {
 }
 
 func (s *Static) put(setting Setting) {
-	setting.Source, setting.Value = SourceStatic, strings.TrimSpace(setting.Value)
 	if old, ok := s.settings["broker.id"]; ok && setting.Key == "node.id" && !samePlace(old, setting) {
 		delete(s.settings, "broker.id")
 	}
@@ -183,6 +187,8 @@ func (s *Static) check(setting Setting) error {
 	switch {
 	case err != nil:
 		return shown.errorf("%w", err)
+	case d.name != setting.Key && !mayDifferByListener(d) && (aboutSecurity(d.name) || strings.Contains(d.name, ".acl.")):
+		return shown.errorf("it cannot differ by listener; set %s", d.name)
 	case d.is(refused) && value != d.byDefault && value != "":
 		return shown.errorf("minikafka does not implement this security setting, and will not start without it; remove it")
 	case misreadUTF8(value):

@@ -26,7 +26,7 @@ func (f ACLFilter) Check() error {
 	return nil
 }
 
-// operationTwoPhaseCommit is the last of Kafka's operations.
+// operationTwoPhaseCommit is the last of Kafka's operations, which kmsg has no name for.
 const operationTwoPhaseCommit kmsg.ACLOperation = 15
 
 // Matches reports whether the filter picks an ACL.

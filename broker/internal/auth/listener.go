@@ -45,27 +45,25 @@ type Listener struct {
 	tls        *tlsSettings // Nil without TLS.
 	mechanisms []*mechanism // Empty without SASL.
 	peerLogin  sasl.Mechanism
+	peerUser   string
 }
 
 // NewListener loads a listener's keys and users.
-func NewListener(name string, s config.Security, use Use, stored Credentials) (*Listener, error) {
+func NewListener(s config.Security, use Use) (*Listener, error) {
 	l := &Listener{MaxLoginBytes: s.MaxReceiveBytes, FailureDelay: s.FailureDelay}
 	var err error
 	if s.Protocol.UsesTLS() {
 		l.tls, err = loadTLS(s, use)
 	}
 	if err == nil && s.Protocol.UsesSASL() {
-		err = l.loadSASL(s, use, stored)
+		err = l.loadSASL(s, use)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("listener %s: %w", name, err)
-	}
-	return l, nil
+	return l, err
 }
 
 // Accept runs the server's side of TLS, if there is any. Use the connection that it returns from then on.
-func (l *Listener) Accept(ctx context.Context, conn net.Conn) (net.Conn, *Session, error) {
-	s := &Session{listener: l}
+func (l *Listener) Accept(ctx context.Context, conn net.Conn, stored Credentials) (net.Conn, *Session, error) {
+	s := &Session{listener: l, stored: stored}
 	if l.tls != nil {
 		secured := tls.Server(conn, l.tls.server)
 		if err := secured.HandshakeContext(ctx); err != nil {
@@ -86,10 +84,19 @@ func (l *Listener) Accept(ctx context.Context, conn net.Conn) (net.Conn, *Sessio
 	return conn, s, nil
 }
 
+// CheckDial returns an error if this node has nothing to log in with. A node that is alone needs nothing.
+func (l *Listener) CheckDial() error {
+	if len(l.mechanisms) > 0 && l.peerLogin == nil {
+		return errors.New("this node cannot log in to the others: set sasl.mechanism.inter.broker.protocol to an " +
+			"enabled mechanism whose sasl.jaas.config has a username and a password")
+	}
+	return nil
+}
+
 // Connect runs the client's side of TLS and SASL on a connection to addr. On failure it closes the connection.
 func (l *Listener) Connect(ctx context.Context, conn net.Conn, addr string) (net.Conn, error) {
-	var err error
-	if l.tls != nil {
+	err := l.CheckDial()
+	if err == nil && l.tls != nil {
 		secured := tls.Client(conn, l.tls.client(addr))
 		conn, err = secured, secured.HandshakeContext(ctx)
 	}

@@ -27,10 +27,10 @@ var errBadCredentials = errors.New("Invalid username or password") //nolint:stat
 type mechanism struct {
 	name     string
 	lifetime time.Duration
-	begin    func() exchange
+	begin    func(Credentials) exchange
 }
 
-func (l *Listener) loadSASL(s config.Security, use Use, stored Credentials) error {
+func (l *Listener) loadSASL(s config.Security, use Use) error {
 	if len(s.Mechanisms) == 0 {
 		return errors.New("sasl.enabled.mechanisms is empty; set it to " + mechanismNames)
 	}
@@ -41,30 +41,26 @@ func (l *Listener) loadSASL(s config.Security, use Use, stored Credentials) erro
 		}
 		passwords := module.users()
 		if use.Dials && settings.Name == s.PeerMechanism && module["username"] != "" {
-			l.peerLogin = clientMechanism(settings.Name, module["username"], module["password"])
+			l.peerUser = module["username"]
+			l.peerLogin = clientMechanism(settings.Name, l.peerUser, module["password"])
 			if settings.Name != plainName {
 				// Stored credentials live in Raft, which cannot start before its voters have logged in to each other.
-				passwords[module["username"]] = module["password"]
+				passwords[l.peerUser] = module["password"]
 			}
 		}
 		m := &mechanism{name: settings.Name, lifetime: settings.MaxReauth}
 		switch algorithm, isSCRAM := scram.ByName(m.name); {
 		case isSCRAM:
-			m.begin = newSCRAMUsers(algorithm, stored, passwords).begin
+			m.begin = newSCRAMUsers(algorithm, passwords).begin
 		case m.name != plainName:
 			return fmt.Errorf("%q is not implemented; set sasl.enabled.mechanisms to %s", m.name, mechanismNames)
 		case len(passwords) == 0 && use.Serves:
 			return errors.New(`PLAIN has no users; add user_NAME="PASSWORD" to its sasl.jaas.config ` +
 				"(a JAAS file named in KAFKA_OPTS is not read)")
 		default:
-			m.begin = func() exchange { return plainUsers(passwords) }
+			m.begin = func(Credentials) exchange { return plainUsers(passwords) }
 		}
 		l.mechanisms = append(l.mechanisms, m)
-	}
-	if use.Dials && l.peerLogin == nil {
-		return fmt.Errorf("this node cannot log in to the others with %q: set sasl.mechanism.inter.broker.protocol and "+
-			"sasl.mechanism.controller.protocol to an enabled mechanism whose sasl.jaas.config has a username and a password",
-			s.PeerMechanism)
 	}
 	return nil
 }

@@ -17,15 +17,12 @@ var errMalformedSCRAM = errors.New("the token is not a SCRAM message")
 // scramUsers finds the credentials for one SCRAM mechanism: the cluster's, or else those of the JAAS config.
 type scramUsers struct {
 	algorithm scram.Algorithm
-	stored    Credentials
 	fromJAAS  map[string]func() metadata.Credential // Derived on first use, which takes a millisecond each.
 	saltKey   string
 }
 
-func newSCRAMUsers(algorithm scram.Algorithm, stored Credentials, passwords map[string]string) *scramUsers {
-	u := &scramUsers{
-		algorithm: algorithm, stored: stored, saltKey: rand.Text(), fromJAAS: map[string]func() metadata.Credential{},
-	}
+func newSCRAMUsers(algorithm scram.Algorithm, passwords map[string]string) *scramUsers {
+	u := &scramUsers{algorithm: algorithm, saltKey: rand.Text(), fromJAAS: map[string]func() metadata.Credential{}}
 	for user, password := range passwords {
 		u.fromJAAS[user] = sync.OnceValue(func() metadata.Credential {
 			return algorithm.FromPassword(password, u.saltOf(user))
@@ -37,8 +34,8 @@ func newSCRAMUsers(algorithm scram.Algorithm, stored Credentials, passwords map[
 func (u *scramUsers) saltOf(user string) []byte { return u.algorithm.HMAC([]byte(u.saltKey), user) }
 
 // find makes up a credential that no proof matches for an unknown user, who then fails where a wrong password would.
-func (u *scramUsers) find(user string) metadata.Credential {
-	for _, c := range u.stored(user) {
+func (u *scramUsers) find(user string, stored Credentials) metadata.Credential {
+	for _, c := range stored(user) {
 		if c.Mechanism == u.algorithm.ID {
 			return c
 		}
@@ -49,12 +46,15 @@ func (u *scramUsers) find(user string) metadata.Credential {
 	return metadata.Credential{Iterations: scram.MinIterations, Salt: u.saltOf(user)}
 }
 
-func (u *scramUsers) begin() exchange { return &scramExchange{users: u} }
+func (u *scramUsers) begin(stored Credentials) exchange {
+	return &scramExchange{users: u, stored: stored}
+}
 
 // scramExchange is the server's side of RFC 5802, without channel binding. It is not a library's because of one
 // leniency that Kafka has and clients need: see final.
 type scramExchange struct {
-	users *scramUsers
+	users  *scramUsers
+	stored Credentials
 
 	user       string
 	credential metadata.Credential
@@ -90,7 +90,7 @@ func (e *scramExchange) first(message string) (string, error) {
 		return "", errors.New("there are no delegation tokens")
 	}
 	e.user = strings.NewReplacer("=2C", ",", "=3D", "=").Replace(user)
-	e.credential = e.users.find(e.user)
+	e.credential = e.users.find(e.user, e.stored)
 	e.gs2Header, e.nonce = fields[0]+","+fields[1]+",", nonce+rand.Text()
 	salt := base64.StdEncoding.EncodeToString(e.credential.Salt)
 	reply := fmt.Sprintf("r=%s,s=%s,i=%d", e.nonce, salt, e.credential.Iterations)

@@ -18,6 +18,7 @@ import (
 // If logins expire, it does the same again in time (KIP-368).
 type Session struct {
 	listener  *Listener
+	stored    Credentials
 	principal string
 
 	mechanism *mechanism
@@ -50,12 +51,15 @@ func (s *Session) Admit(key kmsg.Key) error {
 		return nil
 	case s.exchange != nil, s.principal == "" && key != kmsg.ApiVersions:
 		return fmt.Errorf("a %s request came before the SASL login; set the client's security.protocol", key.Name())
-	case !s.expires.IsZero() && time.Now().After(s.expires):
+	case !s.expires.IsZero() && time.Now().After(s.expires) && !s.isPeer():
 		return errors.New("the login is older than connections.max.reauth.ms")
 	default:
 		return nil
 	}
 }
+
+// isPeer reports whether the user is the one that nodes log in as. They do not renew their logins.
+func (s *Session) isPeer() bool { return s.principal == userPrefix+s.listener.peerUser }
 
 // Handshake answers SaslHandshake.
 func (s *Session) Handshake(req *kmsg.SASLHandshakeRequest) *kmsg.SASLHandshakeResponse {
@@ -77,7 +81,7 @@ func (s *Session) Handshake(req *kmsg.SASLHandshakeRequest) *kmsg.SASLHandshakeR
 	case chosen == nil, s.mechanism != nil && chosen != s.mechanism:
 		s.refusal = protocol.Errorf(kerr.UnsupportedSaslMechanism, "the SASL mechanism %.40q is not enabled", req.Mechanism)
 	default:
-		s.mechanism, s.exchange, s.bare = chosen, chosen.begin(), req.Version == 0
+		s.mechanism, s.exchange, s.bare = chosen, chosen.begin(s.stored), req.Version == 0
 	}
 	resp.ErrorCode = protocol.Code(s.refusal)
 	return resp
