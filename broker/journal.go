@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -139,6 +140,8 @@ func (j journal) AwaitCommitted(ctx context.Context, end int64) error {
 	return coordinatorError(j.partition.AwaitCommit(ctx, j.epoch, record.Offset(end)))
 }
 
+var errTooLarge = errors.New("the records are larger than the internal topic's max.message.bytes or segment.bytes")
+
 // coordinatorError gives a partition's error the code that a coordinator's clients know how to act on.
 func coordinatorError(err error) error {
 	switch kerr.TypedErrorForCode(protocol.Code(err)) {
@@ -147,7 +150,7 @@ func coordinatorError(err error) error {
 	case kerr.NotEnoughReplicas, kerr.NotEnoughReplicasAfterAppend, kerr.RequestTimedOut:
 		return protocol.Errorf(kerr.CoordinatorNotAvailable, "%v", err)
 	case kerr.MessageTooLarge, kerr.RecordListTooLarge:
-		return protocol.Errorf(kerr.InvalidCommitOffsetSize, "%v", err)
+		return fmt.Errorf("%w: %w", kerr.UnknownServerError, errTooLarge)
 	}
 	return err
 }

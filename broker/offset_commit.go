@@ -5,6 +5,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -78,6 +79,9 @@ func (c *offsetsToCommit) add(
 func (c *offsetsToCommit) store(ctx context.Context, groups *group.Coordinator) {
 	if len(c.Offsets) > 0 {
 		for i, err := range groups.Commit(ctx, c.Commit) {
+			if errors.Is(err, errTooLarge) {
+				err = kerr.InvalidCommitOffsetSize
+			}
 			*c.outcomes[i] = protocol.Code(err)
 		}
 	}
