@@ -5,10 +5,8 @@ package groups
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/integration/cluster"
@@ -19,13 +17,19 @@ func TestRebalanceAndOffsetsSurviveTheDeathOfTheirCoordinator(t *testing.T) {
 	t.Parallel()
 	e := kit.Fresh(t, cluster.Options{Nodes: 3, Props: options.Props})
 	g := &group{Env: e, id: e.Name(), topic: e.Topic(4, 3)}
-	client := e.Client(kgo.RetryBackoffFn(func(int) time.Duration { return 50 * time.Millisecond }))
+	var coordinator, killed int32
+	asked := int32(1)
 	beat := func(c *consumer, owned partitions) {
 		t.Helper()
 		kit.Eventually(t, func() error {
-			resp, err := c.request(c.epoch, owned).RequestWith(e.Ctx, client)
-			if err != nil || kerr.IsRetriable(kerr.ErrorForCode(resp.ErrorCode)) {
-				return fmt.Errorf("heartbeat: %+v, %w", resp, err)
+			found := kit.Do[*kmsg.FindCoordinatorResponse](e, asked, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorKey: g.id})
+			if found.ErrorCode != 0 || found.NodeID == killed {
+				return fmt.Errorf("no live coordinator: %+v", found)
+			}
+			coordinator = found.NodeID
+			resp := kit.Do[*kmsg.ConsumerGroupHeartbeatResponse](e, coordinator, c.request(c.epoch, owned))
+			if err := kerr.ErrorForCode(resp.ErrorCode); kerr.IsRetriable(err) {
+				return err
 			}
 			kit.Code(t, "heartbeat", resp.ErrorCode, nil)
 			c.epoch, c.assigned = resp.MemberEpoch, partitions{}
@@ -53,24 +57,17 @@ func TestRebalanceAndOffsetsSurviveTheDeathOfTheirCoordinator(t *testing.T) {
 		return nil
 	})
 	commit := g.commitRequest(0, 42)
-	commit.MemberID, commit.Generation, commit.Topics[0].TopicID = a.id, a.epoch, g.topicID(g.topic)
-	committed, err := commit.RequestWith(e.Ctx, client)
-	kit.Must(t, err)
-	kit.Code(t, "commit", committed.Topics[0].Partitions[0].ErrorCode, nil)
+	commit.MemberID, commit.Generation = a.id, a.epoch
+	kit.Code(t, "commit", kit.Do[*kmsg.OffsetCommitResponse](e, coordinator, commit).Topics[0].Partitions[0].ErrorCode, nil)
 
-	found := kit.Do[*kmsg.FindCoordinatorResponse](e, 1, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorKey: g.id})
-	e.Node(found.NodeID).Kill()
+	killed, asked = coordinator, coordinator%3+1
+	e.Node(killed).Kill()
 
 	beat(b, nil)
 	kit.Equal(t, "b's partitions before a has let go", len(b.assigned), 0)
 	beat(a, a.assigned)
 	beat(b, nil)
 	kit.Equal(t, "b's partitions after", len(b.assigned), 2)
-	kit.Eventually(t, func() error {
-		offsets, err := e.Admin.FetchOffsets(e.Ctx, g.id)
-		if err == nil {
-			kit.Equal(t, "offset", offsets[g.topic][0].At, 42)
-		}
-		return err
-	})
+	fetched := kit.Do[*kmsg.OffsetFetchResponse](e, coordinator, &kmsg.OffsetFetchRequest{Version: 7, Group: g.id})
+	kit.Equal(t, "offset", fetched.Topics[0].Partitions[0].Offset, 42)
 }

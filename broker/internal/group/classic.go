@@ -124,7 +124,7 @@ func (g *classicGroup) remove(m *classicMember) {
 
 // dismiss refuses whatever request of the member is being held.
 func (g *classicGroup) dismiss(m *classicMember, why *kerr.Error) {
-	g.answerJoin(m, refusedJoin(m.id, why))
+	g.answerJoin(m, refusedJoin("", why))
 	g.answerSync(m, refusedSync(why))
 }
 

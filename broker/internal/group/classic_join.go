@@ -82,7 +82,10 @@ func (m *machine) join(e joinEvent) (err error) {
 	case g != nil && g.classic != nil:
 		return g.classic.join(e)
 	case g != nil && !g.isEmpty():
-		return g.consumer.joinClassic(e)
+		if err := g.consumer.joinClassic(e); err != nil {
+			e.reply <- refusedJoin("", err)
+		}
+		return nil
 	case e.MemberID != "":
 		return kerr.UnknownMemberID
 	case e.ProtocolType == "" || len(e.Protocols) == 0:

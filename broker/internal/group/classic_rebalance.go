@@ -9,8 +9,12 @@ import (
 
 // rebalance begins a join phase, unless one is under way, and ends it if nobody is missing.
 func (g *classicGroup) rebalance(cause string) {
+	first := g.state == stateEmpty
 	if g.state != statePreparingRebalance {
 		g.beginJoinPhase(cause)
+	}
+	if first && !g.delayed {
+		g.endJoinPhase() // Only the initial delay makes the first member wait, even for those who are invited.
 	}
 	g.endJoinPhaseIfAllJoined()
 }

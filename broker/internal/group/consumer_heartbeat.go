@@ -156,7 +156,7 @@ func (g *consumerGroup) heartbeat(client Client, req *heartbeatRequest) (*heartb
 // advance is the heart of a heartbeat, and of a classic member's join: the three epochs each take their step.
 func (g *consumerGroup) advance(m *consumerMember, isNew bool, p profile, owned partitionSet, client Client) {
 	cause := g.setProfile(m, p)
-	if isNew {
+	if isNew && cause != "" { // One that subscribes to nothing changes nothing.
 		cause = "member " + m.id + " joined"
 	}
 	g.refresh(cause, client)
@@ -187,8 +187,7 @@ func (g *consumerGroup) sender(req *heartbeatRequest, owned partitionSet) (m *co
 	if err := g.checkRoom(id, instanceID); err != nil {
 		return nil, false, err
 	}
-	if former := g.static[instanceID]; former != nil && former.id != id &&
-		former.classic == nil && former.epoch != staticLeaveEpoch {
+	if former := g.static[instanceID]; former != nil && former.classic == nil && former.epoch != staticLeaveEpoch {
 		return nil, false, protocol.Errorf(kerr.UnreleasedInstanceID,
 			"Instance id %s is still in use by member %s.", instanceID, former.id)
 	}
@@ -283,4 +282,7 @@ func (g *consumerGroup) carryOnWithout(cause string) {
 	}
 	g.dropUnusedRegexes()
 	g.bumpEpoch(cause)
+	if len(g.members) == 0 { // No heartbeat will come to do it.
+		g.computeTarget(g.Catalog())
+	}
 }

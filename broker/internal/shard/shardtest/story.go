@@ -2,6 +2,7 @@ package shardtest
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/minikafka/minikafka/protocol"
 )
+
+var update = flag.Bool("update", false, "rewrite the stories with what they print")
 
 // Command is one line of a story: a verb, then words and key=value pairs.
 type Command struct {
@@ -57,7 +60,7 @@ func Outcome(code int16) string {
 func OutcomeOf(err error) string { return Outcome(protocol.Code(err)) }
 
 // RunStories runs each testdata/*.txt in a bubble of its own. In a story, a line is a comment (#), a command, or,
-// indented, what the command before it must print. REWRITE=1 rewrites the files with what was printed.
+// indented, what the command before it must print. The flag -update rewrites the files with what was printed.
 func RunStories(t *testing.T, begin func(*testing.T) func(Command) []string) {
 	paths, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(paths) == 0 {
@@ -88,7 +91,7 @@ func runStory(t *testing.T, path string, do func(Command) []string) {
 			}
 		}
 	}
-	if os.Getenv("REWRITE") != "" {
+	if *update {
 		if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
 			t.Fatal(err)
 		}
