@@ -39,7 +39,9 @@ func startBroker(ctx context.Context, n *Node) (*Broker, error) {
 	b.server = newServer(n, b.apis(), b.View)
 	err := b.server.bind(false)
 	if err == nil {
-		b.store, err = log.Open(n.folders, log.Options{Config: settings, Clock: b.clock, Logger: n.logger})
+		b.store, err = log.Open(n.folders, log.Options{
+			Config: settings, Clock: b.clock, Logger: n.logger, StartsMoved: b.overtakenWatch(),
+		})
 	}
 	if err != nil {
 		b.server.close()

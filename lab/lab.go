@@ -51,6 +51,7 @@ type Cluster struct {
 	folder *folder
 	clock  clock.Wall
 	nodes  []*node
+	web    web
 	failed chan error
 
 	turn   chan struct{} // Held by a verb that changes the cluster.
@@ -95,6 +96,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 	if err := c.start(ctx, o); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	c.web.ready.Store(true)
 	return c, nil
 }
 
@@ -108,6 +110,9 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 		return err
 	}
 	c.logSettings(base)
+	if err := c.startHTTP(ctx, base.Broker()); err != nil {
+		return err
+	}
 	board := network.NewSwitchboard(network.OS{})
 	for i := range count {
 		c.nodes = append(c.nodes, &node{
@@ -141,6 +146,7 @@ func (c *Cluster) startNodes(ctx context.Context, configs []*config.Static) erro
 		o := broker.Options{
 			Config: configs[i], Logger: c.logger, FS: c.folder.fs, Clock: &c.clock, Raft: c.folder.raftStorage(),
 			Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(c.nodes) > 1,
+			Report: func(ctx context.Context, question []byte) ([]byte, error) { return c.answerPeer(ctx, n, question) },
 		}
 		if o.Colocated {
 			o.Logger = c.logger.With("node", n.id)
@@ -199,6 +205,7 @@ func (c *Cluster) Close() error { return c.close() }
 
 func (c *Cluster) shutDown() error {
 	c.cancel()
+	c.web.close()
 	c.turn <- struct{}{} // A verb in progress ends with the context.
 	var stops errgroup.Group
 	for _, n := range c.nodes {

@@ -26,6 +26,7 @@ func baseConfig(o Options) (base *config.Static, err error) {
 	values := map[string]string{}
 	if o.Config == nil {
 		values["listeners"] = "PLAINTEXT://" + loopback + ":0"
+		values[httpListenerKey] = loopback + ":0"
 	}
 	maps.Copy(values, o.Settings)
 	if o.Dir != "" {

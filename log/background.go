@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 const (
@@ -34,7 +35,7 @@ type alarms struct {
 	running sync.WaitGroup
 }
 
-func (s *Store) initAlarms() {
+func (s *Store) initAlarms(startsMoved func(context.Context)) {
 	a := &s.alarms
 	for alarm, task := range map[*alarm]func(){
 		&a.retention:       s.checkRetention,
@@ -47,7 +48,11 @@ func (s *Store) initAlarms() {
 		&a.sweep:           s.sweep,
 		&a.highWatermarks:  func() { s.checkpointQuietly(highWatermarks) },
 		&a.recoveryPoints:  func() { s.checkpointQuietly(recoveryPoints) },
-		&a.starts:          func() { s.checkpointQuietly(starts) },
+		&a.starts: func() {
+			if s.checkpointQuietly(starts); startsMoved != nil {
+				startsMoved(s.stopping)
+			}
+		},
 	} {
 		alarm.task, alarm.running = task, &a.running
 		a.all = append(a.all, alarm)
@@ -198,7 +203,7 @@ func (l *Log) keptByFuture() (events []Event) {
 	}
 	for i, v := range judgeRetention(&log, l.store.clock) {
 		if v.age < 0 {
-			events = append(events, l.report(log.segments[i].event(Kept, "its newest timestamp is "+span(v.age.Abs())+" in the future")))
+			events = append(events, l.report(log.segments[i].event(Kept, "its newest timestamp is "+clock.Span(v.age.Abs())+" in the future")))
 		}
 	}
 	return events

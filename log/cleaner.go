@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -192,7 +193,7 @@ func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 		return nil, fmt.Errorf("cannot compact %s: %w", l.name(), err)
 	}
 	reason := fmt.Sprintf("%s; %s became %s in %s",
-		p.describe(log.config), size(run.readBytes), size(run.keptBytes), span(time.Since(began)))
+		p.describe(log.config), size(run.readBytes), size(run.keptBytes), clock.Span(time.Since(began)))
 	return []Event{l.report(Event{
 		Action: Compacted, BaseOffset: log.segments[0].base, NextOffset: run.end,
 		SizeBytes: max(run.readBytes-run.keptBytes, 0), Reason: reason,

@@ -100,7 +100,7 @@ func (p *plan) describe(c *config.Topic) string {
 	case byRatio:
 		return fmt.Sprintf("the dirty ratio is %.2f, above %s", p.ratio(), cite(c.Setting("min.cleanable.dirty.ratio")))
 	case byMaxLag:
-		return fmt.Sprintf("a dirty record is %s old, past %s", span(p.oldestDirty), cite(c.Setting("max.compaction.lag.ms")))
+		return fmt.Sprintf("a dirty record is %s old, past %s", clock.Span(p.oldestDirty), cite(c.Setting("max.compaction.lag.ms")))
 	case byTombstones:
 		return "tombstones have outlived " + cite(c.Setting("delete.retention.ms"))
 	default:

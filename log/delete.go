@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 )
 
@@ -30,7 +31,7 @@ func (l *Log) applyRetention(spareOld bool) ([]Event, error) {
 			break
 		}
 		reasons = append(reasons, fmt.Sprintf("%s; the space returns in %s, after %s", v.describe(&log, &log.segments[i]),
-			span(log.config.FileDeleteDelay), log.config.Setting("file.delete.delay.ms")))
+			clock.Span(log.config.FileDeleteDelay), log.config.Setting("file.delete.delay.ms")))
 	}
 	return l.deleteOldest(reasons)
 }
@@ -105,7 +106,7 @@ func (l *Log) unlink(chosen func(*retired) bool) (events []Event, err error) {
 				txnIndexSuffix+deletedSuffix, logSuffix+deletedSuffix)
 			if err == nil {
 				l.store.usedBytes.Add(-r.sizeBytes)
-				events = append(events, l.report(r.event(Unlinked, "it was deleted "+span(l.store.clock.Since(r.at))+" ago")))
+				events = append(events, l.report(r.event(Unlinked, "it was deleted "+clock.Span(l.store.clock.Since(r.at))+" ago")))
 				continue
 			}
 		}

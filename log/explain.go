@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -118,7 +119,7 @@ func (x *explainer) explainRetired(r *retired) SegmentExplanation {
 	setting := x.log.config.Setting("file.delete.delay.ms")
 	e.because(Cause{
 		AwaitingUnlink, setting,
-		"it has left the log, and its files wait as .deleted for " + span(r.delay) + ", under " + cite(setting),
+		"it has left the log, and its files wait as .deleted for " + clock.Span(r.delay) + ", under " + cite(setting),
 		"a lower file.delete.delay.ms shortens the wait of segments that are deleted later",
 	})
 	e.expect(Unlinked, x.now.Add(max(r.delay-x.store.clock.Since(r.at), 0)))

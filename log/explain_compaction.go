@@ -45,7 +45,7 @@ func (x *explainer) explainHolds(s *segment, e *SegmentExplanation, dirty bool, 
 		e.because(Cause{
 			ActiveSegment, setting,
 			fmt.Sprintf("the segment being written is never compacted; it closes at %s, or at the first write %s after "+
-				"its first, under %s", size(c.SegmentBytes), span(limit), cite(setting)),
+				"its first, under %s", size(c.SegmentBytes), clock.Span(limit), cite(setting)),
 			"minikafka compact, or a lower segment.ms or max.compaction.lag.ms and one more write",
 		})
 	}
@@ -53,7 +53,7 @@ func (x *explainer) explainHolds(s *segment, e *SegmentExplanation, dirty bool, 
 		setting := c.Setting("min.compaction.lag.ms")
 		e.because(Cause{
 			MinCompactionLag, setting,
-			fmt.Sprintf("for %s more, it or a segment before it has records younger than %s", span(lag), cite(setting)),
+			fmt.Sprintf("for %s more, it or a segment before it has records younger than %s", clock.Span(lag), cite(setting)),
 			"a lower min.compaction.lag.ms, or minikafka compact",
 		})
 	}
@@ -113,7 +113,7 @@ func (x *explainer) explainTombstones(s *segment, e *SegmentExplanation) {
 		e.because(Cause{
 			TombstoneRetention, setting,
 			fmt.Sprintf("its tombstones or markers stay for %s more, so that slow consumers see them, under %s",
-				span(left), cite(setting)),
+				clock.Span(left), cite(setting)),
 			"a lower delete.retention.ms applies to tombstones that have not been through the cleaner yet",
 		})
 		if x.store.cleanerEnabled() {

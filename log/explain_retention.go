@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 func (x *explainer) explainRetention() {
@@ -106,7 +107,7 @@ func (x *explainer) explainLimits(s *segment, e *SegmentExplanation, v verdict) 
 		e.because(Cause{
 			FutureTimestamp, retention,
 			fmt.Sprintf("its newest timestamp, %d, is %s in the future, and %s counts from there",
-				s.newest(), span(v.age.Abs()), cite(retention)),
+				s.newest(), clock.Span(v.age.Abs()), cite(retention)),
 			"retention.bytes or DeleteRecords, which ignore time; message.timestamp.after.max.ms refuses such records",
 		})
 	default:
@@ -120,11 +121,11 @@ func (x *explainer) withinRetention(s *segment, e *SegmentExplanation, v verdict
 	retention := c.Setting("retention.ms")
 	cause := Cause{
 		WithinRetention, retention,
-		fmt.Sprintf("its newest record is %s old, within %s", span(v.age), cite(retention)),
+		fmt.Sprintf("its newest record is %s old, within %s", clock.Span(v.age), cite(retention)),
 		fmt.Sprintf("a retention.ms below %d", max(v.age.Milliseconds(), 1)),
 	}
 	if oldest := age(x.store.clock, s.firstTimestamp); s.firstTimestamp >= 0 && oldest > c.Retention {
-		cause.Detail += fmt.Sprintf("; its first records are %s old, but a segment goes only as a whole", span(oldest))
+		cause.Detail += fmt.Sprintf("; its first records are %s old, but a segment goes only as a whole", clock.Span(oldest))
 	}
 	if e.Active {
 		cause.Detail += "; each write to it starts the wait again"

@@ -37,6 +37,8 @@ type Options struct {
 	Config *config.Broker
 	Clock  clock.Clock
 	Logger *slog.Logger
+	// StartsMoved is called in the background soon after the start of any log has moved, one call at a time.
+	StartsMoved func(context.Context)
 }
 
 // Store is all the logs of one node, and their background work. It is safe for concurrent use.
@@ -93,7 +95,7 @@ func Open(folders *Folders, o Options) (*Store, error) {
 	}
 	s.config.Store(o.Config)
 	s.stopping, s.cancel = context.WithCancel(context.Background())
-	s.initAlarms()
+	s.initAlarms(o.StartsMoved)
 	s.files = handle.NewPool(s.fs, maxOpenFiles, func() { s.alarms.sweep.ensure(sweepInterval) })
 	for _, f := range folders.all {
 		if err := s.loadFolder(f); err != nil {
@@ -105,6 +107,9 @@ func Open(folders *Folders, o Options) (*Store, error) {
 	s.alarms.producers.setIn(o.Config.Log.ProducerIDExpirationCheckInterval)
 	return s, nil
 }
+
+// Folders is where the store keeps its logs.
+func (s *Store) Folders() *Folders { return s.folders }
 
 // CleanShutdown reports whether the last Store on these folders was closed with everything synced.
 func (s *Store) CleanShutdown() bool { return s.cleanShutdown }

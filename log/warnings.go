@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -58,8 +59,19 @@ func checkSettings(c *config.Topic) (Warning, bool) {
 	return Warning{SlowRoll, fmt.Sprintf(
 		"%s is short, but a segment stays open for %s under %s or until it holds %s, and expires only when its newest "+
 			"record does. While writes keep coming, old records stay; set segment.ms=%d to let them go",
-		c.Setting("retention.ms"), span(roll), c.Setting(string(key)), size(c.SegmentBytes),
+		c.Setting("retention.ms"), clock.Span(roll), c.Setting(string(key)), size(c.SegmentBytes),
 		max(c.Retention, time.Second).Milliseconds())}, true
+}
+
+// CheckCommit recognises a group whose committed offset lies below the start of a log.
+func CheckCommit(group string, id ID, committed, start record.Offset) (Warning, bool) {
+	if committed < 0 || committed >= start {
+		return Warning{}, false
+	}
+	return Warning{ConsumerOvertaken, fmt.Sprintf(
+		"retention has overtaken group %q: it is at offset %d of %s, which now starts at %d, so it will never read %d "+
+			"offsets, and auto.offset.reset decides where it goes on. Consume faster, or keep records for longer",
+		group, committed, id, start, start-committed)}, true
 }
 
 func (l *Log) noticeTimestamp(timestamp int64) {

@@ -23,6 +23,10 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Serve serveCommand `cmd:"" default:"withargs" help:"Run a broker or a cluster. This is the default."`
+
+	Explain explainCommand `cmd:"" help:"Say why each segment of a topic is still there, and when it will go."`
+	Disk    diskCommand    `cmd:"" help:"Show the bytes stored by topic, partition and node."`
+	Config  configCommand  `cmd:"" help:"Show each setting in force, its source, and what it overrides."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

@@ -45,6 +45,7 @@ type serveCommand struct {
 	Port      *int   `placeholder:"PORT" help:"Serve clients on this port instead of 9092. 0 picks a free one."`
 	Data      string `placeholder:"DIR" xor:"folder" help:"Keep the data in this folder instead of minikafka-data."`
 	Ephemeral bool   `xor:"folder" help:"Use a temporary folder, skip syncs, and remove the folder on exit."`
+	HTTP      string `name:"http" placeholder:"ADDR|off" help:"Serve the HTTP API here instead of 127.0.0.1:8092. Port 0 picks a free one."`
 	LogLevel  string `default:"info" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
 	clusterFlags
 }
@@ -62,6 +63,11 @@ func (s *serveCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
+	if s.HTTP != "" {
+		if o.Config, err = o.Config.With("--http", map[string]string{"minikafka.http.listener": s.HTTP}); err != nil {
+			return err
+		}
+	}
 	c, err := lab.Start(ctx, o)
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		return nil
@@ -69,7 +75,11 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("ready bootstrap=" + strings.Join(c.Addrs(), ","))
+	ready := "ready bootstrap=" + strings.Join(c.Addrs(), ",")
+	if c.URL() != "" {
+		ready += " http=" + c.URL()
+	}
+	fmt.Println(ready)
 	select {
 	case <-ctx.Done():
 		o.Logger.Info("stopping")

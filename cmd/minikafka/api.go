@@ -1,0 +1,109 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+)
+
+const defaultHTTP = "127.0.0.1:8092"
+
+// apiFlags are those of every subcommand that calls a running broker's HTTP API.
+type apiFlags struct {
+	HTTP string `name:"http" env:"MINIKAFKA_HTTP" placeholder:"HOST:PORT" help:"The broker's HTTP address, if not 127.0.0.1:8092."`
+	JSON bool   `name:"json" help:"Print JSON instead of text."`
+}
+
+// apiCall is one request. A body is sent as JSON.
+type apiCall struct {
+	method, path string
+	body         any
+}
+
+func get(path string) apiCall { return apiCall{method: http.MethodGet, path: path} }
+
+// topicPath is the route of something under a topic.
+func topicPath(topic, rest string) string {
+	// Dots are escaped too, or the server would tidy "." and ".." out of the path.
+	return "/v1/topics/" + strings.ReplaceAll(url.PathEscape(topic), ".", "%2E") + "/" + rest
+}
+
+// show makes a call and prints its answer: as it came with --json, and otherwise through render.
+func show[T any](ctx context.Context, f *apiFlags, call apiCall, render func(*printer, *T)) error {
+	text, err := f.do(ctx, call)
+	if err != nil {
+		return err
+	}
+	if f.JSON {
+		_, err := os.Stdout.Write(text)
+		return err
+	}
+	var answer T
+	if err := json.Unmarshal(text, &answer); err != nil {
+		return fmt.Errorf("the broker's answer is not what this version of minikafka expects: %w", err)
+	}
+	p := newPrinter(os.Stdout)
+	render(p, &answer)
+	return p.flush()
+}
+
+// do returns the body of a successful answer. It names the broker that gave it on stderr, since with several side by
+// side the default address may not be the one that was meant.
+func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
+	address := strings.TrimSuffix(strings.TrimPrefix(cmp.Or(strings.TrimSpace(f.HTTP), defaultHTTP), "http://"), "/")
+	req, err := call.request(ctx, address)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not an HTTP address; --http and MINIKAFKA_HTTP take HOST:PORT: %w", f.HTTP, err)
+	}
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}} // Without the environment's proxy.
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("no minikafka answers at %s; start one, or give the http= address of its ready line "+
+			"with --http or MINIKAFKA_HTTP: %w", address, err)
+	}
+	defer resp.Body.Close()
+	text, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, err
+	}
+	bootstrap := resp.Header.Get("Minikafka-Bootstrap")
+	if bootstrap != "" {
+		folder, _ := url.PathUnescape(resp.Header.Get("Minikafka-Data"))
+		fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("broker %s, http://%s, data in %s", bootstrap, address, folder)))
+		if resp.StatusCode == http.StatusOK {
+			return text, nil
+		}
+	}
+	var failure struct {
+		Error string `json:"error"`
+	}
+	if json.Unmarshal(text, &failure) != nil || failure.Error == "" {
+		return nil, fmt.Errorf("%s answered %s, and not as this version of minikafka would", address, printable(resp.Status))
+	}
+	return nil, fmt.Errorf("%s", printable(failure.Error))
+}
+
+func (c apiCall) request(ctx context.Context, address string) (*http.Request, error) {
+	var body bytes.Buffer
+	if c.body != nil {
+		if err := json.NewEncoder(&body).Encode(c.body); err != nil {
+			return nil, err
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, c.method, "http://"+address+c.path, &body)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if token := os.Getenv("MINIKAFKA_HTTP_TOKEN"); token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	return req, nil
+}

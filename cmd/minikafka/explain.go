@@ -1,0 +1,146 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/lab"
+	"github.com/minikafka/minikafka/log"
+)
+
+type explainCommand struct {
+	Topic     string   `arg:"" help:"The topic."`
+	Partition []int32  `placeholder:"N" help:"Only this partition. Repeatable."`
+	With      []string `sep:"none" placeholder:"KEY=VALUE" help:"Show what this topic setting would do, and change nothing. Repeatable."`
+	apiFlags
+}
+
+// Run prints each replica's segments, and then each reason in words.
+func (c *explainCommand) Run(ctx context.Context) error {
+	query := url.Values{"with": c.With}
+	for _, index := range c.Partition {
+		query.Add("partition", fmt.Sprint(index))
+	}
+	return show(ctx, &c.apiFlags, get(topicPath(c.Topic, "explain?"+query.Encode())), printExplanation)
+}
+
+func printExplanation(p *printer, x *lab.Explanation) {
+	for i, r := range x.Replicas {
+		if i > 0 {
+			p.linef("")
+		}
+		role := map[bool]string{true: "leader", false: "follower"}[r.Leader]
+		p.linef("%s-%d on node %d (%s): %s, log start %d, high watermark %d, log end %d",
+			x.Topic, r.Partition, r.Node, role, size(r.SizeBytes), r.StartOffset, r.HighWatermark, r.EndOffset)
+		if len(r.Segments) == 0 {
+			p.linef("  Nothing has been written to it.")
+			continue
+		}
+		p.row("  OFFSETS", "SIZE", "AGE", "WHY IT IS HERE", "NEXT")
+		for _, s := range r.Segments {
+			p.row("  "+offsetsOf(&s), size(s.SizeBytes), ageOf(&s), reasonsOf(&s), outlookOf(&s))
+		}
+		printCauses(p, r.Segments)
+	}
+	if x.Effect != nil {
+		printEffect(p, x)
+	}
+	p.remarks(x.Remarks)
+}
+
+// printCauses spells out the first of each run of segments that are kept for the same reasons, and the active one.
+func printCauses(p *printer, segments []lab.Segment) {
+	for i := 0; i < len(segments); {
+		s, alike := &segments[i], 0
+		for i++; i < len(segments) && !segments[i].Active && slices.Equal(segments[i].Reasons, s.Reasons); i++ {
+			alike++
+		}
+		p.linef("")
+		if alike == 0 {
+			p.linef("  %s", offsetsOf(s))
+		} else {
+			p.linef("  %s, and likewise the next %d", offsetsOf(s), alike)
+		}
+		for _, c := range s.Causes {
+			p.linef("    %s: %s.", c.Reason, c.Detail)
+			if c.Sooner != "" {
+				p.linef("      Sooner: %s.", c.Sooner)
+			}
+		}
+	}
+}
+
+func offsetsOf(s *lab.Segment) string {
+	text := fmt.Sprint(s.BaseOffset, "-")
+	if s.NextOffset > s.BaseOffset {
+		text += fmt.Sprint(s.NextOffset - 1)
+	}
+	if s.Active {
+		text += " (active)"
+	}
+	return text
+}
+
+func ageOf(s *lab.Segment) string {
+	switch age := time.Duration(s.AgeMs) * time.Millisecond; {
+	case s.SizeBytes == 0:
+		return "-"
+	case age < 0:
+		return clock.Span(-age) + " ahead"
+	default:
+		return clock.Span(age)
+	}
+}
+
+func reasonsOf(s *lab.Segment) string {
+	var codes []string
+	for _, reason := range s.Reasons {
+		codes = append(codes, string(reason))
+	}
+	return strings.Join(codes, ", ")
+}
+
+func outlookOf(s *lab.Segment) string {
+	switch left := time.Until(s.By); {
+	case s.Next == "":
+		return "stays until something changes"
+	case left <= 0:
+		return string(s.Next) + " now"
+	default:
+		return fmt.Sprintf("%s within %s", s.Next, clock.Span(left))
+	}
+}
+
+func printEffect(p *printer, x *lab.Explanation) {
+	var with []string
+	for _, key := range slices.Sorted(maps.Keys(x.Effect.With)) {
+		with = append(with, key+"="+x.Effect.With[key])
+	}
+	p.linef("")
+	p.linef("With %s, the next check would free %s (%d bytes). Nothing was changed.",
+		strings.Join(with, " "), size(x.Effect.FreedBytes), x.Effect.FreedBytes)
+	for _, r := range x.Replicas {
+		if r.DueBelowOffset > r.StartOffset {
+			p.linef("  %s-%d on node %d would lose offsets %d-%d (%s).",
+				x.Topic, r.Partition, r.Node, r.StartOffset, r.DueBelowOffset-1, size(r.DueBytes))
+		}
+		if slices.ContainsFunc(r.Segments, func(s lab.Segment) bool {
+			return s.Next == log.Compacted && slices.Contains(s.Reasons, log.AwaitingCheck)
+		}) {
+			p.linef("  %s-%d on node %d would be compacted, which frees more if its keys repeat.", x.Topic, r.Partition, r.Node)
+		}
+	}
+	for _, l := range x.Effect.Losses {
+		p.linef("  Group %q would lose %d unread records of %s-%d, from offset %d.",
+			l.Group, l.Unread, x.Topic, l.Partition, l.FromOffset)
+	}
+	if len(x.Effect.Losses) == 0 {
+		p.linef("  No group would lose unread records.")
+	}
+}

@@ -1,0 +1,150 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/httpapi"
+)
+
+// peerTimeout is how long a report waits for a broker in another process.
+const peerTimeout = 3 * time.Second
+
+// inquiry is a question that each broker answers about itself. Between processes, Q and A travel as JSON.
+type inquiry[Q, A any] struct {
+	name   string
+	answer func(context.Context, *broker.Broker, Q) (A, error)
+}
+
+// answerer is an inquiry as a peer receives it.
+type answerer interface {
+	answerJSON(ctx context.Context, b *broker.Broker, q peerQuestion) (answer []byte, mine bool, err error)
+}
+
+type peerQuestion struct {
+	Name string          `json:"name"`
+	Body json.RawMessage `json:"body"`
+}
+
+// inquiries lists what a broker in another process may ask.
+func inquiries() []answerer {
+	return []answerer{explainInquiry, diskInquiry, configInquiry, noticesInquiry}
+}
+
+func (in inquiry[Q, A]) answerJSON(ctx context.Context, b *broker.Broker, question peerQuestion) ([]byte, bool, error) {
+	if question.Name != in.name {
+		return nil, false, nil
+	}
+	var q Q
+	if err := json.Unmarshal(question.Body, &q); err != nil {
+		return nil, true, err
+	}
+	a, err := in.answer(ctx, b, q)
+	if err != nil {
+		return nil, true, err
+	}
+	text, err := json.Marshal(a)
+	return text, true, err
+}
+
+// answerPeer is a node's broker.Options.Report.
+func (c *Cluster) answerPeer(ctx context.Context, n *node, text []byte) ([]byte, error) {
+	var question peerQuestion
+	if err := json.Unmarshal(text, &question); err != nil {
+		return nil, err
+	}
+	if !c.web.ready.Load() || n.Broker() == nil {
+		return nil, fmt.Errorf("node %d is not serving", n.id)
+	}
+	for _, in := range inquiries() {
+		if answer, mine, err := in.answerJSON(ctx, n.Broker(), question); mine {
+			return answer, err
+		}
+	}
+	return nil, fmt.Errorf("node %d makes no report named %q", n.id, question.Name)
+}
+
+// gather asks every registered broker. It returns the answers in the order of their ids, and the ids of those that
+// gave none. Brokers of this process are asked directly, so they answer even while they are cut off.
+func (in inquiry[Q, A]) gather(ctx context.Context, c *Cluster, via *broker.Broker, q Q) (answers []A, silent []int32) {
+	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
+	defer cancel()
+	brokers := via.View().SortedBrokers()
+	all, failures := make([]A, len(brokers)), make([]error, len(brokers))
+	var asking sync.WaitGroup
+	for i, b := range brokers {
+		asking.Go(func() { all[i], failures[i] = in.ask(ctx, c, via, b.ID, q) })
+	}
+	asking.Wait()
+	for i, err := range failures {
+		if err == nil {
+			answers = append(answers, all[i])
+		} else {
+			silent = append(silent, brokers[i].ID)
+			c.logger.Debug("a broker is left out of a report", "node", brokers[i].ID, "error", err)
+		}
+	}
+	return answers, silent
+}
+
+func (in inquiry[Q, A]) ask(ctx context.Context, c *Cluster, via *broker.Broker, id int32, q Q) (a A, err error) {
+	for _, n := range c.nodes {
+		if b := n.Broker(); n.id == id && b != nil {
+			return in.answer(ctx, b, q)
+		} else if n.id == id {
+			return a, fmt.Errorf("node %d is stopped", id)
+		}
+	}
+	question := peerQuestion{Name: in.name}
+	if question.Body, err = json.Marshal(q); err != nil {
+		return a, err
+	}
+	text, err := json.Marshal(question)
+	if err == nil {
+		text, err = via.AskPeer(ctx, id, text)
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &a)
+	}
+	return a, err
+}
+
+// informant is the running broker of this process that knows the most about the cluster.
+func (c *Cluster) informant() (*broker.Broker, error) {
+	var best *broker.Broker
+	for _, n := range c.nodes {
+		if b := n.Broker(); b != nil && (best == nil || b.View().Index > best.View().Index) {
+			best = b
+		}
+	}
+	if best == nil {
+		return nil, httpapi.Errorf(http.StatusServiceUnavailable,
+			"no broker is running in this process; start one, or ask a node whose process.roles include broker")
+	}
+	return best, nil
+}
+
+// lookUpTopic returns an error that lists the choices for a name that is not a topic's.
+func lookUpTopic(image *metadata.Image, name string) (*metadata.Topic, error) {
+	if topic := image.Topics[name]; topic != nil {
+		return topic, nil
+	}
+	const maxListed = 50
+	names := slices.Sorted(maps.Keys(image.Topics))
+	choices := "the topics are " + strings.Join(names[:min(len(names), maxListed)], ", ")
+	if len(names) == 0 {
+		choices = "there are no topics yet"
+	} else if len(names) > maxListed {
+		choices += fmt.Sprintf(" and %d more", len(names)-maxListed)
+	}
+	return nil, httpapi.Errorf(http.StatusNotFound, "no topic is named %q; %s", name, choices)
+}

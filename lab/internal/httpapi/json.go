@@ -1,0 +1,80 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+// MaxBodyBytes is the largest request body.
+const MaxBodyBytes = 1 << 20
+
+// statusError is an error that knows its HTTP status. Any other is a 500.
+type statusError struct {
+	error
+	status int
+}
+
+func (e statusError) Unwrap() error { return e.error }
+
+// Errorf is fmt.Errorf for an error that is the caller's to fix, or otherwise deserves its own status.
+func Errorf(status int, format string, args ...any) error {
+	return statusError{fmt.Errorf(format, args...), status}
+}
+
+// WriteError answers with {"error": "..."}.
+func WriteError(w http.ResponseWriter, err error) {
+	known := statusError{status: http.StatusInternalServerError}
+	errors.As(err, &known)
+	write(w, known.status, map[string]string{"error": err.Error()})
+}
+
+func write[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(body) // The client has gone, and there is nobody to tell.
+}
+
+// Reply makes a handler of a function that returns what to send as JSON.
+func Reply[Out any](handle func(*http.Request) (Out, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if out, err := handle(r); err != nil {
+			WriteError(w, err)
+		} else {
+			write(w, http.StatusOK, out)
+		}
+	})
+}
+
+// Exchange is Reply for a function that also takes the request's JSON body. No body reads as the zero value.
+func Exchange[In, Out any](handle func(*http.Request, In) (Out, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		in, err := readBody[In](w, r)
+		if err != nil {
+			WriteError(w, err)
+			return
+		}
+		Reply(func(r *http.Request) (Out, error) { return handle(r, in) }).ServeHTTP(w, r)
+	})
+}
+
+func readBody[In any](w http.ResponseWriter, r *http.Request) (in In, _ error) {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(readTimeout)) // Only a test's recorder has no deadlines.
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, MaxBodyBytes))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&in)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return in, Errorf(http.StatusRequestEntityTooLarge, "the request's body is larger than %d bytes", MaxBodyBytes)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return in, Errorf(http.StatusBadRequest, "the request's body is not the JSON that this route takes: %w", err)
+	}
+	_ = control.SetReadDeadline(time.Time{}) // Or it would cancel a verb that takes longer.
+	return in, nil
+}
