@@ -36,7 +36,7 @@ func apiVersions(r *request, req *kmsg.ApiVersionsRequest) kmsg.Response {
 	}
 	table := r.conn.server.apis
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		if key <= kmsg.MaxKey { // The rest are private.
+		if table[key].public() {
 			resp.ApiKeys = append(resp.ApiKeys, table[key].versions())
 		}
 	}
@@ -73,6 +73,9 @@ func apiVersionsTooNew(a *api) kmsg.Response {
 		ErrorCode: kerr.UnsupportedVersion.Code, ApiKeys: []kmsg.ApiVersionsResponseApiKey{a.versions()},
 	}
 }
+
+// public is false for the requests that only nodes send to each other.
+func (a *api) public() bool { return a.key <= kmsg.MaxKey }
 
 func (a *api) versions() kmsg.ApiVersionsResponseApiKey {
 	return kmsg.ApiVersionsResponseApiKey{ApiKey: a.key.Int16(), MinVersion: a.minVersion, MaxVersion: a.maxVersion}

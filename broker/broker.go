@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/log"
@@ -62,6 +64,17 @@ func startBroker(ctx context.Context, n *Node) (*Broker, error) {
 // apis is the dispatch table.
 func (b *Broker) apis() []api {
 	return slices.Concat(sessionAPIs(), b.dataAPIs(), b.clusterAPIs(), b.adminAPIs(), b.coordinatorAPIs())
+}
+
+// APIs lists the APIs that a broker serves to clients.
+func APIs() []kmsg.Key {
+	var keys []kmsg.Key
+	for _, a := range new(Broker).apis() {
+		if a.public() {
+			keys = append(keys, a.key)
+		}
+	}
+	return keys
 }
 
 func (b *Broker) memberOptions() replication.MemberOptions {

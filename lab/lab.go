@@ -14,15 +14,19 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/internal/network"
 )
@@ -33,6 +37,8 @@ type Options struct {
 	Brokers int
 	// Settings are keys of server.properties, for every node.
 	Settings map[string]string
+	// Topics exist from the start, and again after Reset. One that a Dir holds already is left as it is.
+	Topics []Topic
 	// Dir keeps the data for a later start. Without it and without Config, the cluster is ephemeral.
 	Dir string
 	// Logger takes the brokers' log. Start discards it by default, and New gives it to the test.
@@ -54,18 +60,15 @@ type Cluster struct {
 	web    web
 	failed chan error
 
+	declared []Topic
+	faults   fault.Set
+	keyless  atomic.Uint32 // How many records without a key Produce has placed.
+
 	turn   chan struct{} // Held by a verb that changes the cluster.
 	ctx    context.Context
 	cancel context.CancelFunc
 	tasks  sync.WaitGroup
 	close  func() error
-}
-
-// node is a broker.Node with the switches that break it.
-type node struct {
-	*broker.Node
-	id                  int32
-	brokerTap, voterTap *network.Tap
 }
 
 // New starts a cluster for a test, and closes it when the test ends. If it cannot start, the test fails.
@@ -110,6 +113,9 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 		return err
 	}
 	c.logSettings(base)
+	if err := c.loadSkips(); err != nil {
+		return err
+	}
 	if err := c.startHTTP(ctx, base.Broker()); err != nil {
 		return err
 	}
@@ -126,7 +132,13 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	if err := c.startNodes(ctx, configs); err != nil {
 		return err
 	}
-	return c.awaitAgreement(ctx)
+	c.declared = slices.Clone(o.Topics)
+	return c.verb(ctx, func(ctx context.Context) error {
+		if err := c.declareTopics(ctx); err != nil {
+			return err
+		}
+		return c.restoreLeaders(ctx)
+	})
 }
 
 func (c *Cluster) logSettings(base *config.Static) {
@@ -145,7 +157,7 @@ func (c *Cluster) startNodes(ctx context.Context, configs []*config.Static) erro
 	for i, n := range c.nodes {
 		o := broker.Options{
 			Config: configs[i], Logger: c.logger, FS: c.folder.fs, Clock: &c.clock, Raft: c.folder.raftStorage(),
-			Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(c.nodes) > 1,
+			Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(c.nodes) > 1, Faults: &c.faults,
 			Report: func(ctx context.Context, question []byte) ([]byte, error) { return c.answerPeer(ctx, n, question) },
 		}
 		if o.Colocated {
@@ -159,6 +171,17 @@ func (c *Cluster) startNodes(ctx context.Context, configs []*config.Static) erro
 		})
 	}
 	return starts.Wait()
+}
+
+// restoreLeaders follows the restart of a whole cluster, after which the last broker to register leads everything.
+func (c *Cluster) restoreLeaders(ctx context.Context) error {
+	if len(c.nodes) == 1 || len(c.image().Topics) == 0 {
+		return nil
+	}
+	if _, err := send[*kmsg.ElectLeadersResponse](ctx, c, &kmsg.ElectLeadersRequest{TimeoutMillis: adminTimeoutMs}); err != nil {
+		return err
+	}
+	return c.settle(ctx)
 }
 
 func (c *Cluster) watch(n *node) {

@@ -43,16 +43,16 @@ func (r *Reader) Next(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	size := r.announced()
-	if size < minRequestBytes {
-		return nil, fmt.Errorf("a frame of %d bytes cannot be a request", size)
+	if limit := r.maxBytes(kmsg.Produce); size < minRequestBytes || size > limit { // No API may send more than Produce.
+		return nil, fmt.Errorf("a frame of %d bytes is not within %d and %d (socket.request.max.bytes); "+
+			"is this a Kafka client, with the listener's security protocol?", size, minRequestBytes, limit)
 	}
 	if err := r.fill(sizeBytes + keyBytes); err != nil {
 		return nil, err
 	}
 	key := kmsg.Key(binary.BigEndian.Uint16(r.buffer[r.start+sizeBytes:]))
 	if limit := r.maxBytes(key); size > limit {
-		return nil, fmt.Errorf("a frame of %d bytes is over the limit of %d for API key %d; "+
-			"is this a Kafka client, with the listener's security protocol?", size, limit, key)
+		return nil, fmt.Errorf("a frame of %d bytes is over the limit of %d for %s", size, limit, key.Name())
 	}
 	if err := r.fill(min(sizeBytes+size, ownBufferBytes)); err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 type clusterFlags struct {
 	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a broker key, above the file and KAFKA_* variables. Repeatable."`
 	Brokers  int      `default:"1" placeholder:"N" help:"Run this many nodes in one process."`
+	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Create this topic if it is missing. Repeatable."`
 }
 
 // options returns the lab's options, and the log's output for the caller to close.
@@ -32,11 +33,17 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 	if err != nil {
 		return lab.Options{}, nil, err
 	}
+	topics := make([]lab.Topic, len(f.Topic))
+	for i, text := range f.Topic {
+		if topics[i], err = lab.ParseTopic(text); err != nil {
+			return lab.Options{}, nil, err
+		}
+	}
 	output, err := logging.Output(os.Stderr, os.Getenv("LOG_DIR"))
 	if err != nil {
 		return lab.Options{}, nil, err
 	}
-	return lab.Options{Brokers: f.Brokers, Config: static, Logger: logging.New(output, level)}, output, nil
+	return lab.Options{Brokers: f.Brokers, Topics: topics, Config: static, Logger: logging.New(output, level)}, output, nil
 }
 
 type serveCommand struct {

@@ -1,0 +1,26 @@
+package lab
+
+import (
+	"time"
+
+	str2duration "github.com/xhit/go-str2duration/v2"
+)
+
+// Duration is a time.Duration that is written as text such as 500ms, 90m, 8d or 1w2d12h.
+type Duration time.Duration
+
+func (d Duration) String() string { return str2duration.String(time.Duration(d)) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := str2duration.ParseDuration(string(text))
+	if err != nil {
+		return invalidf("%q is not a duration of up to 292 years; write a number and one of the units ms, s, m, h, d or w, "+
+			"such as 90m or 8d", text)
+	}
+	*d = Duration(parsed)
+	return nil
+}

@@ -1,0 +1,58 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+)
+
+// The kinds of refusal, for errors.Is. A verb that refuses has changed nothing.
+var (
+	ErrInvalid  = errors.New("invalid argument")
+	ErrNotFound = errors.New("not found")
+	ErrConflict = errors.New("not possible in the cluster's present state")
+)
+
+type refusal struct {
+	kind    error
+	message string
+}
+
+func (r refusal) Error() string { return r.message }
+func (r refusal) Unwrap() error { return r.kind }
+
+func invalidf(format string, args ...any) error {
+	return refusal{ErrInvalid, fmt.Sprintf(format, args...)}
+}
+func notFoundf(format string, args ...any) error {
+	return refusal{ErrNotFound, fmt.Sprintf(format, args...)}
+}
+func conflictf(format string, args ...any) error {
+	return refusal{ErrConflict, fmt.Sprintf(format, args...)}
+}
+
+func findTopic(image *metadata.Image, name string) (*metadata.Topic, error) {
+	const maxListed = 50
+	if t := image.Topics[name]; t != nil {
+		return t, nil
+	}
+	names := slices.Sorted(maps.Keys(image.Topics))
+	switch {
+	case len(names) == 0:
+		return nil, notFoundf("there is no topic %q, nor any other; create one with minikafka topic create", name)
+	case len(names) > maxListed:
+		names = append(names[:maxListed], fmt.Sprintf("and %d more", len(names)-maxListed))
+	}
+	return nil, notFoundf("there is no topic %q; choose from %s", name, strings.Join(names, ", "))
+}
+
+func checkPartition(t *metadata.Topic, index int32) error {
+	if t.Partition(index) == nil {
+		return notFoundf("topic %s has no partition %d; choose from 0 to %d", t.Name, index, len(t.Partitions)-1)
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package lab
+
+import (
+	"bytes"
+	"encoding/json"
+	"unicode/utf8"
+)
+
+// Record is one message. A nil Key or Value is null; a null value is a tombstone.
+type Record struct {
+	Key     Bytes    `json:"key"`
+	Value   Bytes    `json:"value"`
+	Headers []Header `json:"headers,omitempty"`
+	// TimestampMs is in Unix milliseconds. Produce takes nil for now.
+	TimestampMs *int64 `json:"timestampMs,omitempty"`
+	// Partition is chosen by Produce if it is nil: by the key's hash, as Java's producer does, and in turn without one.
+	Partition *int32 `json:"partition,omitempty"`
+	// Offset is set by Consume.
+	Offset int64 `json:"offset"`
+}
+
+// Header travels beside a record's key and value.
+type Header struct {
+	Key   string `json:"key"`
+	Value Bytes  `json:"value"`
+}
+
+// Bytes is a key or a value. In JSON it is null, a string, or {"base64": "…"} if it is not UTF-8.
+type Bytes []byte
+
+type encodedBytes struct {
+	Base64 []byte `json:"base64"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (b Bytes) MarshalJSON() ([]byte, error) {
+	switch {
+	case b == nil:
+		return []byte("null"), nil
+	case utf8.Valid(b):
+		return json.Marshal(string(b))
+	default:
+		return json.Marshal(encodedBytes{b})
+	}
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (b *Bytes) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("{")) {
+		var encoded encodedBytes
+		err := json.Unmarshal(data, &encoded)
+		*b = encoded.Base64
+		return err
+	}
+	var text *string
+	err := json.Unmarshal(data, &text)
+	if *b = nil; text != nil {
+		*b = Bytes(*text)
+	}
+	return err
+}
