@@ -96,13 +96,11 @@ func (s *Static) ListenerValues(listeners []Listener) map[string]string {
 	if _, set := s.settings["advertised.listeners"]; set || advertised != nil {
 		values["advertised.listeners"] = strings.Join(advertised, ",")
 	}
-	if !maps.Equal(protocols, s.node.protocols) {
-		var pairs []string
-		for _, name := range slices.Sorted(maps.Keys(protocols)) {
-			pairs = append(pairs, name+":"+string(protocols[name]))
-		}
-		values["listener.security.protocol.map"] = strings.Join(pairs, ",")
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(protocols)) {
+		pairs = append(pairs, name+":"+string(protocols[name]))
 	}
+	values["listener.security.protocol.map"] = strings.Join(pairs, ",")
 	return values
 }
 

@@ -44,6 +44,11 @@ type Options struct {
 	// Logger takes the brokers' log. Start discards it by default, and New gives it to the test.
 	Logger *slog.Logger
 
+	// Users turns on SASL (PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512) with these names and passwords.
+	Users map[string]string
+	// TLS encrypts every listener, with a certificate from a throwaway authority. See TLSConfig and CAFile.
+	TLS bool
+
 	// Config replaces the free port and the temporary folder with a whole configuration, such as one from a file.
 	// Settings and Dir go on top of it. Further nodes derive their ids, ports and folders from it.
 	Config *config.Static
@@ -59,6 +64,8 @@ type Cluster struct {
 	nodes  []*node
 	web    web
 	failed chan error
+
+	authority authority
 
 	declared []Topic
 	faults   fault.Set
@@ -106,6 +113,9 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 func (c *Cluster) start(ctx context.Context, o Options) error {
 	base, err := baseConfig(o)
 	if err != nil {
+		return err
+	}
+	if base, err = c.secure(base, o); err != nil {
 		return err
 	}
 	count := cmp.Or(o.Brokers, 1)
@@ -234,7 +244,7 @@ func (c *Cluster) shutDown() error {
 	for _, n := range c.nodes {
 		stops.Go(func() error { return c.closeNode(n) })
 	}
-	err := stops.Wait()
+	err := errors.Join(stops.Wait(), c.authority.remove())
 	c.tasks.Wait()
 	if c.folder != nil {
 		err = errors.Join(err, c.folder.close())

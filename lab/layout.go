@@ -91,7 +91,10 @@ func deriveConfigs(base *config.Static, nodes []*node) ([]*config.Static, error)
 
 // controllerListener is as well protected as the traffic between brokers, unless the configuration has its own.
 func controllerListener(settings *config.Broker) config.Listener {
-	like, _ := settings.Listener(cmp.Or(settings.ControllerListener, settings.InterBrokerListener))
+	like, found := settings.Listener(settings.ControllerListener)
+	if !found {
+		like, _ = settings.Listener(settings.InterBrokerListener)
+	}
 	return config.Listener{
 		Name: cmp.Or(settings.ControllerListener, "CONTROLLER"), Protocol: like.Protocol, Controller: true,
 		Host: loopback, AdvertisedHost: loopback,

@@ -18,6 +18,7 @@ type clusterFlags struct {
 	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a broker key, above the file and KAFKA_* variables. Repeatable."`
 	Brokers  int      `default:"1" placeholder:"N" help:"Run this many nodes in one process."`
 	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Create this topic if it is missing. Repeatable."`
+	securityFlags
 }
 
 // options returns the lab's options, and the log's output for the caller to close.
@@ -39,11 +40,16 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 			return lab.Options{}, nil, err
 		}
 	}
+	o, err := f.apply(lab.Options{Brokers: f.Brokers, Topics: topics, Config: static})
+	if err != nil {
+		return lab.Options{}, nil, err
+	}
 	output, err := logging.Output(os.Stderr, os.Getenv("LOG_DIR"))
 	if err != nil {
 		return lab.Options{}, nil, err
 	}
-	return lab.Options{Brokers: f.Brokers, Topics: topics, Config: static, Logger: logging.New(output, level)}, output, nil
+	o.Logger = logging.New(output, level)
+	return o, output, nil
 }
 
 type serveCommand struct {
@@ -82,15 +88,23 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ready := "ready bootstrap=" + strings.Join(c.Addrs(), ",")
-	if c.URL() != "" {
-		ready += " http=" + c.URL()
-	}
-	fmt.Println(ready)
+	fmt.Println(readyLine(c))
 	select {
 	case <-ctx.Done():
 		o.Logger.Info("stopping")
 	case err = <-c.Failed():
 	}
 	return errors.Join(err, c.Close())
+}
+
+// readyLine is the first line on stdout, which scripts wait for and read.
+func readyLine(c *lab.Cluster) string {
+	line := "ready bootstrap=" + strings.Join(c.Addrs(), ",")
+	if c.URL() != "" {
+		line += " http=" + c.URL()
+	}
+	if path := c.CAFile(); path != "" {
+		line += " ca=" + path
+	}
+	return line
 }
