@@ -121,7 +121,7 @@ func (c *Cluster) onEveryBroker(ctx context.Context, do func(*broker.Broker) ([]
 // Roll closes the active segment of every replica of a topic, unless it is empty.
 func (c *Cluster) Roll(ctx context.Context, topic string) ([]Event, error) {
 	return c.onEveryLog(ctx, "roll", topic, func(_ context.Context, l *log.Log) ([]log.Event, error) {
-		return nil, l.Roll()
+		return l.Roll()
 	})
 }
 

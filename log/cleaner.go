@@ -157,7 +157,7 @@ func (l *Log) Compact(ctx context.Context) (events []Event, err error) {
 		if !l.Config().Compact {
 			return nil
 		}
-		err := l.Roll()
+		events, err = l.Roll()
 		for end, more := l.Offsets().End, true; more && err == nil; {
 			var done []Event
 			done, err = l.clean(ctx, true)

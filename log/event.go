@@ -46,10 +46,14 @@ func (s *segment) event(action Action, reason string) Event {
 	return Event{Action: action, BaseOffset: s.base, NextOffset: s.next, SizeBytes: s.sizeBytes, Reason: reason}
 }
 
+func (l *Log) named(e Event) Event {
+	e.Topic, e.Partition = l.id.Topic, l.id.Partition // These two never change.
+	return e
+}
+
 // report names the log in an event, and writes the event's line in the broker's own log.
 func (l *Log) report(e Event) Event {
-	id := l.ID()
-	e.Topic, e.Partition = id.Topic, id.Partition
+	e = l.named(e)
 	attributes := []any{"partition", l.name(), "offsets", e.offsets(), "bytes", e.SizeBytes, "reason", e.Reason}
 	switch e.Action {
 	case Compacted:

@@ -123,7 +123,7 @@ func TestCompactOnlyAndActiveSegment(t *testing.T) {
 	story(t, "", compacted+"retention.ms=1", func(f *fixture) {
 		f.write("a=1 a=2")
 		f.staysForEver(f.wantReasons("active-segment compact-only")[0], "0:a=1 1:a=2")
-		must(t, f.Roll())
+		f.closeSegment()
 		f.sleep(time.Minute)
 		f.staysForEver(f.wantReasons("compact-only | active-segment")[0], "1:a=2")
 	})

@@ -176,7 +176,13 @@ func (f *fixture) write(batches ...string) {
 func (f *fixture) closed(at time.Time, pairs string) {
 	f.t.Helper()
 	f.add(plain(at, pairs))
-	must(f.t, f.Roll())
+	f.closeSegment()
+}
+
+func (f *fixture) closeSegment() {
+	f.t.Helper()
+	_, err := f.Roll()
+	must(f.t, err)
 }
 
 func (f *fixture) endTransaction(id int64, epoch int16, commit bool) {

@@ -20,6 +20,7 @@ func (l *Log) recover(files listing, bases []record.Offset) error {
 		if base < l.end {
 			return l.dropSegments(bases[i:])
 		}
+		l.unsynced.add(l.file(base, snapshotSuffix)) // The process that wrote it may not have lived to sync it.
 		if previous := l.active(); previous != nil {
 			l.warn("cannot save indexes", l.sealIndexes(previous))
 		}

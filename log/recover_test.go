@@ -78,7 +78,7 @@ func TestADamagedIndexIsRebuiltByTheReadThatMeetsIt(t *testing.T) {
 			for i := range 20 {
 				f.add(plain(first.Add(time.Duration(i)*time.Millisecond), fmt.Sprint("k=", i)))
 			}
-			must(t, f.Roll())
+			f.closeSegment()
 			f.edit(f.file(0, suffix), func(b []byte) []byte { return bytes.Repeat([]byte{0, 0, 0, 7}, len(b)/4) })
 			equal(t, "record", f.consume(9, 1, ToEnd)[0], "9:k=9")
 			found, err := f.OffsetForTime(first.UnixMilli() + 12)
@@ -144,7 +144,7 @@ func FuzzLoad(f *testing.F) {
 			x.add(sequenced(1, 0, round, true, "k=good"))
 			x.write("k=good", "k=good")
 			x.endTransaction(1, 0, round == 1)
-			must(t, x.Roll())
+			x.closeSegment()
 		}
 		if x.write("k=good"); clean {
 			x.stop()

@@ -111,14 +111,18 @@ func (l *Log) fitting(s *segment, run []byte, c *config.Topic) int64 {
 	return n
 }
 
-// Roll closes the active segment, unless it is empty.
-func (l *Log) Roll() error {
+// Roll closes the active segment, unless it is empty, and returns what it did.
+func (l *Log) Roll() ([]Event, error) {
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	if l.failure != nil || l.active() == nil || l.active().sizeBytes == 0 {
-		return l.failure
+		return nil, l.failure
 	}
-	return storageError(l.roll(l.end, rollRequested))
+	closed := l.active()
+	if err := l.roll(l.end, rollRequested); err != nil {
+		return nil, storageError(err)
+	}
+	return []Event{l.named(closed.event(Rolled, string(rollRequested)))}, nil
 }
 
 // roll needs writeMu. If it fails, the old segment is still the active one.

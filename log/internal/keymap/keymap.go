@@ -37,6 +37,8 @@ type Map struct {
 	maxSlots int
 	halvings int // The table has maxSlots >> halvings slots.
 	growAt   int
+
+	prefetched uint32 // Keeps the compiler from dropping the loads of Prefetch.
 }
 
 // New returns a map for offsets from base on. It is full when loadFactor of the buffer's slots are taken.
@@ -61,13 +63,36 @@ func (m *Map) grow() {
 	}
 }
 
-func (m *Map) hash(key []byte) (high uint64, low uint32) {
-	return maphash.Bytes(m.seeds[0], key), uint32(maphash.Bytes(m.seeds[1], key))
+// Entry is a record's key, hashed, and its offset.
+type Entry struct {
+	Offset record.Offset
+	high   uint64
+	low    uint32
+}
+
+// Entry hashes a key for this map.
+func (m *Map) Entry(key []byte, offset record.Offset) Entry {
+	return Entry{offset, maphash.Bytes(m.seeds[0], key), uint32(maphash.Bytes(m.seeds[1], key))}
+}
+
+// Prefetch brings the slots of some entries into the processor's cache. Nearly every lookup in a large map misses the
+// cache, and in this tight loop the misses overlap instead of coming one after another.
+func (m *Map) Prefetch(entries []Entry) {
+	var sum uint32
+	for i := range entries {
+		sum += m.slots[m.home(entries[i].high)].delta
+	}
+	m.prefetched = sum
+}
+
+func (m *Map) home(high uint64) uint64 {
+	i, _ := bits.Mul64(high, uint64(len(m.slots)))
+	return i
 }
 
 // find returns the slot that has the hash, or the free one where it belongs.
 func (m *Map) find(high uint64, low uint32) *slot {
-	i, _ := bits.Mul64(high, uint64(len(m.slots)))
+	i := m.home(high)
 	for {
 		if s := &m.slots[i]; s.delta == 0 || s.high == high && s.low == low {
 			return s
@@ -79,27 +104,26 @@ func (m *Map) find(high uint64, low uint32) *slot {
 }
 
 // Put notes a key's newest offset. It returns false, and changes nothing, if the map has no room for it.
-func (m *Map) Put(key []byte, offset record.Offset) bool {
-	if offset-m.base >= math.MaxUint32 {
+func (m *Map) Put(e Entry) bool {
+	if e.Offset-m.base >= math.MaxUint32 {
 		return false
 	}
 	if m.keys >= m.growAt && m.halvings > 0 {
 		m.grow()
 	}
-	high, low := m.hash(key)
-	s := m.find(high, low)
+	s := m.find(e.high, e.low)
 	if s.delta == 0 {
 		if m.keys == m.maxKeys {
 			return false
 		}
 		m.keys++
 	}
-	*s = slot{high, low, uint32(offset-m.base) + 1}
+	*s = slot{e.high, e.low, uint32(e.Offset-m.base) + 1}
 	return true
 }
 
-// Superseded reports whether the map knows of a record with this key that is newer than offset.
-func (m *Map) Superseded(key []byte, offset record.Offset) bool {
-	s := m.find(m.hash(key))
-	return s.delta != 0 && m.base+record.Offset(s.delta-1) > offset
+// Superseded reports whether the map knows of a newer record with the same key.
+func (m *Map) Superseded(e Entry) bool {
+	s := m.find(e.high, e.low)
+	return s.delta != 0 && m.base+record.Offset(s.delta-1) > e.Offset
 }
