@@ -20,7 +20,8 @@ const httpListenerKey = "minikafka.http.listener"
 type web struct {
 	server *httpapi.Server // Nil if it is off.
 	url    string
-	token  string
+	token  string      // Empty if none is needed.
+	signIn string      // What a browser shows in place of the token, which is never printed.
 	ready  atomic.Bool // Until the nodes serve, every request gets 503.
 }
 
@@ -42,15 +43,18 @@ func (c *Cluster) routes() []route {
 // URL is where the HTTP API is served, as http://HOST:PORT. It is empty if the listener is off.
 func (c *Cluster) URL() string { return c.web.url }
 
-func (c *Cluster) startHTTP(ctx context.Context, settings *config.Broker) error {
+func (c *Cluster) startHTTP(ctx context.Context, settings *config.Broker, throwaway bool) error {
 	address := settings.HTTPListener
 	if address == "off" {
 		return nil
 	}
+	if authenticates(settings) && !settings.IsSet(httpListenerKey) {
+		c.logger.Info("the HTTP API is off, as clients must authenticate; --http and MINIKAFKA_HTTP_TOKEN turn it on")
+		return nil
+	}
 	host, _, _ := net.SplitHostPort(address) // The configuration has checked it.
-	if c.web.token = settings.HTTPToken; c.web.token == "" && !httpapi.IsLoopback(host) {
-		return fmt.Errorf("%s=%s lets other machines read and destroy everything; set MINIKAFKA_HTTP_TOKEN, "+
-			"or listen on 127.0.0.1", httpListenerKey, address)
+	if err := c.web.protect(settings, host, throwaway); err != nil {
+		return err
 	}
 	var listen net.ListenConfig
 	listener, err := listen.Listen(ctx, "tcp", address)
@@ -68,7 +72,7 @@ func (c *Cluster) startHTTP(ctx context.Context, settings *config.Broker) error 
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	c.web.url = "http://" + net.JoinHostPort(host, port)
-	c.web.server = httpapi.Serve(c.ctx, listener, httpapi.Guard(c.web.token, c.handler()), c.logger)
+	c.web.server = httpapi.Serve(c.ctx, listener, c.web.guard(port, c.handler()), c.logger)
 	return nil
 }
 

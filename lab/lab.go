@@ -126,7 +126,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	if err := c.loadSkips(); err != nil {
 		return err
 	}
-	if err := c.startHTTP(ctx, base.Broker()); err != nil {
+	if err := c.startHTTP(ctx, base.Broker(), o.Config == nil || o.Ephemeral); err != nil {
 		return err
 	}
 	board := network.NewSwitchboard(network.OS{})

@@ -103,6 +103,9 @@ func readyLine(c *lab.Cluster) string {
 	if c.URL() != "" {
 		line += " http=" + c.URL()
 	}
+	if c.Token() != "" {
+		line += " page=" + c.PageURL()
+	}
 	if path := c.CAFile(); path != "" {
 		line += " ca=" + path
 	}

@@ -24,7 +24,8 @@ func Guard(token string, next http.Handler) http.Handler {
 			WriteError(w, Errorf(http.StatusForbidden, "the Host header must be localhost or a loopback address"))
 		case token != "" && r.URL.Path != HealthPath && !hasToken(r, token):
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			WriteError(w, Errorf(http.StatusUnauthorized, "this broker asks for its token; set MINIKAFKA_HTTP_TOKEN"))
+			WriteError(w, Errorf(http.StatusUnauthorized,
+				"this broker asks for its token; set MINIKAFKA_HTTP_TOKEN, or open the page= address of its ready line"))
 		default:
 			next.ServeHTTP(w, r)
 		}
