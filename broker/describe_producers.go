@@ -3,8 +3,10 @@ package broker
 // DescribeProducers, version 0. Followers answer it too.
 
 import (
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -26,6 +28,9 @@ func (b *Broker) describeProducers(r *request, req *kmsg.DescribeProducersReques
 type activeProducer = kmsg.DescribeProducersResponseTopicPartitionActiveProducer
 
 func (r *request) activeProducers(topic string, index int32) ([]activeProducer, error) {
+	if err := metadata.CheckTopicName(topic); err != nil {
+		return nil, protocol.Errorf(kerr.InvalidTopicException, "%v", err)
+	}
 	partition, err := r.partition(topic, index)
 	if err != nil {
 		return nil, err

@@ -112,7 +112,8 @@ func (g *classicGroup) add(m *classicMember) {
 
 // remove takes a member out and answers its held requests. The caller rebalances.
 func (g *classicGroup) remove(m *classicMember) {
-	g.dismiss(m, kerr.UnknownMemberID)
+	g.answerJoin(m, refusedJoin("", kerr.UnknownMemberID))
+	g.answerSync(m, refusedSync(kerr.UnknownMemberID))
 	g.env.Cancel(&m.session)
 	delete(g.members, m.id)
 	delete(g.static, m.instanceID)
@@ -124,7 +125,7 @@ func (g *classicGroup) remove(m *classicMember) {
 
 // dismiss refuses whatever request of the member is being held.
 func (g *classicGroup) dismiss(m *classicMember, why *kerr.Error) {
-	g.answerJoin(m, refusedJoin("", why))
+	g.answerJoin(m, refusedJoin(m.id, why))
 	g.answerSync(m, refusedSync(why))
 }
 

@@ -58,14 +58,12 @@ func (g *consumerGroup) downgradeDuring(e joinEvent, memberID string) {
 	settled := g.currentState() == stateStable
 	classic := g.downgrade(settled)
 	m := classic.members[memberID]
-	if !settled {
-		classic.holdJoin(m, e)
-		classic.rebalance("static member " + m.instanceID + " returned with the classic protocol")
-		return
-	}
 	resp := classic.joined(m)
 	resp.LeaderID, resp.Members = "", nil
 	e.reply <- resp
+	if !settled {
+		classic.rebalance("static member " + m.instanceID + " returned with the classic protocol")
+	}
 }
 
 func (g *consumerGroup) ownedByClassic(subscription kmsg.ConsumerMemberMetadata) partitionSet {
