@@ -3,7 +3,6 @@ package broker
 // DescribeProducers, version 0. Followers answer it too.
 
 import (
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/metadata"
@@ -29,7 +28,7 @@ type activeProducer = kmsg.DescribeProducersResponseTopicPartitionActiveProducer
 
 func (r *request) activeProducers(topic string, index int32) ([]activeProducer, error) {
 	if err := metadata.CheckTopicName(topic); err != nil {
-		return nil, protocol.Errorf(kerr.InvalidTopicException, "%v", err)
+		return nil, err
 	}
 	partition, err := r.partition(topic, index)
 	if err != nil {
