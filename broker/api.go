@@ -107,6 +107,9 @@ func (c *conn) dispatch(frame []byte) error {
 	if header.Key != kmsg.Produce {
 		c.replies.settle()
 	}
+	if c.activity.Load() == 1 && !c.listener.Controller { // Its first request.
+		c.awaitReady(header.ClientID)
+	}
 	r := &c.request
 	*r = request{Header: header, api: a, conn: c, ctx: c.ctx, view: c.server.view()}
 	if resp := r.handle(req); resp != nil {
@@ -115,6 +118,16 @@ func (c *conn) dispatch(frame []byte) error {
 	err = r.fatal
 	*r = request{} // An idle connection must not keep a frame or an old view alive.
 	return err
+}
+
+// awaitReady keeps a client from seeing the cluster before its declared topics exist.
+func (c *conn) awaitReady(clientID []byte) {
+	if ready := c.server.node.options.Ready; ready != nil && string(clientID) != protocol.PeerClientID {
+		select {
+		case <-ready:
+		case <-c.ctx.Done():
+		}
+	}
 }
 
 func (r *request) handle(req kmsg.Request) kmsg.Response {

@@ -39,6 +39,8 @@ type Options struct {
 	// since the advertised ones may only work from outside.
 	Colocated bool
 
+	// Ready holds back the requests of clients, though not those of other nodes, until it is closed. It may be nil.
+	Ready <-chan struct{}
 	// Faults are applied to the requests of clients.
 	Faults *fault.Set
 

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/httpapi"
 )
 
 // The kinds of refusal, for errors.Is. A verb that refuses has changed nothing.
@@ -25,14 +27,20 @@ type refusal struct {
 func (r refusal) Error() string { return r.message }
 func (r refusal) Unwrap() error { return r.kind }
 
+func refuse(kind error, status int, message string) error {
+	return httpapi.Errorf(status, "%w", refusal{kind, message})
+}
+
 func invalidf(format string, args ...any) error {
-	return refusal{ErrInvalid, fmt.Sprintf(format, args...)}
+	return refuse(ErrInvalid, http.StatusBadRequest, fmt.Sprintf(format, args...))
 }
+
 func notFoundf(format string, args ...any) error {
-	return refusal{ErrNotFound, fmt.Sprintf(format, args...)}
+	return refuse(ErrNotFound, http.StatusNotFound, fmt.Sprintf(format, args...))
 }
+
 func conflictf(format string, args ...any) error {
-	return refusal{ErrConflict, fmt.Sprintf(format, args...)}
+	return refuse(ErrConflict, http.StatusConflict, fmt.Sprintf(format, args...))
 }
 
 func findTopic(image *metadata.Image, name string) (*metadata.Topic, error) {

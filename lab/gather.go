@@ -37,7 +37,7 @@ type peerQuestion struct {
 
 // inquiries lists what a broker in another process may ask.
 func inquiries() []answerer {
-	return []answerer{explainInquiry, diskInquiry, configInquiry, noticesInquiry}
+	return []answerer{explainInquiry, diskInquiry, configInquiry, noticesInquiry, leadershipInquiry}
 }
 
 func (in inquiry[Q, A]) answerJSON(ctx context.Context, b *broker.Broker, question peerQuestion) ([]byte, bool, error) {

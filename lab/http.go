@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -33,11 +34,11 @@ type route struct {
 
 // routes is the whole HTTP API.
 func (c *Cluster) routes() []route {
-	return append([]route{
+	return slices.Concat([]route{
 		{"GET " + httpapi.HealthPath, httpapi.Reply(func(*http.Request) (map[string]string, error) {
 			return map[string]string{"status": "ready"}, nil
 		})},
-	}, c.reportRoutes()...)
+	}, c.reportRoutes(), c.verbRoutes())
 }
 
 // URL is where the HTTP API is served, as http://HOST:PORT. It is empty if the listener is off.

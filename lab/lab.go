@@ -63,6 +63,7 @@ type Cluster struct {
 	clock  clock.Wall
 	nodes  []*node
 	web    web
+	ready  chan struct{}
 	failed chan error
 
 	authority authority
@@ -100,6 +101,7 @@ func New(t testing.TB, o Options) *Cluster {
 func Start(ctx context.Context, o Options) (*Cluster, error) {
 	c := &Cluster{
 		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), failed: make(chan error, 1), turn: make(chan struct{}, 1),
+		ready: make(chan struct{}),
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.close = sync.OnceValue(c.shutDown)
@@ -107,6 +109,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 		return nil, errors.Join(err, c.Close())
 	}
 	c.web.ready.Store(true)
+	close(c.ready)
 	return c, nil
 }
 
@@ -168,6 +171,7 @@ func (c *Cluster) startNodes(ctx context.Context, configs []*config.Static) erro
 		o := broker.Options{
 			Config: configs[i], Logger: c.logger, FS: c.folder.fs, Clock: &c.clock, Raft: c.folder.raftStorage(),
 			Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(c.nodes) > 1, Faults: &c.faults,
+			Ready:  c.ready,
 			Report: func(ctx context.Context, question []byte) ([]byte, error) { return c.answerPeer(ctx, n, question) },
 		}
 		if o.Colocated {

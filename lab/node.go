@@ -25,13 +25,20 @@ type node struct {
 }
 
 func (c *Cluster) node(id int32) (*node, error) {
-	var ids []int32
 	for _, n := range c.nodes {
-		if ids = append(ids, n.id); n.id == id {
+		if n.id == id {
 			return n, nil
 		}
 	}
-	return nil, notFoundf("there is no node %d in this process; choose from %v", id, ids)
+	return nil, c.noSuchNode(strconv.Itoa(int(id)))
+}
+
+func (c *Cluster) noSuchNode(name string) error {
+	var ids []string
+	for _, n := range c.nodes {
+		ids = append(ids, strconv.Itoa(int(n.id)))
+	}
+	return notFoundf("there is no node %s in this process; choose from %s", name, strings.Join(ids, ", "))
 }
 
 // Node is a handle for breaking and mending one node. The verbs that break hit its broker and spare its Raft voter,

@@ -93,9 +93,9 @@ func fillBatch(records []Record, limitBytes int) record.Batch {
 	var batch record.Builder
 	now := time.Now().UnixMilli()
 	for _, r := range records {
-		size, headers := maxRecordOverhead+len(r.Key)+len(r.Value), make([]record.Header, len(r.Headers))
+		size, headers := maxRecordOverhead+maxHeaderOverhead*len(r.Headers)+r.sizeBytes(), make([]record.Header, len(r.Headers))
 		for i, h := range r.Headers {
-			size, headers[i] = size+maxHeaderOverhead+len(h.Key)+len(h.Value), record.Header{Key: h.Key, Value: h.Value}
+			headers[i] = record.Header{Key: h.Key, Value: h.Value}
 		}
 		if batch.Count() > 0 && batch.SizeBytes()+size > limitBytes {
 			break

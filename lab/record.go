@@ -19,6 +19,14 @@ type Record struct {
 	Offset int64 `json:"offset"`
 }
 
+func (r *Record) sizeBytes() int {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	return size
+}
+
 // Header travels beside a record's key and value.
 type Header struct {
 	Key   string `json:"key"`

@@ -133,25 +133,27 @@ func (c *Cluster) settle(ctx context.Context) error {
 		return nil
 	}
 	return until(ctx, func() error {
-		image, err := c.controllerImage()
+		if c.controller() == nil {
+			return errors.New("the voters have no leader")
+		}
+		image := c.image()
 		for _, n := range c.nodes {
-			if err == nil {
-				err = c.checkNode(n, image)
+			if err := c.checkNode(n, image); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 
-func (c *Cluster) controllerImage() (*metadata.Image, error) {
+// controller is the node of this process whose voter leads, or nil.
+func (c *Cluster) controller() *node {
 	for _, n := range c.nodes {
-		if v := n.Voter(); v != nil && n.voting() {
-			if _, leading := v.Leading(); leading {
-				return c.image(), nil
-			}
+		if v := n.Voter(); v != nil && n.voting() && v.Leader() == n.id {
+			return n
 		}
 	}
-	return nil, errors.New("the voters have no leader")
+	return nil
 }
 
 func (c *Cluster) checkNode(n *node, image *metadata.Image) error {

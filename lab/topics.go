@@ -11,6 +11,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/metadata"
 )
 
 // Topic describes a topic. When one is created, a zero count stands for the broker's default.
@@ -73,12 +75,14 @@ func parseSettings(text string) (map[string]string, error) {
 func (c *Cluster) Topics() []Topic {
 	topics := []Topic{}
 	for _, t := range c.image().SortedTopics() {
-		first := t.Partitions[0]
-		topics = append(topics, Topic{
-			t.Name, int32(len(t.Partitions)), int16(len(first.Replicas) - len(first.Removing)), maps.Clone(t.Configs),
-		})
+		topics = append(topics, describeTopic(t))
 	}
 	return topics
+}
+
+func describeTopic(t *metadata.Topic) Topic {
+	first := t.Partitions[0]
+	return Topic{t.Name, int32(len(t.Partitions)), int16(len(first.Replicas) - len(first.Removing)), maps.Clone(t.Configs)}
 }
 
 // CreateTopic returns once the topic takes writes.

@@ -29,9 +29,9 @@ type Client struct {
 	buffer        []byte
 }
 
-// NewClient speaks over conn.
-func NewClient(conn net.Conn) *Client {
-	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(PeerClientID))
+// NewClient speaks over conn, under a client id.
+func NewClient(conn net.Conn, clientID string) *Client {
+	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
 	return &Client{conn: conn, in: bufio.NewReader(conn), formatter: formatter}
 }
 

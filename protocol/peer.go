@@ -35,7 +35,7 @@ func (p *Peers) Do(ctx context.Context, addr string, req kmsg.Request) (kmsg.Res
 		if err != nil {
 			return nil, err
 		}
-		c = NewClient(conn)
+		c = NewClient(conn, PeerClientID)
 	}
 	resp, err := c.Do(ctx, req)
 	if err != nil {

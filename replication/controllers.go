@@ -3,6 +3,7 @@ package replication
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,11 +25,13 @@ type controllers struct {
 	beat  []signal // By address: send the next heartbeat now.
 	peers *protocol.Peers
 
-	mu      sync.Mutex
-	current int // The address at which the controller is believed to be.
-	status  quorum.Status
-	belief  context.Context // Ends when current changes, so that no call hangs on a voter that has gone silent.
-	doubt   context.CancelFunc
+	mu        sync.Mutex
+	current   int // The address at which the controller is believed to be.
+	status    quorum.Status
+	leading   int             // The address that gave that status.
+	answering []bool          // By address: whether the last heartbeat was answered.
+	belief    context.Context // Ends when current changes, so that no call hangs on a voter that has gone silent.
+	doubt     context.CancelFunc
 }
 
 func newControllers(o MemberOptions) *controllers {
@@ -36,7 +39,7 @@ func newControllers(o MemberOptions) *controllers {
 	for range c.addrs {
 		c.beat = append(c.beat, newSignal())
 	}
-	c.status.Leader = -1
+	c.status.Leader, c.answering = -1, make([]bool, len(c.addrs))
 	c.belief, c.doubt = context.WithCancel(context.Background())
 	return c
 }
@@ -95,7 +98,7 @@ func (c *controllers) send(ctx context.Context, peers *protocol.Peers, i int, re
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if resp.Status.Leading && resp.Status.Term >= c.status.Term && resp.Code != kerr.InconsistentClusterID.Code {
-		c.status = resp.Status
+		c.status, c.leading = resp.Status, i
 		c.believe(i)
 	}
 	return &resp, nil
@@ -109,7 +112,24 @@ func (c *controllers) believe(i int) {
 	}
 }
 
-// leader is the id of the last controller heard from, or -1.
+// noteHeartbeat forgets a controller that has gone silent or stepped down.
+func (c *controllers) noteHeartbeat(i int, resp *response) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.answering[i] = resp != nil
+	if i == c.leading && (resp == nil || !resp.Status.Leading) {
+		c.status.Leader = -1
+	}
+}
+
+func (c *controllers) answers(addr string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := slices.Index(c.addrs, addr)
+	return i >= 0 && c.answering[i]
+}
+
+// leader is the id of the controller, or -1 if none is being heard from.
 func (c *controllers) leader() int32 {
 	if c.local != nil {
 		return c.local.Leader()

@@ -94,7 +94,7 @@ func (f *fetcher) fetch(ctx context.Context, assigned map[*Partition]int32) erro
 	if err != nil {
 		return err
 	}
-	client, session := protocol.NewClient(conn), newFollowerSession(m, assigned, f.sessionID)
+	client, session := protocol.NewClient(conn, protocol.PeerClientID), newFollowerSession(m, assigned, f.sessionID)
 	defer client.Close()
 	for {
 		req := session.next(time.Now())

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -45,6 +46,9 @@ func (p *Partition) Append(w Write) (Receipt, error) {
 	}
 	w.LeaderEpoch = record.LeaderEpoch(p.state.LeaderEpoch)
 	appended, err := p.log.Append(batch, w.AppendOptions)
+	if err == nil || errors.Is(err, log.ErrStorage) {
+		p.storageFailure = err
+	}
 	if err != nil {
 		return Receipt{}, WithCode(err)
 	}
@@ -176,6 +180,13 @@ func (p *Partition) proposeIfNew(before *isr.Proposal) {
 			Epoch: open.Epoch, ISR: open.ISR, JoinerEpoch: open.JoinerEpoch, Reason: open.Reason,
 		})
 	}
+}
+
+// StorageFailure is why the disk refused the last write, if it did.
+func (p *Partition) StorageFailure() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.storageFailure
 }
 
 // FollowerEnds is how far each follower has fetched, by broker id. It is nil unless this broker leads.

@@ -93,7 +93,10 @@ func (m *Member) Close() {
 // View is the cluster as this broker has applied it.
 func (m *Member) View() *View { return m.view.Load() }
 
-// Controller is the id of the last controller that this broker heard from, or -1.
+// Hears reports whether the voter at an address answered this broker's last heartbeat.
+func (m *Member) Hears(voter string) bool { return m.controllers.answers(voter) }
+
+// Controller is the id of the controller, or -1 if this broker hears from none.
 func (m *Member) Controller() int32 { return m.controllers.leader() }
 
 // Await returns the first view that satisfies ready.

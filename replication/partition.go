@@ -33,6 +33,8 @@ type Partition struct {
 	changed  broadcast
 	trimming int // How many requests wait for the followers to move their log starts.
 
+	storageFailure error
+
 	// While writes are being synced (flush.messages), the high watermark stops short of them.
 	syncing int
 	synced  record.Offset

@@ -41,9 +41,6 @@ func (m *Member) Join(ctx context.Context) error {
 	return err
 }
 
-// Registered reports whether the controller has been told how the last run ended.
-func (m *Member) Registered() bool { return m.epoch.Load() != 0 }
-
 func (m *Member) registration(endpoints []metadata.Endpoint) *request {
 	o := m.options
 	return &request{Register: &controller.Registration{
@@ -110,6 +107,7 @@ func (m *Member) sendHeartbeats(voter int) {
 		ctx, cancel := context.WithTimeout(m.ctx, session)
 		resp, err := m.controllers.send(ctx, peers, voter, m.sign(&request{Heartbeat: true, Index: m.View().Index}))
 		cancel()
+		m.controllers.noteHeartbeat(voter, resp)
 		if err == nil && resp.Code == 0 {
 			session = time.Duration(resp.SessionMs) * time.Millisecond
 		} else if err == nil && resp.Status.Leading {

@@ -103,12 +103,6 @@ func (v *Voter) Image() *metadata.Image {
 // Leader is the id of the controller as far as this voter knows, or -1.
 func (v *Voter) Leader() int32 { return v.quorum.Status().Leader }
 
-// Leading reports whether this voter believes itself to be the controller, and in which Raft term.
-func (v *Voter) Leading() (term uint64, leading bool) {
-	status := v.quorum.Status()
-	return status.Term, status.Leading
-}
-
 func (v *Voter) clusterID() string { return cmp.Or(v.Image().ClusterID, v.options.Folders.ClusterID()) }
 
 // maxNotes keeps the loss of a broker with thousands of partitions from flooding the log.
@@ -155,7 +149,7 @@ func (v *Voter) dialRaft(ctx context.Context, id int32) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := protocol.NewClient(conn).Do(ctx, &protocol.Private{API: protocol.KeyRaft, Body: body}); err != nil {
+	if _, err := protocol.NewClient(conn, protocol.PeerClientID).Do(ctx, &protocol.Private{API: protocol.KeyRaft, Body: body}); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return conn, nil

@@ -101,7 +101,7 @@ func (l *Listener) Connect(ctx context.Context, conn net.Conn, addr string) (net
 		conn, err = secured, secured.HandshakeContext(ctx)
 	}
 	if err == nil && l.peerLogin != nil {
-		err = logIn(ctx, protocol.NewClient(conn), l.peerLogin, addr)
+		err = logIn(ctx, protocol.NewClient(conn, protocol.PeerClientID), l.peerLogin, addr)
 	}
 	if err != nil {
 		_ = conn.Close()

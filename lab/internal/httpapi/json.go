@@ -10,7 +10,7 @@ import (
 )
 
 // MaxBodyBytes is the largest request body.
-const MaxBodyBytes = 1 << 20
+const MaxBodyBytes = 16 << 20
 
 // statusError is an error that knows its HTTP status. Any other is a 500.
 type statusError struct {
