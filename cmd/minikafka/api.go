@@ -19,6 +19,8 @@ const defaultHTTP = "127.0.0.1:8092"
 type apiFlags struct {
 	HTTP string `name:"http" env:"MINIKAFKA_HTTP" placeholder:"HOST:PORT" help:"The broker's HTTP address, if not 127.0.0.1:8092."`
 	JSON bool   `name:"json" help:"Print JSON instead of text."`
+
+	named bool // The broker that answers has been named.
 }
 
 // apiCall is one request. A body is sent as JSON.
@@ -29,30 +31,59 @@ type apiCall struct {
 
 func get(path string) apiCall { return apiCall{method: http.MethodGet, path: path} }
 
-// topicPath is the route of something under a topic.
+func post(path string, body any) apiCall { return apiCall{http.MethodPost, path, body} }
+
+// topicPath is the route of a topic, or of something under it.
 func topicPath(topic, rest string) string {
-	// Dots are escaped too, or the server would tidy "." and ".." out of the path.
-	return "/v1/topics/" + strings.ReplaceAll(url.PathEscape(topic), ".", "%2E") + "/" + rest
+	return strings.TrimSuffix("/v1/topics/"+pathSegment(topic)+"/"+rest, "/")
 }
+
+// pathSegment escapes dots too, or the server would tidy "." and ".." out of the path.
+func pathSegment(text string) string { return strings.ReplaceAll(url.PathEscape(text), ".", "%2E") }
 
 // show makes a call and prints its answer: as it came with --json, and otherwise through render.
 func show[T any](ctx context.Context, f *apiFlags, call apiCall, render func(*printer, *T)) error {
-	text, err := f.do(ctx, call)
+	if f.JSON {
+		text, err := f.do(ctx, call)
+		if err == nil {
+			_, err = os.Stdout.Write(text)
+		}
+		return err
+	}
+	answer, err := fetch[T](ctx, f, call)
 	if err != nil {
 		return err
 	}
-	if f.JSON {
-		_, err := os.Stdout.Write(text)
-		return err
+	p := newPrinter(os.Stdout)
+	render(p, answer)
+	return p.flush()
+}
+
+// say renders an answer that has nothing to show.
+func say(line string) func(*printer, *struct{}) {
+	return func(p *printer, _ *struct{}) { p.linef("%s", line) }
+}
+
+// fetch makes a call and decodes its answer.
+func fetch[T any](ctx context.Context, f *apiFlags, call apiCall) (*T, error) {
+	text, err := f.do(ctx, call)
+	if err != nil {
+		return nil, err
 	}
 	var answer T
 	if err := json.Unmarshal(text, &answer); err != nil {
-		return fmt.Errorf("the broker's answer is not what this version of minikafka expects: %w", err)
+		return nil, fmt.Errorf("the broker's answer is not what this version of minikafka expects: %w", err)
 	}
-	p := newPrinter(os.Stdout)
-	render(p, &answer)
-	return p.flush()
+	return &answer, nil
 }
+
+// refusal is the broker's own message, with the HTTP status that came with it.
+type refusal struct {
+	status  int
+	message string
+}
+
+func (r *refusal) Error() string { return printable(r.message) }
 
 // do returns the body of a successful answer. It names the broker that gave it on stderr, since with several side by
 // side the default address may not be the one that was meant.
@@ -74,12 +105,13 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 		return nil, err
 	}
 	bootstrap := resp.Header.Get("Minikafka-Bootstrap")
-	if bootstrap != "" {
+	if bootstrap != "" && !f.named {
+		f.named = true
 		folder, _ := url.PathUnescape(resp.Header.Get("Minikafka-Data"))
 		fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("broker %s, http://%s, data in %s", bootstrap, address, folder)))
-		if resp.StatusCode == http.StatusOK {
-			return text, nil
-		}
+	}
+	if bootstrap != "" && resp.StatusCode == http.StatusOK {
+		return text, nil
 	}
 	var failure struct {
 		Error string `json:"error"`
@@ -87,7 +119,7 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 	if json.Unmarshal(text, &failure) != nil || failure.Error == "" {
 		return nil, fmt.Errorf("%s answered %s, and not as this version of minikafka would", address, printable(resp.Status))
 	}
-	return nil, fmt.Errorf("%s", printable(failure.Error))
+	return nil, &refusal{resp.StatusCode, failure.Error}
 }
 
 func (c apiCall) request(ctx context.Context, address string) (*http.Request, error) {

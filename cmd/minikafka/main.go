@@ -5,11 +5,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 )
@@ -23,10 +22,24 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Serve serveCommand `cmd:"" default:"withargs" help:"Run a broker or a cluster. This is the default."`
+	Run   runCommand   `cmd:"" help:"Run a command beside a throwaway broker: minikafka run -- pytest."`
+	Wait  waitCommand  `cmd:"" help:"Wait until a broker's Kafka port answers."`
+
+	Topic   topicCommands  `cmd:"" help:"Create, list, alter and delete topics."`
+	Produce produceCommand `cmd:"" help:"Write the lines of stdin, or filler, to a topic."`
+	Consume consumeCommand `cmd:"" help:"Print the records of a topic."`
 
 	Explain explainCommand `cmd:"" help:"Say why each segment of a topic is still there, and when it will go."`
 	Disk    diskCommand    `cmd:"" help:"Show the bytes stored by topic, partition and node."`
 	Config  configCommand  `cmd:"" help:"Show each setting in force, its source, and what it overrides."`
+	Status  statusCommand  `cmd:"" help:"Show the nodes, and each partition's leader, ISR, lag and troubles."`
+
+	Advance advanceCommand `cmd:"" help:"Make everything older, and run retention and compaction."`
+	Roll    rollCommand    `cmd:"" help:"Close a topic's active segments."`
+	Compact compactCommand `cmd:"" help:"Roll and compact a topic now."`
+	Node    nodeCommands   `cmd:"" help:"Kill, stop, start, pause, resume, isolate, lag or heal a node."`
+	Fault   faultCommands  `cmd:"" help:"Make clients' requests fail, wait or vanish."`
+	Reset   resetCommand   `cmd:"" help:"Return the cluster to how it started."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -39,11 +52,12 @@ func run(args []string) int {
 		fmt.Fprintf(os.Stderr, "minikafka: %v; see minikafka --help\n", err)
 		return 2
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
-	command.BindTo(ctx, (*context.Context)(nil))
-	if err := command.Run(); err != nil {
+	command.BindTo(context.Background(), (*context.Context)(nil))
+	err = command.Run()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "minikafka:", err)
 		return 1
 	}

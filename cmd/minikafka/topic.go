@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/minikafka/minikafka/lab"
+)
+
+type topicCommands struct {
+	Create topicCreateCommand `cmd:"" help:"Create a topic."`
+	List   topicListCommand   `cmd:"" help:"List the topics with their own settings."`
+	Alter  topicAlterCommand  `cmd:"" help:"Change a topic's settings, or add partitions."`
+	Delete topicDeleteCommand `cmd:"" help:"Delete a topic with its records."`
+}
+
+// settingFlags are KEY=VALUE pairs.
+type settingFlags []string
+
+func (f settingFlags) addTo(settings map[string]string) (map[string]string, error) {
+	if settings == nil {
+		settings = map[string]string{}
+	}
+	for _, pair := range f {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fmt.Errorf("--config takes KEY=VALUE, such as retention.ms=3600000, not %q", pair)
+		}
+		settings[strings.TrimSpace(key)] = strings.Trim(value, " []") // kafka-configs.sh wants brackets around a list.
+	}
+	return settings, nil
+}
+
+type topicCreateCommand struct {
+	Topic             string       `arg:"" help:"A name, or NAME:PARTITIONS[:RF[:KEY=VALUE...]]."`
+	Partitions        int32        `placeholder:"N" help:"How many partitions, if not num.partitions."`
+	ReplicationFactor int16        `placeholder:"N" help:"How many replicas, if not default.replication.factor."`
+	Config            settingFlags `sep:"none" placeholder:"KEY=VALUE" help:"A topic setting. Repeatable."`
+	apiFlags
+}
+
+// Run creates the topic.
+func (c *topicCreateCommand) Run(ctx context.Context) error {
+	t, err := lab.ParseTopic(c.Topic)
+	if err != nil {
+		return err
+	}
+	if t.Configs, err = c.Config.addTo(t.Configs); err != nil {
+		return err
+	}
+	t.Partitions, t.ReplicationFactor = cmp.Or(c.Partitions, t.Partitions), cmp.Or(c.ReplicationFactor, t.ReplicationFactor)
+	return show(ctx, &c.apiFlags, post("/v1/topics", t), printTopic)
+}
+
+func printTopic(p *printer, t *lab.Topic) { printTopics(p, *t) }
+
+func printTopics(p *printer, topics ...lab.Topic) {
+	p.row("TOPIC", "PARTITIONS", "REPLICAS", "SETTINGS")
+	for _, t := range topics {
+		var settings []string
+		for _, key := range slices.Sorted(maps.Keys(t.Configs)) {
+			settings = append(settings, key+"="+t.Configs[key])
+		}
+		p.row(t.Name, fmt.Sprint(t.Partitions), fmt.Sprint(t.ReplicationFactor), cmp.Or(strings.Join(settings, " "), "-"))
+	}
+}
+
+type topicList struct{ Topics []lab.Topic }
+
+type topicListCommand struct{ apiFlags }
+
+// Run lists the topics.
+func (c *topicListCommand) Run(ctx context.Context) error {
+	return show(ctx, &c.apiFlags, get("/v1/topics"), func(p *printer, list *topicList) {
+		if len(list.Topics) == 0 {
+			p.linef("There are no topics yet. Try: minikafka topic create orders")
+			return
+		}
+		printTopics(p, list.Topics...)
+	})
+}
+
+type topicAlterCommand struct {
+	Topic        string       `arg:"" help:"The topic."`
+	Partitions   int32        `placeholder:"N" help:"The new number of partitions, which can only grow."`
+	Config       settingFlags `sep:"none" placeholder:"KEY=VALUE" help:"A setting to change. Repeatable."`
+	DeleteConfig []string     `placeholder:"KEY" help:"A setting to return to the broker's default. Repeatable."`
+	apiFlags
+}
+
+// Run changes the topic.
+func (c *topicAlterCommand) Run(ctx context.Context) error {
+	set, err := c.Config.addTo(nil)
+	if err != nil {
+		return err
+	}
+	change := lab.TopicChange{Partitions: c.Partitions, Set: set, Unset: c.DeleteConfig}
+	return show(ctx, &c.apiFlags, apiCall{http.MethodPatch, topicPath(c.Topic, ""), change}, printTopic)
+}
+
+type topicDeleteCommand struct {
+	Topic string `arg:"" help:"The topic."`
+	apiFlags
+}
+
+// Run deletes the topic.
+func (c *topicDeleteCommand) Run(ctx context.Context) error {
+	return show(ctx, &c.apiFlags, apiCall{method: http.MethodDelete, path: topicPath(c.Topic, "")}, say("Deleted "+c.Topic+"."))
+}
