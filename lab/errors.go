@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -14,9 +13,9 @@ import (
 
 // The kinds of refusal, for errors.Is. A verb that refuses has changed nothing.
 var (
-	ErrInvalid  = errors.New("invalid argument")
-	ErrNotFound = errors.New("not found")
-	ErrConflict = errors.New("not possible in the cluster's present state")
+	ErrInvalid  = httpapi.Errorf(http.StatusBadRequest, "invalid argument")
+	ErrNotFound = httpapi.Errorf(http.StatusNotFound, "not found")
+	ErrConflict = httpapi.Errorf(http.StatusConflict, "not possible in the cluster's present state")
 )
 
 type refusal struct {

@@ -4,15 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 )
 
@@ -131,20 +127,4 @@ func (c *Cluster) informant() (*broker.Broker, error) {
 			"no broker is running in this process; start one, or ask a node whose process.roles include broker")
 	}
 	return best, nil
-}
-
-// lookUpTopic returns an error that lists the choices for a name that is not a topic's.
-func lookUpTopic(image *metadata.Image, name string) (*metadata.Topic, error) {
-	if topic := image.Topics[name]; topic != nil {
-		return topic, nil
-	}
-	const maxListed = 50
-	names := slices.Sorted(maps.Keys(image.Topics))
-	choices := "the topics are " + strings.Join(names[:min(len(names), maxListed)], ", ")
-	if len(names) == 0 {
-		choices = "there are no topics yet"
-	} else if len(names) > maxListed {
-		choices += fmt.Sprintf(" and %d more", len(names)-maxListed)
-	}
-	return nil, httpapi.Errorf(http.StatusNotFound, "no topic is named %q; %s", name, choices)
 }

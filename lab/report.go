@@ -45,14 +45,14 @@ func (c *Cluster) serveExplain(r *http.Request) (*Explanation, error) {
 	for _, text := range query["partition"] {
 		number, err := strconv.ParseInt(text, 10, 32)
 		if err != nil {
-			return nil, httpapi.Errorf(http.StatusBadRequest, "partition must be a number, not %q", text)
+			return nil, invalidf("partition must be a number, not %q", text)
 		}
 		o.Partitions = append(o.Partitions, int32(number))
 	}
 	for _, pair := range query["with"] {
 		key, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, httpapi.Errorf(http.StatusBadRequest, "with takes KEY=VALUE, such as retention.ms=3600000, not %q", pair)
+			return nil, invalidf("with takes KEY=VALUE, such as retention.ms=3600000, not %q", pair)
 		}
 		o.With[strings.TrimSpace(key)] = strings.Trim(value, " []") // kafka-configs.sh wants brackets around a list.
 	}

@@ -37,7 +37,7 @@ var configInquiry = inquiry[string, NodeConfig]{"config", configOf}
 func (c *Cluster) Config(ctx context.Context, topic string) (*ConfigReport, error) {
 	via, err := c.informant()
 	if err == nil && topic != "" {
-		_, err = lookUpTopic(via.View().Image, topic)
+		_, err = findTopic(via.View().Image, topic)
 	}
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func configOf(_ context.Context, b *broker.Broker, name string) (NodeConfig, err
 	var entries []config.Entry
 	if name == "" {
 		entries = view.Layers.DescribeBroker()
-	} else if topic, err := lookUpTopic(view.Image, name); err == nil {
+	} else if topic, err := findTopic(view.Image, name); err == nil {
 		entries = view.Layers.DescribeTopic(topic.Configs)
 	} else {
 		return NodeConfig{}, err

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/httpapi"
 	"github.com/minikafka/minikafka/log"
 )
 
@@ -100,18 +98,17 @@ func (c *Cluster) Explain(ctx context.Context, name string, o ExplainOptions) (*
 		return nil, err
 	}
 	view := via.View()
-	topic, err := lookUpTopic(view.Image, name)
+	topic, err := findTopic(view.Image, name)
 	if err != nil {
 		return nil, err
 	}
 	for _, index := range o.Partitions {
-		if topic.Partition(index) == nil {
-			return nil, httpapi.Errorf(http.StatusNotFound, "%s has no partition %d; its partitions are 0 to %d",
-				name, index, len(topic.Partitions)-1)
+		if err := checkPartition(topic, index); err != nil {
+			return nil, err
 		}
 	}
 	if _, err := suppose(view.Layers, topic, o.With); err != nil {
-		return nil, httpapi.Errorf(http.StatusBadRequest, "%w", err)
+		return nil, invalidf("%v", err)
 	}
 	answers, silent := explainInquiry.gather(ctx, c, via, explainQuestion{name, o})
 	x := &Explanation{Topic: name, Replicas: append([]ReplicaExplanation{}, slices.Concat(answers...)...)}
@@ -142,7 +139,7 @@ func suppose(layers *config.Layers, topic *metadata.Topic, with map[string]strin
 
 func explainReplicas(_ context.Context, b *broker.Broker, q explainQuestion) ([]ReplicaExplanation, error) {
 	view := b.View()
-	topic, err := lookUpTopic(view.Image, q.Topic)
+	topic, err := findTopic(view.Image, q.Topic)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,241 @@
+package lab_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/lab"
+	"github.com/minikafka/minikafka/log"
+)
+
+// reported is a cluster with one topic to report on.
+type reported struct {
+	*lab.Cluster
+	t *testing.T
+}
+
+func newReported(t *testing.T, o lab.Options, topic string) reported {
+	t.Helper()
+	t.Parallel()
+	r := reported{lab.New(t, o), t}
+	declared, err := lab.ParseTopic(topic)
+	r.must(errors.Join(err, r.CreateTopic(t.Context(), declared)))
+	return r
+}
+
+func (r reported) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r reported) write(partition int32, at time.Time) {
+	r.t.Helper()
+	_, err := r.Produce(r.t.Context(), "orders", lab.Record{Key: []byte("k"), Partition: &partition, TimestampMs: new(at.UnixMilli())})
+	r.must(err)
+}
+
+func (r reported) client(opts ...kgo.Opt) *kgo.Client {
+	r.t.Helper()
+	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(r.Addrs()...))...)
+	r.must(err)
+	r.t.Cleanup(client.Close)
+	return client
+}
+
+func (r reported) explain(with map[string]string) *lab.Explanation {
+	r.t.Helper()
+	x, err := r.Explain(r.t.Context(), "orders", lab.ExplainOptions{With: with})
+	r.must(err)
+	return x
+}
+
+func (r reported) wantReason(want log.Reason, applies bool) {
+	r.t.Helper()
+	segments := r.explain(nil).Replicas[0].Segments
+	if slices.ContainsFunc(segments, func(s lab.Segment) bool { return slices.Contains(s.Reasons, want) }) != applies {
+		r.t.Fatalf("%s should apply: %v; got %+v", want, applies, segments)
+	}
+}
+
+func TestExplainWithPredictsWhatAChangeDeletesAndWhoLosesRecords(t *testing.T) {
+	r := newReported(t, lab.Options{}, "orders")
+	for range 3 {
+		r.write(0, time.Now().Add(-2*time.Hour))
+	}
+	_, err := r.Roll(t.Context(), "orders")
+	r.must(err)
+	r.write(0, time.Now())
+	for group, offset := range map[string]int64{"slow": 1, "quick": 3} {
+		var offsets kadm.Offsets
+		offsets.AddOffset("orders", 0, offset, -1)
+		r.must(kadm.NewClient(r.client()).CommitAllOffsets(t.Context(), group, offsets))
+	}
+
+	change := map[string]string{"retention.ms": "3600000"}
+	effect, before := r.explain(change).Effect, r.explain(nil).Replicas[0]
+	if want := []lab.Loss{{Group: "slow", FromOffset: 1, Unread: 2}}; !slices.Equal(effect.Losses, want) || before.DueBytes != 0 {
+		t.Fatalf("got %+v, with %d bytes due now", effect, before.DueBytes)
+	}
+	r.must(r.AlterTopic(t.Context(), "orders", lab.TopicChange{Set: change}))
+	_, err = r.Advance(t.Context(), time.Millisecond)
+	r.must(err)
+	after := r.explain(nil)
+	if freed := before.SizeBytes - after.Replicas[0].SizeBytes; freed != effect.FreedBytes || freed == 0 {
+		t.Errorf("%d bytes were freed, and %d predicted", freed, effect.FreedBytes)
+	}
+	if w := after.Warnings; len(w) != 2 || w[0].Code != log.ConsumerOvertaken || w[0].Group != "slow" || w[1].Code != log.SlowRoll {
+		t.Errorf("warnings are %+v", w)
+	}
+}
+
+func TestALaggingFollowerKeepsAnExpiredSegmentAboveTheHighWatermark(t *testing.T) {
+	r := newReported(t, lab.Options{Brokers: 2}, "orders:1:2:retention.ms=3600000")
+	follower := r.Node(r.explain(nil).Replicas[1].Node)
+	r.must(follower.Lag(t.Context()))
+	old := &kgo.Record{Topic: "orders", Timestamp: time.Now().Add(-2 * time.Hour)}
+	r.must(r.client(kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite()).ProduceSync(t.Context(), old).FirstErr())
+	_, err := r.Advance(t.Context(), time.Hour)
+	r.must(err)
+	r.wantReason(log.AboveHighWatermark, true)
+
+	r.must(follower.Heal(t.Context()))
+	r.write(0, old.Timestamp) // Its acknowledgement shows that the follower has caught up.
+	r.wantReason(log.AboveHighWatermark, false)
+	_, err = r.Advance(t.Context(), time.Millisecond)
+	r.must(err)
+	if start := r.explain(nil).Replicas[0].StartOffset; start != 2 {
+		t.Errorf("the log starts at %d", start)
+	}
+}
+
+func TestAnOpenTransactionHoldsCompactionBack(t *testing.T) {
+	r := newReported(t, lab.Options{}, "orders:1:1:cleanup.policy=compact")
+	producer := r.client(kgo.TransactionalID("open"))
+	r.must(producer.BeginTransaction())
+	r.must(producer.ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Key: []byte("k"), Value: []byte("old")}).FirstErr())
+	r.write(0, time.Now())
+	compacts := func() bool {
+		events, err := r.Compact(t.Context(), "orders")
+		r.must(err)
+		return strings.Contains(fmt.Sprint(events), "compacted")
+	}
+	if compacts() {
+		t.Error("the cleaner passed an open transaction")
+	}
+	r.wantReason(log.OpenTransaction, true)
+	r.must(producer.EndTransaction(t.Context(), kgo.TryCommit))
+	r.must(producer.BeginTransaction()) // A write of the next transaction shows that the marker is in the log.
+	r.must(producer.ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Key: []byte("next")}).FirstErr())
+	if compacts(); r.explain(nil).Replicas[0].LastStableOffset != 3 {
+		t.Errorf("got %+v", r.explain(nil).Replicas[0])
+	}
+	if first := r.explain(nil).Replicas[0].Segments; slices.ContainsFunc(first, func(s lab.Segment) bool {
+		return s.BaseOffset == 0 && slices.Contains(s.Reasons, log.OpenTransaction)
+	}) {
+		t.Errorf("the first segment is still held: %+v", first)
+	}
+}
+
+func TestDiskCoversEveryReplicaAndNamesSilentNodes(t *testing.T) {
+	r := newReported(t, lab.Options{Brokers: 3}, "orders:2:3:retention.bytes=1000:segment.bytes=2000")
+	for _, partition := range []int32{1, 1, 1, 0} {
+		r.write(partition, time.Now())
+	}
+	d, err := r.Disk(t.Context())
+	r.must(err)
+	if o := d.Topics[0]; o.MaxBytes != 3000*2*3 || o.Skew != 1.5 || o.Partitions[0].Partition != 1 ||
+		o.SizeBytes != 3*d.Nodes[0].SizeBytes || len(o.Partitions[0].Replicas) != 3 {
+		t.Errorf("got %+v", d)
+	}
+	r.must(r.Node(3).Kill(t.Context()))
+	if d, err = r.Disk(t.Context()); err != nil || !slices.Equal(d.SilentNodes, []int32{3}) {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+func TestConfigShowsSourcesAndHidesSecrets(t *testing.T) {
+	settings := map[string]string{"log.retention.minutes": "90", "ssl.key.password": "hunter2"}
+	r := newReported(t, lab.Options{Settings: settings}, "orders:1:1:retention.ms=5")
+	topic, err := r.Config(t.Context(), "orders")
+	r.must(err)
+	values := topic.Nodes[0].Values
+	v := values[slices.IndexFunc(values, func(v lab.ConfigValue) bool { return v.Key == "retention.ms" })]
+	if v.Setting.Source != "topic" || v.Overrides[0].Key != "log.retention.minutes" || v.Overrides[0].Value != "90" {
+		t.Errorf("got %+v", v)
+	}
+	brokers, err := r.Config(t.Context(), "")
+	if text := fmt.Sprint(brokers); err != nil || strings.Contains(text, "hunter2") || !strings.Contains(text, "ssl.key.password") {
+		t.Errorf("got %v, %v", text, err)
+	}
+}
+
+func TestTheHTTPListenerRefusesOtherSitesAndExplainsBadRequests(t *testing.T) {
+	r := newReported(t, lab.Options{}, "orders")
+	const explain = "/v1/topics/orders/explain"
+	for _, c := range []struct {
+		path, header, value string
+		status              int
+		body                string
+	}{
+		{explain, "Origin", r.URL(), 200, `"topic": "orders"`},
+		{explain, "Host", "localhost:1234", 200, ""},
+		{explain, "Host", "localhost.example.com", 403, "Host"},
+		{explain, "Origin", "http://example.com", 403, "another site"},
+		{explain, "Origin", "http://127.0.0.1:1", 403, "another site"},
+		{explain, "Origin", "null", 403, "another site"},
+		{explain, "Sec-Fetch-Site", "cross-site", 403, "another site"},
+		{"/v1/topics/odrers/explain", "Accept", "*/*", 404, "orders"},
+		{explain + "?partition=1", "Accept", "*/*", 404, "0 to 0"},
+		{explain + "?with=retention.ms", "Accept", "*/*", 400, "KEY=VALUE"},
+		{explain + "?with=retention.ms%3D1h", "Accept", "*/*", 400, "retention.ms"},
+		{explain + "?with=cleanup.policy%3D[compact,delete]", "Accept", "*/*", 200, "compact,delete"},
+	} {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, r.URL()+c.path, http.NoBody)
+		r.must(err)
+		req.Header.Set(c.header, c.value)
+		req.Host, req.Close = req.Header.Get("Host"), true
+		resp, err := http.DefaultClient.Do(req)
+		r.must(err)
+		body, err := io.ReadAll(resp.Body)
+		r.must(errors.Join(err, resp.Body.Close()))
+		if resp.StatusCode != c.status || !strings.Contains(string(body), c.body) {
+			t.Errorf("%s with %s: %s got %d %s", c.path, c.header, c.value, resp.StatusCode, body)
+		}
+	}
+}
+
+func TestATakenHTTPPortStopsTheStartOnlyIfItWasChosen(t *testing.T) {
+	t.Parallel()
+	first := lab.New(t, lab.Options{})
+	taken := map[string]string{"minikafka.http.listener": strings.TrimPrefix(first.URL(), "http://")}
+	if _, err := lab.Start(t.Context(), lab.Options{Settings: taken}); err == nil || !strings.Contains(err.Error(), "--http") {
+		t.Errorf("got %v", err)
+	}
+	if off := lab.New(t, lab.Options{Settings: map[string]string{"minikafka.http.listener": "off"}}); off.URL() != "" {
+		t.Errorf("it serves %s", off.URL())
+	}
+
+	if holder, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:8092"); err == nil {
+		defer holder.Close()
+	}
+	defaults, err := config.New(map[string]string{"listeners": "PLAINTEXT://127.0.0.1:0"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if url := lab.New(t, lab.Options{Config: defaults, Ephemeral: true}).URL(); url == "" {
+		t.Error("it serves no HTTP")
+	}
+}
