@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"slices"
 
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
@@ -48,26 +49,36 @@ func (c *Cluster) Config(ctx context.Context, topic string) (*ConfigReport, erro
 
 func configOf(_ context.Context, b *broker.Broker, name string) (NodeConfig, error) {
 	view := b.View()
-	var entries []config.Entry
+	var entries, defaults []config.Entry
 	if name == "" {
-		entries = view.Layers.DescribeBroker()
+		entries, defaults = view.Layers.DescribeBroker(), config.Defaults().DescribeBroker()
 	} else if topic, err := findTopic(view.Image, name); err == nil {
-		entries = view.Layers.DescribeTopic(topic.Configs)
+		entries, defaults = view.Layers.DescribeTopic(topic.Configs), config.Defaults().DescribeTopic(nil)
 	} else {
 		return NodeConfig{}, err
 	}
 	n := NodeConfig{Node: view.Config.NodeID}
 	for _, e := range entries {
-		v := ConfigValue{Key: e.Key, Value: e.Value, Secret: e.Sensitive, NoEffect: e.NoEffect, Overrides: []Setting{}}
-		v.Setting = settingOf(config.Setting{Key: e.Key, Value: e.Value, Source: e.Source})
-		for i, s := range e.Synonyms {
-			if i == 0 {
-				v.Setting = settingOf(s)
-			} else {
-				v.Overrides = append(v.Overrides, settingOf(s))
-			}
+		// Kafka's list of synonyms leaves out some defaults, such as that of retention.ms.
+		chain := e.Synonyms
+		if i := slices.IndexFunc(defaults, func(d config.Entry) bool { return d.Key == e.Key }); i >= 0 && !defaults[i].Null &&
+			!slices.ContainsFunc(chain, func(s config.Setting) bool { return s.Source == config.SourceDefault }) {
+			chain = append(chain, config.Setting{Key: e.Key, Value: defaults[i].Value, Source: config.SourceDefault})
 		}
-		n.Values = append(n.Values, v)
+		n.Values = append(n.Values, configValue(&e, chain))
 	}
 	return n, nil
+}
+
+func configValue(e *config.Entry, chain []config.Setting) ConfigValue {
+	v := ConfigValue{Key: e.Key, Value: e.Value, Secret: e.Sensitive, NoEffect: e.NoEffect, Overrides: []Setting{}}
+	v.Setting = settingOf(config.Setting{Key: e.Key, Value: e.Value, Source: e.Source})
+	for i, s := range chain {
+		if i == 0 {
+			v.Setting = settingOf(s)
+		} else {
+			v.Overrides = append(v.Overrides, settingOf(s))
+		}
+	}
+	return v
 }

@@ -174,7 +174,7 @@ func (s *Store) expireProducers() {
 // sweep runs while any file is open, which is while the store is in use.
 func (s *Store) sweep() {
 	for _, l := range s.Logs() {
-		l.checkActiveFile()
+		l.checkOpenFiles()
 	}
 	s.watchSpace()
 	if s.files.Sweep() {
@@ -188,6 +188,7 @@ func (s *Store) RunDue(ctx context.Context) ([]Event, error) {
 	var events []Event
 	var failures error
 	for _, l := range s.Logs() {
+		l.checkFiles()
 		l.expireProducers()
 		deleted, err := l.applyRetention(false)
 		events, failures = append(append(events, deleted...), l.keptByFuture()...), errors.Join(failures, err)

@@ -65,6 +65,7 @@ type Explanation struct {
 
 // Explain says why each segment is still there. Given settings, it says what would hold under those, and changes nothing.
 func (l *Log) Explain(with *config.Topic) Explanation {
+	l.checkFiles()
 	log := l.snapshot()
 	if log.config = cmp.Or(with, log.config); log.config == nil {
 		return Explanation{Offsets: log.Offsets, SizeBytes: log.sizeBytes, StartAfter: log.Start}

@@ -86,16 +86,19 @@ func (l *Log) checkFiles() {
 	}
 }
 
-// checkActiveFile is a quick checkFiles for a log that is being written. Writes to an open file succeed even after it
-// has been removed, and would all be lost.
-func (l *Log) checkActiveFile() {
+// checkOpenFiles is a quick checkFiles for a log that is in use. An open file can be read and written even after it has
+// been removed, so nothing else would notice, and all that was written would be lost.
+func (l *Log) checkOpenFiles() {
 	l.mu.Lock()
-	s := l.active()
+	segments := l.segments
 	l.mu.Unlock()
-	if s == nil || !s.file.IsOpen() {
-		return
-	}
-	if _, err := l.fs().Stat(l.file(s.base, logSuffix)); errors.Is(err, fs.ErrNotExist) {
+	if slices.ContainsFunc(segments, func(s *segment) bool {
+		if !s.file.IsOpen() {
+			return false
+		}
+		_, err := l.fs().Stat(l.file(s.base, logSuffix))
+		return errors.Is(err, fs.ErrNotExist)
+	}) {
 		l.checkFiles()
 	}
 }

@@ -62,7 +62,7 @@ func printValues(p *printer, values []lab.ConfigValue, defaults bool) {
 			value = "(hidden)"
 		}
 		if v.NoEffect {
-			value += " (no effect)"
+			value = strings.TrimSpace(value + " (no effect)")
 		}
 		if v.Setting.Key != v.Key {
 			from += ", as " + v.Setting.Key + "=" + v.Setting.Value

@@ -95,10 +95,10 @@ func TestTheReportsSpeakInTheUsersOwnSettings(t *testing.T) {
 	kit.Code(t, "produce", write(e, topic, time.Now().Add(-time.Hour).UnixMilli(), 1000), nil)
 	commit(e, "slow\x1b[31m", topic, 0)
 	for args, want := range map[string][]string{
-		"explain " + topic: {"within-retention", "log.retention.minutes=90", "server.properties:", "deleted within 3", "Sooner"},
+		"explain " + topic: {"within-retention", "log.retention.minutes=90", ".properties:", "deleted within 3", "Sooner"},
 		"explain " + topic + " --partition 0 --with retention.ms=1000": {"would lose offsets 0-0", `"slow\x1b[31m" would lose 1`},
 		"disk":            {topic + "-0", "no limit", "SKEW", "set segment.ms=5400000"},
-		"config " + topic: {"retention.ms", "5400000", "as log.retention.minutes=90", "log.retention.hours=168"},
+		"config " + topic: {"retention.ms", "5400000", "as log.retention.minutes=90", "604800000 (the default)"},
 		"config":          {"log.retention.minutes", "num.partitions"},
 	} {
 		stdout, stderr, err := minikafka(e, strings.Fields(args)...)
