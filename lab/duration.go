@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"fmt"
 	"time"
 
 	str2duration "github.com/xhit/go-str2duration/v2"
@@ -9,7 +10,18 @@ import (
 // Duration is a time.Duration that is written as text such as 500ms, 90m, 8d or 1w2d12h.
 type Duration time.Duration
 
-func (d Duration) String() string { return str2duration.String(time.Duration(d)) }
+// String counts in days, not weeks, as retention is spoken of.
+func (d Duration) String() string {
+	const day = Duration(24 * time.Hour)
+	switch rest := str2duration.String(time.Duration(d % day)); {
+	case d < day:
+		return str2duration.String(time.Duration(d))
+	case d%day == 0:
+		return fmt.Sprintf("%dd", int64(d/day))
+	default:
+		return fmt.Sprintf("%dd%s", int64(d/day), rest)
+	}
+}
 
 // MarshalText implements encoding.TextMarshaler.
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }

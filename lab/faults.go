@@ -90,7 +90,7 @@ func (f Fault) rule() (rule fault.Rule, err error) {
 		ClientID: f.ClientID, Group: f.Group, Topic: f.Topic, Node: clonePointer(f.Node), Partition: clonePointer(f.Partition),
 		Delay: time.Duration(f.Delay), DropRequest: f.Drop == DropRequest, DropResponse: f.Drop == DropResponse, Count: f.Count,
 	}
-	if rule.API, err = choose("API", f.API, broker.APIs(), kmsg.Key.Name); err != nil {
+	if rule.API, err = choose("API", f.API, broker.APIs(), apiName); err != nil {
 		return rule, err
 	}
 	if f.Error != "" {
@@ -123,7 +123,7 @@ func clonePointer(p *int32) *int32 {
 
 func describeFault(e fault.Entry) Fault {
 	f := Fault{
-		API: e.API.Name(), Delay: Duration(e.Delay), Node: clonePointer(e.Node), Topic: e.Topic,
+		API: apiName(e.API), Delay: Duration(e.Delay), Node: clonePointer(e.Node), Topic: e.Topic,
 		Partition: clonePointer(e.Partition), Group: e.Group, ClientID: e.ClientID, Count: e.Count, ID: e.ID, Hits: e.Hits,
 	}
 	switch {
@@ -135,6 +135,14 @@ func describeFault(e fault.Entry) Fault {
 		f.Drop = DropResponse
 	}
 	return f
+}
+
+// apiName is Kafka's name for an API, where kmsg has another.
+func apiName(key kmsg.Key) string {
+	if key == kmsg.AlterPartitionAssignments {
+		return "AlterPartitionReassignments"
+	}
+	return key.Name()
 }
 
 // errorName is Kafka's name for an error, where kerr keeps an older one.

@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -30,9 +31,13 @@ func send[Resp kmsg.Response](ctx context.Context, c *Cluster, req kmsg.Request)
 // refused turns a Kafka error code into one of the lab's kinds of refusal, and keeps the broker's message.
 func refused(code int16, message *string) error {
 	err := protocol.ErrorFor(code, message)
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
+	}
+	if message != nil {
+		err = fmt.Errorf("%s: %w", errorName(kerr.TypedErrorForCode(code)), err)
+	}
+	switch {
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
 		return notFoundf("%v", err)
 	case errors.Is(err, kerr.TopicAlreadyExists), errors.Is(err, kerr.TopicDeletionDisabled), kerr.IsRetriable(err):

@@ -28,6 +28,7 @@ import (
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/network"
 )
 
@@ -68,9 +69,10 @@ type Cluster struct {
 
 	authority authority
 
-	declared []Topic
-	faults   fault.Set
-	keyless  atomic.Uint32 // How many records without a key Produce has placed.
+	lastImage atomic.Pointer[metadata.Image]
+	declared  []Topic
+	faults    fault.Set
+	keyless   atomic.Uint32 // How many records without a key Produce has placed.
 
 	turn   chan struct{} // Held by a verb that changes the cluster.
 	ctx    context.Context

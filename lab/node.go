@@ -66,6 +66,7 @@ func (h Node) change(ctx context.Context, verb string, do func(context.Context, 
 		if err != nil {
 			return err
 		}
+		c.image() // Remembers the metadata, in case this stops the last node.
 		if err := do(ctx, n); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,9 +61,10 @@ func (c *Cluster) checkWhole(verb string) error {
 	return nil
 }
 
-// image is the newest metadata that any part of this process has.
+// image is the newest metadata that any part of this process has, or had before it was stopped.
 func (c *Cluster) image() *metadata.Image {
-	newest := &metadata.Image{}
+	newest := cmp.Or(c.lastImage.Load(), &metadata.Image{})
+	defer func() { c.lastImage.Store(newest) }()
 	consider := func(image *metadata.Image) {
 		if image.Index > newest.Index {
 			newest = image

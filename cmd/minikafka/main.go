@@ -15,7 +15,14 @@ import (
 
 const description = `A Kafka-compatible broker for local development, integration tests and learning.
 
-With no arguments it serves localhost:9092 from the folder minikafka-data. Kafka's own tools and clients work against it. "minikafka serve --help" lists the flags for starting.`
+With no arguments it serves localhost:9092 from the folder minikafka-data.
+Kafka's own tools and clients work against it.
+
+    minikafka [server.properties] [--override KEY=VALUE]... [--port PORT]
+              [--data DIR | --ephemeral] [--brokers N] [--topic NAME:3:1]...
+              [--user NAME:SECRET] [--tls] [--http ADDR] [--log-level LEVEL]
+
+"minikafka serve --help" explains these flags.`
 
 // commands is the command line.
 type commands struct {

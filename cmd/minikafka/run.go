@@ -62,7 +62,7 @@ func (r *runCommand) execute(c *lab.Cluster, signals <-chan os.Signal) error {
 	child := exec.Command(r.Command[0], r.Command[1:]...) //nolint:noctx // It ends by the signals forwarded below.
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	child.Env = append(os.Environ(), "KAFKA_BOOTSTRAP_SERVERS="+strings.Join(c.Addrs(), ","),
-		"MINIKAFKA_HTTP="+c.URL())
+		"MINIKAFKA_HTTP="+c.URL(), "MINIKAFKA_HTTP_TOKEN="+c.Token(), "MINIKAFKA_CA="+c.CAFile())
 	if err := child.Start(); err != nil {
 		fmt.Fprintln(os.Stderr, "minikafka:", err)
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
