@@ -1,0 +1,154 @@
+package simulation
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/network"
+)
+
+// nemesis breaks the cluster, but only in ways that it promises to survive.
+type nemesis struct {
+	*world
+	random *rand.Rand
+	client *client
+	// lossy is set from when a machine loses data until the cluster has recovered. A second loss within that time
+	// would be as many as min.insync.replicas.
+	lossy bool
+}
+
+func (n *nemesis) anyNode() int32 { return 1 + n.random.Int32N(nodeCount) }
+
+// leader is the leader of a partition as some node sees it, or else any node.
+func (n *nemesis) leader(partition int32) int32 {
+	for id := range n.machines {
+		if node := n.node(id); node != nil {
+			if leader := node.Broker().View().Topics[topic].Partition(partition); leader != nil && leader.Leader > 0 {
+				return leader.Leader
+			}
+		}
+	}
+	return n.anyNode()
+}
+
+func (n *nemesis) linger(most time.Duration) { time.Sleep(time.Duration(n.random.Int64N(int64(most)))) }
+
+// strike deals one fault. Faults pile up until one of the strikes is a mending.
+func (n *nemesis) strike() {
+	id, partition := n.anyNode(), n.random.Int32N(partitions)
+	if n.random.IntN(2) == 0 {
+		id = n.leader(partition)
+	}
+	faults := []struct {
+		name string
+		deal func()
+	}{
+		{"kill", func() { n.kill(id) }},
+		{"kill and restart", func() { n.kill(id); n.start(id) }},
+		{"stop", func() { n.stop(id) }},
+		{"kill all", func() { n.forAll(n.kill); n.forAll(n.start) }},
+		{"pause", func() { n.setLinks(id, network.Link{Cut: true}, true) }},
+		{"isolate", func() { n.setLinks(id, network.Link{Cut: true}, false) }},
+		{"cut one way from", func() { n.network.SetLink(hostOf(id), hostOf(n.anyNode()), network.Link{Cut: true}) }},
+		{"cut the replies of", func() { n.network.SetLink(hostOf(id), clientHost, network.Link{Cut: true}) }},
+		{"hold the requests to", func() { n.network.SetLink(clientHost, hostOf(id), network.Link{Cut: true}) }},
+		{"delay", func() {
+			n.setLinks(id, network.Link{Delay: time.Duration(n.random.Int64N(int64(150 * time.Millisecond)))}, true)
+		}},
+		{"kill two leaders in a row, not", func() { n.killSuccessiveLeaders(partition) }},
+		{"cut the power to", func() { n.loseData(id, n.losePower) }},
+		{"wipe", func() { n.loseData(id, n.wipe) }},
+		{"cut the power to all, if writes are synced, not only", func() {
+			if n.syncs && !n.lossy {
+				n.forAll(n.losePower)
+			}
+		}},
+		{"elect preferred leaders through", func() {
+			_, _ = ask[*kmsg.ElectLeadersResponse](n.client, id, &kmsg.ElectLeadersRequest{Version: 2, TimeoutMillis: 500})
+		}},
+	}
+	fault := faults[n.random.IntN(len(faults))]
+	n.notef("%s node %d", fault.name, id)
+	fault.deal()
+	n.linger(2 * time.Second)
+	if n.random.IntN(3) > 0 {
+		n.mend()
+		n.linger(2 * time.Second)
+	}
+}
+
+func (n *nemesis) forAll(do func(int32)) {
+	for id := int32(1); id <= nodeCount; id++ {
+		do(id)
+	}
+}
+
+// killSuccessiveLeaders leaves the third replica no time to fetch from the second leader (KIP-101).
+func (n *nemesis) killSuccessiveLeaders(partition int32) {
+	first := n.leader(partition)
+	n.forAll(func(id int32) { n.setLinks(id, network.Link{Delay: 20 * time.Millisecond}, false) })
+	n.linger(time.Second)
+	n.kill(first)
+	n.start(first)
+	for range 1000 {
+		if second := n.leader(partition); second != first {
+			n.kill(second)
+			n.start(second)
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func (n *nemesis) loseData(id int32, how func(int32)) {
+	if n.lossy = n.lossy && n.recovered() != nil; n.lossy {
+		return
+	}
+	if n.syncs && n.recovered() != nil { // Another machine may be back from a power cut with the only copies.
+		return
+	}
+	n.lossy = true
+	how(id)
+	if n.random.IntN(2) == 0 { // At once, before anyone has missed it.
+		n.setLinks(id, network.Link{}, true)
+		n.start(id)
+	}
+	n.linger(time.Second)
+}
+
+func (n *nemesis) mend() {
+	n.notef("mend")
+	n.forAll(func(id int32) {
+		n.setLinks(id, network.Link{}, true)
+		n.network.SetLink(hostOf(id), hostOf(id), network.Link{})
+		n.start(id)
+	})
+}
+
+// recovered returns nil if all nodes run, agree on the metadata, and are in every ISR.
+func (w *world) recovered() error {
+	var index uint64
+	for id := range w.machines {
+		node := w.node(id)
+		if node == nil {
+			return fmt.Errorf("node %d has not started", id)
+		}
+		view := node.Broker().View()
+		if index != 0 && view.Index != index || node.Voter().Image().Index != view.Index {
+			return errors.New("the nodes differ on the metadata")
+		}
+		index = view.Index
+		for _, t := range view.Topics {
+			for i, p := range t.Partitions {
+				if len(p.ISR) < nodeCount {
+					return fmt.Errorf("%s-%d has the ISR %v", t.Name, i, p.ISR)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package simulation
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+const (
+	thinkTime = 60 * time.Millisecond
+	group     = "readers"
+)
+
+var (
+	transactionCoordinator = partitionName{metadata.TransactionsTopic, 0}
+	groupCoordinator       = partitionName{metadata.OffsetsTopic, 0}
+)
+
+// producer is idempotent, and transactional if it has a transactional id.
+type producer struct {
+	*client
+	history         *history
+	transactionalID *string
+	id              int64
+	epoch           int16
+	sequences       [partitions]int32
+}
+
+func (p *producer) init() error {
+	req := kmsg.NewPtrInitProducerIDRequest()
+	req.Version, req.TransactionalID, req.TransactionTimeoutMillis = 5, p.transactionalID, 4000
+	resp, err := insist(p.client, transactionCoordinator, req, func(r *kmsg.InitProducerIDResponse) int16 { return r.ErrorCode })
+	if err == nil {
+		p.id, p.epoch, p.sequences = resp.ProducerID, resp.ProducerEpoch, [partitions]int32{}
+	}
+	return err
+}
+
+// write retries one record until it is acknowledged. A timeout or NOT_LEADER means unknown, not failed.
+func (p *producer) write(partition int32, value string) error {
+	var batch record.Builder
+	batch.SetProducer(p.id, p.epoch, p.sequences[partition])
+	if p.transactionalID != nil {
+		batch.SetTransactional()
+	}
+	batch.Add(time.Now().UnixMilli(), nil, []byte(value))
+	resp, err := insist(p.client, partitionName{topic, partition}, &kmsg.ProduceRequest{
+		Version: 12, TransactionID: p.transactionalID, Acks: -1, TimeoutMillis: 1000,
+		Topics: []kmsg.ProduceRequestTopic{{
+			Topic: topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: partition, Records: batch.Build()}},
+		}},
+	}, func(r *kmsg.ProduceResponse) int16 { return r.Topics[0].Partitions[0].ErrorCode })
+	if err == nil {
+		p.sequences[partition]++
+		p.history.note(&p.history.acknowledged, sighting{partition, resp.Topics[0].Partitions[0].BaseOffset, value})
+	}
+	return err
+}
+
+// writeRecords keeps to one partition, so that trouble in another does not hold it up.
+func (p *producer) writeRecords(partition int32) {
+	err := p.init()
+	for i := 0; err == nil && p.pause(thinkTime); i++ {
+		err = p.write(partition, fmt.Sprintf("p%d-%06d", partition, i))
+	}
+	if err != nil && p.ctx.Err() == nil {
+		p.history.fail(fmt.Errorf("the producer of partition %d was refused for good: %w", partition, err))
+	}
+}
+
+// writeTransactions starts afresh after any refusal, as an application would after a timeout has fenced it.
+func (p *producer) writeTransactions() {
+	for i, healthy := 0, false; p.pause(2 * thinkTime); i++ {
+		healthy = (healthy || p.init() == nil) && p.transact(i) == nil
+	}
+}
+
+func (p *producer) transact(number int) error {
+	txn := &transaction{}
+	p.history.begin(txn)
+	for _, partition := range p.random.Perm(partitions)[:2] {
+		value := fmt.Sprintf("t-%06d-%d", number, partition)
+		txn.values = append(txn.values, value)
+		if err := p.write(int32(partition), value); err != nil {
+			return err
+		}
+	}
+	txn.commitAsked = p.random.IntN(3) > 0
+	resp, err := insist(p.client, transactionCoordinator, &kmsg.EndTxnRequest{
+		Version: 5, TransactionalID: *p.transactionalID, ProducerID: p.id, ProducerEpoch: p.epoch, Commit: txn.commitAsked,
+	}, func(r *kmsg.EndTxnResponse) int16 { return r.ErrorCode })
+	if err == nil {
+		txn.committed = txn.commitAsked
+		p.id, p.epoch, p.sequences = resp.ProducerID, resp.ProducerEpoch, [partitions]int32{}
+	}
+	return err
+}
+
+// commitOffsets counts up, so that the checker knows which commit is the later.
+func (c *client) commitOffsets(h *history) {
+	for offset := int64(1); c.pause(4 * thinkTime); offset++ {
+		req := kmsg.NewPtrOffsetCommitRequest()
+		req.Version, req.Group = 8, group
+		req.Topics = []kmsg.OffsetCommitRequestTopic{{
+			Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}},
+		}}
+		// Once only: a retry that arrived late could legitimately undo a later commit.
+		_, err := askLeader(c, groupCoordinator, req, func(r *kmsg.OffsetCommitResponse) int16 {
+			return r.Topics[0].Partitions[0].ErrorCode
+		})
+		h.noteCommit(offset, err == nil)
+	}
+}
+
+func (c *client) committedOffset() (int64, error) {
+	resp, err := insist(c, groupCoordinator, &kmsg.OffsetFetchRequest{
+		Version: 7, Group: group, Topics: []kmsg.OffsetFetchRequestTopic{{Topic: topic, Partitions: []int32{0}}},
+	}, func(r *kmsg.OffsetFetchResponse) int16 { return r.ErrorCode })
+	if err != nil {
+		return -1, err
+	}
+	return resp.Topics[0].Partitions[0].Offset, nil
+}
+
+// read fetches once, and returns the records with the offset to go on from.
+func (c *client) read(partition int32, offset int64, committedOnly bool) ([]sighting, int64, error) {
+	asked := kmsg.NewFetchRequestTopicPartition()
+	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = partition, offset, 1<<20
+	req, level := kmsg.NewPtrFetchRequest(), kgo.ReadUncommitted()
+	req.Version, req.ReplicaID, req.MinBytes, req.MaxWaitMillis = 12, -1, 1, 500
+	req.Topics = []kmsg.FetchRequestTopic{{Topic: topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
+	if committedOnly {
+		req.IsolationLevel, level = 1, kgo.ReadCommitted()
+	}
+	resp, err := askLeader(c, partitionName{topic, partition}, req, func(r *kmsg.FetchResponse) int16 {
+		return r.Topics[0].Partitions[0].ErrorCode
+	})
+	if err != nil {
+		return nil, offset, err
+	}
+	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, IsolationLevel: level},
+		&resp.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
+	var seen []sighting
+	for _, r := range fetched.Records {
+		seen = append(seen, sighting{partition, r.Offset, string(r.Value)})
+	}
+	return seen, next, fetched.Err
+}
+
+// consume follows one partition. A replica that is behind may call its offset out of range; that passes.
+func (c *client) consume(h *history, partition int32, committedOnly bool) {
+	into := map[bool]*[]sighting{false: &h.read, true: &h.readCommitted}[committedOnly]
+	for offset := int64(0); c.pause(thinkTime); {
+		seen, next, err := c.read(partition, offset, committedOnly)
+		if errors.Is(err, kerr.CorruptMessage) {
+			h.fail(err)
+		}
+		h.note(into, slices.Clone(seen)...)
+		offset = next
+		h.advance(consumerName{partition, committedOnly}, offset)
+	}
+}

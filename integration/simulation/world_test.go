@@ -1,0 +1,192 @@
+package simulation
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"sync"
+	"testing"
+
+	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/replication"
+)
+
+const (
+	nodeCount  = 3
+	partitions = 3
+	topic      = "orders"
+)
+
+// The addresses exist only on the fake network.
+var clientHost = netip.MustParseAddr("127.0.1.100")
+
+func hostOf(id int32) netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 1, byte(id)}) }
+func addrOf(id int32) string     { return hostOf(id).String() + ":9092" }
+
+// world is the machines and the network between them.
+type world struct {
+	t        *testing.T
+	network  *network.Fake
+	machines map[int32]*machine
+	syncs    bool // Every write is synced, as with flush.messages=1.
+	logger   *slog.Logger
+	log      lockedBuffer
+}
+
+type lockedBuffer struct {
+	mu sync.Mutex
+	bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.Buffer.Write(p)
+}
+
+// machine outlives the runs of its node. Its Raft storage stands for files that are synced on every write.
+type machine struct {
+	id    int32
+	disk  *disk.Mem
+	raft  *replication.RaftStorage
+	boots int
+
+	abort   context.CancelFunc
+	started chan *broker.Node // Nil while it is down. It holds nil if the start was aborted.
+}
+
+func newWorld(t *testing.T, syncs bool) *world {
+	w := &world{t: t, network: network.NewFake(), machines: map[int32]*machine{}, syncs: syncs}
+	w.logger = logging.New(&w.log, slog.LevelInfo)
+	for id := int32(1); id <= nodeCount; id++ {
+		w.machines[id] = &machine{id: id, disk: disk.NewMem(), raft: replication.MemoryRaftStorage()}
+		w.start(id)
+	}
+	return w
+}
+
+func (w *world) notef(format string, args ...any) {
+	w.logger.Info("== " + fmt.Sprintf(format, args...))
+}
+
+func (w *world) config(id int32) *config.Static {
+	values := map[string]string{
+		"node.id":                              fmt.Sprint(id),
+		"process.roles":                        "broker,controller",
+		"listeners":                            fmt.Sprintf("PLAINTEXT://%s,CONTROLLER://%s:9093", addrOf(id), hostOf(id)),
+		"controller.listener.names":            "CONTROLLER",
+		"controller.quorum.voters":             fmt.Sprintf("1@%s:9093,2@%s:9093,3@%s:9093", hostOf(1), hostOf(2), hostOf(3)),
+		"log.dirs":                             "/data",
+		"log.segment.bytes":                    "4096",
+		"min.insync.replicas":                  "2",
+		"replica.lag.time.max.ms":              "1500",
+		"offsets.topic.num.partitions":         "1",
+		"offsets.topic.replication.factor":     "3",
+		"transaction.state.log.num.partitions": "1",
+
+		"transaction.state.log.replication.factor":                    "3",
+		"transaction.abort.timed.out.transaction.cleanup.interval.ms": "1000",
+	}
+	if w.syncs {
+		values["log.flush.interval.messages"] = "1"
+	}
+	static, err := config.New(values)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return static
+}
+
+// start does not wait, since a node cannot start without a quorum.
+func (w *world) start(id int32) {
+	m := w.machines[id]
+	if m.started != nil {
+		return
+	}
+	ctx, abort := context.WithCancel(context.Background())
+	started := make(chan *broker.Node, 1)
+	m.abort, m.started = abort, started
+	options := broker.Options{
+		Config: w.config(id), Logger: w.logger.With("node", id), FS: m.disk, Raft: m.raft,
+		Network: w.network.Host(hostOf(id)), BootID: fmt.Sprint(id, "-", m.boots),
+	}
+	go func() {
+		node, err := broker.Start(ctx, options)
+		if err != nil && ctx.Err() == nil {
+			w.t.Errorf("node %d did not start: %v", id, err)
+		}
+		started <- node
+	}()
+}
+
+// end stops a node's run in the given way, if it has got as far as running.
+func (w *world) end(id int32, how func(*broker.Node) error) {
+	m := w.machines[id]
+	if m.started == nil {
+		return
+	}
+	m.abort()
+	if node := <-m.started; node != nil {
+		select {
+		case err := <-node.Failed():
+			w.t.Errorf("node %d gave up: %v", id, err)
+		default:
+		}
+		if err := how(node); err != nil {
+			w.t.Errorf("node %d: %v", id, err)
+		}
+	}
+	m.started = nil
+	m.disk.Crash()
+}
+
+func (w *world) kill(id int32) { w.end(id, (*broker.Node).Kill) }
+
+func (w *world) stop(id int32) {
+	w.end(id, func(n *broker.Node) error {
+		n.HandOver(context.Background())
+		return n.Close()
+	})
+}
+
+// losePower leaves the machine cut off, because it sends neither a goodbye nor a refusal.
+func (w *world) losePower(id int32) {
+	w.setLinks(id, network.Link{Cut: true}, true)
+	w.kill(id)
+	w.machines[id].disk.LosePower()
+	w.machines[id].boots++
+}
+
+func (w *world) wipe(id int32) {
+	w.kill(id)
+	w.machines[id].disk, w.machines[id].raft = disk.NewMem(), replication.MemoryRaftStorage()
+}
+
+// setLinks changes both ways between a machine and the others, and the clients if asked.
+func (w *world) setLinks(id int32, link network.Link, clients bool) {
+	others := []netip.Addr{hostOf(id%nodeCount + 1), hostOf((id+1)%nodeCount + 1)}
+	if clients {
+		others = append(others, clientHost)
+	}
+	for _, other := range others {
+		w.network.SetLink(hostOf(id), other, link)
+		w.network.SetLink(other, hostOf(id), link)
+	}
+}
+
+// node is nil unless the machine's node has started.
+func (w *world) node(id int32) *broker.Node {
+	select {
+	case node := <-w.machines[id].started:
+		w.machines[id].started <- node
+		return node
+	default:
+		return nil
+	}
+}
