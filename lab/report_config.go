@@ -61,7 +61,8 @@ func configOf(_ context.Context, b *broker.Broker, name string) (NodeConfig, err
 	for _, e := range entries {
 		// Kafka's list of synonyms leaves out some defaults, such as that of retention.ms.
 		chain := e.Synonyms
-		if i := slices.IndexFunc(defaults, func(d config.Entry) bool { return d.Key == e.Key }); i >= 0 && !defaults[i].Null &&
+		i := slices.IndexFunc(defaults, func(d config.Entry) bool { return d.Key == e.Key })
+		if i >= 0 && !defaults[i].Null &&
 			!slices.ContainsFunc(chain, func(s config.Setting) bool { return s.Source == config.SourceDefault }) {
 			chain = append(chain, config.Setting{Key: e.Key, Value: defaults[i].Value, Source: config.SourceDefault})
 		}

@@ -132,7 +132,8 @@ func topicDisk(topic *metadata.Topic, settings *config.Topic, answers []diskAnsw
 		t.Skew = float64(t.Partitions[0].SizeBytes) * float64(len(t.Partitions)) / float64(t.SizeBytes)
 	}
 	// A limit whose product overflows is no limit in practice.
-	if limit := settings.RetentionBytes; settings.Delete && limit >= 0 && limit <= math.MaxInt64/replicas-settings.SegmentBytes {
+	limit := settings.RetentionBytes
+	if settings.Delete && limit >= 0 && limit <= math.MaxInt64/replicas-settings.SegmentBytes {
 		t.MaxBytes = (limit + settings.SegmentBytes) * replicas
 	}
 	return t

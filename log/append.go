@@ -143,7 +143,8 @@ func (l *Log) AppendReplicated(run []byte) error {
 		return err
 	}
 	// The leader's log may start inside a batch. A follower that has restarted there must go back to take it whole.
-	if first, o := record.Batch(run), l.Offsets(); o.Start == o.End && first.BaseOffset() < o.End && first.NextOffset() > o.End {
+	first, o := record.Batch(run), l.Offsets()
+	if o.Start == o.End && first.BaseOffset() < o.End && first.NextOffset() > o.End {
 		if err := l.Restart(first.BaseOffset()); err != nil {
 			return err
 		}
@@ -154,8 +155,9 @@ func (l *Log) AppendReplicated(run []byte) error {
 	}
 	l.writeMu.Lock()
 	err = l.failure
-	if first := record.Batch(run).BaseOffset(); err == nil && first < l.end {
-		err = fmt.Errorf("%w: the leader sent offset %d, and the log ends at %d", ErrOffsetOutOfRange, first, l.end)
+	if err == nil && first.BaseOffset() < l.end {
+		err = fmt.Errorf("%w: the leader sent offset %d, and the log ends at %d",
+			ErrOffsetOutOfRange, first.BaseOffset(), l.end)
 	}
 	for err == nil && len(run) > 0 {
 		run, err = l.write(run, privileged)

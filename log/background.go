@@ -21,6 +21,8 @@ const (
 	minCheckInterval   = 100 * time.Millisecond
 
 	startCheckpointDelay = time.Second
+	// retryDelay is how long work that has failed waits before it is tried again.
+	retryDelay = 15 * time.Second
 	// sweepInterval is how long a file stays open after its last use, at least.
 	sweepInterval = time.Second
 )
@@ -80,7 +82,8 @@ func (l *Log) SetConfig(c *config.Topic) {
 	l.noticeSettings(old, c)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	changed := old != nil && (old.Delete != c.Delete || old.Retention != c.Retention || old.RetentionBytes != c.RetentionBytes)
+	changed := old != nil &&
+		(old.Delete != c.Delete || old.Retention != c.Retention || old.RetentionBytes != c.RetentionBytes)
 	if changed && l.store.isPrompt() {
 		l.checkRetentionIn(0)
 	}
@@ -204,7 +207,8 @@ func (l *Log) keptByFuture() (events []Event) {
 	}
 	for i, v := range judgeRetention(&log, l.store.clock) {
 		if v.age < 0 {
-			events = append(events, l.report(log.segments[i].event(Kept, "its newest timestamp is "+clock.Span(v.age.Abs())+" in the future")))
+			reason := "its newest timestamp is " + clock.Span(v.age.Abs()) + " in the future"
+			events = append(events, l.report(log.segments[i].event(Kept, reason)))
 		}
 	}
 	return events

@@ -15,12 +15,8 @@ import (
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
-const (
-	// minCleanerBackoff keeps log.cleaner.backoff.ms=0 from spinning.
-	minCleanerBackoff = 5 * time.Millisecond
-	// cleanerRetryDelay is how long the cleaner leaves a log alone after it has failed on it.
-	cleanerRetryDelay = 15 * time.Second
-)
+// minCleanerBackoff keeps log.cleaner.backoff.ms=0 from spinning.
+const minCleanerBackoff = 5 * time.Millisecond
 
 // errOvertaken ends a pass whose segments were deleted, truncated or closed under it. Nothing is wrong.
 var errOvertaken = errors.New("the log changed during compaction")
@@ -188,7 +184,7 @@ func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 	case err != nil:
 		l.checkFiles()
 		l.mu.Lock()
-		l.due.cleaning = time.Now().Add(cleanerRetryDelay)
+		l.due.cleaning = time.Now().Add(retryDelay)
 		l.mu.Unlock()
 		return nil, fmt.Errorf("cannot compact %s: %w", l.name(), err)
 	}

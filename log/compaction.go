@@ -100,7 +100,8 @@ func (p *plan) describe(c *config.Topic) string {
 	case byRatio:
 		return fmt.Sprintf("the dirty ratio is %.2f, above %s", p.ratio(), cite(c.Setting("min.cleanable.dirty.ratio")))
 	case byMaxLag:
-		return fmt.Sprintf("a dirty record is %s old, past %s", clock.Span(p.oldestDirty), cite(c.Setting("max.compaction.lag.ms")))
+		return fmt.Sprintf("a dirty record is %s old, past %s",
+			clock.Span(p.oldestDirty), cite(c.Setting("max.compaction.lag.ms")))
 	case byTombstones:
 		return "tombstones have outlived " + cite(c.Setting("delete.retention.ms"))
 	default:
@@ -117,7 +118,9 @@ func groupSegments(log *snapshot, below record.Offset) [][]segment {
 		var logBytes, offsetBytes, timeBytes int64
 		for ; n < len(rest) && rest[n].base < below; n++ {
 			s := &rest[n]
-			logBytes, offsetBytes, timeBytes = logBytes+s.sizeBytes, offsetBytes+s.offsets.sizeBytes(), timeBytes+s.times.sizeBytes()
+			logBytes += s.sizeBytes
+			offsetBytes += s.offsets.sizeBytes()
+			timeBytes += s.times.sizeBytes()
 			fits := logBytes <= log.config.SegmentBytes && max(offsetBytes, timeBytes) <= log.config.SegmentIndexBytes &&
 				s.next-rest[0].base <= math.MaxInt32
 			if !fits && n > 0 {

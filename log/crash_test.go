@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -31,7 +32,7 @@ func (h *history) put(key string) {
 // run ignores errors, as clients that retry do.
 func (h *history) run() {
 	ctx := context.Background()
-	for _, key := range strings.Fields("x x x x x a b a c") {
+	for key := range strings.FieldsSeq("x x x x x a b a c") {
 		h.put(key)
 	}
 	if _, err := h.offer(sequenced(7, 0, 0, true, "a=aborted"), AppendOptions{}); err == nil {
@@ -44,7 +45,7 @@ func (h *history) run() {
 	}
 	_, _ = h.store.RunDue(ctx)
 	for range 2 { // The second pass merges what the first has shrunk.
-		for _, key := range strings.Fields("b d b x") {
+		for key := range strings.FieldsSeq("b d b x") {
 			h.put(key)
 		}
 		_, _ = h.Compact(ctx)
@@ -81,7 +82,8 @@ func (h *history) verify() {
 
 func newHistory(t *testing.T, topic string) *history {
 	t.Helper()
-	f := newFixture(t, "log.cleaner.enable=false", "cleanup.policy=compact segment.bytes=1024 file.delete.delay.ms=0 "+topic)
+	f := newFixture(t, "log.cleaner.enable=false",
+		"cleanup.policy=compact segment.bytes=1024 file.delete.delay.ms=0 "+topic)
 	f.manual = true
 	f.open()
 	must(t, f.folders.SetClusterID("test"))
@@ -91,23 +93,23 @@ func newHistory(t *testing.T, topic string) *history {
 func TestAFaultAtAnyStepLosesNothingAcknowledged(t *testing.T) {
 	for name, c := range map[string]struct {
 		topic string
-		fault func(h *history, step int)
-		after func(h *history)
+		fault func(fs *disk.Mem, step int)
+		after func(*disk.Mem)
 	}{
-		"crash":         {"", func(h *history, n int) { h.fs.StopAt(n) }, func(h *history) { h.fs.Crash() }},
-		"power loss":    {"flush.messages=1", func(h *history, n int) { h.fs.StopAt(n) }, func(h *history) { h.fs.LosePower() }},
-		"failed change": {"flush.messages=1", func(h *history, n int) { h.fs.FailAt(n) }, func(h *history) { h.fs.Crash() }},
+		"crash":         {"", (*disk.Mem).StopAt, (*disk.Mem).Crash},
+		"power loss":    {"flush.messages=1", (*disk.Mem).StopAt, (*disk.Mem).LosePower},
+		"failed change": {"flush.messages=1", (*disk.Mem).FailAt, (*disk.Mem).Crash},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for step, reached := 1, true; reached; step++ {
 				h := newHistory(t, c.topic)
 				h.t = stepT{t, step}
 				before := h.fs.Changes()
-				c.fault(h, step)
+				c.fault(h.fs, step)
 				h.run()
 				_ = h.store.Close()
 				reached = h.fs.Changes() >= before+step
-				c.after(h)
+				c.after(h.fs)
 				h.reopen()
 				h.verify()
 				h.kill()

@@ -122,7 +122,6 @@ func (l *Log) unlink(chosen func(*retired) bool) (events []Event, err error) {
 
 // unlinkDue removes the files whose delay is over, or with early set all that wait.
 func (s *Store) unlinkDue(early bool) (events []Event) {
-	const retry = 10 * time.Second
 	var waiting []*Log
 	for _, l := range s.Logs() {
 		l.mu.Lock()
@@ -147,7 +146,7 @@ func (s *Store) unlinkDue(early bool) (events []Event) {
 			})
 			if events = append(events, done...); err != nil {
 				l.warn("cannot remove a deleted segment", err)
-				s.alarms.unlink.setIn(retry)
+				s.alarms.unlink.setIn(retryDelay)
 			}
 		}
 		l.writeMu.Unlock()

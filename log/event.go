@@ -35,7 +35,8 @@ type Event struct {
 
 // String tells the event in one line.
 func (e Event) String() string {
-	return fmt.Sprintf("%s %s-%d offsets %s (%s): %s", e.Action, e.Topic, e.Partition, e.offsets(), size(e.SizeBytes), e.Reason)
+	return fmt.Sprintf("%s %s-%d offsets %s (%s): %s",
+		e.Action, e.Topic, e.Partition, e.offsets(), size(e.SizeBytes), e.Reason)
 }
 
 func (e Event) offsets() string {

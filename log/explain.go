@@ -24,7 +24,7 @@ const (
 	AwaitingCheck      Reason = "awaiting-check"       // It is due, and the background work has not come round yet.
 	AwaitingUnlink     Reason = "awaiting-unlink"      // It has been renamed to .deleted.
 	CompactOnly        Reason = "compact-only"         // cleanup.policy lacks delete.
-	ActiveSegment      Reason = "active-segment"       // It is being written, so it is not compacted, nor deleted if empty.
+	ActiveSegment      Reason = "active-segment"       // It is never compacted, nor deleted while it is empty.
 	MinCompactionLag   Reason = "min-compaction-lag"   // It, or a dirty segment before it, is too young to compact.
 	DirtyRatio         Reason = "dirty-ratio"          // It could be compacted, but too little of the log is dirty.
 	OpenTransaction    Reason = "open-transaction"     // Compaction stops at the last stable offset.
@@ -63,7 +63,8 @@ type Explanation struct {
 	FreedBytes int64                // What that check deletes.
 }
 
-// Explain says why each segment is still there. Given settings, it says what would hold under those, and changes nothing.
+// Explain says why each segment is still there.
+// Given settings, it says what would hold under those, and changes nothing.
 func (l *Log) Explain(with *config.Topic) Explanation {
 	l.checkFiles()
 	log := l.snapshot()

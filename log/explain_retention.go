@@ -71,14 +71,16 @@ func (x *explainer) retentionCheck(wait time.Duration, v verdict) time.Time {
 
 func (x *explainer) explainDue(s *segment, e *SegmentExplanation, v verdict) {
 	var setting config.Setting
-	if v.rule == bySize {
+	switch v.rule {
+	case bySize:
 		setting = x.log.config.Setting("retention.bytes")
-	} else if v.rule == byTime {
+	case byTime:
 		setting = x.log.config.Setting("retention.ms")
 	}
 	e.because(Cause{
 		AwaitingCheck, setting,
-		v.describe(x.log, s) + "; it goes at the next check, under " + cite(x.node.Setting("log.retention.check.interval.ms")),
+		v.describe(x.log, s) + "; it goes at the next check, under " +
+			cite(x.node.Setting("log.retention.check.interval.ms")),
 		"a lower log.retention.check.interval.ms",
 	})
 }

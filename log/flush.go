@@ -56,8 +56,7 @@ func (l *Log) flush() error {
 	if err != nil {
 		return storageError(err)
 	}
-	err = work.run(l)
-	if err != nil {
+	if err := work.run(l); err != nil {
 		l.writeMu.Lock()
 		defer l.writeMu.Unlock()
 		return l.fail(err)
@@ -130,11 +129,10 @@ func syncFile(fsys disk.FS, path string) error {
 
 // flushDelay is how long an append may stay unsynced: flush.ms, up to the next visit of the scheduler if one is set.
 func flushDelay(c *config.Topic, schedulerInterval time.Duration) time.Duration {
-	visits := (c.FlushInterval-1)/schedulerInterval + 1
-	if schedulerInterval == config.Forever || visits > config.Forever/schedulerInterval {
+	if schedulerInterval > config.Forever-c.FlushInterval || c.FlushInterval == 0 {
 		return c.FlushInterval
 	}
-	return visits * schedulerInterval
+	return (c.FlushInterval + schedulerInterval - 1).Truncate(schedulerInterval)
 }
 
 // flushBy needs mu.
@@ -150,6 +148,9 @@ func (s *Store) flushDue() {
 	for _, l := range s.Logs() {
 		l.mu.Lock()
 		due := l.due.flush
+		if l.failure != nil {
+			due = time.Time{}
+		}
 		l.mu.Unlock()
 		switch {
 		case due.IsZero() || s.stopping.Err() != nil:
@@ -157,7 +158,10 @@ func (s *Store) flushDue() {
 			s.alarms.flush.setBy(due)
 		default:
 			l.flushMu.Lock()
-			l.warn("cannot sync", l.flush())
+			if err := l.flush(); err != nil {
+				l.warn("cannot sync", err)
+				s.alarms.flush.setIn(retryDelay)
+			}
 			l.flushMu.Unlock()
 		}
 	}

@@ -122,7 +122,8 @@ func (f *Folders) readMeta(d *folder) error {
 
 func (d *folder) checkCluster(id string) error {
 	if d.meta.clusterID != "" && d.meta.clusterID != id {
-		return fmt.Errorf("%s belongs to cluster %s, not to cluster %s; choose an empty log.dirs", d.path, d.meta.clusterID, id)
+		return fmt.Errorf("%s belongs to cluster %s, not to cluster %s; choose an empty log.dirs",
+			d.path, d.meta.clusterID, id)
 	}
 	return nil
 }

@@ -160,7 +160,8 @@ func (l *Log) saveAborted(s *segment) error {
 		return nil
 	}
 	path := l.file(s.base, txnIndexSuffix)
-	if err := extend(l.fs(), path, encodeAborted(s.aborted[s.abortedSaved:]), int64(s.abortedSaved)*txnEntryBytes); err != nil {
+	entries := encodeAborted(s.aborted[s.abortedSaved:])
+	if err := extend(l.fs(), path, entries, int64(s.abortedSaved)*txnEntryBytes); err != nil {
 		return err
 	}
 	l.unsynced.add(path)

@@ -222,7 +222,6 @@ func (l *Log) settle(files listing) error {
 	l.recoveryPoint, l.cleanedTo = min(l.recoveryPoint, l.end), min(l.cleanedTo, l.end)
 	l.epochs.DropBefore(l.start)
 	l.producers.Replicated(l.highWatermark)
-	l.expireProducers()
 	l.store.usedBytes.Add(l.sizeBytes)
 	return l.pruneSnapshots(files.bases(snapshotSuffix))
 }

@@ -89,7 +89,8 @@ func (m *model) produce(t *rapid.T) {
 func (m *model) endTransaction(t *rapid.T) {
 	marker := record.Marker{ProducerID: rapid.Int64Range(1, 2).Draw(t, "producer"), Commit: rapid.Bool().Draw(t, "commit")}
 	at := ago(time.Hour).UnixMilli() / 1e6 * 1e6
-	m.note(marker.Batch(at), FromCoordinator, entry{timestamp: at, producer: marker.ProducerID, marker: true, commit: marker.Commit})
+	m.note(marker.Batch(at), FromCoordinator,
+		entry{timestamp: at, producer: marker.ProducerID, marker: true, commit: marker.Commit})
 }
 
 func (m *model) truncate(t *rapid.T) {

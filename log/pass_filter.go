@@ -95,7 +95,8 @@ func (p *pass) sortRecords(b record.Batch, expired bool) (mortal bool, _ error) 
 
 func (p *pass) isProducersLast(b record.Batch) bool {
 	last, live := p.lastBatch[b.ProducerID()]
-	return live && (last.lastOffset == b.LastOffset() || last.lastOffset < 0 && b.IsControl() && last.epoch == b.ProducerEpoch())
+	return live && (last.lastOffset == b.LastOffset() ||
+		last.lastOffset < 0 && b.IsControl() && last.epoch == b.ProducerEpoch())
 }
 
 func (p *pass) rebuild(b record.Batch, stamp int64) (record.Batch, error) {

@@ -26,11 +26,11 @@ type Producer struct {
 // BeginVerification returns the guard to append a transactional batch with, and whether the coordinator must first
 // confirm the transaction. It need not if the transaction is open here already. epochBump says that the producer
 // speaks transaction version 2.
-func (l *Log) BeginVerification(producerID int64, epoch int16, baseSequence int32, epochBump bool) (Guard, bool, error) {
+func (l *Log) BeginVerification(producerID int64, epoch int16, sequence int32, epochBump bool) (Guard, bool, error) {
 	now := l.store.clock.Now().UnixMilli()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	guard, needed, err := l.producers.BeginVerification(producerID, epoch, baseSequence, epochBump, now)
+	guard, needed, err := l.producers.BeginVerification(producerID, epoch, sequence, epochBump, now)
 	return Guard(guard), needed, err
 }
 
@@ -51,10 +51,13 @@ func (l *Log) Producers() []Producer {
 }
 
 func (l *Log) expireProducers() {
-	limit := l.store.config.Load().Log.ProducerIDExpiration
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.producers.Expire(func(unixMs int64) bool { return age(l.store.clock, unixMs) >= limit })
+	l.producers.Expire(l.store.producerExpired)
+}
+
+func (s *Store) producerExpired(lastWriteMs int64) bool {
+	return age(s.clock, lastWriteMs) >= s.config.Load().Log.ProducerIDExpiration
 }
 
 // saveProducers writes the snapshot of the state at the log's end, under the name of an offset. It needs writeMu.
@@ -82,6 +85,7 @@ func (l *Log) restoreProducers(snapshots []record.Offset) error {
 		}
 		if state, err = producer.Restore(data); err == nil {
 			from = at
+			state.Expire(l.store.producerExpired)
 			break
 		}
 	}

@@ -111,8 +111,8 @@ func TestAMarkerGoesOnlyAfterItsDataAndThenItsHorizon(t *testing.T) {
 			_, err := f.Compact(context.Background())
 			must(t, err)
 			data, _ := f.bytesOf(0, 1<<20, ToEnd)
-			for b := range record.Batches(data) {
-				if b.IsControl() {
+			for b, err := range record.Batches(data) {
+				if must(t, err); b.IsControl() {
 					count += b.Count()
 				}
 			}

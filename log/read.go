@@ -77,7 +77,9 @@ func (l *Log) segmentAt(offset record.Offset) int {
 
 // segmentWithBase finds a segment by its name, or returns -1.
 func (l *Log) segmentWithBase(base record.Offset) int {
-	i, found := slices.BinarySearchFunc(l.segments, base, func(s *segment, o record.Offset) int { return cmp.Compare(s.base, o) })
+	i, found := slices.BinarySearchFunc(l.segments, base, func(s *segment, o record.Offset) int {
+		return cmp.Compare(s.base, o)
+	})
 	if !found {
 		return -1
 	}
@@ -147,7 +149,8 @@ func (l *Log) checkRange(from record.Offset, o Offsets, bound Bound) error {
 	if from >= 0 && from < o.Start && bound != ToEnd {
 		l.noticeOvertaken(from, o.Start)
 	}
-	return fmt.Errorf("%w: %s holds offsets from %d up to %d, and not %d", ErrOffsetOutOfRange, l.name(), o.Start, o.End, from)
+	return fmt.Errorf("%w: %s holds offsets from %d up to %d, and not %d",
+		ErrOffsetOutOfRange, l.name(), o.Start, o.End, from)
 }
 
 // reader is a copy of a segment with its file open. It needs no lock.

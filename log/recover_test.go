@@ -169,7 +169,8 @@ func FuzzLoad(f *testing.F) {
 			data, _ := r.AppendTo(nil)
 			r.Release()
 			for b, err := range record.Batches(data) {
-				if err == nil && b.CheckCRC() == nil && !b.IsControl() && !strings.HasSuffix(show(t, b, b.BaseOffset())[0], "k=good") {
+				if err == nil && b.CheckCRC() == nil && !b.IsControl() &&
+					!strings.HasSuffix(show(t, b, b.BaseOffset())[0], "k=good") {
 					t.Fatalf("served %v", show(t, b, 0))
 				}
 			}

@@ -38,7 +38,9 @@ func (cause rollCause) describe(c *config.Topic) string {
 }
 
 // mustRoll decides whether a batch belongs in a new segment, when the active one will hold sizeBytes before it.
-func mustRoll(s *segment, sizeBytes int64, b record.Batch, c *config.Topic, node *config.Log, now clock.Clock) rollCause {
+func mustRoll(
+	s *segment, sizeBytes int64, b record.Batch, c *config.Topic, node *config.Log, now clock.Clock,
+) rollCause {
 	switch ageLimit, ageCause := rollAgeLimit(s, c); {
 	case b.LastOffset()-s.base > math.MaxInt32:
 		return rollOffsets
@@ -128,7 +130,9 @@ func (l *Log) Roll() ([]Event, error) {
 // roll needs writeMu. If it fails, the old segment is still the active one.
 func (l *Log) roll(base record.Offset, cause rollCause) error {
 	closed := l.active()
-	if err := errors.Join(l.sealIndexes(closed), l.saveProducers(base)); err != nil {
+	// This roll may be the only way to free space on a full disk, and recovery can do without those files.
+	err := errors.Join(l.sealIndexes(closed), l.saveProducers(base))
+	if err != nil && (cause != rollExpired || !disk.IsFull(err)) {
 		return err
 	}
 	if err := l.startSegment(base); err != nil {

@@ -101,7 +101,8 @@ func (s *segment) indexTime() {
 // follows checks that a batch can come next in the segment. The CRC does not cover offsets, so this is their check.
 func (s *segment) follows(b record.Batch) error {
 	if b.BaseOffset() < s.next || b.NextOffset() <= b.BaseOffset() || b.LastOffset()-s.base > math.MaxInt32 {
-		return fmt.Errorf("%w: offsets %d to %d cannot follow %d", record.ErrCorrupt, b.BaseOffset(), b.LastOffset(), s.next-1)
+		return fmt.Errorf("%w: offsets %d to %d cannot follow %d",
+			record.ErrCorrupt, b.BaseOffset(), b.LastOffset(), s.next-1)
 	}
 	return nil
 }

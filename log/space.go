@@ -123,7 +123,8 @@ func (l *Log) claimSpace(sizeBytes int, privileged bool) error {
 			return nil
 		}
 		c := s.config.Load().Log
-		if hopeless := c.DiskMaxBytes > 0 && n > c.DiskMaxBytes; hopeless || !c.DeleteOldest || !s.deleteOldest(l.folder, err) {
+		hopeless := c.DiskMaxBytes > 0 && n > c.DiskMaxBytes
+		if hopeless || !c.DeleteOldest || !s.deleteOldest(l.folder, err) {
 			if time.Since(s.warnedFull) > fullWarningInterval {
 				s.warnedFull = time.Now()
 				s.logger.Warn("refusing writes until there is space; reads, commits and deletions still work", "reason", err)

@@ -79,3 +79,20 @@ func TestDeleteOldestMakesRoomButSparesCompactedTopics(t *testing.T) {
 		f.fill()
 	})
 }
+
+func TestRetentionAndACleanStopWorkWithNoByteFree(t *testing.T) {
+	story(t, "", "", func(f *fixture) {
+		f.fs.SetCapacity(8 << 20)
+		fillVolume := func(name string) { _ = disk.WriteFile(f.fs, name, make([]byte, 8<<20)) }
+		f.add(bulky())
+		fillVolume("/junk")
+		f.stop()
+		f.reopen()
+		equal(t, "clean", f.store.CleanShutdown(), true)
+
+		fillVolume("/more junk")
+		f.set("retention.ms=0 file.delete.delay.ms=0")
+		f.sleep(time.Second)
+		equal(t, "bytes in use", f.store.UsedBytes(), 0)
+	})
+}

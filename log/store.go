@@ -275,6 +275,11 @@ func (s *Store) Close() error {
 	if !s.halt() {
 		return nil
 	}
+	for _, f := range s.folders.all {
+		if space, err := s.fs.Space(f.path); err == nil && space.FreeBytes < marginBytes {
+			f.releaseReserve() // For the indexes and snapshots.
+		}
+	}
 	var closing errgroup.Group
 	closing.SetLimit(parallelSyncs)
 	for _, l := range s.Logs() {

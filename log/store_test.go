@@ -170,7 +170,7 @@ func TestTheCleanerKeepsToItsRate(t *testing.T) {
 }
 
 func TestTimestampsInTheWrongUnitAreNoticedEvenWhenRefused(t *testing.T) {
-	for timestamp, want := range map[int64]Mistake{1_700_000_000: TimestampInSeconds, 1_700_000_000e6: TimestampInMicroseconds} {
+	for timestamp, want := range map[int64]Mistake{17e8: TimestampInSeconds, 17e14: TimestampInMicroseconds} {
 		story(t, "", "", func(f *fixture) {
 			_, _ = f.offer(plain(time.UnixMilli(timestamp), "a=1"), AppendOptions{})
 			equal(t, "mistake", f.Warnings()[0].Mistake, want)

@@ -66,7 +66,9 @@ func (p *pass) whileCurrent(group []segment, change func(at int) error) error {
 }
 
 // copyGroup writes what stays of a group to out, and reports whether that differs from what is there.
-func (p *pass) copyGroup(ctx context.Context, group []segment, cleaned *segment, out disk.File) (changed bool, err error) {
+func (p *pass) copyGroup(ctx context.Context, group []segment, cleaned *segment, out disk.File) (bool, error) {
+	var changed bool
+	var err error
 	var buffer []byte
 	drain := func() error {
 		_, err := out.WriteAt(buffer, cleaned.sizeBytes-int64(len(buffer)))

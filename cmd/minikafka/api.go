@@ -17,7 +17,7 @@ const defaultHTTP = "127.0.0.1:8092"
 
 // apiFlags are those of every subcommand that calls a running broker's HTTP API.
 type apiFlags struct {
-	HTTP string `name:"http" env:"MINIKAFKA_HTTP" placeholder:"HOST:PORT" help:"The broker's HTTP address, if not 127.0.0.1:8092."`
+	HTTP string `name:"http" env:"MINIKAFKA_HTTP" placeholder:"ADDR" help:"The broker, if not at 127.0.0.1:8092."`
 	JSON bool   `name:"json" help:"Print JSON instead of text."`
 
 	named bool // The broker that answers has been named.

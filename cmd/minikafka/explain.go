@@ -17,7 +17,7 @@ import (
 type explainCommand struct {
 	Topic     string   `arg:"" help:"The topic."`
 	Partition []int32  `placeholder:"N" help:"Only this partition. Repeatable."`
-	With      []string `sep:"none" placeholder:"KEY=VALUE" help:"Show what this topic setting would do, and change nothing. Repeatable."`
+	With      []string `sep:"none" placeholder:"KEY=VALUE" help:"Show what a setting would do; change nothing."`
 	apiFlags
 }
 

@@ -147,7 +147,8 @@ func (c Compression) encoder() (encoder, error) {
 		return new(snappyWriter), nil
 	case LZ4:
 		w := lz4.NewWriter(nil)
-		return w, w.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.ChecksumOption(false), lz4.CompressionLevelOption(lz4Level(c.Level)))
+		return w, w.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.ChecksumOption(false),
+			lz4.CompressionLevelOption(lz4Level(c.Level)))
 	case Zstd:
 		level := zstd.SpeedDefault
 		if c.Level != 0 {

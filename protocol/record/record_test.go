@@ -20,7 +20,9 @@ const now = 1_700_000_000_000
 var codecs = []Codec{None, Gzip, Snappy, LZ4, Zstd}
 
 func lenient() *Rules {
-	return &Rules{NowMs: now, MaxBatchBytes: 1 << 30, MaxRecordBytes: 1 << 30, MaxBeforeMs: math.MaxInt64, MaxAfterMs: math.MaxInt64}
+	return &Rules{
+		NowMs: now, MaxBatchBytes: 1 << 30, MaxRecordBytes: 1 << 30, MaxBeforeMs: math.MaxInt64, MaxAfterMs: math.MaxInt64,
+	}
 }
 
 func sample(count, valueBytes int) Batch {

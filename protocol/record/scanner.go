@@ -83,7 +83,8 @@ func (s *Scanner) Err() error {
 	if s.err == nil || errors.Is(s.err, ErrInvalid) {
 		return s.err
 	}
-	return fmt.Errorf("%w: cannot read the batch's %d records as %v: %w", ErrInvalid, s.batch.Count(), s.batch.Codec(), s.err)
+	return fmt.Errorf("%w: cannot read the batch's %d records as %v: %w",
+		ErrInvalid, s.batch.Count(), s.batch.Codec(), s.err)
 }
 
 // Close gives back the scanner's decoder.

@@ -85,7 +85,8 @@ func Validate(data []byte, rules *Rules) (Batch, error) {
 // Only returns the one batch that a Produce request may hold for a partition. It does not check the CRC.
 func Only(data []byte) (Batch, error) {
 	if len(data) > atMagic && data[atMagic] < magic && Batch(data).SizeBytes() > atMagic {
-		return nil, fmt.Errorf("%w: it is in message format %d, and only format %d is stored", ErrInvalid, data[atMagic], magic)
+		return nil, fmt.Errorf("%w: it is in message format %d, and only format %d is stored",
+			ErrInvalid, data[atMagic], magic)
 	}
 	b, rest, err := Cut(data)
 	if err != nil {

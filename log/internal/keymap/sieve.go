@@ -29,5 +29,6 @@ func (m *Map) Sieve(end record.Offset) Sieve {
 
 // Lacks reports whether it is sure that the map has no offset from first to last.
 func (s *Sieve) Lacks(first, last record.Offset) bool {
-	return first >= s.base && last < s.end && !slices.Contains(s.cells[(first-s.base)>>s.shift:(last-s.base)>>s.shift+1], true)
+	return first >= s.base && last < s.end &&
+		!slices.Contains(s.cells[(first-s.base)>>s.shift:(last-s.base)>>s.shift+1], true)
 }

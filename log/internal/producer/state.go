@@ -233,9 +233,8 @@ func (s *State) LastStable(highWatermark record.Offset) record.Offset {
 	return stable
 }
 
-// Expire forgets producers that have no open transaction and whose last write is too old, and returns how many.
-func (s *State) Expire(tooOld func(unixMs int64) bool) int {
-	before := len(s.entries)
+// Expire forgets producers that have no open transaction and whose last write is too old.
+func (s *State) Expire(tooOld func(unixMs int64) bool) {
 	for id, e := range s.entries {
 		if e.TransactionStart < 0 && tooOld(e.LastTimestamp) {
 			delete(s.entries, id)
@@ -246,5 +245,4 @@ func (s *State) Expire(tooOld func(unixMs int64) bool) int {
 			delete(s.verifications, id)
 		}
 	}
-	return before - len(s.entries)
 }

@@ -18,7 +18,9 @@ type verification struct {
 }
 
 // BeginVerification returns the guard for a transactional write, and whether the coordinator must be asked first.
-func (s *State) BeginVerification(id int64, epoch int16, sequence int32, epochBump bool, nowMs int64) (Guard, bool, error) {
+func (s *State) BeginVerification(
+	id int64, epoch int16, sequence int32, epochBump bool, nowMs int64,
+) (Guard, bool, error) {
 	e := s.entries[id]
 	if err := e.checkEpoch(id, epoch); err != nil {
 		return 0, false, err
