@@ -96,7 +96,7 @@ func (b *Broker) append(r *request, req *kmsg.ProduceRequest, topic *metadata.To
 	}
 	options := log.AppendOptions{Origin: log.FromClient, LeaderEpoch: replication.AnyEpoch}
 	if batch.IsTransactional() {
-		if options.Guard, err = b.coordinators.verifyTransaction(r, *req.TransactionID, write.partition, batch); err != nil {
+		if options.Guard, err = b.verifyTransaction(r, req, write.partition, batch); err != nil {
 			return err
 		}
 	}

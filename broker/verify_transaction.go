@@ -24,17 +24,18 @@ type transactionalWrite struct {
 	producer  shard.Producer
 	partition *replication.Partition
 	sequence  int32
+	produce   *kmsg.ProduceRequest // Nil for a commit of offsets.
 	// These follow from the request's version.
 	addsPartition, knowsAbortable bool
 }
 
 // verifyTransaction comes before the append of a transactional batch (KIP-890).
-func (c *coordinators) verifyTransaction(
-	r *request, id string, partition *replication.Partition, batch record.Batch,
+func (b *Broker) verifyTransaction(
+	r *request, req *kmsg.ProduceRequest, partition *replication.Partition, batch record.Batch,
 ) (log.Guard, error) {
-	return c.broker.verify(r, transactionalWrite{
-		id: id, producer: shard.Producer{ID: batch.ProducerID(), Epoch: batch.ProducerEpoch()},
-		partition: partition, sequence: batch.BaseSequence(),
+	return b.verify(r, transactionalWrite{
+		id: *req.TransactionID, producer: shard.Producer{ID: batch.ProducerID(), Epoch: batch.ProducerEpoch()},
+		partition: partition, sequence: batch.BaseSequence(), produce: req,
 		addsPartition: r.Version >= 12, knowsAbortable: r.Version >= 11,
 	})
 }
@@ -52,7 +53,7 @@ func (b *Broker) verify(r *request, w transactionalWrite) (none log.Guard, err e
 	if err != nil || !needed {
 		return guard, replication.WithCode(err)
 	}
-	switch refusal := kerr.TypedErrorForCode(b.askTransactionCoordinator(r, w)); {
+	switch refusal := kerr.TypedErrorForCode(b.enlist(r, w)); {
 	case refusal == nil:
 		return guard, nil
 	case refusal == kerr.ProducerFenced:
@@ -71,19 +72,53 @@ func (b *Broker) verify(r *request, w transactionalWrite) (none log.Guard, err e
 	}
 }
 
-func (b *Broker) askTransactionCoordinator(r *request, w transactionalWrite) (code int16) {
+type transactionTopic = kmsg.AddPartitionsToTxnRequestTransactionTopic
+
+// enlist has the coordinator confirm the partition or, if the producer leaves that to us, add it. Each addition writes
+// the transaction's whole state, so the first that a request needs is made for all of its partitions.
+func (b *Broker) enlist(r *request, w transactionalWrite) (code int16) {
+	id := w.partition.Log().ID()
+	topics := []transactionTopic{{Topic: id.Topic, Partitions: []int32{id.Partition}}}
+	if w.addsPartition && w.produce != nil && (len(w.produce.Topics) > 1 || len(w.produce.Topics[0].Partitions) > 1) {
+		if code = b.askTransactionCoordinator(r, w, topics, true); code != kerr.TransactionAbortable.Code {
+			return code
+		}
+		// If that fails, the cause may lie with another partition.
+		if b.askTransactionCoordinator(r, w, append(topics, r.writablePartitions(w.produce)...), false) == 0 {
+			return 0
+		}
+	}
+	return b.askTransactionCoordinator(r, w, topics, !w.addsPartition)
+}
+
+func (r *request) writablePartitions(req *kmsg.ProduceRequest) (topics []transactionTopic) {
+	for i, asked := range req.Topics {
+		if topic, _ := r.writableTopic(req, &req.Topics[i]); topic != nil && !metadata.IsInternal(topic.Name) {
+			writable := transactionTopic{Topic: topic.Name}
+			for _, p := range asked.Partitions {
+				writable.Partitions = append(writable.Partitions, p.Partition)
+			}
+			topics = append(topics, writable)
+		}
+	}
+	return topics
+}
+
+// askTransactionCoordinator returns the outcome of the first partition.
+func (b *Broker) askTransactionCoordinator(
+	r *request, w transactionalWrite, topics []transactionTopic, verifyOnly bool,
+) (code int16) {
 	coordinator, err := coordinatorOf(r.view, r.view.Topics[metadata.TransactionsTopic], w.id)
 	if err != nil {
 		return protocol.Code(err)
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, verificationTimeout)
 	defer cancel()
-	id := w.partition.Log().ID()
 	resp, err := b.Send(ctx, coordinator.ID, &kmsg.AddPartitionsToTxnRequest{
 		Version: 5,
 		Transactions: []kmsg.AddPartitionsToTxnRequestTransaction{{
-			TransactionalID: w.id, ProducerID: w.producer.ID, ProducerEpoch: w.producer.Epoch, VerifyOnly: !w.addsPartition,
-			Topics: []kmsg.AddPartitionsToTxnRequestTransactionTopic{{Topic: id.Topic, Partitions: []int32{id.Partition}}},
+			TransactionalID: w.id, ProducerID: w.producer.ID, ProducerEpoch: w.producer.Epoch,
+			VerifyOnly: verifyOnly, Topics: topics,
 		}},
 	})
 	if err != nil {
