@@ -20,6 +20,9 @@ const (
 	skipAssignmentVersion   = 9 // KIP-814
 )
 
+// maxInvited bounds the member ids that a group has handed out and not seen again.
+const maxInvited = 10_000
+
 // Join answers JoinGroup, which it holds until the join phase ends.
 func (c *Coordinator) Join(ctx context.Context, client Client, req *kmsg.JoinGroupRequest) *kmsg.JoinGroupResponse {
 	session := millis(req.SessionTimeoutMillis)
@@ -112,6 +115,8 @@ func (g *classicGroup) join(e joinEvent) error {
 		return kerr.InconsistentGroupProtocol
 	}
 	switch former := g.static[text(e.InstanceID)]; {
+	case e.needsInvitation() && len(g.invited) >= maxInvited:
+		return kerr.CoordinatorLoadInProgress // Invitations lapse, so it is worth trying again.
 	case e.needsInvitation():
 		g.invite(e)
 	case e.MemberID == "" && former != nil:

@@ -11,11 +11,11 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/shard"
 )
 
-// These bound the assignor's work. It runs at once when there has been a change for every so many members, which in a
-// small group is always, and otherwise after an interval. Were it to run for every join, a group of n members would
-// cost n² to start.
+// These bound the assignor's work. It runs at once when there has been a change for every so many members and
+// partitions, which in a small group is always, and otherwise after an interval. Were it to run for every join, a group
+// of n members would cost n² to start.
 const (
-	membersPerChange   = 16
+	workPerChange      = 128
 	assignmentInterval = time.Second
 )
 
@@ -61,9 +61,8 @@ func (g *consumerGroup) refresh(cause string, client Client) {
 	if cause != "" {
 		g.bumpEpoch(cause)
 	}
-	changes := int(g.epoch - g.targetEpoch)
-	if changes > 0 && (changes*membersPerChange >= len(g.members) ||
-		g.Clock.Since(g.assignedAt) >= assignmentInterval) {
+	changes, work := int(g.epoch-g.targetEpoch), len(g.members)+len(g.owners)
+	if changes > 0 && (changes*workPerChange >= work || g.Clock.Since(g.assignedAt) >= assignmentInterval) {
 		g.computeTarget(catalog)
 	}
 }

@@ -2,7 +2,6 @@ package group
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -175,26 +174,4 @@ func FuzzReplay(f *testing.F) {
 			}
 		}
 	})
-}
-
-// Time and memory for each member and each group should not grow with their number.
-func BenchmarkSettle(b *testing.B) {
-	for _, size := range []struct{ groups, members int }{{100, 2}, {1000, 2}, {1, 50}, {1, 500}, {1, 5000}} {
-		b.Run(fmt.Sprintf("groups=%d/members=%d", size.groups, size.members), func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				w := newWorld()
-				w.setTopic("t", int32(2*size.members))
-				for g := range size.groups {
-					members := make([]*fakeConsumer, size.members)
-					for i := range members {
-						members[i] = newFakeConsumer(fmt.Sprint(g), fmt.Sprint(i), "t")
-					}
-					w.settle(b, members)
-				}
-				w.Close()
-			}
-			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size.groups*size.members), "µs/member")
-		})
-	}
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/shard"
 )
 
+// maxIDsPerShard bounds the memory that producers with ever new transactional ids can take.
+const maxIDsPerShard = 100_000
+
 // errNeedProducerID asks for an event to be run again with a fresh producer id, which takes the controller to make.
 var errNeedProducerID = errors.New("a new producer id is needed")
 
@@ -53,6 +56,10 @@ func (m *machine) init(id string, timeoutMillis int32, claimed shard.Producer, f
 	retry := claimed.ID == t.producer.ID && claimed.Epoch == t.previousEpoch ||
 		claimed.ID == t.previousProducerID && claimed.Epoch >= lastEpoch && t.producer.Epoch == 0
 	switch {
+	case !known && len(m.transactions) >= maxIDsPerShard:
+		m.Logger.Warn("refused a new transactional id; reuse ids, or lower transactional.id.expiration.ms",
+			"transactional_id", id, "ids_in_partition", len(m.transactions))
+		return claimed, kerr.PolicyViolation
 	case !known:
 		t = transaction{id: id, producer: shard.Producer{ID: noProducerID}, previousProducerID: noProducerID}
 	case !anonymous && claimed != t.producer && (!retry || t.state == ongoing):

@@ -107,3 +107,10 @@ func (j *Journal) Compact() {
 		}
 	}
 }
+
+// Forget drops the batches, so that a benchmark counts only the machine's memory. The journal is then of no more use.
+func (j *Journal) Forget() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.batches = nil
+}
