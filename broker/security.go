@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
 	"github.com/minikafka/minikafka/config"
@@ -25,6 +26,11 @@ func newSecurity(settings *config.Broker) (*security, error) {
 		uses[name] = auth.Use{Serves: uses[name].Serves, Dials: true}
 	}
 	clustered := len(settings.Voters) > 1 || !settings.IsController
+	if clustered && settings.IsController {
+		if err := checkVotersMayMeet(settings); err != nil {
+			return nil, err
+		}
+	}
 	s := &security{listeners: map[string]*auth.Listener{}}
 	for name, use := range uses {
 		l, err := auth.NewListener(settings.Security(name), use)
@@ -37,6 +43,17 @@ func newSecurity(settings *config.Broker) (*security, error) {
 		s.listeners[name] = l
 	}
 	return s, nil
+}
+
+// checkVotersMayMeet stops a start that would wait for its quorum for ever.
+func checkVotersMayMeet(settings *config.Broker) error {
+	anonymous := !settings.Security(settings.ControllerListener).Authenticates()
+	if anonymous && settings.Access.Authorizer && !slices.Contains(settings.Access.SuperUsers, auth.Anonymous) {
+		return fmt.Errorf("the voters are %s on the listener %s, and only super users may take part in Raft; "+
+			"add that to super.users, or give the listener SASL or client certificates",
+			auth.Anonymous, settings.ControllerListener)
+	}
+	return nil
 }
 
 // dialer reaches the listener of that name on other nodes.

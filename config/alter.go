@@ -155,7 +155,7 @@ func (v view) validateDynamic(settings map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		d := ScopeBroker.find(name)
 		switch {
-		case d == nil && !aboutSecurity(name), d != nil && d.is(live):
+		case d == nil && !aboutSecurity(name), d != nil && d.is(live) && !d.is(refused):
 			if err := checkDynamic(d, Setting{Key: name, Value: settings[name]}); err != nil {
 				return err
 			}

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // aliases are variables whose names do not spell their keys.
@@ -82,13 +80,8 @@ func meantAsSetting(s Setting) bool {
 		_, err := d.parse(s.Value)
 		return s.Value != "" || err == nil
 	}
-	if strings.HasPrefix(s.Origin, "KAFKA_CFG_") || strings.HasPrefix(s.Key, listenerPrefix) ||
-		s.Key == "zookeeper.connect" || translate(removed, s.Key) != "" {
-		return true
-	}
-	const slipOfTheFinger = 2
-	near := nearest(ScopeBroker, s.Key)
-	return near != "" && levenshtein.ComputeDistance(s.Key, near) <= slipOfTheFinger
+	return strings.HasPrefix(s.Origin, "KAFKA_CFG_") || strings.HasPrefix(s.Key, listenerPrefix) ||
+		s.Key == "zookeeper.connect" || translate(removed, s.Key) != "" || slipOf(s.Key) != ""
 }
 
 func (s Setting) fromEnviron() bool { return strings.HasPrefix(s.Origin, "KAFKA_") }

@@ -119,6 +119,7 @@ var securitySections = []section{
 	}},
 	{title: "Security settings that stop the start", traits: refused, note: "Not implemented.", keys: []key{
 		{"alter.config.policy.class.name", TypeClass, null, anything, plain, ""},
+		{"config.providers", TypeList, "", anything, live, ""},
 		{"create.topic.policy.class.name", TypeClass, null, anything, plain, ""},
 		{"delegation.token.secret.key", TypePassword, null, anything, plain, ""},
 		{

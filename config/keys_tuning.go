@@ -41,7 +41,6 @@ var tuningSections = []section{
 			{"add.partitions.to.txn.retry.backoff.max.ms", TypeInt, "100", atLeast(0), plain, ""},
 			{"add.partitions.to.txn.retry.backoff.ms", TypeInt, "20", atLeast(1), plain, ""},
 			{"background.threads", TypeInt, "10", atLeast(1), live, ""},
-			{"config.providers", TypeList, "", anything, live, ""},
 			{"cordoned.log.dirs", TypeList, "", anything, perBroker, ""},
 			{"delete.records.purgatory.purge.interval.requests", TypeInt, "1", anything, plain, ""},
 			{"early.start.listeners", TypeList, null, anything, plain, ""},

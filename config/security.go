@@ -36,6 +36,11 @@ type Security struct {
 	FailureDelay    time.Duration // connection.failed.authentication.delay.ms
 }
 
+// Authenticates reports whether the listener can tell its clients apart, by a login or by a certificate.
+func (s Security) Authenticates() bool {
+	return s.Protocol.UsesSASL() || s.Protocol.UsesTLS() && s.ClientAuth != "none"
+}
+
 // Mechanism is one SASL mechanism of a listener.
 type Mechanism struct {
 	Name      string        // In upper case.

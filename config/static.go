@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 )
@@ -67,6 +68,9 @@ func (s *Static) With(origin string, values map[string]string) (*Static, error) 
 // WithPort moves the first listener for clients to another port, 0 for a free one. An advertised port that
 // equalled the old one moves with it.
 func (s *Static) WithPort(port int) (*Static, error) {
+	if port < 0 || port > math.MaxUint16 {
+		return nil, fmt.Errorf("--port %d: expected a port from 1 to 65535, or 0 for a free one", port)
+	}
 	listeners := slices.Clone(s.node.Listeners)
 	first := &listeners[max(0, slices.IndexFunc(listeners, func(l Listener) bool { return !l.Controller }))]
 	if first.AdvertisedPort == first.Port {
@@ -189,9 +193,23 @@ func (s *Static) check(setting Setting) error {
 		return shown.errorf("it cannot differ by listener; set %s", d.name)
 	case d.is(refused) && value != d.byDefault && value != "":
 		return shown.errorf("minikafka does not implement this security setting, and will not start without it; remove it")
-	case misreadUTF8(value):
-		s.warnings = append(s.warnings, shown.errorf(
-			`read as ISO-8859-1, as Java does; for UTF-8, save the file with a BOM or write \uXXXX escapes`).Error())
+	}
+	if doubt := doubtAbout(value); doubt != "" && d.kind != TypePassword || misreadUTF8(value) {
+		s.warnings = append(s.warnings, shown.errorf("%s", doubt).Error())
 	}
 	return nil
+}
+
+// doubtAbout says why a text value that Java would accept is probably not what was meant.
+func doubtAbout(value string) string {
+	switch {
+	case misreadUTF8(value):
+		return `read as ISO-8859-1, as Java does; for UTF-8, save the file with a BOM or write \uXXXX escapes`
+	case strings.Contains(value, " #"):
+		return "the # and what follows are part of the value; a comment needs a line of its own"
+	case strings.HasPrefix(value, `"`), strings.HasPrefix(value, "'"):
+		return "the quotes are part of the value"
+	default:
+		return ""
+	}
 }

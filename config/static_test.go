@@ -147,6 +147,9 @@ func TestASecuritySettingIsNeverIgnoredAndItsValueNeverShown(t *testing.T) {
 		"ssl.keystore.pasword=hunter2":                  "did you mean ssl.keystore.password?",
 		"listener.name.typo.ssl.key.password=hunter2":   "no listener called typo",
 		"listener.name.ssl.plain.sasl.jas.conf=hunter2": "never ignored",
+		"Autorizer.class.name=hunter2":                  "did you mean authorizer.class.name?",
+		"listener.name.ssl.super.users=User:a":          "cannot differ by listener",
+		"config.providers=file":                         "does not implement",
 		"delegation.token.secret.key=hunter2":           "does not implement",
 	} {
 		got := refusal(t, line)
@@ -188,4 +191,21 @@ func TestAListenersOwnSecurityKeysBeatThePlainOnes(t *testing.T) {
 	equal(t, "SSL", ssl.KeystoreLocation+" "+ssl.ClientAuth, "all required")
 	equal(t, "SASL_SSL", sasl.KeystoreLocation+" "+sasl.ClientAuth, "own none")
 	equal(t, "mechanisms", fmt.Sprint(sasl.Mechanisms), "[{PLAIN own 0s} {SCRAM-SHA-256 all 0s}]")
+}
+
+func TestATextValueThatLooksMisreadGetsAWarning(t *testing.T) {
+	mentions(t, fmt.Sprint(load(t, "log.dirs=/data # big disk").Warnings()), "a comment needs a line of its own")
+	mentions(t, fmt.Sprint(load(t, `log.dirs="/data"`).Warnings()), "the quotes are part of the value")
+	equal(t, "about a password", len(load(t, `ssl.key.password="a #b`).Warnings()), 0)
+}
+
+func TestTheControllersListenerBorrowsOnlyWhatItLacks(t *testing.T) {
+	b := load(t, `listeners=SSL://:1,C://:2
+		controller.listener.names=C
+		listener.security.protocol.map=C:SSL
+		ssl.truststore.location=all
+		listener.name.SSL.ssl.truststore.location=brokers
+		listener.name.ssl.ssl.keystore.location=brokers`).Broker()
+	equal(t, "brokers", b.Security("SSL").TruststoreLocation, "brokers")
+	equal(t, "controller", b.Security("C").TruststoreLocation+" "+b.Security("C").KeystoreLocation, "all brokers")
 }

@@ -72,6 +72,9 @@ func nearest(scope Scope, name string) string {
 	}
 	best, least := "", len(name)/3+1
 	for _, known := range scope.names() {
+		if max(len(known)-len(name), len(name)-len(known)) >= least { // It is at least that far away.
+			continue
+		}
 		if distance := levenshtein.ComputeDistance(strings.ToLower(name), known); distance < least {
 			best, least = known, distance
 		}
@@ -79,11 +82,23 @@ func nearest(scope Scope, name string) string {
 	return best
 }
 
-// aboutSecurity reports whether ignoring an unknown broker key could leave the broker more open than was meant.
+// slipOf returns the broker key that a name is at most two keystrokes away from, if there is one.
+func slipOf(name string) string {
+	const keystrokes = 2
+	if near := nearest(ScopeBroker, name); levenshtein.ComputeDistance(strings.ToLower(name), near) <= keystrokes {
+		return near
+	}
+	return ""
+}
+
+// aboutSecurity reports whether ignoring a broker key could leave the broker more open than was meant.
 func aboutSecurity(name string) bool {
 	if name == "security.protocol" || name == "sasl.mechanism" {
 		return false // A client's keys, which mean nothing to Kafka's broker either.
 	}
 	prefixes := []string{"ssl.", "sasl.", "security.", "authorizer.", "principal.", "super.user", listenerPrefix}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	hasPrefix := func(name string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	return hasPrefix(name) || ScopeBroker.lookup(name) == nil && hasPrefix(slipOf(name))
 }

@@ -24,7 +24,7 @@ func (c *Cluster) PageURL() string {
 // authenticates reports whether the Kafka ports tell clients apart, so that an open HTTP port would be a way round.
 func authenticates(settings *config.Broker) bool {
 	return settings.Access.Authorizer || slices.ContainsFunc(settings.Listeners, func(l config.Listener) bool {
-		return l.Protocol.UsesSASL() || l.Protocol.UsesTLS() && settings.Security(l.Name).ClientAuth != "none"
+		return settings.Security(l.Name).Authenticates()
 	})
 }
 

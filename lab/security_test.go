@@ -71,3 +71,13 @@ func TestUsersAreRefusedOnAListenerThatHasItsOwnSASL(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestVotersThatCouldNeverMeetDoNotStart(t *testing.T) {
+	t.Parallel()
+	_, err := lab.Start(t.Context(), lab.Options{Brokers: 3, Settings: map[string]string{
+		"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+	}})
+	if err == nil || !strings.Contains(err.Error(), "User:ANONYMOUS") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+
 	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
 )
@@ -112,4 +114,19 @@ func TestAJKSStoreIsConvertedByTheErrorsCommandAndServesKafkasScripts(t *testing
 	s.run(topics + "admin.properties --create --topic orders")
 	s.run(topics + "admin.properties --create --topic payroll")
 	kit.Equal(t, "what bob sees", s.run(topics+"bob.properties --list"), "orders\n")
+}
+
+func TestFranzGoPassesItsOwnSCRAMTests(t *testing.T) {
+	e := shared(t)
+	name := e.Name()
+	for bits, m := range map[string]kadm.ScramMechanism{"256": kadm.ScramSha256, "512": kadm.ScramSha512} {
+		e.setSCRAM(m, name, "right")
+		cmd := exec.CommandContext(e.Ctx, "go", "test", "-v", "-count=1", "-run", "^TestSCRAM", "github.com/twmb/franz-go/pkg/kgo")
+		cmd.Env = append(os.Environ(), "KGO_SEEDS="+e.Node(1).Addr, "KGO_TEST_RF=1",
+			"KGO_TEST_SCRAM_SEEDS="+e.addrs[saslListener], "KGO_TEST_SCRAM="+name+":right:"+bits)
+		out, err := cmd.CombinedOutput()
+		if err != nil || strings.Count(string(out), "--- PASS: TestSCRAM") < 2 || strings.Contains(string(out), "--- SKIP") {
+			t.Errorf("%v: %v\n%s", m, err, out)
+		}
+	}
 }
