@@ -30,7 +30,9 @@ func (b *Broker) adminAPIs() []api {
 
 // forwardPart has the controller decide on the items of a request that have passed their own checks, if any have.
 // It returns the response, which is empty after an error.
-func forwardPart[Resp kmsg.Response](b *Broker, r *request, req kmsg.Request, items int, timeoutMs int32) (Resp, error) {
+func forwardPart[Resp kmsg.Response](
+	b *Broker, r *request, req kmsg.Request, items int, timeoutMs int32,
+) (Resp, error) {
 	if items == 0 {
 		return req.ResponseKind().(Resp), nil
 	}

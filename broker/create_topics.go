@@ -13,7 +13,9 @@ func (b *Broker) createTopics(r *request, req *kmsg.CreateTopicsRequest) kmsg.Re
 	anyTopic := r.allowed(onCluster(kmsg.ACLOperationCreate), clusterResource)
 	part := *req
 	var denied []kmsg.CreateTopicsRequestTopic
-	part.Topics, denied = divide(req.Topics, func(t kmsg.CreateTopicsRequestTopic) bool { return anyTopic || r.may(t.Topic) })
+	part.Topics, denied = divide(req.Topics, func(t kmsg.CreateTopicsRequestTopic) bool {
+		return anyTopic || r.may(t.Topic)
+	})
 
 	resp, err := forwardPart[*kmsg.CreateTopicsResponse](b, r, &part, len(part.Topics), req.TimeoutMillis)
 	for i := range resp.Topics {

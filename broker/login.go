@@ -22,7 +22,11 @@ var errLoginTimeout = fmt.Errorf("it did not authenticate within %v", loginTimeo
 
 // sessionAPIs are served on every listener, and before authentication.
 func sessionAPIs() []api {
-	return []api{serve(0, 5, anyone, apiVersions), serve(0, 1, anyone, saslHandshake), serve(0, 2, anyone, saslAuthenticate)}
+	return []api{
+		serve(0, 5, anyone, apiVersions),
+		serve(0, 1, anyone, saslHandshake),
+		serve(0, 2, anyone, saslAuthenticate),
+	}
 }
 
 // identity is who is at the other end of a connection.

@@ -80,7 +80,8 @@ func TestApplyEditsACopy(t *testing.T) {
 	before := settings("retention.ms=1 flush.ms=2")
 	after, err := Apply(ScopeTopic, before, []Edit{
 		{OpDelete, "retention.ms", ""}, {OpSet, "segment.ms", "3"}, {OpAppend, "cleanup.policy", "compact,delete"},
-		{OpAppend, "leader.replication.throttled.replicas", "0:1,1:1"}, {OpSubtract, "leader.replication.throttled.replicas", "0:1"},
+		{OpAppend, "leader.replication.throttled.replicas", "0:1,1:1"},
+		{OpSubtract, "leader.replication.throttled.replicas", "0:1"},
 	})
 	must(t, err)
 	equal(t, "after", fmt.Sprint(after),

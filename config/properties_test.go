@@ -103,7 +103,8 @@ func FuzzProperties(f *testing.F) {
 	for _, seed := range []string{
 		"a=1\\\n 2\r#c\n", "\xff\xfea\x00=\x001\x00", `a\u00=\`, "\\\n\n", "log.dirs=\nlog.retention.hours=-5",
 		"listeners=A://[::1]:1,B://:0\nlistener.security.protocol.map=A:SSL,B:PLAINTEXT\nadvertised.listeners=B://h:2",
-		"process.roles=broker\ncontroller.quorum.voters=2@h:1\ncontroller.listener.names=C\nlistener.name.c.ssl.key.password=x",
+		"process.roles=broker\ncontroller.quorum.voters=2@h:1\ncontroller.listener.names=C",
+		"listener.name.ssl.ssl.key.password=x\nssl.key.pasword=y",
 	} {
 		f.Add([]byte(seed))
 	}
@@ -121,7 +122,8 @@ func FuzzProperties(f *testing.F) {
 		layers.DescribeTopic(nil)
 		static.NoEffect()
 		b := layers.Broker()
-		if len(b.Listeners) == 0 || len(b.Voters) == 0 || len(b.LogDirs) == 0 || b.Security(b.Listeners[0].Name).Protocol == "" {
+		if len(b.Listeners) == 0 || len(b.Voters) == 0 || len(b.LogDirs) == 0 ||
+			b.Security(b.Listeners[0].Name).Protocol == "" {
 			t.Errorf("a valid node lacks a part: %+v", b)
 		}
 	})

@@ -60,7 +60,8 @@ func TestTheExampleMatchesTheDefinitions(t *testing.T) {
 func TestTheExampleChangesNothingEvenWithEveryLineUncommented(t *testing.T) {
 	example, err := os.ReadFile(examplePath)
 	must(t, err)
-	for _, text := range []string{string(example), regexp.MustCompile(`(?m)^#([a-z])`).ReplaceAllString(string(example), "$1")} {
+	uncommented := regexp.MustCompile(`(?m)^#([a-z])`).ReplaceAllString(string(example), "$1")
+	for _, text := range []string{string(example), uncommented} {
 		static := load(t, text)
 		got, want := *static.Layers(nil, nil).Topic(nil), *Defaults().Topic(nil)
 		got.view, want.view = view{}, view{}

@@ -194,17 +194,19 @@ func (s *Static) check(setting Setting) error {
 	case d.is(refused) && value != d.byDefault && value != "":
 		return shown.errorf("minikafka does not implement this security setting, and will not start without it; remove it")
 	}
-	if doubt := doubtAbout(value); doubt != "" && d.kind != TypePassword || misreadUTF8(value) {
+	if doubt := doubtAbout(d.kind, value); doubt != "" {
 		s.warnings = append(s.warnings, shown.errorf("%s", doubt).Error())
 	}
 	return nil
 }
 
 // doubtAbout says why a text value that Java would accept is probably not what was meant.
-func doubtAbout(value string) string {
+func doubtAbout(kind Type, value string) string {
 	switch {
 	case misreadUTF8(value):
 		return `read as ISO-8859-1, as Java does; for UTF-8, save the file with a BOM or write \uXXXX escapes`
+	case kind == TypePassword:
+		return "" // Any character may be meant.
 	case strings.Contains(value, " #"):
 		return "the # and what follows are part of the value; a comment needs a line of its own"
 	case strings.HasPrefix(value, `"`), strings.HasPrefix(value, "'"):

@@ -13,7 +13,8 @@ func summary(s *Static) string {
 	out := fmt.Sprintf("node %d broker=%v controller=%v voters=%v inter=%s dirs=%v",
 		b.NodeID, b.IsBroker, b.IsController, b.Voters, b.InterBrokerListener, b.LogDirs)
 	for _, l := range b.Listeners {
-		out += fmt.Sprintf(" | %s %s %s as %s", l.Name, l.Protocol, l.Addr(), joinHostPort(l.AdvertisedHost, l.AdvertisedPort))
+		out += fmt.Sprintf(" | %s %s %s as %s",
+			l.Name, l.Protocol, l.Addr(), joinHostPort(l.AdvertisedHost, l.AdvertisedPort))
 	}
 	return out
 }
@@ -70,7 +71,8 @@ func TestTypicalSetUpsGiveTheNodeThatKafkaWouldBe(t *testing.T) {
 				" | PLAINTEXT PLAINTEXT :9092 as kafka:9092 | CONTROLLER PLAINTEXT :9093 as :9093",
 		},
 		"a broker that is no voter": {
-			file: "node.id=4\ncontroller.quorum.voters=2@b:1,1@[::1]:1\ncontroller.listener.names=C\nlisteners=plaintext://[::]:0",
+			file: "node.id=4\ncontroller.quorum.voters=2@b:1,1@[::1]:1\ncontroller.listener.names=C\n" +
+				"listeners=plaintext://[::]:0",
 			want: "node 4 broker=true controller=false voters=[{1 [::1]:1} {2 b:1}] inter=PLAINTEXT dirs=[minikafka-data]" +
 				" | PLAINTEXT PLAINTEXT [::]:0 as :0",
 		},
@@ -78,7 +80,8 @@ func TestTypicalSetUpsGiveTheNodeThatKafkaWouldBe(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			static := load(t, c.file, strings.Fields(c.environ)...)
 			equal(t, "node", summary(static), c.want)
-			if got := strings.Join(static.Warnings(), "\n"); !strings.HasSuffix(got, c.warning) || (got == "") != (c.warning == "") {
+			got := strings.Join(static.Warnings(), "\n")
+			if !strings.HasSuffix(got, c.warning) || (got == "") != (c.warning == "") {
 				t.Errorf("the warnings are %q, want %q", got, c.warning)
 			}
 		})

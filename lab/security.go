@@ -37,7 +37,8 @@ func (c *Cluster) TLSConfig() *tls.Config {
 	return c.authority.Trust()
 }
 
-// secure spells Options.Users and Options.TLS in Kafka's keys. They apply to every listener, so that none is a way round.
+// secure spells Options.Users and Options.TLS in Kafka's keys. They apply to every listener, so that none
+// is a way round.
 func (c *Cluster) secure(base *config.Static, o Options) (*config.Static, error) {
 	if len(o.Users) == 0 && !o.TLS {
 		return base, nil

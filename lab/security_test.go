@@ -21,7 +21,8 @@ import (
 func TestUsersAndTLSSecureAClusterForEveryMechanism(t *testing.T) {
 	t.Parallel()
 	const user, password = `a=l,i "ce"`, `s\e"c;ret`
-	c := lab.New(t, lab.Options{Brokers: 3, TLS: true, Users: map[string]string{user: password}, Settings: map[string]string{
+	users := map[string]string{user: password}
+	c := lab.New(t, lab.Options{Brokers: 3, TLS: true, Users: users, Settings: map[string]string{
 		"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
 		"super.users":           "User:" + user,
 	}})
@@ -38,7 +39,8 @@ func TestUsersAndTLSSecureAClusterForEveryMechanism(t *testing.T) {
 		plain.Auth{User: user, Pass: password}.AsMechanism(), login.AsSha256Mechanism(), login.AsSha512Mechanism(),
 	} {
 		client, topic := connect(kgo.SASL(m)), fmt.Sprint("t", i)
-		_, err := kadm.NewClient(client).CreateTopic(t.Context(), 1, 3, map[string]*string{"min.insync.replicas": new("3")}, topic)
+		allInSync := map[string]*string{"min.insync.replicas": new("3")}
+		_, err := kadm.NewClient(client).CreateTopic(t.Context(), 1, 3, allInSync, topic)
 		if err == nil {
 			err = client.ProduceSync(t.Context(), &kgo.Record{Topic: topic}).FirstErr()
 		}

@@ -18,7 +18,7 @@ import (
 func fill(v reflect.Value, name string) {
 	switch v.Kind() {
 	case reflect.Struct:
-		if defaulted, ok := v.Addr().Interface().(interface{ Default() }); ok {
+		if defaulted, ok := reflect.TypeAssert[interface{ Default() }](v.Addr()); ok {
 			defaulted.Default()
 		}
 		for field, value := range v.Fields() {

@@ -4,6 +4,7 @@ package security
 
 import (
 	"bufio"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -129,4 +131,19 @@ func TestFranzGoPassesItsOwnSCRAMTests(t *testing.T) {
 			t.Errorf("%v: %v\n%s", m, err, out)
 		}
 	}
+}
+
+func TestAClientThatNeverAuthenticatesIsCutOff(t *testing.T) {
+	if os.Getenv("BROKER") != "" {
+		t.Skip("Kafka waits for connections.max.idle.ms")
+	}
+	e := shared(t)
+	loggedIn := e.named("admin")
+	for _, silent := range []*cluster.Conn{e.dial(saslListener, nil), e.dial(tlsListener, nil)} {
+		kit.Must(t, silent.SetReadDeadline(time.Now().Add(cluster.Patience)))
+		_, err := silent.Read(make([]byte, 1))
+		kit.Equal(t, "the end of a silent connection", err, io.EOF)
+	}
+	_, err := loggedIn.conn.Do(metadataRequest())
+	kit.Must(t, err)
 }

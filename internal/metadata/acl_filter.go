@@ -18,7 +18,8 @@ type ACLFilter kmsg.DeleteACLsRequestFilter
 // Check returns INVALID_REQUEST if a field holds a number that Kafka does not define.
 func (f ACLFilter) Check() error {
 	if f.ResourceType < kmsg.ACLResourceTypeAny || f.ResourceType > kmsg.ACLResourceTypeUser ||
-		f.ResourcePatternType < kmsg.ACLResourcePatternTypeAny || f.ResourcePatternType > kmsg.ACLResourcePatternTypePrefixed ||
+		f.ResourcePatternType < kmsg.ACLResourcePatternTypeAny ||
+		f.ResourcePatternType > kmsg.ACLResourcePatternTypePrefixed ||
 		f.Operation < kmsg.ACLOperationAny || f.Operation > operationTwoPhaseCommit ||
 		f.PermissionType < kmsg.ACLPermissionTypeAny || f.PermissionType > kmsg.ACLPermissionTypeAllow {
 		return protocol.Errorf(kerr.InvalidRequest, "unknown resource type, pattern type, operation or permission")

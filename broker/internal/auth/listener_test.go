@@ -155,20 +155,21 @@ func TestASettingThatCannotBeHonouredIsAnErrorWithItsRemedy(t *testing.T) {
 	p := newPKI(t)
 	p12 := p.file(must(pkcs12.Modern.Encode(p.server.Key, p.server.Certificate, nil, "pw")))
 	for want, settings := range map[string][]string{
-		"set ssl.keystore.location":                 nil,
-		"keytool -importkeystore -srckeystore '":    {"ssl.keystore.location=" + p.file([]byte{0xfe, 0xed, 0xfe, 0xed, 0})},
-		"password is wrong":                         {"ssl.keystore.location=" + p12, "ssl.keystore.password=hunter2"},
-		"set the store's type to PEM":               {"ssl.keystore.location=" + p.file([]byte(p.server.KeyPEM()))},
-		`"BCFKS" is not implemented`:                {"ssl.keystore.location=" + p12, "ssl.keystore.type=BCFKS"},
-		"no certificate for its key":                p.inline("ssl.keystore.key=" + p.ca.KeyPEM()),
-		"ssl.truststore.certificates: it holds no":  p.inline("ssl.truststore.certificates=junk"),
-		"must include TLSv1.2 or TLSv1.3":           p.inline("ssl.enabled.protocols=TLSv1"),
-		"names no suite":                            p.inline("ssl.cipher.suites=SSL_RSA_WITH_RC4_128_MD5"),
-		"ssl.principal.mapping.rules: expected":     p.inline("ssl.principal.mapping.rules=RULE:x"),
-		`"GSSAPI" is not implemented`:               p.inline(),
-		"PLAIN has no users":                        p.inline("sasl.enabled.mechanisms=PLAIN"),
-		"expected one login module":                 p.inline("sasl.enabled.mechanisms=PLAIN", plainJAAS+`user_a="hunter2"`),
-		"only Kafka's PlainLoginModule and ScramLo": p.inline("sasl.enabled.mechanisms=PLAIN", "sasl.jaas.config=a.B required;"),
+		"set ssl.keystore.location":                nil,
+		"keytool -importkeystore -srckeystore '":   {"ssl.keystore.location=" + p.file([]byte{0xfe, 0xed, 0xfe, 0xed, 0})},
+		"password is wrong":                        {"ssl.keystore.location=" + p12, "ssl.keystore.password=hunter2"},
+		"set the store's type to PEM":              {"ssl.keystore.location=" + p.file([]byte(p.server.KeyPEM()))},
+		`"BCFKS" is not implemented`:               {"ssl.keystore.location=" + p12, "ssl.keystore.type=BCFKS"},
+		"no certificate for its key":               p.inline("ssl.keystore.key=" + p.ca.KeyPEM()),
+		"ssl.truststore.certificates: it holds no": p.inline("ssl.truststore.certificates=junk"),
+		"must include TLSv1.2 or TLSv1.3":          p.inline("ssl.enabled.protocols=TLSv1"),
+		"names no suite":                           p.inline("ssl.cipher.suites=SSL_RSA_WITH_RC4_128_MD5"),
+		"ssl.principal.mapping.rules: expected":    p.inline("ssl.principal.mapping.rules=RULE:x"),
+		`"GSSAPI" is not implemented`:              p.inline(),
+		"PLAIN has no users":                       p.inline("sasl.enabled.mechanisms=PLAIN"),
+		"expected one login module":                p.inline("sasl.enabled.mechanisms=PLAIN", plainJAAS+`user_a="hunter2"`),
+		"only Kafka's PlainLoginModule": p.inline("sasl.enabled.mechanisms=PLAIN",
+			"sasl.jaas.config=a.B required;"),
 	} {
 		_, err := listener(config.SASLSSL, settings...)
 		mentions(t, "start", err, want)
@@ -182,7 +183,8 @@ func TestSubjectsArePrintedAsJavaPrintsThemAndThenMapped(t *testing.T) {
 	ca := must(certs.NewAuthority("test"))
 	client := must(ca.Issue(pkix.Name{ExtraNames: []pkix.AttributeTypeAndValue{
 		{Type: asn1.ObjectIdentifier{0, 9, 2342, 19200300, 100, 1, 25}, Value: "org"},
-		{Type: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 9, 1}, Value: asn1.RawValue{Tag: asn1.TagIA5String, Bytes: []byte("a")}},
+		{Type: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 9, 1},
+			Value: asn1.RawValue{Tag: asn1.TagIA5String, Bytes: []byte("a")}},
 		{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: "Duke"},
 		{Type: asn1.ObjectIdentifier{2, 5, 4, 11}, Value: " A, B"},
 	}}))

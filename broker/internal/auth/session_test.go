@@ -35,7 +35,8 @@ func session(t testing.TB, settings ...string) *Session {
 }
 
 func attempt(t *testing.T, s *Session, mechanism, user, password string) error {
-	if err := kerr.ErrorForCode(s.Handshake(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: mechanism}).ErrorCode); err != nil {
+	handshake := s.Handshake(&kmsg.SASLHandshakeRequest{Version: 1, Mechanism: mechanism})
+	if err := kerr.ErrorForCode(handshake.ErrorCode); err != nil {
 		return err
 	}
 	client, token, err := clientMechanism(mechanism, user, password).Authenticate(t.Context(), "")
@@ -101,7 +102,8 @@ func TestALoginExpiresUnlessTheSameUserRenewsIt(t *testing.T) {
 
 func TestStepsOutOfOrderAreIllegal(t *testing.T) {
 	s := session(t)
-	mentions(t, "a token first", kerr.ErrorForCode(s.Authenticate(&kmsg.SASLAuthenticateRequest{}).ErrorCode), "ILLEGAL_SASL_STATE")
+	early := s.Authenticate(&kmsg.SASLAuthenticateRequest{})
+	mentions(t, "a token first", kerr.ErrorForCode(early.ErrorCode), "ILLEGAL_SASL_STATE")
 	mentions(t, "then anything", s.Admit(kmsg.ApiVersions), "must follow a SaslHandshake")
 
 	s = session(t)
@@ -121,7 +123,8 @@ func FuzzTokens(f *testing.F) {
 		if _, err := s.Step(first); err == nil {
 			_, _ = s.Step(second)
 		}
-		knowsPassword := strings.HasSuffix(string(first), "\x00bob\x00b") || strings.HasSuffix(string(first), "\x00alice\x00a;'\"")
+		knowsPassword := strings.HasSuffix(string(first), "\x00bob\x00b") ||
+			strings.HasSuffix(string(first), "\x00alice\x00a;'\"")
 		if s.Principal() != "" && !knowsPassword {
 			t.Errorf("logged in as %s", s.Principal())
 		}

@@ -126,11 +126,12 @@ func parsePKCS12(data []byte, password string) (store, error) {
 // its line breaks.
 func parsePEM(text, password string) (store, error) {
 	var found store
-	for _, block := range regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END `).FindAllStringSubmatch(text, -1) {
+	blocks := regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END `)
+	for _, block := range blocks.FindAllStringSubmatch(text, -1) {
 		kind := block[1]
 		der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(block[2]), ""))
 		if err != nil {
-			return store{}, fmt.Errorf("its %s is not base64; convert an old-style encrypted key with openssl pkcs8 -topk8", kind)
+			return store{}, fmt.Errorf("its %s is not base64; convert an encrypted key with openssl pkcs8 -topk8", kind)
 		}
 		switch kind {
 		case "CERTIFICATE":

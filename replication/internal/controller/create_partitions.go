@@ -40,7 +40,8 @@ func (d *Decision) grow(p *placer, wanted kmsg.CreatePartitionsRequestTopic, val
 		return err
 	}
 	for i, partition := range added {
-		d.Edit(metadata.Edit{Partition: &metadata.PartitionEdit{Topic: topic.ID, Index: int32(has + i), Partition: partition}})
+		edit := metadata.PartitionEdit{Topic: topic.ID, Index: int32(has + i), Partition: partition}
+		d.Edit(metadata.Edit{Partition: &edit})
 	}
 	d.notef("topic %s grew from %d to %d partitions", topic.Name, has, wanted.Count)
 	return nil

@@ -28,7 +28,8 @@ func (d *Decision) createTopics(req *kmsg.CreateTopicsRequest) kmsg.Response {
 	resp := req.ResponseKind().(*kmsg.CreateTopicsResponse)
 	layers := d.layers()
 	c := creation{placer: d.newPlacer(layers.Broker()), layers: layers}
-	for wanted, repeated := range distinct.By(req.Topics, func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic }) {
+	name := func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic }
+	for wanted, repeated := range distinct.By(req.Topics, name) {
 		result := kmsg.NewCreateTopicsResponseTopic()
 		topic, err := (*metadata.Topic)(nil), errDuplicateTopic
 		if !repeated {

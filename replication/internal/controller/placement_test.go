@@ -38,7 +38,8 @@ func (d *Decision) tryTopic(name string, partitions, replicas int) kmsg.CreateTo
 func TestPlacementSpreadsLeadersAndRacksAndPrefersLiveBrokers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		brokers := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) metadata.Broker {
-			return metadata.Broker{Rack: rapid.SampledFrom([]string{"", "a", "b"}).Draw(t, "rack"), Fenced: rapid.Bool().Draw(t, "fenced")}
+			rack := rapid.SampledFrom([]string{"", "a", "b"}).Draw(t, "rack")
+			return metadata.Broker{Rack: rack, Fenced: rapid.Bool().Draw(t, "fenced")}
 		}), 0, 6).Draw(t, "brokers")
 		d := decideWith(nil, append(brokers, metadata.Broker{})...)
 		leads, liveRacks := map[int32]int{}, map[string]bool{}
