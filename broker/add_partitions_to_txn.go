@@ -15,11 +15,12 @@ import (
 
 func (b *Broker) addPartitionsToTxn(r *request, req *kmsg.AddPartitionsToTxnRequest) kmsg.Response {
 	resp := &kmsg.AddPartitionsToTxnResponse{Version: req.Version}
-	if req.Version < 4 {
+	switch {
+	case req.Version < 4:
 		resp.Topics = b.addForProducer(r, req)
-	} else if !r.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource) {
+	case !r.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource):
 		resp.ErrorCode = kerr.ClusterAuthorizationFailed.Code
-	} else {
+	default:
 		for _, asked := range req.Transactions {
 			resp.Transactions = append(resp.Transactions, b.addForLeader(r, asked))
 		}
@@ -27,7 +28,9 @@ func (b *Broker) addPartitionsToTxn(r *request, req *kmsg.AddPartitionsToTxnRequ
 	return resp
 }
 
-func (b *Broker) addForProducer(r *request, req *kmsg.AddPartitionsToTxnRequest) []kmsg.AddPartitionsToTxnResponseTopic {
+func (b *Broker) addForProducer(
+	r *request, req *kmsg.AddPartitionsToTxnRequest,
+) []kmsg.AddPartitionsToTxnResponseTopic {
 	a := addition{id: req.TransactionalID, producer: shard.Producer{ID: req.ProducerID, Epoch: req.ProducerEpoch}}
 	var topics []kmsg.AddPartitionsToTxnResponseTopic
 	for _, asked := range req.Topics {

@@ -7,13 +7,17 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/group"
 )
 
-// The parts of a group, as Groups shows them.
 type (
-	Group          = group.View           // Group is a consumer group of either protocol.
-	GroupMember    = group.MemberView     // GroupMember is a member, with its partitions.
-	GroupOffset    = group.OffsetView     // GroupOffset is a committed offset.
-	Rebalance      = group.Rebalance      // Rebalance is when a rebalance began, and why.
-	TopicPartition = group.TopicPartition // TopicPartition names a partition.
+	// Group is a consumer group of either protocol.
+	Group = group.View
+	// GroupMember is a member of a Group, with its partitions.
+	GroupMember = group.MemberView
+	// GroupOffset is an offset that a Group has committed.
+	GroupOffset = group.OffsetView
+	// Rebalance is when a rebalance began, and why.
+	Rebalance = group.Rebalance
+	// TopicPartition names a partition.
+	TopicPartition = group.TopicPartition
 )
 
 // Groups copies the groups that this broker coordinates, in the order of their ids.

@@ -37,7 +37,8 @@ func (b *Broker) writeTxnMarkers(r *request, req *kmsg.WriteTxnMarkersRequest) k
 					waiting = append(waiting, func() { outcomes[i].ErrorCode = protocol.Code(finish()) })
 				}
 			}
-			written.Topics = append(written.Topics, kmsg.WriteTxnMarkersResponseMarkerTopic{Topic: t.Topic, Partitions: outcomes})
+			written.Topics = append(written.Topics,
+				kmsg.WriteTxnMarkersResponseMarkerTopic{Topic: t.Topic, Partitions: outcomes})
 		}
 		resp.Markers = append(resp.Markers, written)
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,6 +22,7 @@ import (
 func TestStories(t *testing.T) {
 	shardtest.RunStories(t, func(t *testing.T) func(shardtest.Command) []string {
 		s := &story{t: t, world: newWorld(), classics: map[string]*fakeClassic{}, consumers: map[string]*fakeConsumer{}}
+		s.replies = make(chan func() string, 10)
 		t.Cleanup(s.Close)
 		return s.do
 	})
@@ -34,9 +34,7 @@ type story struct {
 	*world
 	classics  map[string]*fakeClassic
 	consumers map[string]*fakeConsumer
-
-	mu      sync.Mutex
-	replies []string // To requests that may be held.
+	replies   chan func() string // To requests that may be held. Each updates its member and describes itself.
 }
 
 type fakeClassic struct {
@@ -51,8 +49,12 @@ var uuidSuffix = regexp.MustCompile(`-[0-9a-f-]{36}`)
 func (s *story) do(c shardtest.Command) []string {
 	printed := s.dispatch(c)
 	synctest.Wait()
-	slices.Sort(s.replies)
-	printed, s.replies = append(printed, s.replies...), nil
+	var replies []string
+	for len(s.replies) > 0 {
+		replies = append(replies, (<-s.replies)())
+	}
+	slices.Sort(replies)
+	printed = append(printed, replies...)
 	for i, line := range printed {
 		printed[i] = strings.TrimSpace(uuidSuffix.ReplaceAllString(line, ""))
 	}
@@ -138,13 +140,10 @@ func (s *story) classic(c shardtest.Command) *fakeClassic {
 func (s *story) later(name string, request func() (code int16, apply func() string)) {
 	go func() {
 		code, apply := request()
-		s.mu.Lock()
-		defer s.mu.Unlock()
 		if code != 0 {
-			s.replies = append(s.replies, name+": "+shardtest.Outcome(code))
-		} else {
-			s.replies = append(s.replies, name+": "+apply())
+			apply = func() string { return shardtest.Outcome(code) }
 		}
+		s.replies <- func() string { return name + ": " + apply() }
 	}()
 }
 
