@@ -23,11 +23,6 @@ type (
 // Groups copies the groups that this broker coordinates, in the order of their ids.
 func (b *Broker) Groups(ctx context.Context) []Group { return b.coordinators.groups.Views(ctx) }
 
-// TransactionalIDs names the producers whose transactions this broker coordinates and has yet to complete.
-func (b *Broker) TransactionalIDs(ctx context.Context) map[int64]string {
-	return b.coordinators.transactions.Unfinished(ctx)
-}
-
 // Expire does now what the coordinators' periodic checks would do next: it aborts the transactions that have timed out,
 // and deletes the offsets, groups and transactional ids that are past their time.
 func (b *Broker) Expire(ctx context.Context) error {

@@ -69,16 +69,3 @@ func (c *Coordinator) List(ctx context.Context, req *kmsg.ListTransactionsReques
 	}
 	return resp
 }
-
-// Unfinished maps the producer of each transaction that is open or ending to its transactional id.
-func (c *Coordinator) Unfinished(ctx context.Context) map[int64]string {
-	ids := map[int64]string{}
-	_ = c.shards.Each(ctx, func(m *machine) { // A partial picture serves a person better than none.
-		for id, t := range m.transactions {
-			if t.state == ongoing || t.isEnding() {
-				ids[t.producer.ID] = id
-			}
-		}
-	})
-	return ids
-}
