@@ -21,7 +21,8 @@ type step struct {
 }
 
 func TestEachCoordinatorRequestNeedsItsACLs(t *testing.T) {
-	e := shared(t)
+	t.Parallel()
+	e := fresh(t) // On the shared broker, other tests let every user write to their topics.
 	topic, group, id := e.Topic(1, 1), e.Name(), e.Name()
 	names := map[kmsg.ACLResourceType]string{onTopic: topic, onGroup: group, onTxnID: id, onCluster: "kafka-cluster"}
 	for kind, key := range []string{group, id} {
