@@ -17,10 +17,11 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/shard"
 	"github.com/minikafka/minikafka/broker/internal/shard/shardtest"
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/tale"
 )
 
 func TestStories(t *testing.T) {
-	shardtest.RunStories(t, func(t *testing.T) func(shardtest.Command) []string {
+	tale.Run(t, func(t *testing.T) func(tale.Command) []string {
 		s := &story{t: t, world: newWorld(), classics: map[string]*fakeClassic{}, consumers: map[string]*fakeConsumer{}}
 		s.replies = make(chan func() string, 10)
 		t.Cleanup(s.Close)
@@ -46,7 +47,7 @@ type fakeClassic struct {
 
 var uuidSuffix = regexp.MustCompile(`-[0-9a-f-]{36}`)
 
-func (s *story) do(c shardtest.Command) []string {
+func (s *story) do(c tale.Command) []string {
 	printed := s.dispatch(c)
 	synctest.Wait()
 	var replies []string
@@ -61,7 +62,7 @@ func (s *story) do(c shardtest.Command) []string {
 	return printed
 }
 
-func (s *story) dispatch(c shardtest.Command) []string {
+func (s *story) dispatch(c tale.Command) []string {
 	ctx := s.t.Context()
 	switch c.Verb {
 	case "topic":
@@ -112,7 +113,7 @@ func (s *story) dispatch(c shardtest.Command) []string {
 	return nil
 }
 
-func (s *story) set(c shardtest.Command) {
+func (s *story) set(c tale.Command) {
 	o := &s.options
 	o.InitialRebalanceDelay = millis(c.Int("initial-delay-ms", 0))
 	o.MaxGroups = int(c.Int("max-groups", 100))
@@ -120,7 +121,7 @@ func (s *story) set(c shardtest.Command) {
 	o.ConsumerMaxSize = o.MaxSize
 }
 
-func (s *story) duration(c shardtest.Command) time.Duration {
+func (s *story) duration(c tale.Command) time.Duration {
 	d, err := time.ParseDuration(c.Words[0])
 	if err != nil {
 		s.t.Fatal(err)
@@ -128,7 +129,7 @@ func (s *story) duration(c shardtest.Command) time.Duration {
 	return d
 }
 
-func (s *story) classic(c shardtest.Command) *fakeClassic {
+func (s *story) classic(c tale.Command) *fakeClassic {
 	name := c.Words[0]
 	if s.classics[name] == nil {
 		s.classics[name] = &fakeClassic{instance: nullable(c.Args["instance"])}
@@ -147,7 +148,7 @@ func (s *story) later(name string, request func() (code int16, apply func() stri
 	}()
 }
 
-func (s *story) join(c shardtest.Command) {
+func (s *story) join(c tale.Command) {
 	name, m := c.Words[0], s.classic(c)
 	req := &kmsg.JoinGroupRequest{
 		Version: int16(c.Int("version", 9)), Group: "g", MemberID: m.id, InstanceID: m.instance, ProtocolType: "consumer",
@@ -175,7 +176,7 @@ func (s *story) join(c shardtest.Command) {
 }
 
 // sync takes the leader's assignments as name=0,1.
-func (s *story) sync(c shardtest.Command) {
+func (s *story) sync(c tale.Command) {
 	m := s.classic(c)
 	req := &kmsg.SyncGroupRequest{Group: "g", MemberID: m.id, InstanceID: m.instance, Generation: m.generation}
 	for name, list := range c.Args {
@@ -204,7 +205,7 @@ func (s *story) sync(c shardtest.Command) {
 	})
 }
 
-func (s *story) beat(c shardtest.Command) string {
+func (s *story) beat(c tale.Command) string {
 	name := c.Words[0]
 	if s.consumers[name] == nil {
 		s.consumers[name] = newFakeConsumer("g", name, "t")
@@ -227,7 +228,7 @@ func (s *story) beat(c shardtest.Command) string {
 	return line
 }
 
-func (s *story) commit(c shardtest.Command) string {
+func (s *story) commit(c tale.Command) string {
 	topic, _ := s.catalog.Load().Topic(cmp.Or(c.Args["topic"], "t"))
 	commit := Commit{Group: "g", Generation: -1, KnowsEpochs: true, RetentionMillis: int64(c.Int("retention-ms", -1))}
 	commit.Offsets = []Offset{{
@@ -245,7 +246,7 @@ func (s *story) commit(c shardtest.Command) string {
 	return shardtest.OutcomeOf(s.Commit(s.t.Context(), commit)[0])
 }
 
-func (s *story) fetch(c shardtest.Command) string {
+func (s *story) fetch(c tale.Command) string {
 	req := kmsg.OffsetFetchRequestGroup{Group: "g", MemberEpoch: -1}
 	topics, err := s.FetchOffsets(s.t.Context(), req, slices.Contains(c.Words, "stable"))
 	line := shardtest.OutcomeOf(err)
@@ -259,7 +260,7 @@ func (s *story) fetch(c shardtest.Command) string {
 	return line
 }
 
-func (s *story) describe(c shardtest.Command) (lines []string) {
+func (s *story) describe(c tale.Command) (lines []string) {
 	views := s.Views(s.t.Context())
 	if len(views) == 0 {
 		return []string{"no group"}

@@ -1,4 +1,5 @@
-package shardtest
+// Package tale runs tests that are told as stories: commands, each followed by what it must print.
+package tale
 
 import (
 	"cmp"
@@ -10,10 +11,6 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
-
-	"github.com/twmb/franz-go/pkg/kerr"
-
-	"github.com/minikafka/minikafka/protocol"
 )
 
 var update = flag.Bool("update", false, "rewrite the stories with what they print")
@@ -48,20 +45,17 @@ func (c Command) Int(key string, otherwise int32) int32 {
 	return int32(n)
 }
 
-// Outcome is "ok", or the name of the error code.
-func Outcome(code int16) string {
-	if code == 0 {
-		return "ok"
+// IDs returns an argument that lists node ids, such as isr=1,2.
+func (c Command) IDs(key string) (ids []int32) {
+	for text := range strings.FieldsFuncSeq(c.Args[key], func(r rune) bool { return r == ',' }) {
+		ids = append(ids, Command{Args: map[string]string{key: text}}.Int(key, 0))
 	}
-	return kerr.TypedErrorForCode(code).Message
+	return ids
 }
 
-// OutcomeOf is Outcome for an error.
-func OutcomeOf(err error) string { return Outcome(protocol.Code(err)) }
-
-// RunStories runs each testdata/*.txt in a bubble of its own. In a story, a line is a comment (#), a command, or,
+// Run runs each testdata/*.txt in a bubble of its own. In a story, a line is a comment (#), a command, or,
 // indented, what the command before it must print. The flag -update rewrites the files with what was printed.
-func RunStories(t *testing.T, begin func(*testing.T) func(Command) []string) {
+func Run(t *testing.T, begin func(*testing.T) func(Command) []string) {
 	paths, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no stories: %v", err)
