@@ -37,10 +37,12 @@ func setting(t *testing.T, name string, otherwise uint64) uint64 {
 }
 
 func TestHistories(t *testing.T) {
-	first := setting(t, "SIM_SEED", 1)
+	all, first := t, setting(t, "SIM_SEED", 1)
 	for seed := first; seed < first+setting(t, "SIM_HISTORIES", histories); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); all.Failed() {
+				t.Skip("another history has failed")
+			}
 			synctest.Test(t, func(t *testing.T) { simulate(t, seed) })
 		})
 	}

@@ -18,6 +18,10 @@ func (r *revision) elect(uncleanAllowed func() bool) string {
 		r.leadAlone(id)
 		return "elected from the eligible leader replicas"
 	}
+	if len(r.Replicas) == 1 && r.d.IsLive(r.Replicas[0]) {
+		r.leadAlone(r.Replicas[0])
+		return "elected as the only replica"
+	}
 	if id, ok := r.longestLog(); ok && r.d.IsLive(id) {
 		r.leadAlone(id)
 		return "elected for the longest log, as any replica may have lost data"
@@ -52,9 +56,6 @@ func (r *revision) leadAlone(id int32) {
 func (r *revision) longestLog() (int32, bool) {
 	if !r.Orphaned() {
 		return metadata.NoLeader, false
-	}
-	if len(r.Replicas) == 1 {
-		return r.Replicas[0], true
 	}
 	var ends []metadata.LogEnd
 	for _, id := range r.Replicas {

@@ -1,0 +1,153 @@
+package replication
+
+import (
+	"errors"
+	"log/slog"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/log"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// pair is one partition on brokers 1 and 2, between which the test carries the fetches.
+type pair struct {
+	replicas map[int32]*Partition
+	state    metadata.Partition
+}
+
+func newPair(t *testing.T) *pair {
+	t.Helper()
+	p := &pair{replicas: map[int32]*Partition{}, state: metadata.Partition{Replicas: []int32{1, 2}, ISR: []int32{1, 2}}}
+	for _, id := range p.state.Replicas {
+		store := must(log.Open(must(log.OpenFolders(disk.NewMem(), []string{"/data"}, id)), log.Options{}))
+		t.Cleanup(store.Kill)
+		m := &Member{id: id, options: MemberOptions{Logger: slog.New(slog.DiscardHandler)}}
+		p.replicas[id] = newPartition(m, must(store.Log(log.ID{Topic: "t"}, config.Defaults().Topic(nil))))
+	}
+	return p
+}
+
+func (p *pair) elect(id int32) {
+	p.state.Leader, p.state.LeaderEpoch, p.state.Epoch = id, p.state.LeaderEpoch+1, p.state.Epoch+1
+	for _, replica := range p.replicas {
+		replica.update(&metadata.Image{}, p.state, 1)
+	}
+}
+
+func (p *pair) write(values ...string) (last Receipt) {
+	for _, value := range values {
+		var batch record.Builder
+		batch.Add(time.Now().UnixMilli(), nil, []byte(value))
+		last = must(p.replicas[p.state.Leader].Append(Write{
+			Records: batch.Build(), AppendOptions: log.AppendOptions{LeaderEpoch: AnyEpoch},
+		}))
+	}
+	return last
+}
+
+// fetch is one round trip of the follower's.
+func (p *pair) fetch() {
+	id := 3 - p.state.Leader
+	asked, got := p.replicas[id].fetchRequest(p.state.LeaderEpoch, 1<<20), kmsg.NewFetchResponseTopicPartition()
+	found := must(p.replicas[p.state.Leader].Read(Fetch{
+		Offset: record.Offset(asked.FetchOffset), LeaderEpoch: AnyEpoch, LastEpoch: record.LeaderEpoch(asked.LastFetchedEpoch),
+		MaxBytes: 1 << 20, Replica: id,
+	}))
+	defer found.Release()
+	got.HighWatermark, got.RecordBatches = int64(found.Offsets.HighWatermark), must(found.AppendTo(nil))
+	if found.Diverged {
+		got.DivergingEpoch.Epoch, got.DivergingEpoch.EndOffset = int32(found.Epoch), int64(found.EpochEnd)
+	}
+	must(0, p.replicas[id].replicate(&asked, &got))
+}
+
+func (p *pair) stored(id int32) (values string) {
+	found := must(p.replicas[id].log.Read(0, 1<<20, true, log.ToEnd))
+	defer found.Release()
+	for batch := range record.Batches(must(found.AppendTo(nil))) {
+		s := batch.Scan()
+		for s.Next() {
+			values += string(s.Record.Value)
+		}
+		s.Close()
+	}
+	return values
+}
+
+func TestALeaderThatLeavesAndReturnsDoesNotAcknowledgeAnotherRecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPair(t)
+		p.elect(1)
+		lost := p.write("x")
+		p.elect(2)
+		p.write("a")
+		for range 4 {
+			p.fetch()
+		}
+		p.elect(1)
+		if p.stored(1) != "a" || p.replicas[1].log.Offsets().HighWatermark != lost.NextOffset {
+			t.Fatalf("the first leader holds %q up to %+v", p.stored(1), p.replicas[1].log.Offsets())
+		}
+		if err := p.replicas[1].AwaitCommit(t.Context(), lost.LeaderEpoch, lost.NextOffset); !errors.Is(err, kerr.NotLeaderForPartition) {
+			t.Errorf("the write that was cut off got %v", err)
+		}
+	})
+}
+
+// Each writes in epochs that the other never saw, so one truncation is not enough (KIP-279).
+func TestLogsThatDifferOverSeveralEpochsComeTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPair(t)
+		p.elect(1)
+		p.write("a")
+		p.fetch()
+		p.write("x", "x")
+		p.elect(2)
+		p.write("b", "c", "d")
+		p.elect(1)
+		p.write("x")
+		p.elect(2)
+		p.write("e")
+		p.fetch()
+		if high := p.replicas[2].log.Offsets().HighWatermark; high != 0 {
+			t.Errorf("a fetch from a log that differs moved the high watermark to %d", high)
+		}
+		for range 3 {
+			p.fetch()
+		}
+		if got := p.stored(1); got != "abcde" {
+			t.Errorf("the follower holds %q", got)
+		}
+	})
+}
+
+func TestANewLeaderIsUnsettledUntilItsInheritanceIsCommitted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPair(t)
+		p.elect(1)
+		p.write("a")
+		p.fetch()
+		p.elect(2)
+		for _, want := range []bool{false, true} {
+			if _, _, settled, err := p.replicas[2].Position(AnyEpoch); settled != want || err != nil {
+				t.Errorf("settled is %v (%v), want %v", settled, err, want)
+			}
+			p.fetch()
+		}
+	})
+}

@@ -1,0 +1,49 @@
+package replication
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+)
+
+func TestWhenABrokerIsFencedAndUnfenced(t *testing.T) {
+	const timeout = time.Second
+	beat := func(epoch int64) func(*sessions) {
+		return func(s *sessions) { s.heard(context.Background(), &request{Node: 2, BrokerEpoch: epoch}, false) }
+	}
+	wait := func(*sessions) { time.Sleep(timeout + time.Millisecond) }
+	attach := func(s *sessions) { s.heard(context.Background(), &request{Node: 2, BrokerEpoch: 5}, true) }
+	refuse := func(s *sessions) { s.markGone(2, 5) }
+	for name, c := range map[string]struct {
+		broker metadata.Broker
+		events []func(*sessions)
+		flip   bool
+		why    string
+	}{
+		"a new voter gives it a session":    {},
+		"it is heard":                       {events: []func(*sessions){wait, beat(5)}},
+		"it falls silent":                   {events: []func(*sessions){beat(5), wait}, flip: true, why: "no heartbeat"},
+		"only an earlier run is heard":      {events: []func(*sessions){wait, beat(4)}, flip: true, why: "no heartbeat"},
+		"the voter itself was paused":       {events: []func(*sessions){beat(5), wait, (*sessions).resume}},
+		"it shares the voter's process":     {events: []func(*sessions){attach, wait}},
+		"its port refuses":                  {events: []func(*sessions){beat(5), refuse}, flip: true, why: "refuses"},
+		"it is fenced and stays silent":     {broker: metadata.Broker{Fenced: true}},
+		"it is fenced and heard again":      {broker: metadata.Broker{Fenced: true}, events: []func(*sessions){beat(5)}, flip: true},
+		"it is heard after saying its last": {broker: metadata.Broker{Fenced: true, Stopped: true}, events: []func(*sessions){beat(5)}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := newSessions()
+			for _, event := range c.events {
+				event(s)
+			}
+			c.broker.ID, c.broker.Epoch = 2, 5
+			if flip, why := s.verdict(&c.broker, timeout, time.Now()); flip != c.flip || !strings.Contains(why, c.why) {
+				t.Errorf("%s: got %v because %q", name, flip, why)
+			}
+		})
+	}
+}
