@@ -33,12 +33,6 @@ type Event struct {
 	Reason     string
 }
 
-// String tells the event in one line.
-func (e Event) String() string {
-	return fmt.Sprintf("%s %s-%d offsets %s (%s): %s",
-		e.Action, e.Topic, e.Partition, e.offsets(), size(e.SizeBytes), e.Reason)
-}
-
 func (e Event) offsets() string {
 	return fmt.Sprintf("%d-%d", e.BaseOffset, max(e.BaseOffset, e.NextOffset-1))
 }

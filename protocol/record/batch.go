@@ -142,8 +142,8 @@ func (b Batch) SetBaseOffset(o Offset) { b.putInt64(atBaseOffset, int64(o)) }
 // SetLeaderEpoch stamps the batch with the epoch of its leader. The CRC does not cover it.
 func (b Batch) SetLeaderEpoch(e LeaderEpoch) { b.putInt32(atLeaderEpoch, int32(e)) }
 
-// SetLogAppendTime gives every record the broker's time, and redoes the CRC.
-func (b Batch) SetLogAppendTime(unixMs int64) {
+// setLogAppendTime gives every record the broker's time, and redoes the CRC.
+func (b Batch) setLogAppendTime(unixMs int64) {
 	*b.flags() |= logAppendTimeBit
 	b.putInt64(atMaxTimestamp, unixMs)
 	b.seal()

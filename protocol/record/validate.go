@@ -73,7 +73,7 @@ func Validate(data []byte, rules *Rules) (Batch, error) {
 		}
 	}
 	if rules.LogAppendTime {
-		b.SetLogAppendTime(rules.NowMs)
+		b.setLogAppendTime(rules.NowMs)
 	} else if b.IsLogAppendTime() || b.MaxTimestamp() != maxTimestamp {
 		*b.flags() &^= logAppendTimeBit
 		b.putInt64(atMaxTimestamp, maxTimestamp)
