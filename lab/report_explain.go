@@ -116,6 +116,7 @@ func (c *Cluster) Explain(ctx context.Context, name string, o ExplainOptions) (*
 	slices.SortStableFunc(x.Replicas, func(a, b ReplicaExplanation) int {
 		return cmp.Or(cmp.Compare(a.Partition, b.Partition), followsLeader[a.Leader]-followsLeader[b.Leader])
 	})
+	nameTransactions(ctx, via, x)
 	noticed := c.gatherNotices(ctx, via, name)
 	x.Remarks = Remarks{Warnings: noticed.warnings(), SilentNodes: silent}
 	if len(o.With) > 0 {

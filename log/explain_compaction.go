@@ -61,7 +61,7 @@ func (x *explainer) explainHolds(s *segment, e *SegmentExplanation, dirty bool, 
 		e.because(Cause{
 			Reason: OpenTransaction,
 			Detail: fmt.Sprintf("compaction stops at offset %d, where a transaction is still open", log.LastStable),
-			Sooner: "commit or abort the transaction; kafka-transactions.sh describe-producers names it",
+			Sooner: "commit or abort the transaction",
 		})
 	}
 }
