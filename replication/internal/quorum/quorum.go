@@ -91,7 +91,7 @@ func (q *Quorum) start() (err error) {
 		return err
 	}
 	config := newConfig(o)
-	transport := newTransport(q, config.Logger)
+	transport := newTransport(q)
 	if q.raft, err = raft.NewRaft(config, q.machine, logs, q.stable, o.Storage.snapshots, transport); err != nil {
 		return errors.Join(err, transport.Close())
 	}

@@ -25,10 +25,11 @@ type transport struct {
 	requests chan raft.RPC
 }
 
-func newTransport(q *Quorum, logger hclog.Logger) *transport {
+func newTransport(q *Quorum) *transport {
 	t := &transport{q: q, requests: make(chan raft.RPC)}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-		Stream: streams{q}, Logger: logger, Timeout: rpcTimeout, MaxPool: 2,
+		Stream: streams{q}, Timeout: rpcTimeout, MaxPool: 2,
+		Logger: hclog.NewNullLogger(), // Its goroutines may outlive Close by a moment, and the logger may not.
 		MaxRPCsInFlight: 1, // The controller has one entry under way at a time, so a pipeline would gain nothing.
 	})
 	q.tasks.Go(t.screen)
