@@ -19,6 +19,7 @@ type api struct {
 	needs      access
 	newRequest func() kmsg.Request
 	handle     func(*request, kmsg.Request) kmsg.Response
+	latency    *histogram // Set by the server.
 }
 
 // serve makes a row. A handler that returns nil sends no reply, or has sent its own.
@@ -63,6 +64,7 @@ type request struct {
 
 	await func(context.Context) // Set by a handler whose reply must wait without holding up the next request.
 	fatal error
+	watch stopwatch
 
 	refusedFetches []protocol.FetchPartition // By a fault.
 }
@@ -111,9 +113,12 @@ func (c *conn) dispatch(frame []byte) error {
 		c.awaitReady(header.ClientID)
 	}
 	r := &c.request
-	*r = request{Header: header, api: a, conn: c, ctx: c.ctx, view: c.server.view()}
+	*r = request{Header: header, api: a, conn: c, ctx: c.ctx, view: c.server.view(), watch: c.server.startWatch(a)}
 	if resp := r.handle(req); resp != nil {
 		c.replies.add(header.CorrelationID, resp, r.await)
+	}
+	if r.await == nil {
+		c.server.stopWatch(r.watch)
 	}
 	err = r.fatal
 	*r = request{} // An idle connection must not keep a frame or an old view alive.

@@ -55,6 +55,9 @@ func (f *fetching) reply() {
 			f.hangUp(err)
 			return
 		}
+		if f.replica < 0 && s.found.SizeBytes > 0 {
+			s.partition.CountSent(s.found.SizeBytes, s.found.Next-record.Offset(s.asked.FetchOffset))
+		}
 	}
 	w.add(out.out[sent:])
 	w.flush()

@@ -26,6 +26,8 @@ const raftFolder = "__cluster_metadata-raft"
 type Options struct {
 	Config *config.Static
 	Logger *slog.Logger
+	// Events also gets each line of the log that it enables, whatever the levels of Logger. It may be nil.
+	Events slog.Handler
 
 	// The seams. Each defaults to the real thing.
 	FS           disk.FS
@@ -72,6 +74,9 @@ func Start(ctx context.Context, o Options) (*Node, error) {
 	o.VoterNetwork, o.BootID = cmp.Or(o.VoterNetwork, o.Network), cmp.Or(o.BootID, systemBootID())
 	n := &Node{options: o, raft: o.Raft, ports: newPorts(), failed: make(chan error, 1)}
 	n.logger, n.levels = logging.Control(o.Logger)
+	if o.Events != nil {
+		n.logger = slog.New(slog.NewMultiHandler(n.logger.Handler(), o.Events))
+	}
 	n.firstLevel, _ = logging.ParseLevel(n.levels.All()[logging.Root]) // It is a name that the package gave.
 	if err := n.start(ctx); err != nil {
 		return nil, errors.Join(err, n.Kill())

@@ -36,6 +36,7 @@ type queuedReply struct {
 	correlationID int32
 	resp          kmsg.Response
 	await         func(context.Context) // Completes resp. It may be nil.
+	watch         stopwatch             // Runs on through await.
 }
 
 // add replies with resp, once await has returned if there is one.
@@ -53,7 +54,7 @@ func (r *replies) add(correlationID int32, resp kmsg.Response, await func(contex
 	}
 	r.queued.Add(1)
 	r.drained.Add(1)
-	r.queue <- queuedReply{correlationID, resp, await}
+	r.queue <- queuedReply{correlationID, resp, await, r.conn.request.watch}
 }
 
 func (r *replies) sendQueued() {
@@ -61,6 +62,7 @@ func (r *replies) sendQueued() {
 	for reply := range r.queue {
 		if reply.await != nil {
 			reply.await(r.conn.ctx)
+			r.conn.server.stopWatch(reply.watch)
 		}
 		out = protocol.AppendResponse(out[:0], reply.correlationID, reply.resp)
 		r.write(out)

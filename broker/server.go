@@ -18,12 +18,13 @@ import (
 
 // server accepts the connections of one role's listeners, within the limits on their number.
 type server struct {
-	node   *Node
-	logger *slog.Logger
-	apis   map[kmsg.Key]*api
-	view   func() *replication.View
-	budget *protocol.Budget
-	guard  guard
+	node    *Node
+	logger  *slog.Logger
+	apis    map[kmsg.Key]*api
+	view    func() *replication.View
+	budget  *protocol.Budget
+	guard   guard
+	started time.Time
 
 	sockets map[net.Listener]config.Listener
 
@@ -41,11 +42,11 @@ func newServer(n *Node, apis []api, view func() *replication.View) *server {
 	s := &server{
 		node: n, logger: n.named("network"), apis: map[kmsg.Key]*api{}, view: view,
 		budget:  protocol.NewBudget(max(limits.QueuedMaxRequestBytes, int64(limits.RequestMaxBytes))),
-		sockets: map[net.Listener]config.Listener{}, byHost: map[string]int{},
+		sockets: map[net.Listener]config.Listener{}, byHost: map[string]int{}, started: time.Now(),
 	}
 	s.guard.logger = n.named("authorizer")
 	for i := range apis {
-		s.apis[apis[i].key] = &apis[i]
+		s.apis[apis[i].key], apis[i].latency = &apis[i], new(histogram)
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s

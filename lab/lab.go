@@ -30,6 +30,7 @@ import (
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/lab/internal/feed"
 )
 
 // Options describe a cluster. The zero value is one broker on a free port, in a temporary folder.
@@ -59,7 +60,9 @@ type Options struct {
 
 // Cluster is the nodes that run in this process. With one process per node, that is one node of the whole cluster.
 type Cluster struct {
-	logger *slog.Logger
+	logger *slog.Logger // Writes to both of the next two.
+	output *slog.Logger
+	feed   feed.Feed
 	folder *folder
 	clock  clock.Wall
 	nodes  []*node
@@ -102,9 +105,10 @@ func New(t testing.TB, o Options) *Cluster {
 // Start returns a cluster that serves, which the caller must Close. ctx bounds only the start.
 func Start(ctx context.Context, o Options) (*Cluster, error) {
 	c := &Cluster{
-		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), failed: make(chan error, 1), turn: make(chan struct{}, 1),
+		output: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), failed: make(chan error, 1), turn: make(chan struct{}, 1),
 		ready: make(chan struct{}),
 	}
+	c.logger = slog.New(slog.NewMultiHandler(c.output.Handler(), c.feed.Handler()))
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.close = sync.OnceValue(c.shutDown)
 	if err := c.start(ctx, o); err != nil {
@@ -171,13 +175,13 @@ func (c *Cluster) startNodes(ctx context.Context, configs []*config.Static) erro
 	starts, ctx := errgroup.WithContext(ctx)
 	for i, n := range c.nodes {
 		o := broker.Options{
-			Config: configs[i], Logger: c.logger, FS: c.folder.fs, Clock: &c.clock, Raft: c.folder.raftStorage(),
+			Config: configs[i], Logger: c.output, FS: c.folder.fs, Clock: &c.clock, Raft: c.folder.raftStorage(),
 			Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(c.nodes) > 1, Faults: &c.faults,
-			Ready:  c.ready,
+			Ready: c.ready, Events: c.feed.Handler().WithAttrs([]slog.Attr{slog.Int("node", int(n.id))}),
 			Report: func(ctx context.Context, question []byte) ([]byte, error) { return c.answerPeer(ctx, n, question) },
 		}
 		if o.Colocated {
-			o.Logger = c.logger.With("node", n.id)
+			o.Logger = c.output.With("node", n.id)
 		}
 		starts.Go(func() (err error) {
 			if n.Node, err = broker.Start(ctx, o); err == nil {

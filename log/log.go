@@ -42,6 +42,7 @@ type Stats struct {
 	AwaitingUnlinkBytes int64 // In .deleted files, and not part of SizeBytes.
 	DeletedBytes        int64
 	CompactedBytes      int64
+	FirstDirty          record.Offset // Compaction has been through everything below it.
 }
 
 // Log is one partition. It is safe for concurrent use.
@@ -132,6 +133,7 @@ func (l *Log) Stats() Stats {
 	defer l.mu.Unlock()
 	stats := Stats{
 		SizeBytes: l.sizeBytes, Segments: len(l.segments), DeletedBytes: l.deletedBytes, CompactedBytes: l.compactedBytes,
+		FirstDirty: max(l.cleanedTo, l.start),
 	}
 	for _, r := range l.retired {
 		stats.AwaitingUnlinkBytes += r.sizeBytes

@@ -52,6 +52,10 @@ func (p *Partition) Append(w Write) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, WithCode(err)
 	}
+	if !appended.Duplicate {
+		p.counters.BytesIn += int64(len(batch))
+		p.counters.RecordsIn += int64(appended.NextOffset - appended.BaseOffset)
+	}
 	if len(p.leader.Followers) > 0 && !appended.Duplicate {
 		p.leader.Appending(appended.BaseOffset, time.Now())
 	}

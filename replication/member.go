@@ -47,7 +47,6 @@ type Member struct {
 	fetchers    map[int32]*fetcher // By leader. Only the reconciler uses the map.
 	replicating func()             // Starts the tasks that only a broker with followers needs.
 	stalled     gate
-	counts      counts
 
 	view    atomic.Pointer[View]
 	mu      sync.Mutex
@@ -170,13 +169,6 @@ func (m *Member) NextProducerID(ctx context.Context) (int64, error) {
 
 // StallFetches stops or resumes this broker's fetches from other leaders. Its heartbeats go on.
 func (m *Member) StallFetches(stalled bool) { m.stalled.set(stalled) }
-
-type counts struct{ shrinks, expansions atomic.Int64 }
-
-// ISRChanges counts the changes to the ISRs of the partitions that this broker has led.
-func (m *Member) ISRChanges() (shrinks, expansions int64) {
-	return m.counts.shrinks.Load(), m.counts.expansions.Load()
-}
 
 // watchLag drops slow followers. One timer serves all partitions.
 func (m *Member) watchLag() {

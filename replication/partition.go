@@ -24,6 +24,7 @@ type Partition struct {
 	member  *Member
 	log     *log.Log
 	fetcher *fetcher // Only the reconciler uses it.
+	sent    traffic
 
 	mu       sync.Mutex
 	image    *metadata.Image // Says which brokers are live.
@@ -34,6 +35,7 @@ type Partition struct {
 	trimming int // How many requests wait for the followers to move their log starts.
 
 	storageFailure error
+	counters       Counters
 
 	// While writes are being synced (flush.messages), the high watermark stops short of them.
 	syncing int
@@ -75,12 +77,9 @@ func (p *Partition) update(image *metadata.Image, state metadata.Partition, topi
 		p.reportLogEnd()
 	case p.leader == nil || state.LeaderEpoch != was.LeaderEpoch:
 		p.leader = isr.NewTracker(p.log.BeginEpoch(record.LeaderEpoch(state.LeaderEpoch)))
-	case len(state.ISR) < len(was.ISR):
-		p.member.counts.shrinks.Add(1)
-	case len(state.ISR) > len(was.ISR):
-		p.member.counts.expansions.Add(1)
 	}
 	if p.leader != nil {
+		p.counters.countISR(was.ISR, state.ISR)
 		p.leader.Update(state, topicMinISR, time.Now())
 		p.advanceHighWatermark()
 	}

@@ -1,0 +1,96 @@
+// Package feed remembers the latest lines of the brokers' log, which carry the reason for all that they do.
+// It never holds more than Capacity events, and adding one never waits for a reader.
+package feed
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// Capacity is how many events a feed keeps.
+	Capacity = 500
+	// maxTextBytes cuts a message or a value, some of which clients choose.
+	maxTextBytes = 1 << 10
+)
+
+// Event is one line of the log.
+type Event struct {
+	At      time.Time
+	Warning bool
+	Message string
+	Facts   []Fact
+}
+
+// Fact is one attribute of an Event.
+type Fact struct{ Key, Value string }
+
+// Fact returns the value of an attribute, or the empty string.
+func (e Event) Fact(key string) string {
+	for _, f := range e.Facts {
+		if f.Key == key {
+			return f.Value
+		}
+	}
+	return ""
+}
+
+// Feed is a ring of events. The zero value is empty, and grows as they come.
+type Feed struct {
+	mu     sync.Mutex
+	events []Event
+	oldest int
+}
+
+// Events copies the events, oldest first.
+func (f *Feed) Events() []Event {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Concat(f.events[f.oldest:], f.events[:f.oldest])
+}
+
+func (f *Feed) add(e Event) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.events) < Capacity {
+		f.events = append(f.events, e)
+	} else {
+		f.events[f.oldest], f.oldest = e, (f.oldest+1)%Capacity
+	}
+}
+
+// Handler adds the lines from INFO up to the feed.
+func (f *Feed) Handler() slog.Handler { return handler{feed: f} }
+
+type handler struct {
+	feed  *Feed
+	attrs []slog.Attr
+}
+
+func (handler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
+
+func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return handler{h.feed, slices.Concat(h.attrs, attrs)}
+}
+
+func (h handler) WithGroup(string) slog.Handler { return h }
+
+func (h handler) Handle(_ context.Context, r slog.Record) error {
+	e := Event{At: r.Time, Warning: r.Level >= slog.LevelWarn, Message: clip(r.Message)}
+	for _, a := range slices.AppendSeq(slices.Clip(h.attrs), r.Attrs) {
+		e.Facts = append(e.Facts, Fact{a.Key, clip(a.Value.Resolve().String())})
+	}
+	h.feed.add(e)
+	return nil
+}
+
+func clip(text string) string {
+	if len(text) <= maxTextBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxTextBytes], "") + "…"
+}

@@ -1,0 +1,34 @@
+package feed
+
+import (
+	"log/slog"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestAFeedKeepsTheNewestEventsInOrder(t *testing.T) {
+	var f Feed
+	logger := slog.New(f.Handler()).With("node", 2)
+	for i := range Capacity + 7 {
+		logger.Info("event", "number", i)
+		logger.Debug("detail")
+	}
+	events := f.Events()
+	if len(events) != Capacity {
+		t.Fatalf("it has %d events", len(events))
+	}
+	for i, e := range events {
+		if e.Fact("number") != strconv.Itoa(i+7) || e.Fact("node") != "2" || e.Warning {
+			t.Fatalf("event %d is %+v", i, e)
+		}
+	}
+}
+
+func TestALongValueIsCut(t *testing.T) {
+	var f Feed
+	slog.New(f.Handler()).Warn("refused", "group", strings.Repeat("€", 10_000))
+	if e := f.Events()[0]; !e.Warning || !strings.HasSuffix(e.Fact("group"), "€…") || len(e.Fact("group")) > 1100 {
+		t.Errorf("got %+v", e)
+	}
+}
