@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication/internal/controller"
@@ -118,7 +119,7 @@ func (m *Member) sendHeartbeats(voter int) {
 		case <-m.ctx.Done():
 			return
 		case <-m.controllers.beat[voter]:
-		case <-time.After(min(settings.HeartbeatInterval, session/beatsPerSession)):
+		case <-time.After(clock.UntilBeat(max(min(settings.HeartbeatInterval, session/beatsPerSession), time.Millisecond))):
 		}
 	}
 }

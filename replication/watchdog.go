@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/replication/internal/controller"
@@ -32,7 +33,7 @@ func (v *Voter) heartbeat(conn context.Context, req *request) error {
 
 // watch does what a controller does unasked: it fences and unfences brokers, and rebalances leaders.
 func (v *Voter) watch() {
-	const checksPerSession = 4
+	const checksPerSession = 5
 	session := v.config.Replication.SessionTimeout
 	firstOffice := sync.OnceFunc(func() { close(v.inOffice) })
 	rebalanced, settled := time.Now(), false
@@ -40,7 +41,7 @@ func (v *Voter) watch() {
 		var tick <-chan time.Time
 		began := time.Now()
 		if !v.alone() {
-			tick = time.After(session / checksPerSession)
+			tick = time.After(clock.UntilBeat(max(session/checksPerSession, time.Millisecond)))
 		}
 		select {
 		case <-v.ctx.Done():

@@ -111,11 +111,3 @@ func (q *Quorum) survey() (answers []Status, silent []int32) {
 	}
 	return answers, silent
 }
-
-// standNow starts an election without waiting out a timeout, unless a leader has been heard from.
-// Raft checks its timer at once when the timeout is lowered, and newConfig left a nanosecond to lower it by.
-func (q *Quorum) standNow() {
-	c := q.raft.ReloadableConfig()
-	c.HeartbeatTimeout, c.ElectionTimeout = electionTimeout, electionTimeout
-	_ = q.raft.ReloadConfig(c) // These values are valid.
-}

@@ -20,7 +20,19 @@ import (
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
-const electionTimeout = 250 * time.Millisecond
+const (
+	heartbeatInterval = 200 * time.Millisecond
+	electionTimeout   = 2 * heartbeatInterval
+	// A sole voter needs its timeout only after a failed write, and a long one lets it sleep.
+	soleTimeout = 3 * time.Second
+)
+
+func (o Options) timeout() time.Duration {
+	if len(o.Voters) == 1 {
+		return soleTimeout
+	}
+	return electionTimeout
+}
 
 // Options describe one voter.
 type Options struct {
@@ -101,6 +113,7 @@ func (q *Quorum) start() (err error) {
 	}
 	if len(o.Voters) > 1 {
 		q.tasks.Go(q.join)
+		q.tasks.Go(q.watchLeader)
 		return nil
 	}
 	if q.raft.LastIndex() == 0 {
@@ -134,10 +147,9 @@ func (q *Quorum) abstainIfEmpty() error {
 func newConfig(o Options) *raft.Config {
 	c := raft.DefaultConfig()
 	c.LocalID = raft.ServerID(nodeAddr(o.ID).String())
-	c.HeartbeatTimeout, c.ElectionTimeout = electionTimeout+1, electionTimeout+1 // See standNow.
-	c.LeaderLeaseTimeout = electionTimeout
+	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = o.timeout(), o.timeout()+1, o.timeout()
 	// Brokers learn of changes from the leader, so followers need not hear promptly what is committed.
-	c.CommitTimeout = time.Second
+	c.CommitTimeout = 2 * time.Second
 	// Snapshots bound what a restart replays.
 	c.SnapshotInterval, c.SnapshotThreshold, c.TrailingLogs = 5*time.Second, 256, 256
 	c.Logger = hclog.New(&hclog.LoggerOptions{

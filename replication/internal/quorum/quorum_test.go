@@ -138,6 +138,23 @@ func TestTheFirstElectionWaitsOutNoTimeout(t *testing.T) {
 	}
 }
 
+func TestALeaderIsReplacedWithinTwoTimeouts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := newVoters(t, 1, 2, 3)
+		v.start(1, 2, 3)
+		for round := range 20 {
+			time.Sleep(time.Second + time.Duration(round)*10*time.Millisecond)
+			v.count()
+			old := v.leader(time.Second).options.ID
+			v.stop(old)
+			if v.leader(2*electionTimeout) == nil {
+				t.Fatalf("round %d: voter %d was not replaced in time", round, old)
+			}
+			v.start(old)
+		}
+	})
+}
+
 func TestANewClusterWaitsForEveryVoter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		v := newVoters(t, 1, 2, 3)

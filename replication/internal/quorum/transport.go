@@ -9,6 +9,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
+
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 
 var errAbstaining = errors.New("this voter may have lost its log, and takes no part in elections until it has caught up")
 
-// transport is Raft's own, with two changes: it keeps calling a dead follower, and it enforces abstention.
+// transport is Raft's own, but it paces heartbeats, keeps calling a dead follower, and enforces abstention.
 type transport struct {
 	*raft.NetworkTransport
 	q        *Quorum
@@ -29,8 +31,8 @@ func newTransport(q *Quorum) *transport {
 	t := &transport{q: q, requests: make(chan raft.RPC)}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: streams{q}, Timeout: rpcTimeout, MaxPool: 2,
-		Logger: hclog.NewNullLogger(), // Its goroutines may outlive Close by a moment, and the logger may not.
-		MaxRPCsInFlight: 1, // The controller has one entry under way at a time, so a pipeline would gain nothing.
+		Logger:          hclog.NewNullLogger(), // Its goroutines may outlive Close by a moment, and the logger may not.
+		MaxRPCsInFlight: 1,                     // The controller has one entry under way at a time, so a pipeline would gain nothing.
 	})
 	q.tasks.Go(t.screen)
 	return t
@@ -63,19 +65,30 @@ func (t *transport) screen() {
 }
 
 // RequestPreVote comes before every candidacy, so failing it keeps an abstaining voter from standing.
+// A refusal often means only that the other has yet to miss the leader, so it asks again within the same round.
 func (t *transport) RequestPreVote(id raft.ServerID, addr raft.ServerAddress,
 	req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse,
 ) error {
 	if t.q.abstaining.Load() {
 		return errAbstaining
 	}
-	return t.NetworkTransport.RequestPreVote(id, addr, req, resp)
+	for giveUp := time.Now().Add(electionTimeout); ; {
+		err := t.NetworkTransport.RequestPreVote(id, addr, req, resp)
+		if err != nil || resp.Granted || resp.Term > req.Term || time.Now().After(giveUp) ||
+			!pause(t.q.ctx, turnLength*8/5) || t.q.Status().Leader >= 0 {
+			return err
+		}
+	}
 }
 
 // AppendEntries hides failures from Raft, whose back-off would leave a restarted follower waiting for up to 10 s.
+// It also holds each heartbeat until the next beat, since Raft would send ten in every timeout.
 func (t *transport) AppendEntries(id raft.ServerID, addr raft.ServerAddress,
 	req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse,
 ) error {
+	if isHeartbeat := req.PrevLogEntry == 0 && req.LeaderCommitIndex == 0 && len(req.Entries) == 0; isHeartbeat {
+		pause(t.q.ctx, clock.UntilBeat(heartbeatInterval))
+	}
 	for {
 		err := t.NetworkTransport.AppendEntries(id, addr, req, resp)
 		if err == nil || !pause(t.q.ctx, retryInterval) {
