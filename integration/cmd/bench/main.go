@@ -39,6 +39,13 @@ var suites = []suite{
 	{"cleaner", cleaner, true},
 	{"scale", scale, true},
 	{"cluster", replicated, true},
+	{"sessions", sessions, false},
+}
+
+// extras have no targets, and run only when -only names them.
+var extras = []suite{
+	{"growth", growth, true},
+	{"perftest", perfTest, true},
 }
 
 type broker struct {
@@ -69,7 +76,7 @@ func (b *broker) options(nodes int) cluster.Options {
 }
 
 func main() {
-	only := flag.String("only", "", "suites to run, as a regular expression: start, data, admin, cleaner, scale, cluster")
+	only := flag.String("only", "", "suites to run, as a regular expression: start, data, admin, cleaner, scale, cluster, sessions, growth, perftest")
 	jsonPath := flag.String("json", "", "also write the figures to this file")
 	flag.Parse()
 	var brokers []*broker
@@ -78,6 +85,9 @@ func main() {
 		brokers = append(brokers, &broker{name, command, map[string]float64{}})
 	}
 	floor := &broker{name: "limit", figures: map[string]float64{}}
+	if *only != "" {
+		suites = append(suites, extras...)
+	}
 	for _, s := range suites {
 		if !regexp.MustCompile(*only).MatchString(s.name) {
 			continue
