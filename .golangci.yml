@@ -44,8 +44,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      # Their assertions read best with one case to a line.
-      - path: ^integration/
+      # Assertions and tables read best with one case to a line.
+      - path: ^integration/|_test\.go$
         linters: [lll]
 
 formatters:

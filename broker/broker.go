@@ -80,11 +80,11 @@ func APIs() []kmsg.Key {
 func (b *Broker) memberOptions() replication.MemberOptions {
 	n, settings := b.node, b.node.Config()
 	o := replication.MemberOptions{
-		Config: n.options.Config, Folders: n.folders, Store: b.store, Logger: n.named("replication"), BootID: n.options.BootID,
+		Config: n.options.Config, Folders: n.folders, Store: b.store, Logger: n.named("replication"),
 		DialVoter:  n.security.dialer(n.options.Network, settings.ControllerListener),
 		DialBroker: n.security.dialer(n.options.Network, settings.InterBrokerListener),
 		OnView:     func(view *replication.View) { b.coordinators.onView(view) }, Fail: n.fail,
-		Endpoints: n.endpoints(),
+		Endpoints: n.endpoints(), BootID: n.options.BootID,
 	}
 	for _, l := range n.Listeners() {
 		if l.Name == settings.InterBrokerListener {

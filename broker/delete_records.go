@@ -24,7 +24,7 @@ func (b *Broker) deleteRecords(r *request, req *kmsg.DeleteRecordsRequest) kmsg.
 	for _, t := range req.Topics {
 		outcomes := make([]kmsg.DeleteRecordsResponseTopicPartition, len(t.Partitions))
 		for i, asked := range t.Partitions {
-			p, to, err := r.trim(t.Topic, asked)
+			p, to, err := r.trim(t.Topic, asked.Partition, record.Offset(asked.Offset))
 			outcomes[i].Partition, outcomes[i].LowWatermark, outcomes[i].ErrorCode = asked.Partition, -1, protocol.Code(err)
 			if err == nil {
 				trims = append(trims, trim{p, to, &outcomes[i]})
@@ -50,8 +50,8 @@ func (b *Broker) deleteRecords(r *request, req *kmsg.DeleteRecordsRequest) kmsg.
 	return resp
 }
 
-func (r *request) trim(topic string, asked kmsg.DeleteRecordsRequestTopicPartition) (*replication.Partition, record.Offset, error) {
-	p, err := r.partition(topic, asked.Partition)
+func (r *request) trim(topic string, index int32, to record.Offset) (*replication.Partition, record.Offset, error) {
+	p, err := r.partition(topic, index)
 	if err == nil {
 		err = p.Leads(replication.AnyEpoch)
 	}
@@ -61,6 +61,6 @@ func (r *request) trim(topic string, asked kmsg.DeleteRecordsRequestTopicPartiti
 	if err != nil {
 		return nil, record.NoOffset, err
 	}
-	to, err := p.Trim(record.Offset(asked.Offset))
+	to, err = p.Trim(to)
 	return p, to, err
 }

@@ -90,7 +90,7 @@ func (f *fetching) read() {
 	for _, s := range f.session.gather() {
 		s.found.Release()
 		s.found, s.err = f.readSlot(s, max(0, budget-f.bytes))
-		f.bytes += int(s.found.SizeBytes)
+		f.bytes += s.found.SizeBytes
 		f.urgent = f.urgent || s.err != nil || s.found.Diverged || s.found.More && s.found.SizeBytes > 0
 		if f.replica >= 0 && f.session.incremental {
 			f.urgent = f.urgent || s.found.Offsets.Start != s.told.Start // DeleteRecords may be waiting for it.

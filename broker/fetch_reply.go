@@ -77,8 +77,8 @@ func (f *fetching) describe(s *fetchSlot, resp *protocol.FetchResponse) protocol
 		f.hintAtLeader(s, &p, resp)
 		return p
 	}
-	p.HighWatermark, p.LastStable, p.LogStart = int64(offsets.HighWatermark), int64(offsets.LastStable), int64(offsets.Start)
-	p.RecordBytes = int(s.found.SizeBytes)
+	p.HighWatermark, p.LastStable = int64(offsets.HighWatermark), int64(offsets.LastStable)
+	p.LogStart, p.RecordBytes = int64(offsets.Start), s.found.SizeBytes
 	if s.found.Diverged {
 		p.Diverging = &kmsg.FetchResponseTopicPartitionDivergingEpoch{
 			Epoch: int32(s.found.Epoch), EndOffset: int64(s.found.EpochEnd),
@@ -133,7 +133,7 @@ func (w *chunkWriter) add(data []byte) {
 }
 
 func (w *chunkWriter) addRecords(s *fetchSlot) error {
-	size, conn := int(s.found.SizeBytes), w.replies.conn
+	size, conn := s.found.SizeBytes, w.replies.conn
 	// Only what is committed may go by sendfile: the rest could be truncated and overwritten while the socket has it.
 	if size >= chunkBytes && s.found.Committed {
 		if fd, position, ok := s.found.Descriptor(); ok {

@@ -35,7 +35,7 @@ func inBubble(t *testing.T, brokers int32, settings map[string]string, test func
 		for id := int32(1); id <= brokers; id++ {
 			values := map[string]string{
 				"node.id": fmt.Sprint(id), "process.roles": "broker", "log.dirs": "/data",
-				"listeners":                 fmt.Sprintf("PLAINTEXT://%s:9092", fakeHost(id)),
+				"listeners":                 "PLAINTEXT://" + netip.AddrPortFrom(fakeHost(id), 9092).String(),
 				"controller.listener.names": "CONTROLLER", "controller.quorum.voters": "1@127.0.0.1:9093",
 			}
 			if id == 1 {

@@ -93,9 +93,10 @@ func (r *request) listOffset(req *kmsg.ListOffsetsRequest, topic string,
 	} else if req.IsolationLevel == readCommitted {
 		visible = offsets.LastStable
 	}
-	switch found = nothingFound; asked.Timestamp {
+	switch asked.Timestamp {
 	case earliestOffset, earliestLocalOffset:
-		return log.Found{Offset: offsets.Start, Timestamp: record.NoTimestamp, LeaderEpoch: p.Log().EpochAt(offsets.Start)}, nil
+		epoch = p.Log().EpochAt(offsets.Start)
+		return log.Found{Offset: offsets.Start, Timestamp: record.NoTimestamp, LeaderEpoch: epoch}, nil
 	case latestRemoteOffset, earliestPendingUpload:
 		return nothingFound, nil
 	case latestOffset:

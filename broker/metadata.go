@@ -121,7 +121,8 @@ func (b *Broker) autoCreate(r *request, asked []kmsg.MetadataRequestTopic) map[s
 			continue
 		}
 		refusals[*t.Topic] = nil
-		if r.allowed(onCluster(kmsg.ACLOperationCreate), clusterResource) || r.allowed(onTopic(kmsg.ACLOperationCreate), *t.Topic) {
+		if r.allowed(onCluster(kmsg.ACLOperationCreate), clusterResource) ||
+			r.allowed(onTopic(kmsg.ACLOperationCreate), *t.Topic) {
 			create.Topics = append(create.Topics, topicOnDemand(r.view, *t.Topic))
 		} else {
 			refusals[*t.Topic] = kerr.TopicAuthorizationFailed

@@ -199,7 +199,8 @@ func (n *Node) Advertise(ctx context.Context, listener, host string, port int) e
 func (n *Node) endpoints() (endpoints []metadata.Endpoint) {
 	for _, l := range n.Listeners() {
 		if !l.Controller {
-			endpoints = append(endpoints, metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(l.AdvertisedPort)})
+			endpoints = append(endpoints,
+				metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(l.AdvertisedPort)})
 		}
 	}
 	return endpoints

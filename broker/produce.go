@@ -103,7 +103,8 @@ func (b *Broker) append(r *request, req *kmsg.ProduceRequest, topic *metadata.To
 	write.receipt, err = write.partition.Append(
 		replication.Write{Records: batch, AcksAll: req.Acks == acksAll, AppendOptions: options})
 	if err == nil {
-		write.outcome.BaseOffset, write.outcome.LogStartOffset = int64(write.receipt.BaseOffset), int64(write.receipt.LogStart)
+		write.outcome.BaseOffset = int64(write.receipt.BaseOffset)
+		write.outcome.LogStartOffset = int64(write.receipt.LogStart)
 		write.outcome.LogAppendTime = write.receipt.LogAppendTime
 	}
 	return err

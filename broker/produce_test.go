@@ -42,7 +42,8 @@ func TestAWaitingWriteFailsWhenTheISRFallsBelowItsMinimum(t *testing.T) {
 		f.nodes[2].Broker().Member().StallFetches(true)
 		for _, want := range []*kerr.Error{kerr.NotEnoughReplicasAfterAppend, kerr.NotEnoughReplicas} {
 			if got := f.produce(1, 0, 10); got.ErrorCode != want.Code || got.BaseOffset != -1 || f.logEnd(1) != 1 {
-				t.Errorf("got error %d and offset %d with the log at %d, want %s", got.ErrorCode, got.BaseOffset, f.logEnd(1), want.Message)
+				t.Errorf("got error %d and offset %d with the log at %d, want %s",
+					got.ErrorCode, got.BaseOffset, f.logEnd(1), want.Message)
 			}
 		}
 	})

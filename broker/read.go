@@ -10,8 +10,10 @@ import (
 	"github.com/minikafka/minikafka/replication"
 )
 
-// Read returns the committed batches from an offset on, up to about maxBytes, from whichever broker leads the partition.
-func (b *Broker) Read(ctx context.Context, topic string, index int32, from record.Offset, maxBytes int) ([]byte, error) {
+// Read returns the committed batches from an offset on, up to about maxBytes, from whichever broker leads.
+func (b *Broker) Read(ctx context.Context, topic string, index int32, from record.Offset,
+	maxBytes int,
+) ([]byte, error) {
 	view := b.View()
 	state := view.Topics[topic].Partition(index)
 	if state != nil && state.Leader != b.id {

@@ -57,8 +57,8 @@ func (r *FetchResponse) Append(dst []byte, correlationID int32) []byte {
 
 // sameTopic counts the partitions at the front that share a topic.
 func sameTopic(partitions []FetchPartition) int {
-	n := 1
-	for n < len(partitions) && partitions[n].Topic == partitions[0].Topic && partitions[n].TopicID == partitions[0].TopicID {
+	n, first := 1, &partitions[0]
+	for n < len(partitions) && partitions[n].Topic == first.Topic && partitions[n].TopicID == first.TopicID {
 		n++
 	}
 	return n

@@ -54,8 +54,8 @@ func TestFramesComeOutWholeHoweverTheyArrive(t *testing.T) {
 		for i, size := range rapid.SliceOfN(sizes, 1, 8).Draw(t, "sizes") {
 			frames = append(frames, framed(kmsg.Produce, size, byte(i)))
 		}
-		conn := &trickle{data: slices.Concat(frames...), pieces: rapid.SliceOfN(rapid.IntRange(1, 100_000), 1, 4).Draw(t, "pieces")}
-		conn.pieces = append(conn.pieces, 5000)
+		pieces := rapid.SliceOfN(rapid.IntRange(1, 100_000), 1, 4).Draw(t, "pieces")
+		conn := &trickle{data: slices.Concat(frames...), pieces: append(pieces, 5000)}
 		r := NewReader(conn, NewBudget(4<<20), limits)
 		for i, want := range frames {
 			ready, reads := r.Ready(), conn.reads
@@ -92,7 +92,10 @@ func TestALyingSizeIsRefusedOrCostsNothing(t *testing.T) {
 func TestHugeFramesWaitTheirTurnAndHoldUpNoUsualOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		budget := NewBudget(4 << 20)
-		first, _ := budget.borrow(t.Context(), 3<<20)
+		first, err := budget.borrow(t.Context(), 3<<20)
+		if err != nil {
+			t.Fatal(err)
+		}
 		second := make(chan error)
 		go func() {
 			_, err := budget.borrow(t.Context(), 3<<20)

@@ -7,7 +7,7 @@
 // local replicas toward it. Each [Partition] that it leads takes writes and tracks its followers; each that it follows
 // fetches from the leader like a consumer. What stays true:
 //   - A write is committed once every replica in the ISR has it, and the ISR is not below its minimum.
-//   - A leader changes its ISR only through the controller. One that is cut off thus commits nothing, and needs no lease.
+//   - A leader changes its ISR only through the controller. Cut off, it commits nothing, so it needs no lease.
 //   - A follower cuts its log only where the leader's epochs say that they differ, never at the high watermark.
 //
 // A single node runs the same code with one voter, and calls it directly.

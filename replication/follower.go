@@ -63,7 +63,7 @@ func (p *Partition) truncate(shared record.LeaderEpoch, leaderEnd record.Offset)
 	if _, ownEnd := p.log.EndOfEpoch(shared); ownEnd != record.NoOffset {
 		to = min(to, ownEnd)
 	}
-	p.member.options.Logger.Info(fmt.Sprintf("truncating %s from offset %d to %d: it differs from its leader after epoch %d",
-		p, end, to, shared))
+	p.member.options.Logger.Info(fmt.Sprintf(
+		"truncating %s from offset %d to %d: it differs from its leader after epoch %d", p, end, to, shared))
 	return p.log.Truncate(to)
 }

@@ -79,8 +79,8 @@ func (p *pair) fetch() {
 func (p *pair) stored(id int32) (values string) {
 	found := must(p.replicas[id].log.Read(0, 1<<20, true, log.ToEnd))
 	defer found.Release()
-	for batch := range record.Batches(must(found.AppendTo(nil))) {
-		s := batch.Scan()
+	for batch, err := range record.Batches(must(found.AppendTo(nil))) {
+		s := must(batch, err).Scan()
 		for s.Next() {
 			values += string(s.Record.Value)
 		}

@@ -82,7 +82,9 @@ func (p *Partition) admit(f Fetch) (out Fetched, err error) {
 
 // Position returns a leader's offsets and epoch. settled is false while its high watermark may still be behind the
 // one that the last leader gave out (KIP-207).
-func (p *Partition) Position(epoch record.LeaderEpoch) (o log.Offsets, own record.LeaderEpoch, settled bool, err error) {
+func (p *Partition) Position(epoch record.LeaderEpoch) (
+	o log.Offsets, own record.LeaderEpoch, settled bool, err error,
+) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	o, own = p.log.Offsets(), record.LeaderEpoch(p.state.LeaderEpoch)

@@ -133,15 +133,19 @@ func (v *Voter) newClusterID() string {
 	return cmp.Or(v.options.Folders.ClusterID(), v.config.ClusterID, metadata.NewUUID().String())
 }
 
+// hello takes the cluster id from the folder, since Raft may dial before the quorum is there to be asked.
+func (v *Voter) hello() *request {
+	return &request{ClusterID: v.options.Folders.ClusterID(), Node: v.config.NodeID}
+}
+
 func (v *Voter) ask(ctx context.Context, id int32) (quorum.Status, error) {
-	resp, err := protocol.Call[response](ctx, v.peers, v.options.Voters[id], protocol.KeyControl,
-		&request{ClusterID: v.options.Folders.ClusterID(), Node: v.config.NodeID})
+	resp, err := protocol.Call[response](ctx, v.peers, v.options.Voters[id], protocol.KeyControl, v.hello())
 	return resp.Status, cmp.Or(err, resp.err())
 }
 
 // dialRaft opens a connection to a voter's controller listener, and asks for it to be handed to Raft.
 func (v *Voter) dialRaft(ctx context.Context, id int32) (net.Conn, error) {
-	body, err := json.Marshal(&request{ClusterID: v.options.Folders.ClusterID(), Node: v.config.NodeID})
+	body, err := json.Marshal(v.hello())
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +153,8 @@ func (v *Voter) dialRaft(ctx context.Context, id int32) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := protocol.NewClient(conn, protocol.PeerClientID).Do(ctx, &protocol.Private{API: protocol.KeyRaft, Body: body}); err != nil {
+	client := protocol.NewClient(conn, protocol.PeerClientID)
+	if _, err := client.Do(ctx, &protocol.Private{API: protocol.KeyRaft, Body: body}); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return conn, nil

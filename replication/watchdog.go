@@ -34,7 +34,8 @@ func (v *Voter) heartbeat(conn context.Context, req *request) error {
 // watch does what a controller does unasked: it fences and unfences brokers, and rebalances leaders.
 func (v *Voter) watch() {
 	const checksPerSession = 5
-	session := v.config.Replication.SessionTimeout
+	settings := v.config.Replication
+	session := settings.SessionTimeout
 	firstOffice := sync.OnceFunc(func() { close(v.inOffice) })
 	rebalanced, settled := time.Now(), false
 	for {
@@ -64,7 +65,7 @@ func (v *Voter) watch() {
 			v.keepClusterID()
 			continue
 		}
-		rebalance := v.config.Replication.AutoLeaderRebalance && time.Since(rebalanced) > v.config.Replication.LeaderImbalanceCheckInterval
+		rebalance := settings.AutoLeaderRebalance && time.Since(rebalanced) > settings.LeaderImbalanceCheckInterval
 		if rebalance {
 			rebalanced = time.Now()
 		}

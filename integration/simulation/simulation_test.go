@@ -181,7 +181,10 @@ func recordsOf(l *log.Log) (records []sighting, _ error) {
 		if err != nil || len(run) == 0 {
 			return nil, fmt.Errorf("nothing to read at offset %d (%w)", offset, err)
 		}
-		for batch := range record.Batches(run) {
+		for batch, err := range record.Batches(run) {
+			if err != nil {
+				return nil, err
+			}
 			s := batch.Scan()
 			for s.Next() && !batch.IsControl() {
 				records = append(records, sighting{l.ID().Partition, int64(s.Record.Offset), string(s.Record.Value)})

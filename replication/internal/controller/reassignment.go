@@ -11,7 +11,7 @@ import (
 	"github.com/minikafka/minikafka/protocol"
 )
 
-// alterPartitionReassignments first adds the new replicas as followers. The old ones go when those are in sync (KIP-455).
+// alterPartitionReassignments adds the new replicas first. The old ones go when those are in sync (KIP-455).
 func (d *Decision) alterPartitionReassignments(req *kmsg.AlterPartitionAssignmentsRequest) kmsg.Response {
 	resp := req.ResponseKind().(*kmsg.AlterPartitionAssignmentsResponse)
 	resp.AllowReplicationFactorChange = req.AllowReplicationFactorChange

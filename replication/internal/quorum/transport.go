@@ -18,7 +18,7 @@ const (
 	retryInterval = 50 * time.Millisecond
 )
 
-var errAbstaining = errors.New("this voter may have lost its log, and takes no part in elections until it has caught up")
+var errAbstaining = errors.New("this voter may have lost its log, and abstains until it has caught up")
 
 // transport is Raft's own, but it paces heartbeats, keeps calling a dead follower, and enforces abstention.
 type transport struct {
