@@ -39,10 +39,11 @@ func startBroker(ctx context.Context, n *Node) (*Broker, error) {
 		node: n, id: settings.NodeID, logger: n.named("broker"), clock: n.options.Clock, sessions: newFetchSessions(),
 	}
 	b.server = newServer(n, b.apis(), b.View)
+	joined := make(chan struct{})
 	err := b.server.bind(false)
 	if err == nil {
 		b.store, err = log.Open(n.folders, log.Options{
-			Config: settings, Clock: b.clock, Logger: n.logger, StartsMoved: b.overtakenWatch(),
+			Config: settings, Clock: b.clock, Logger: n.logger, StartsMoved: b.afterStartsMove(joined),
 		})
 	}
 	if err != nil {
@@ -57,8 +58,22 @@ func startBroker(ctx context.Context, n *Node) (*Broker, error) {
 		b.store.Kill() // A clean mark would hide from the controller how the run before this one ended.
 		return nil, err
 	}
+	close(joined)
 	b.server.start()
 	return b, nil
+}
+
+// afterStartsMove is for the store, which runs before the rest of the broker does.
+func (b *Broker) afterStartsMove(joined <-chan struct{}) func(context.Context) {
+	warnOfOvertaken := b.overtakenWatch()
+	return func(ctx context.Context) {
+		select {
+		case <-joined:
+			b.member.AnnounceStarts()
+			warnOfOvertaken(ctx)
+		case <-ctx.Done():
+		}
+	}
 }
 
 // apis is the dispatch table.

@@ -16,6 +16,9 @@ import (
 const (
 	readCommitted = 1
 
+	// maxFetchWait bounds how long a client that has gone can keep its connection, which is not read during a wait.
+	maxFetchWait = 10 * time.Minute
+
 	// watermarkLinger is how long a follower's fetch stays after only the high watermark has moved. Under load the
 	// next write takes the news along for free.
 	watermarkLinger = 20 * time.Millisecond
@@ -57,7 +60,7 @@ func (f *fetching) ready() bool {
 
 // wait reads again at each change, until there is enough or the time is up.
 func (f *fetching) wait(b *Broker) {
-	wait := millis(f.req.MaxWaitMillis)
+	wait := min(millis(f.req.MaxWaitMillis), maxFetchWait)
 	deadline, timer := time.Now().Add(wait), time.NewTimer(wait)
 	defer timer.Stop()
 	faultAdded := b.node.options.Faults.Added()

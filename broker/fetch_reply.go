@@ -29,7 +29,10 @@ func (f *fetching) refuse(err error) {
 func (f *fetching) reply() {
 	var few [4]*fetchSlot
 	reported := few[:0]
-	resp := protocol.FetchResponse{Version: f.Version, SessionID: f.session.id}
+	resp := protocol.FetchResponse{Version: f.Version}
+	if !f.session.empty() { // An empty one ends here.
+		resp.SessionID = f.session.id
+	}
 	resp.Partitions = make([]protocol.FetchPartition, 0, len(f.session.round))
 	for _, s := range f.session.round {
 		told := s.told

@@ -112,3 +112,18 @@ func TestAReplyLargerThanAChunkArrivesWhole(t *testing.T) {
 		}
 	})
 }
+
+// Only the leader is given the setting here, as when the replicas have rolled at different offsets.
+func TestAFollowerOfAQuietPartitionAdoptsTheStartThatRetentionMoved(t *testing.T) {
+	inBubble(t, 2, nil, func(f *fixture) {
+		f.create([]int32{1, 2})
+		f.produce(1, 0, 10)
+		time.Sleep(time.Second)
+		leader := f.nodes[1].Broker()
+		leader.Store().Find("t", 0).SetConfig(leader.View().Layers.Topic(map[string]string{"retention.ms": "1"}))
+		time.Sleep(3 * time.Second)
+		if start := f.nodes[2].Broker().Store().Find("t", 0).Offsets().Start; start != 1 {
+			t.Errorf("the follower starts at %d", start)
+		}
+	})
+}

@@ -2,7 +2,6 @@ package replication
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -49,7 +48,7 @@ func (c *controllers) call(ctx context.Context, req *request) (*response, error)
 	var backoff time.Duration
 	for attempt := 1; ; attempt++ {
 		resp, err := c.try(ctx, req)
-		if err == nil && resp.Code != kerr.NotController.Code {
+		if err == nil && resp.settles(req) {
 			return resp, resp.err()
 		}
 		if attempt%max(len(c.addrs), 1) == 0 {
@@ -79,7 +78,7 @@ func (c *controllers) try(ctx context.Context, req *request) (*response, error) 
 	defer cancel()
 	defer context.AfterFunc(belief, cancel)()
 	resp, err := c.send(callCtx, c.peers, i, req)
-	if (err != nil && ctx.Err() == nil) || (err == nil && errors.Is(resp.err(), kerr.NotController)) {
+	if (err != nil && ctx.Err() == nil) || (err == nil && !resp.settles(req)) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.belief == belief {

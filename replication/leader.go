@@ -153,6 +153,9 @@ func (p *Partition) noteFetch(f Fetch, offsets log.Offsets) error {
 		Replica: f.Replica, BrokerEpoch: f.BrokerEpoch, Offset: f.Offset, LogStart: f.LogStart,
 		Live: b != nil && !b.Fenced && b.Epoch == f.BrokerEpoch,
 	}, offsets.HighWatermark, offsets.End, now) {
+		if f.LeaderEpoch == AnyEpoch {
+			return kerr.NotLeaderForPartition
+		}
 		return kerr.UnknownLeaderEpoch // It knows of an assignment that this broker has yet to hear of.
 	}
 	p.proposeIfNew(open)

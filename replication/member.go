@@ -53,11 +53,11 @@ type Member struct {
 	applied uint64 // The index of the last view that OnView has seen.
 	changed broadcast
 
-	producerIDs     chan struct{} // Held while using the next two.
-	nextID, blockID int64
+	producerIDs      chan struct{} // Held while using the next two.
+	nextID, blockEnd int64
 
 	ctx    context.Context
-	cancel context.CancelFunc
+	cancel context.CancelCauseFunc
 	tasks  sync.WaitGroup
 }
 
@@ -75,13 +75,13 @@ func NewMember(o MemberOptions) *Member {
 		m.tasks.Go(m.proposals.run)
 		m.tasks.Go(m.watchLag)
 	})
-	m.ctx, m.cancel = context.WithCancel(context.Background())
+	m.ctx, m.cancel = context.WithCancelCause(context.Background())
 	return m
 }
 
 // Close stops replicating and fails whatever waits on a partition. It says no goodbye, and leaves the logs open.
 func (m *Member) Close() {
-	m.cancel()
+	m.cancel(nil)
 	m.tasks.Wait()
 	m.controllers.peers.Close()
 	for p := range m.View().Partitions() {
@@ -112,7 +112,7 @@ func (m *Member) Await(ctx context.Context, ready func(*View) bool) (*View, erro
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-m.ctx.Done():
-			return nil, m.ctx.Err()
+			return nil, context.Cause(m.ctx)
 		}
 	}
 }
@@ -156,15 +156,19 @@ func (m *Member) NextProducerID(ctx context.Context) (int64, error) {
 	case <-ctx.Done():
 		return -1, ctx.Err()
 	}
-	if m.nextID == m.blockID {
+	if m.nextID == m.blockEnd {
 		resp, err := m.controllers.call(ctx, m.sign(&request{ProducerIDs: true}))
 		if err != nil {
 			return -1, err
 		}
-		m.nextID, m.blockID = resp.FirstProducerID, resp.FirstProducerID+controller.ProducerIDBlock
+		m.takeProducerIDs(resp)
 	}
 	m.nextID++
 	return m.nextID - 1, nil
+}
+
+func (m *Member) takeProducerIDs(resp *response) {
+	m.nextID, m.blockEnd = resp.FirstProducerID, resp.FirstProducerID+controller.ProducerIDBlock
 }
 
 // StallFetches stops or resumes this broker's fetches from other leaders. Its heartbeats go on.

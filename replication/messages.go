@@ -52,6 +52,15 @@ type response struct {
 
 func (r *response) err() error { return protocol.ErrorFor(r.Code, r.Message) }
 
+// settles reports whether this is the controller's answer. A voter of another cluster can turn a newcomer away only if
+// it leads, and a broker that has joined never: then that voter is the stranger.
+func (r *response) settles(req *request) bool {
+	if r.Code == kerr.InconsistentClusterID.Code {
+		return r.Status.Leading && req.BrokerEpoch == 0
+	}
+	return r.Code != kerr.NotController.Code
+}
+
 // advance returns the image that a Follow response leads to.
 func (r *response) advance(image *metadata.Image) (*metadata.Image, error) {
 	if r.Snapshot != nil {

@@ -34,6 +34,7 @@ type Partition struct {
 	changed  broadcast
 	trimming int // How many requests wait for the followers to move their log starts.
 
+	announcedStart record.Offset
 	storageFailure error
 	counters       Counters
 

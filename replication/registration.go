@@ -31,6 +31,7 @@ func (m *Member) Join(ctx context.Context) error {
 		return err
 	}
 	m.epoch.Store(resp.BrokerEpoch)
+	m.takeProducerIDs(resp)
 	if v := m.options.SoleVoter; v != nil {
 		v.sessions.heard(m.ctx, m.sign(&request{}), true)
 	}
@@ -58,7 +59,9 @@ func (m *Member) register(ctx context.Context) (*response, error) {
 	var refusedAt time.Time
 	for {
 		attempt, cancel := context.WithTimeout(ctx, reminderInterval)
-		resp, err := m.controllers.call(attempt, m.sign(m.registration(m.options.Endpoints)))
+		req := m.sign(m.registration(m.options.Endpoints))
+		req.ProducerIDs = true // In the same entry, so that the first producer need not wait for one.
+		resp, err := m.controllers.call(attempt, req)
 		cancel()
 		switch {
 		case ctx.Err() != nil:
@@ -76,6 +79,12 @@ func (m *Member) register(ctx context.Context) (*response, error) {
 			sleep(ctx, maxControlBackoff)
 		}
 	}
+}
+
+// fail also ends whatever waits for this broker's view, which will not move again.
+func (m *Member) fail(err error) {
+	m.cancel(err)
+	m.options.Fail(err)
 }
 
 // Advertise changes the addresses that clients are given.
@@ -103,23 +112,28 @@ func (m *Member) sendHeartbeats(voter int) {
 	peers := protocol.NewPeers(m.options.DialVoter)
 	defer peers.Close()
 	settings := m.View().Config.Replication
-	session := settings.SessionTimeout
+	session, warned := settings.SessionTimeout, false
 	for {
 		ctx, cancel := context.WithTimeout(m.ctx, session)
 		resp, err := m.controllers.send(ctx, peers, voter, m.sign(&request{Heartbeat: true, Index: m.View().Index}))
 		cancel()
 		m.controllers.noteHeartbeat(voter, resp)
-		if err == nil && resp.Code == 0 {
-			session = time.Duration(resp.SessionMs) * time.Millisecond
-		} else if err == nil && resp.Status.Leading {
-			m.options.Fail(resp.err())
+		switch {
+		case err != nil:
+		case resp.Code == 0:
+			session, warned = time.Duration(resp.SessionMs)*time.Millisecond, false
+		case resp.Code != kerr.InconsistentClusterID.Code && resp.Status.Leading:
+			m.fail(resp.err())
 			return
+		case resp.Code == kerr.InconsistentClusterID.Code && !warned:
+			warned = true
+			m.options.Logger.Warn(fmt.Sprintf("the voter at %s says: %v", m.controllers.addrs[voter], resp.err()))
 		}
 		select {
 		case <-m.ctx.Done():
 			return
 		case <-m.controllers.beat[voter]:
-		case <-time.After(clock.UntilBeat(max(min(settings.HeartbeatInterval, session/beatsPerSession), time.Millisecond))):
+		case <-time.After(clock.UntilBeat(min(settings.HeartbeatInterval, session/beatsPerSession))):
 		}
 	}
 }
@@ -137,7 +151,7 @@ func (m *Member) followMetadata(registeredAt uint64) {
 			return
 		}
 		if err != nil {
-			m.options.Fail(err)
+			m.fail(err)
 			return
 		}
 		image = next

@@ -46,6 +46,19 @@ func (p *Partition) AwaitTrim(ctx context.Context, to record.Offset) (lowWaterma
 	return lowWatermark, err
 }
 
+// AnnounceStarts tells waiting fetches of the log starts that retention has moved. The followers of a quiet
+// partition would otherwise not hear of it, and one of them could bring the records back as the next leader.
+func (m *Member) AnnounceStarts() {
+	for p := range m.View().Partitions() {
+		p.mu.Lock()
+		if start := p.log.Offsets().Start; start != p.announcedStart {
+			p.announcedStart = start
+			p.notify(false)
+		}
+		p.mu.Unlock()
+	}
+}
+
 func (p *Partition) countTrim(n int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

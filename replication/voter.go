@@ -83,6 +83,9 @@ func StartVoter(o VoterOptions) (*Voter, error) {
 	}
 	v.ctx, v.cancel = context.WithCancel(context.Background())
 	v.tasks.Go(v.watch)
+	if len(o.Voters) > 1 {
+		v.tasks.Go(v.checkCompany)
+	}
 	return v, nil
 }
 

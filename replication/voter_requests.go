@@ -65,12 +65,11 @@ func (v *Voter) consider(d *controller.Decision, req *request, resp *response) (
 		if err := checkCluster(d.ClusterID, req); err != nil { // The voter may have learnt its id just now.
 			return err
 		}
-		if resp.BrokerEpoch, err = d.Register(*req.Register); err == nil {
-			v.sessions.registered(req.Node, resp.BrokerEpoch)
+		if resp.BrokerEpoch, err = d.Register(*req.Register); err != nil {
+			return err
 		}
-		return err
-	}
-	if err := controller.CheckBroker(d.Image, req.Node, req.BrokerEpoch); err != nil {
+		v.sessions.registered(req.Node, resp.BrokerEpoch)
+	} else if err := controller.CheckBroker(d.Image, req.Node, req.BrokerEpoch); err != nil {
 		return err
 	}
 	for _, p := range req.Proposals {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/network"
@@ -42,7 +44,7 @@ func (v *Voter) watch() {
 		var tick <-chan time.Time
 		began := time.Now()
 		if !v.alone() {
-			tick = time.After(clock.UntilBeat(max(session/checksPerSession, time.Millisecond)))
+			tick = time.After(clock.UntilBeat(session / checksPerSession))
 		}
 		select {
 		case <-v.ctx.Done():
@@ -121,6 +123,22 @@ func (v *Voter) keepClusterID() {
 	if id := v.Image().ClusterID; id != "" && id != v.options.Folders.ClusterID() {
 		if err := v.options.Folders.SetClusterID(id); err != nil {
 			v.options.Fail(err)
+		}
+	}
+}
+
+// checkCompany stops a voter whose folder belongs to another cluster than the one that the others run.
+// It would otherwise wait for ever, since they refuse to talk to it.
+func (v *Voter) checkCompany() {
+	const interval = 250 * time.Millisecond
+	for sleep(v.ctx, interval) && v.Leader() < 0 {
+		for id := range v.options.Voters {
+			ctx, cancel := context.WithTimeout(v.ctx, interval)
+			status, err := v.ask(ctx, id)
+			if cancel(); status.Leading && errors.Is(err, kerr.InconsistentClusterID) {
+				v.options.Fail(err)
+				return
+			}
 		}
 	}
 }

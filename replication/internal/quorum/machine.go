@@ -13,6 +13,10 @@ import (
 // keptEntries is how far a broker may fall behind before it is sent a whole image instead.
 const keptEntries = 128
 
+// A snapshot is due after snapshotBytes of entries, which bounds what a restart replays. Even a small entry takes
+// work to apply, so each counts for entryOverheadBytes more than it has.
+const snapshotBytes, entryOverheadBytes = 1 << 20, 4 << 10
+
 // Entry is a committed change, encoded.
 type Entry struct {
 	Index uint64 `json:"index"`
@@ -22,7 +26,9 @@ type Entry struct {
 
 // machine is Raft's state machine: it turns committed entries into images.
 type machine struct {
-	fail func(error)
+	fail        func(error)
+	snapshotDue chan struct{}
+	unsaved     int // Only Raft's state machine goroutine uses it.
 
 	mu      sync.Mutex
 	image   *metadata.Image
@@ -31,7 +37,9 @@ type machine struct {
 }
 
 func newMachine(fail func(error)) *machine {
-	return &machine{fail: fail, image: &metadata.Image{}, changed: make(chan struct{})}
+	return &machine{
+		fail: fail, image: &metadata.Image{}, changed: make(chan struct{}), snapshotDue: make(chan struct{}, 1),
+	}
 }
 
 // Apply returns whether the change took effect.
@@ -48,6 +56,10 @@ func (m *machine) Apply(entry *raft.Log) any {
 	}
 	if next == current {
 		return false
+	}
+	if m.unsaved += len(entry.Data) + entryOverheadBytes; m.unsaved >= snapshotBytes && len(m.snapshotDue) == 0 {
+		m.unsaved = 0
+		m.snapshotDue <- struct{}{}
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()

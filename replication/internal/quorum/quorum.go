@@ -111,6 +111,7 @@ func (q *Quorum) start() (err error) {
 	if err := q.checkVoters(); err != nil {
 		return err
 	}
+	q.tasks.Go(q.takeSnapshots)
 	if len(o.Voters) > 1 {
 		q.tasks.Go(q.join)
 		q.tasks.Go(q.watchLeader)
@@ -121,6 +122,20 @@ func (q *Quorum) start() (err error) {
 	}
 	q.standNow()
 	return err
+}
+
+// takeSnapshots goes by the size of the entries. Raft would go by their number, and only look now and then.
+func (q *Quorum) takeSnapshots() {
+	for {
+		select {
+		case <-q.ctx.Done():
+			return
+		case <-q.machine.snapshotDue:
+		}
+		if err := q.raft.Snapshot().Error(); err != nil && q.ctx.Err() == nil {
+			q.options.Logger.Warn("cannot write a snapshot of the metadata, so the next start is slower: " + err.Error())
+		}
+	}
 }
 
 // voteInMemory serves a sole voter. It cannot vote for two candidates, and its log remembers its last term.
@@ -150,8 +165,7 @@ func newConfig(o Options) *raft.Config {
 	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = o.timeout(), o.timeout()+1, o.timeout()
 	// Brokers learn of changes from the leader, so followers need not hear promptly what is committed.
 	c.CommitTimeout = 2 * time.Second
-	// Snapshots bound what a restart replays.
-	c.SnapshotInterval, c.SnapshotThreshold, c.TrailingLogs = 5*time.Second, 256, 256
+	c.SnapshotInterval, c.TrailingLogs = 24*time.Hour, 64 // See takeSnapshots.
 	c.Logger = hclog.New(&hclog.LoggerOptions{
 		Name: "raft", Level: hclog.Info, DisableTime: true,
 		Output: slog.NewLogLogger(o.Logger.Handler(), slog.LevelDebug).Writer(),

@@ -226,7 +226,9 @@ func TestASoleVoterKeepsEveryChangeOnDiskAndRefusesOtherVoters(t *testing.T) {
 		if got := v.count(); got != want || v.get(1).Status().Term <= term {
 			t.Errorf("run %d counted to %d in term %d, after term %d", want, got, v.get(1).Status().Term, term)
 		}
-		term = v.get(1).Status().Term
+		if term = v.get(1).Status().Term; want == 2 {
+			v.must(v.get(1).raft.Snapshot().Error())
+		}
 		v.stop(1)
 		if want == 3 {
 			v.ids = []int32{1, 2, 3}
