@@ -1,0 +1,22 @@
+# Builds the release archives into dist/: goreleaser release --snapshot --clean
+version: 2
+project_name: minikafka
+
+builds:
+  - main: ./cmd/minikafka
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.release={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: [README*, server.properties.example, docs/*.md]
+
+changelog:
+  disable: true
