@@ -86,7 +86,7 @@ func (r *request) within(timeoutMs int32) (context.Context, context.CancelFunc) 
 func millis(ms int32) time.Duration { return time.Duration(ms) * time.Millisecond }
 
 // dispatch handles one frame. An error ends the connection.
-func (c *conn) dispatch(frame []byte) error {
+func (c *conn) dispatch(reader *protocol.Reader, frame []byte) error {
 	header, body, err := protocol.ParseHeader(frame)
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func (c *conn) dispatch(frame []byte) error {
 		c.replies.add(header.CorrelationID, apiVersionsTooNew(a), nil)
 		return nil
 	}
-	req, err := a.decode(header.Version, body)
+	req, err := a.decode(c.ctx, reader, header.Version, body)
 	if err != nil {
 		return fmt.Errorf("%s version %d: %w", header.Key.Name(), header.Version, err)
 	}
@@ -142,7 +142,7 @@ func (r *request) handle(req kmsg.Request) kmsg.Response {
 	return r.api.handle(r, req)
 }
 
-func (a *api) decode(version int16, body []byte) (req kmsg.Request, err error) {
+func (a *api) decode(ctx context.Context, from *protocol.Reader, version int16, body []byte) (req kmsg.Request, err error) {
 	if version < a.minVersion || version > a.maxVersion {
 		return nil, fmt.Errorf("only versions %d to %d are served", a.minVersion, a.maxVersion)
 	}
@@ -152,5 +152,8 @@ func (a *api) decode(version int16, body []byte) (req kmsg.Request, err error) {
 			return nil, err
 		}
 	}
-	return req, req.ReadFrom(body)
+	if err := from.Decode(ctx, req, body); err != nil {
+		return nil, err
+	}
+	return req, checkRepeats(req)
 }

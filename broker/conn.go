@@ -17,9 +17,6 @@ import (
 	"github.com/minikafka/minikafka/protocol"
 )
 
-// maxPlainRequestBytes bounds every request that carries no records. Decoding can make one forty times larger.
-const maxPlainRequestBytes = 4 << 20
-
 // conn is one client's connection. A single goroutine reads a request, handles it and writes the reply, because a
 // hand-off to another would cost more than an append. Only a write that waits for the ISR is answered by a second.
 type conn struct {
@@ -54,7 +51,7 @@ func (c *conn) run() {
 		c.logEnd(context.Cause(c.ctx))
 		return
 	}
-	reader := protocol.NewReader(c.socket, c.server.budget, c.maxFrameBytes)
+	reader := protocol.NewReader(c.socket, c.server.budget, c.maxFrameBytes, c.cancel)
 	c.watchIdle()
 	err := c.serve(reader)
 	reader.Release()
@@ -84,7 +81,7 @@ func (c *conn) serve(reader *protocol.Reader) (err error) {
 			return err
 		}
 		c.activity.Add(1)
-		if err := c.dispatch(frame); err != nil {
+		if err := c.dispatch(reader, frame); err != nil {
 			return err
 		}
 		if c.successor == nil {
@@ -97,7 +94,7 @@ func (c *conn) serve(reader *protocol.Reader) (err error) {
 func (c *conn) maxFrameBytes(key kmsg.Key) int {
 	limit := c.server.node.Config().Network.RequestMaxBytes
 	if key != kmsg.Produce {
-		limit = min(limit, maxPlainRequestBytes)
+		limit = min(limit, protocol.MaxPlainBytes)
 	}
 	return c.identity.maxFrameBytes(limit)
 }

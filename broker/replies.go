@@ -65,7 +65,9 @@ func (r *replies) sendQueued() {
 			r.conn.server.stopWatch(reply.watch)
 		}
 		out = protocol.AppendResponse(out[:0], reply.correlationID, reply.resp)
-		r.write(out)
+		if r.write(out); cap(out) > 2*keptReplyBytes {
+			out = nil
+		}
 		r.queued.Add(-1)
 		r.drained.Done()
 	}
@@ -90,6 +92,9 @@ func (r *replies) flush() {
 func (r *replies) write(data []byte) {
 	if r.muted {
 		return
+	}
+	if len(data) > chunkBytes {
+		defer r.conn.server.unsent.add(cap(data), r.conn.cancel)()
 	}
 	r.writing.Store(true)
 	defer r.writing.Store(false)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"sync"
 	"time"
@@ -12,9 +13,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication"
 )
+
+// defaultMaxConnections stands in for the default of max.connections, which in Kafka is no limit at all.
+const defaultMaxConnections = 10_000
 
 // server accepts the connections of one role's listeners, within the limits on their number.
 type server struct {
@@ -23,6 +28,7 @@ type server struct {
 	apis    map[kmsg.Key]*api
 	view    func() *replication.View
 	budget  *protocol.Budget
+	unsent  unsent
 	guard   guard
 	started time.Time
 
@@ -40,11 +46,11 @@ type server struct {
 func newServer(n *Node, apis []api, view func() *replication.View) *server {
 	limits := n.Config().Network
 	s := &server{
-		node: n, logger: n.named("network"), apis: map[kmsg.Key]*api{}, view: view,
+		node: n, logger: logging.Throttle(n.named("network")), apis: map[kmsg.Key]*api{}, view: view,
 		budget:  protocol.NewBudget(max(limits.QueuedMaxRequestBytes, int64(limits.RequestMaxBytes))),
 		sockets: map[net.Listener]config.Listener{}, byHost: map[string]int{}, started: time.Now(),
 	}
-	s.guard.logger = n.named("authorizer")
+	s.guard.logger = logging.Throttle(n.named("authorizer"))
 	for i := range apis {
 		s.apis[apis[i].key], apis[i].latency = &apis[i], new(histogram)
 	}
@@ -116,7 +122,11 @@ func (s *server) serve(raw net.Conn, l config.Listener) {
 	host := hostOf(raw.RemoteAddr())
 	defer s.count(host, -1)
 	total, fromHost := s.count(host, 1)
-	if limits := s.view().Config.Network; total > limits.MaxConnections || fromHost > limits.MaxConnectionsPerIP {
+	limits := s.view().Config.Network
+	if limits.MaxConnections == math.MaxInt32 {
+		limits.MaxConnections = defaultMaxConnections
+	}
+	if total > limits.MaxConnections || fromHost > limits.MaxConnectionsPerIP {
 		s.logger.Warn(fmt.Sprintf("refused a connection from %s: over max.connections=%d or max.connections.per.ip=%d",
 			host, limits.MaxConnections, limits.MaxConnectionsPerIP))
 		_ = raw.Close()

@@ -117,7 +117,7 @@ var nodeSections = []section{
 			"queued.max.request.bytes", TypeLong, "-1", anything, plain,
 			"The most bytes that requests of all connections hold at once. -1 leaves it to the broker.",
 		},
-		{"max.connections", TypeInt, maxInt, atLeast(0), live, "The most open connections."},
+		{"max.connections", TypeInt, maxInt, atLeast(0), live, "The most open connections. The default stands for 10,000."},
 		{"max.connections.per.ip", TypeInt, maxInt, atLeast(0), live, "The most open connections from one address."},
 		{
 			"connections.max.idle.ms", TypeLong, "600000", anything, plain,

@@ -42,15 +42,11 @@ func ParseHeader(frame []byte) (h Header, rest []byte, err error) {
 
 // SkipTags passes over the tagged fields that end a flexible header.
 func SkipTags(src []byte) ([]byte, error) {
-	r := kbin.Reader{Src: src}
-	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
-		r.Uvarint()
-		r.Span(int(r.Uvarint()))
-	}
-	if !r.Ok() {
+	w := walker{kbin.Reader{Src: src}, true}
+	if w.skipTags(); !w.Ok() {
 		return nil, errShortHeader
 	}
-	return r.Src, nil
+	return w.Src, nil
 }
 
 // AppendResponse appends a whole response frame.

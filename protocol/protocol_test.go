@@ -56,7 +56,7 @@ func TestFramesComeOutWholeHoweverTheyArrive(t *testing.T) {
 		}
 		pieces := rapid.SliceOfN(rapid.IntRange(1, 100_000), 1, 4).Draw(t, "pieces")
 		conn := &trickle{data: slices.Concat(frames...), pieces: append(pieces, 5000)}
-		r := NewReader(conn, NewBudget(4<<20), limits)
+		r := NewReader(conn, NewBudget(4<<20), limits, nil)
 		for i, want := range frames {
 			ready, reads := r.Ready(), conn.reads
 			if got, err := r.Next(context.Background()); err != nil || !bytes.Equal(got, want[sizeBytes:]) {
@@ -79,7 +79,7 @@ func TestALyingSizeIsRefusedOrCostsNothing(t *testing.T) {
 		"of 1000 for Metadata": framed(kmsg.Metadata, 1001, 0)[:6],
 		"EOF":                  framed(kmsg.Produce, 4<<20, 0)[:100],
 	} {
-		r := NewReader(&trickle{data: data, pieces: []int{1000}}, NewBudget(4<<20), limits)
+		r := NewReader(&trickle{data: data, pieces: []int{1000}}, NewBudget(4<<20), limits, nil)
 		if _, err := r.Next(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -92,16 +92,16 @@ func TestALyingSizeIsRefusedOrCostsNothing(t *testing.T) {
 func TestHugeFramesWaitTheirTurnAndHoldUpNoUsualOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		budget := NewBudget(4 << 20)
-		first, err := budget.borrow(t.Context(), 3<<20)
+		first, err := budget.borrow(t.Context(), 3<<20, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		second := make(chan error)
 		go func() {
-			_, err := budget.borrow(t.Context(), 3<<20)
+			_, err := budget.borrow(t.Context(), 3<<20, nil)
 			second <- err
 		}()
-		if _, err := budget.borrow(t.Context(), 1<<20); err != nil {
+		if _, err := budget.borrow(t.Context(), 1<<20, nil); err != nil {
 			t.Fatal(err)
 		}
 		synctest.Wait()

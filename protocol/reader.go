@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -15,9 +14,6 @@ const (
 	firstBufferBytes = 1 << 10
 	keyBytes         = 2
 	minRequestBytes  = 10 // A header with no client id.
-
-	// frameTimeout is how long a frame may wait for the budget, and how long it may then take to arrive.
-	frameTimeout = 30 * time.Second
 )
 
 // Reader cuts a connection's bytes into request frames. One read takes in as many small frames as have arrived.
@@ -25,15 +21,18 @@ type Reader struct {
 	conn     net.Conn
 	budget   *Budget
 	maxBytes func(kmsg.Key) int
+	evict    func(error)
 
 	buffer     []byte // Grows only as bytes arrive, so announcing a size costs the broker nothing.
 	start, end int
 	loan       loan
+	entries    *lease
 }
 
-// NewReader reads from conn. maxBytes gives the largest frame that an API may send.
-func NewReader(conn net.Conn, budget *Budget, maxBytes func(kmsg.Key) int) *Reader {
-	return &Reader{conn: conn, budget: budget, maxBytes: maxBytes, buffer: make([]byte, firstBufferBytes)}
+// NewReader reads from conn. maxBytes gives the largest frame that an API may send. evict must end the connection;
+// it is called when that keeps memory for too long while others wait.
+func NewReader(conn net.Conn, budget *Budget, maxBytes func(kmsg.Key) int, evict func(error)) *Reader {
+	return &Reader{conn: conn, budget: budget, maxBytes: maxBytes, evict: evict, buffer: make([]byte, firstBufferBytes)}
 }
 
 // Next returns a frame without its size. It is valid until the next call or Release.
@@ -71,7 +70,13 @@ func (r *Reader) Ready() bool {
 }
 
 // Release gives back the memory of the last frame.
-func (r *Reader) Release() { r.loan.repay() }
+func (r *Reader) Release() {
+	r.loan.repay()
+	if r.entries != nil {
+		r.entries.end()
+		r.entries = nil
+	}
+}
 
 func (r *Reader) announced() int { return int(int32(binary.BigEndian.Uint32(r.buffer[r.start:]))) }
 
@@ -99,14 +104,19 @@ func (r *Reader) makeRoom(n int) {
 }
 
 func (r *Reader) readBorrowed(ctx context.Context, size int) (frame []byte, err error) {
-	if r.loan, err = r.budget.borrow(ctx, size); err != nil {
+	if r.loan, err = r.budget.borrow(ctx, size, r.evict); err != nil {
 		return nil, fmt.Errorf("no memory came free for a frame of %d bytes (queued.max.request.bytes): %w", size, err)
 	}
 	frame = (*r.loan.buffer)[:size:size]
 	have := copy(frame, r.buffer[r.start:r.end])
 	r.start, r.end = 0, 0
-	tooSlow := time.AfterFunc(frameTimeout, func() { _ = r.conn.Close() })
-	defer tooSlow.Stop()
-	_, err = io.ReadFull(r.conn, frame[have:])
-	return frame, err
+	for have < size {
+		r.loan.renew(arrivalGrace)
+		n, err := io.ReadAtLeast(r.conn, frame[have:], min(size-have, arrivalStepBytes))
+		if have += n; err != nil {
+			return nil, err
+		}
+	}
+	r.loan.renew(handlingGrace)
+	return frame, nil
 }

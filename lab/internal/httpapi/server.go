@@ -10,10 +10,12 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
+	maxConnections = 500
 	maxHeaderBytes = 64 << 10
 	readTimeout    = 10 * time.Second
 	idleTimeout    = time.Minute
@@ -22,6 +24,7 @@ const (
 // Server serves one listener until it is closed.
 type Server struct {
 	http *http.Server
+	open atomic.Int32
 	done sync.WaitGroup // The accept loop and every connection.
 }
 
@@ -32,11 +35,15 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 		Handler: handler, MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: readTimeout, IdleTimeout: idleTimeout,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
-		ConnState: func(_ net.Conn, state http.ConnState) {
+		ConnState: func(conn net.Conn, state http.ConnState) {
 			switch state {
 			case http.StateNew:
 				s.done.Add(1)
+				if s.open.Add(1) > maxConnections {
+					_ = conn.Close()
+				}
 			case http.StateClosed, http.StateHijacked:
+				s.open.Add(-1)
 				s.done.Done()
 			}
 		},

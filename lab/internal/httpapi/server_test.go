@@ -1,0 +1,35 @@
+package httpapi
+
+import (
+	"io"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/minikafka/minikafka/internal/network"
+)
+
+func TestAConnectionOverTheLimitIsClosedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		host := network.NewFake().Host(netip.MustParseAddr("127.0.0.1"))
+		listener, err := host.Listen("127.0.0.1:80")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer Serve(t.Context(), listener, http.NotFoundHandler(), slog.New(slog.DiscardHandler)).Close()
+		for n := 1; n <= maxConnections+1; n++ {
+			conn, err := host.Dial(t.Context(), "127.0.0.1:80")
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer conn.Close()
+			_ = conn.SetDeadline(time.Now().Add(time.Millisecond))
+			if _, err := conn.Read(make([]byte, 1)); (err == io.EOF) != (n > maxConnections) { //nolint:errorlint // Read returns it bare.
+				t.Fatalf("connection %d: %v", n, err)
+			}
+		}
+	})
+}
