@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/netip"
 	"testing"
@@ -45,7 +46,7 @@ func inBubble(t *testing.T, brokers int32, settings map[string]string, test func
 			maps.Copy(values, settings)
 			node, err := Start(t.Context(), Options{
 				Config: must(config.New(values)), FS: disk.NewMem(), Network: f.network.Host(fakeHost(id)),
-				Raft: replication.MemoryRaftStorage(),
+				Raft: replication.MemoryRaftStorage(), Logger: slog.New(bugWatch{t}),
 			})
 			f.nodes[id] = must(node, err)
 			t.Cleanup(func() { _ = node.Kill() })

@@ -60,7 +60,11 @@ func Restore(snapshot []byte) (State, error) {
 	}
 	var s State
 	for b := range slices.Chunk(snapshot[entriesAt:], entryBytes) {
-		e := s.entry(int64(be.Uint64(b)))
+		id := int64(be.Uint64(b))
+		if s.entries[id] != nil { // Its transaction would be open twice, and end only once.
+			return State{}, errDamaged
+		}
+		e := s.entry(id)
 		e.Epoch = int16(be.Uint16(b[8:]))
 		e.LastTimestamp = int64(be.Uint64(b[26:]))
 		e.CoordinatorEpoch = int32(be.Uint32(b[34:]))
