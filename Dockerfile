@@ -1,0 +1,24 @@
+FROM --platform=$BUILDPLATFORM golang:1.26-alpine AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETOS TARGETARCH VERSION
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
+    go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /minikafka ./cmd/minikafka
+
+FROM alpine:3.22
+# Testcontainers' start script needs bash. The user has the id that it has in apache/kafka, so volumes carry over.
+RUN apk add --no-cache bash \
+    && adduser -D -u 1000 appuser \
+    && mkdir -p /var/lib/kafka/data \
+    && chown appuser:root /var/lib/kafka/data \
+    && chmod g+w /var/lib/kafka/data
+COPY --from=build /minikafka /usr/local/bin/minikafka
+COPY --chmod=755 docker/run /etc/kafka/docker/run
+USER 1000
+WORKDIR /var/lib/kafka/data
+VOLUME /var/lib/kafka/data
+EXPOSE 9092 8092
+# Not an ENTRYPOINT, which would swallow the shell command that Testcontainers gives.
+CMD ["/etc/kafka/docker/run"]
