@@ -9,6 +9,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/protocol/record"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -44,11 +45,12 @@ func hotPath(tb testing.TB) (handle func(frame []byte) (replyBytes int)) {
 	socket := &sink{}
 	c := newConn(node.Broker().server, socket, node.Listeners()[0])
 	must(0, c.secure())
+	reader := protocol.NewReader(socket, c.server.budget, c.maxFrameBytes, c.cancel)
 	var received []byte
 	return func(frame []byte) int {
 		socket.bytes = 0
 		received = append(received[:0], frame[binary.Size(int32(0)):]...) // The broker patches what it has read.
-		must(0, c.dispatch(received))
+		must(0, c.dispatch(reader, received))
 		c.replies.flush()
 		return socket.bytes
 	}

@@ -51,10 +51,10 @@ func FuzzMetadata(f *testing.F) {
 			}
 			defer func() { _ = node.Kill() }()
 			synctest.Wait()
-			f.exchange(2, frameOf(&kmsg.MetadataRequest{Version: 12}))
-			f.exchange(2, frameOf(produceRequest(0, 10)))
+			f.exchange(2, unsized(&kmsg.MetadataRequest{Version: 12}))
+			f.exchange(2, unsized(produceRequest(0, 10)))
 			a := apis[int(which)%len(apis)]
-			f.exchange(2, frameOf(sample(a, a.maxVersion)))
+			f.exchange(2, unsized(sample(a, a.maxVersion)))
 			if root := must(files.ReadDir("/")); len(root) != 1 {
 				t.Errorf("the root folder holds %v", root)
 			}

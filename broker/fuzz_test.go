@@ -31,7 +31,7 @@ var smallNode = map[string]string{
 func FuzzRequests(f *testing.F) {
 	for _, a := range new(Broker).apis() {
 		for version := a.minVersion; version <= a.maxVersion; version++ {
-			f.Add(frameOf(sample(a, version)))
+			f.Add(unsized(sample(a, version)))
 		}
 	}
 	f.Fuzz(func(t *testing.T, frame []byte) {
@@ -60,7 +60,7 @@ func (f *fixture) furnishCoordinators() {
 		sample(*f.nodes[1].Broker().server.apis[kmsg.OffsetCommit], 2),
 		&kmsg.InitProducerIDRequest{TransactionalID: new("x"), TransactionTimeoutMillis: 10_000},
 	} {
-		f.exchange(1, frameOf(req))
+		f.exchange(1, unsized(req))
 		time.Sleep(time.Millisecond)
 	}
 }

@@ -35,7 +35,7 @@ func TestRepeatingAnEntryCostsLittle(t *testing.T) {
 			for array.Len() < repeats {
 				array.Set(reflect.Append(array, one.Index(0)))
 			}
-			frame := frameOf(req)
+			frame := unsized(req)
 			array.Set(one)
 			inBubble(t, 1, smallNode, func(f *fixture) {
 				f.furnishRichly()

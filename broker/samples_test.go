@@ -69,9 +69,9 @@ func sampleValue(field string) any {
 	}[field]
 }
 
-// frameOf encodes a request without its size.
-func frameOf(req kmsg.Request) []byte {
-	return new(kmsg.RequestFormatter).AppendRequest(nil, req, 1)[4:]
+// unsized encodes a request without its size.
+func unsized(req kmsg.Request) []byte {
+	return frameOf(req)[4:]
 }
 
 // withTopicID puts the id that "t" has in this cluster into a sample's frame.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // formatVersion is the first byte of every entry and snapshot. JSON follows it.
@@ -13,7 +14,18 @@ const formatVersion = 1
 func (c Change) Encode() ([]byte, error) { return encode(c) }
 
 // DecodeChange reads a Raft entry.
-func DecodeChange(data []byte) (Change, error) { return decode[Change](data) }
+func DecodeChange(data []byte) (Change, error) {
+	c, err := decode[Change](data)
+	if err != nil {
+		return Change{}, err
+	}
+	for i, e := range c.Edits {
+		if e.Topic != nil && !e.Topic.sound() || e.Partition != nil && !e.Partition.sound() {
+			return Change{}, fmt.Errorf("metadata entry: edit %d is damaged", i)
+		}
+	}
+	return c, nil
+}
 
 // Encode returns the bytes of a snapshot.
 func (im *Image) Encode() ([]byte, error) { return encode(*im) }
@@ -31,12 +43,23 @@ func DecodeImage(data []byte) (*Image, error) {
 	}
 	im.topicsByID = make(map[UUID]*Topic, len(im.Topics))
 	for name, t := range im.Topics {
-		if t == nil || t.Name != name || im.topicsByID[t.ID] != nil {
+		if t == nil || t.Name != name || !t.sound() || im.topicsByID[t.ID] != nil {
 			return nil, fmt.Errorf("metadata snapshot: topic %q is damaged", name)
 		}
 		im.topicsByID[t.ID] = t
 	}
 	return &im, nil
+}
+
+// sound checks what all users of an image take for granted. The name becomes that of a folder.
+func (t *Topic) sound() bool {
+	return CheckTopicName(t.Name) == nil && len(t.Partitions) > 0 &&
+		!slices.ContainsFunc(t.Partitions, func(p Partition) bool { return !p.sound() })
+}
+
+// sound reports that the partition has a replica, and will still have one after its reassignment.
+func (p *Partition) sound() bool {
+	return slices.ContainsFunc(p.Replicas, func(id int32) bool { return !slices.Contains(p.Removing, id) })
 }
 
 func encode[T Change | Image](v T) ([]byte, error) {

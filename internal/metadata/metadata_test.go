@@ -32,7 +32,7 @@ func drawEdit(t *rapid.T, d *Draft) Edit {
 	case kind == 3:
 		return Edit{TopicSettings: &TopicSettings{topic.ID, values, int(n)}}
 	default:
-		return Edit{Partition: &PartitionEdit{topic.ID, min(n, int32(len(topic.Partitions))), Partition{Leader: n}}}
+		return Edit{Partition: &PartitionEdit{topic.ID, min(n, int32(len(topic.Partitions))), Partition{Leader: n, Replicas: []int32{n}}}}
 	}
 }
 
