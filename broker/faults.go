@@ -29,10 +29,11 @@ func (r *request) handleWithFaults(faults *fault.Set, req kmsg.Request) kmsg.Res
 	if v.Delay > 0 {
 		select {
 		case <-time.After(v.Delay):
-			r.view = r.conn.server.view()
+		case <-v.Cleared:
 		case <-r.ctx.Done():
 			return r.hangUp(r.ctx.Err())
 		}
+		r.view = r.conn.server.view()
 	}
 	if v.DropRequest {
 		return r.hangUp(errInjected)

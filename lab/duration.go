@@ -13,8 +13,8 @@ type Duration time.Duration
 // String counts in days, not weeks, as retention is spoken of.
 func (d Duration) String() string {
 	const day = Duration(24 * time.Hour)
-	switch rest := str2duration.String(time.Duration(d % day)); {
-	case d < day:
+	switch rest := str2duration.String(time.Duration(d % day).Abs()); {
+	case d/day == 0:
 		return str2duration.String(time.Duration(d))
 	case d%day == 0:
 		return fmt.Sprintf("%dd", int64(d/day))

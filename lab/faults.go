@@ -82,7 +82,7 @@ func (c *Cluster) Faults() []Fault {
 	return faults
 }
 
-// ClearFaults removes every fault.
+// ClearFaults removes every fault, and ends the delays that are under way.
 func (c *Cluster) ClearFaults() { c.faults.Clear() }
 
 func (f Fault) rule() (rule fault.Rule, err error) {
@@ -105,6 +105,8 @@ func (f Fault) rule() (rule fault.Rule, err error) {
 		return rule, invalidf("a fault gives an error or drops, not both")
 	case f.Count < 0 || f.Delay < 0:
 		return rule, invalidf("the count and the delay of a fault cannot be negative")
+	case f.Partition != nil && *f.Partition < 0:
+		return rule, invalidf("there is no partition %d; they count from 0 up", *f.Partition)
 	case f.Drop == "" && f.Error == "" && f.Delay == 0:
 		return rule, invalidf("the fault does nothing; give it an error, a delay or a drop")
 	}

@@ -4,12 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/lab/internal/httpapi"
 )
 
 // peerTimeout is how long a report waits for a broker in another process.
@@ -112,19 +110,4 @@ func (in inquiry[Q, A]) ask(ctx context.Context, c *Cluster, via *broker.Broker,
 		err = json.Unmarshal(text, &a)
 	}
 	return a, err
-}
-
-// informant is the running broker of this process that knows the most about the cluster.
-func (c *Cluster) informant() (*broker.Broker, error) {
-	var best *broker.Broker
-	for _, n := range c.nodes {
-		if b := n.Broker(); b != nil && (best == nil || b.View().Index > best.View().Index) {
-			best = b
-		}
-	}
-	if best == nil {
-		return nil, httpapi.Errorf(http.StatusServiceUnavailable,
-			"no broker is running in this process; start one, or ask a node whose process.roles include broker")
-	}
-	return best, nil
 }

@@ -224,8 +224,8 @@ func (n *node) heal() {
 func (h Node) Advertise(ctx context.Context, listener, addr string) error {
 	host, portText, err := net.SplitHostPort(addr)
 	port, portErr := strconv.ParseUint(portText, 10, 16)
-	if err != nil || portErr != nil || host == "" || len(host) > maxHostBytes || port == 0 {
-		return invalidf("%q is not an address; write HOST:PORT, such as localhost:32768", addr)
+	if err != nil || portErr != nil || port == 0 || !dialable(host) {
+		return invalidf("%q is not an address that a client could dial; write HOST:PORT, such as localhost:32768", addr)
 	}
 	return h.cluster.verb(ctx, func(ctx context.Context) error {
 		n, err := h.cluster.node(h.id)
@@ -249,4 +249,8 @@ func (h Node) Advertise(ctx context.Context, listener, addr string) error {
 	})
 }
 
-const maxHostBytes = 255
+func dialable(host string) bool {
+	const maxBytes = 255
+	return host != "" && len(host) <= maxBytes && !net.ParseIP(host).IsUnspecified() &&
+		!strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r == '/' })
+}

@@ -3,9 +3,9 @@ package lab
 import (
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/pairs"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 )
 
@@ -41,7 +41,7 @@ func (c *Cluster) reportRoutes() []route {
 }
 
 func (c *Cluster) serveExplain(r *http.Request) (*Explanation, error) {
-	query, o := r.URL.Query(), ExplainOptions{With: map[string]string{}}
+	query, o := r.URL.Query(), ExplainOptions{}
 	for _, text := range query["partition"] {
 		number, err := strconv.ParseInt(text, 10, 32)
 		if err != nil {
@@ -49,12 +49,9 @@ func (c *Cluster) serveExplain(r *http.Request) (*Explanation, error) {
 		}
 		o.Partitions = append(o.Partitions, int32(number))
 	}
-	for _, pair := range query["with"] {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, invalidf("with takes KEY=VALUE, such as retention.ms=3600000, not %q", pair)
-		}
-		o.With[strings.TrimSpace(key)] = strings.Trim(value, " []") // kafka-configs.sh wants brackets around a list.
+	var err error
+	if o.With, err = pairs.Parse(query["with"]); err != nil {
+		return nil, invalidf("with: %v", err)
 	}
 	return c.Explain(r.Context(), r.PathValue("topic"), o)
 }

@@ -20,25 +20,11 @@ import (
 )
 
 // reported is a cluster with one topic to report on.
-type reported struct {
-	*lab.Cluster
-	t *testing.T
-}
+type reported struct{ fixture }
 
 func newReported(t *testing.T, o lab.Options, topic string) reported {
 	t.Helper()
-	t.Parallel()
-	r := reported{lab.New(t, o), t}
-	declared, err := lab.ParseTopic(topic)
-	r.must(errors.Join(err, r.CreateTopic(t.Context(), declared)))
-	return r
-}
-
-func (r reported) must(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	return reported{start(t, o, topic)}
 }
 
 func (r reported) write(partition int32, at time.Time) {
@@ -46,14 +32,6 @@ func (r reported) write(partition int32, at time.Time) {
 	record := lab.Record{Key: []byte("k"), Partition: &partition, TimestampMs: new(at.UnixMilli())}
 	_, err := r.Produce(r.t.Context(), "orders", record)
 	r.must(err)
-}
-
-func (r reported) client(opts ...kgo.Opt) *kgo.Client {
-	r.t.Helper()
-	client, err := kgo.NewClient(append(opts, kgo.SeedBrokers(r.Addrs()...))...)
-	r.must(err)
-	r.t.Cleanup(client.Close)
-	return client
 }
 
 func (r reported) explain(with map[string]string) *lab.Explanation {

@@ -16,6 +16,7 @@ import (
 func (c *Cluster) Reset(ctx context.Context) error {
 	return c.wholeVerb(ctx, "reset", func(ctx context.Context) error {
 		c.faults.Clear()
+		c.keyless.Store(0)
 		for _, n := range c.nodes {
 			n.heal()
 			n.ResetLogLevels()

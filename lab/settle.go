@@ -94,13 +94,22 @@ func (n *node) voting() bool {
 }
 
 // anyBroker returns a broker to send requests through.
-func (c *Cluster) anyBroker() (*broker.Broker, error) {
+func (c *Cluster) anyBroker() (*broker.Broker, error) { return c.bestInformed((*node).healthy) }
+
+// informant returns a broker to build a report from, which may be one that is cut off.
+func (c *Cluster) informant() (*broker.Broker, error) { return c.bestInformed((*node).Broker) }
+
+func (c *Cluster) bestInformed(brokerOf func(*node) *broker.Broker) (best *broker.Broker, _ error) {
 	for _, n := range c.nodes {
-		if b := n.healthy(); b != nil {
-			return b, nil
+		if b := brokerOf(n); b != nil && (best == nil || b.View().Index > best.View().Index) {
+			best = b
 		}
 	}
-	return nil, conflictf("no broker of this process is running; start one with minikafka node start ID")
+	if best == nil {
+		return nil, conflictf("no broker of this process is serving; bring one back with minikafka node start ID or " +
+			"node heal ID, or ask a node whose process.roles include broker")
+	}
+	return best, nil
 }
 
 func (c *Cluster) hasQuorum() bool {

@@ -46,7 +46,7 @@ func (c *Cluster) Advance(ctx context.Context, d time.Duration) (events []Event,
 	err = c.wholeVerb(ctx, "advance", func(ctx context.Context) error {
 		switch {
 		case d <= 0:
-			return invalidf("cannot advance by %v; time only moves forward", d)
+			return invalidf("cannot advance by %v; time only moves forward", Duration(d))
 		case d > maxSkipped-c.Skipped() || len(c.clock.Skips()) == maxSkips:
 			return conflictf("time can be skipped %d times and by 200 years in all; reset the cluster to skip more", maxSkips)
 		}
@@ -58,7 +58,7 @@ func (c *Cluster) Advance(ctx context.Context, d time.Duration) (events []Event,
 		if err := c.setSkips(append(slices.Clone(c.clock.Skips()), clock.NewSkip(d))); err != nil {
 			return err
 		}
-		c.logger.Info(fmt.Sprintf("lab: everything is %v older", d))
+		c.logger.Info(fmt.Sprintf("lab: everything is %v older", Duration(d)))
 		after, err := c.runDue(ctx)
 		events = append(slices.DeleteFunc(before, func(e Event) bool { return e.Action == string(log.Kept) }), after...)
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/pairs"
 )
 
 // Topic describes a topic. When one is created, a zero count stands for the broker's default.
@@ -43,32 +44,25 @@ func ParseTopic(text string) (Topic, error) {
 	if parts[2] != "" {
 		t.ReplicationFactor = int16(replicas)
 	}
-	if t.Configs, err = parseSettings(parts[3]); err != nil {
+	if t.Configs, err = pairs.Parse(splitSettings(parts[3])); err != nil {
 		return Topic{}, invalidf("topic %q: %v; %s", text, err, form)
 	}
 	return t, nil
 }
 
-// parseSettings takes a piece without an equals sign as more of the value before it.
-func parseSettings(text string) (map[string]string, error) {
-	var settings map[string]string
-	for key, separator := "", ""; text != ""; {
+// splitSettings takes a piece without an equals sign as more of the value before it.
+func splitSettings(text string) (settings []string) {
+	for separator := ""; text != ""; {
 		end := strings.IndexAny(text+",", ":,")
-		name, value, isSetting := strings.Cut(text[:end], "=")
-		switch {
-		case isSetting && settings == nil:
-			key, settings = name, map[string]string{name: value}
-		case isSetting:
-			key, settings[name] = name, value
-		case settings == nil:
-			return nil, fmt.Errorf("%q is not key=value", name)
-		default:
-			settings[key] += separator + name
+		if piece := text[:end]; settings == nil || strings.Contains(piece, "=") {
+			settings = append(settings, piece)
+		} else {
+			settings[len(settings)-1] += separator + piece
 		}
 		next := min(end+1, len(text))
 		separator, text = text[end:next], text[next:]
 	}
-	return settings, nil
+	return settings
 }
 
 // Topics lists the topics by name, internal ones included.

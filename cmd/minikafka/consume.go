@@ -26,6 +26,9 @@ type consumeCommand struct {
 
 // Run prints one value on each line, with control characters escaped. --json gives one exact record on each line.
 func (c *consumeCommand) Run(ctx context.Context) error {
+	if c.Offset < 0 || c.Count < 0 {
+		return errors.New("--offset and --count cannot be negative")
+	}
 	partitions, err := c.partitions(ctx)
 	if err != nil {
 		return err

@@ -95,15 +95,9 @@ func (c *produceCommand) lines(ctx context.Context, r lab.Record, w *recordWrite
 		}))
 		scanner.Buffer(make([]byte, callBytes), maxRecordBytes)
 		line := 1
-		for ; scanner.Scan(); line++ {
-			r.Value = append(lab.Bytes{}, scanner.Bytes()...)
+		for ; scanner.Scan() && scanner.Err() == nil; line++ { // After an error, what is left may be half a line.
 			var err error
-			if c.KeySeparator != "" {
-				var found bool
-				if r.Key, r.Value, found = bytes.Cut(r.Value, []byte(c.KeySeparator)); !found {
-					err = fmt.Errorf("line %d has no %q after its key", line, c.KeySeparator)
-				}
-			}
+			r.Key, r.Value, err = c.parseLine(line, scanner.Bytes(), r.Key)
 			if !yield(r, err) {
 				return
 			}
@@ -114,6 +108,24 @@ func (c *produceCommand) lines(ctx context.Context, r lab.Record, w *recordWrite
 			yield(r, err)
 		}
 	}
+}
+
+func (c *produceCommand) parseLine(number int, line, key []byte) (_, value []byte, _ error) {
+	if number == 1 {
+		if bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
+			return nil, nil, errors.New("the input is UTF-16; save it as UTF-8")
+		}
+		line = bytes.TrimPrefix(line, []byte("\ufeff"))
+	}
+	line = bytes.Clone(line)
+	if c.KeySeparator == "" {
+		return key, line, nil
+	}
+	key, value, found := bytes.Cut(line, []byte(c.KeySeparator))
+	if !found {
+		return nil, nil, fmt.Errorf("line %d has no %q after its key", number, c.KeySeparator)
+	}
+	return key, value, nil
 }
 
 type readerFunc func([]byte) (int, error)

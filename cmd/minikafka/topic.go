@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/minikafka/minikafka/internal/pairs"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -19,28 +20,11 @@ type topicCommands struct {
 	Delete topicDeleteCommand `cmd:"" help:"Delete a topic with its records."`
 }
 
-// settingFlags are KEY=VALUE pairs.
-type settingFlags []string
-
-func (f settingFlags) addTo(settings map[string]string) (map[string]string, error) {
-	if settings == nil {
-		settings = map[string]string{}
-	}
-	for _, pair := range f {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, fmt.Errorf("--config takes KEY=VALUE, such as retention.ms=3600000, not %q", pair)
-		}
-		settings[strings.TrimSpace(key)] = strings.Trim(value, " []") // kafka-configs.sh wants brackets around a list.
-	}
-	return settings, nil
-}
-
 type topicCreateCommand struct {
-	Topic             string       `arg:"" help:"A name, or NAME:PARTITIONS[:RF[:KEY=VALUE...]]."`
-	Partitions        int32        `placeholder:"N" help:"How many partitions, if not num.partitions."`
-	ReplicationFactor int16        `placeholder:"N" help:"How many replicas, if not default.replication.factor."`
-	Config            settingFlags `sep:"none" placeholder:"KEY=VALUE" help:"A topic setting. Repeatable."`
+	Topic             string   `arg:"" help:"A name, or NAME:PARTITIONS[:RF[:KEY=VALUE...]]."`
+	Partitions        int32    `placeholder:"N" help:"How many partitions, if not num.partitions."`
+	ReplicationFactor int16    `placeholder:"N" help:"How many replicas, if not default.replication.factor."`
+	Config            []string `sep:"none" placeholder:"KEY=VALUE" help:"A topic setting. Repeatable."`
 	apiFlags
 }
 
@@ -50,9 +34,14 @@ func (c *topicCreateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.Configs, err = c.Config.addTo(t.Configs); err != nil {
+	flagged, err := pairs.Parse(c.Config)
+	if err != nil {
 		return err
 	}
+	if t.Configs == nil {
+		t.Configs = flagged
+	}
+	maps.Copy(t.Configs, flagged)
 	t.Partitions, t.ReplicationFactor = cmp.Or(c.Partitions, t.Partitions), cmp.Or(c.ReplicationFactor, t.ReplicationFactor)
 	return show(ctx, &c.apiFlags, post("/v1/topics", t), printTopic)
 }
@@ -86,16 +75,16 @@ func (c *topicListCommand) Run(ctx context.Context) error {
 }
 
 type topicAlterCommand struct {
-	Topic        string       `arg:"" help:"The topic."`
-	Partitions   int32        `placeholder:"N" help:"The new number of partitions, which can only grow."`
-	Config       settingFlags `sep:"none" placeholder:"KEY=VALUE" help:"A setting to change. Repeatable."`
-	DeleteConfig []string     `placeholder:"KEY" help:"A setting to return to the broker's default. Repeatable."`
+	Topic        string   `arg:"" help:"The topic."`
+	Partitions   int32    `placeholder:"N" help:"The new number of partitions, which can only grow."`
+	Config       []string `sep:"none" placeholder:"KEY=VALUE" help:"A setting to change. Repeatable."`
+	DeleteConfig []string `placeholder:"KEY" help:"A setting to return to the broker's default. Repeatable."`
 	apiFlags
 }
 
 // Run changes the topic.
 func (c *topicAlterCommand) Run(ctx context.Context) error {
-	set, err := c.Config.addTo(nil)
+	set, err := pairs.Parse(c.Config)
 	if err != nil {
 		return err
 	}

@@ -66,6 +66,7 @@ type Set struct {
 
 	mu      sync.Mutex
 	entries []Entry
+	cleared chan struct{} // Closed by the next Clear; nil while there are no entries.
 	added   atomic.Pointer[chan struct{}]
 }
 
@@ -75,6 +76,9 @@ func (s *Set) Add(r Rule) (Entry, error) {
 	defer s.mu.Unlock()
 	if len(s.entries) == MaxRules {
 		return Entry{}, fmt.Errorf("there are %d faults already, which is the limit; clear them first", MaxRules)
+	}
+	if s.cleared == nil {
+		s.cleared = make(chan struct{})
 	}
 	entry := Entry{Rule: r, ID: len(s.entries) + 1}
 	s.entries = append(s.entries, entry)
@@ -96,7 +100,10 @@ func (s *Set) List() []Entry {
 func (s *Set) Clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.entries = nil
+	if s.cleared != nil {
+		close(s.cleared)
+	}
+	s.entries, s.cleared = nil, nil
 	s.live.Store(0)
 }
 
@@ -131,6 +138,7 @@ type Origin struct {
 // Verdict is what the rules have made of one request.
 type Verdict struct {
 	Delay                     time.Duration
+	Cleared                   <-chan struct{} // Cuts the delay short, or one test's fault would hold up the next test.
 	DropRequest, DropResponse bool
 	// Refusal answers the parts that were taken out of the request. It is nil if none were.
 	Refusal kmsg.Response
@@ -155,7 +163,7 @@ func (s *Set) Judge(from Origin, req kmsg.Request) (v Verdict) {
 		if e.Hits++; e.spent() {
 			s.live.Add(-1)
 		}
-		v.Delay += e.Delay
+		v.Delay, v.Cleared = v.Delay+e.Delay, s.cleared
 		v.DropRequest, v.DropResponse = e.DropRequest, v.DropResponse || e.DropResponse
 		if e.Error != nil {
 			v.Refusal, v.Whole = Merge(refusal, v.Refusal), whole

@@ -1,0 +1,24 @@
+// Package pairs reads topic settings as people write them on a command line or in a URL.
+package pairs
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Parse reads KEY=VALUE pairs, of which a later one replaces an earlier. It returns nil for none.
+// A list may stand in brackets, as kafka-configs.sh wants it.
+func Parse(pairs []string) (map[string]string, error) {
+	if len(pairs) == 0 {
+		return nil, nil
+	}
+	settings := map[string]string{}
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fmt.Errorf("a setting is KEY=VALUE, such as retention.ms=3600000, not %q", pair)
+		}
+		settings[strings.TrimSpace(key)] = strings.Trim(value, " []")
+	}
+	return settings, nil
+}

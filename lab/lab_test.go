@@ -1,0 +1,89 @@
+package lab_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/minikafka/minikafka/lab"
+)
+
+func TestClustersSideBySideShareNothing(t *testing.T) {
+	t.Parallel()
+	for i := range 4 {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			f := start(t, lab.Options{Brokers: i}, "orders")
+			same(t, "addresses", len(f.Addrs()), max(i, 1))
+			f.must(f.send(f.client(), "orders", t.Name()))
+			f.holds("orders", t.Name())
+		})
+	}
+}
+
+func TestTheZeroOptionsReadNoEnvironmentAndLeaveNothing(t *testing.T) {
+	temp := t.TempDir()
+	for _, name := range []string{"TMPDIR", "TMP"} {
+		t.Setenv(name, temp)
+	}
+	t.Setenv("KAFKA_NUM_PARTITIONS", "7")
+	f := open(t, lab.Options{}, "orders")
+	same(t, "topics", f.Topics(), []lab.Topic{{Name: "orders", Partitions: 1, ReplicationFactor: 1}})
+	f.put("orders", "a=1")
+
+	f.must(errors.Join(f.Close(), f.Close()))
+	left, err := os.ReadDir(temp)
+	f.must(err)
+	same(t, "files left", len(left), 0)
+	if err := f.Reset(f.ctx); err == nil || !strings.Contains(err.Error(), "closed") {
+		t.Errorf("a verb after Close gave %v", err)
+	}
+}
+
+func TestAFailedStartSaysWhy(t *testing.T) {
+	t.Parallel()
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	for want, o := range map[string]lab.Options{
+		"from 1 to 50":     {Brokers: -1},
+		"log.retention.ms": {Settings: map[string]string{"log.retention.ms": "1d"}},
+		"--brokers 3":      {Topics: []lab.Topic{{Name: "orders", ReplicationFactor: 3}}},
+		"no spaces":        {Brokers: 3, Topics: []lab.Topic{{Name: "no spaces"}}},
+		"in use":           {Settings: map[string]string{"listeners": "PLAINTEXT://" + taken.Addr().String()}},
+	} {
+		if _, err := lab.Start(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestACancelledStartEnds(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := lab.Start(ctx, lab.Options{Brokers: 3}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARestartKeepsDeclaredTopicsAndAddsMissingOnes(t *testing.T) {
+	o := lab.Options{Brokers: 3, Dir: t.TempDir()}
+	f := start(t, o, "orders:3:3")
+	f.put("orders", "a=1")
+	f.must(f.Close())
+
+	f = open(t, o, "orders:5:1:retention.ms=1", "payments")
+	same(t, "partitions", [2]int32{f.Topics()[0].Partitions, f.Topics()[1].Partitions}, [2]int32{3, 1})
+	f.holds("orders", "a=1")
+	for _, p := range f.Status(f.ctx).Partitions {
+		same(t, "the leader", p.Leader, p.Replicas[0])
+		same(t, "the ISR", slices.Sorted(slices.Values(p.ISR)), slices.Sorted(slices.Values(p.Replicas)))
+	}
+}
