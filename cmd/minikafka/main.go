@@ -7,8 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
@@ -24,37 +27,82 @@ Kafka's own tools and clients work against it.
 
 "minikafka serve --help" explains these flags.`
 
-// commands is the command line.
-type commands struct {
-	Version kong.VersionFlag `help:"Print the version."`
+// subcommand is one entry of the command line. Its struct holds its flags, and has a Run method or subcommands.
+type subcommand struct {
+	name, help string
+	grammar    func() any
+}
 
-	Serve serveCommand `cmd:"" default:"withargs" help:"Run a broker or a cluster. This is the default."`
-	Run   runCommand   `cmd:"" help:"Run a command beside a throwaway broker: minikafka run -- pytest."`
-	Wait  waitCommand  `cmd:"" help:"Wait until a broker's Kafka port answers."`
+func blank[T any]() any { return new(T) }
 
-	Topic   topicCommands  `cmd:"" help:"Create, list, alter and delete topics."`
-	Produce produceCommand `cmd:"" help:"Write the lines of stdin, or filler, to a topic."`
-	Consume consumeCommand `cmd:"" help:"Print the records of a topic."`
+const defaultCommand = "serve"
 
-	Explain explainCommand `cmd:"" help:"Say why each segment of a topic is still there, and when it will go."`
-	Disk    diskCommand    `cmd:"" help:"Show the bytes stored by topic, partition and node."`
-	Config  configCommand  `cmd:"" help:"Show each setting in force, its source, and what it overrides."`
-	Status  statusCommand  `cmd:"" help:"Show the nodes, and each partition's leader, ISR, lag and troubles."`
-
-	Advance advanceCommand `cmd:"" help:"Make everything older, and run retention and compaction."`
-	Roll    rollCommand    `cmd:"" help:"Close a topic's active segments."`
-	Compact compactCommand `cmd:"" help:"Roll and compact a topic now."`
-	Node    nodeCommands   `cmd:"" help:"Kill, stop, start, pause, resume, isolate, lag or heal a node."`
-	Fault   faultCommands  `cmd:"" help:"Make clients' requests fail, wait or vanish."`
-	Reset   resetCommand   `cmd:"" help:"Return the cluster to how it started."`
+var subcommands = []subcommand{
+	{"serve", "Run a broker or a cluster. This is the default.", blank[serveCommand]},
+	{"run", "Run a command beside a throwaway broker: minikafka run -- pytest.", blank[runCommand]},
+	{"wait", "Wait until a broker's Kafka port answers.", blank[waitCommand]},
+	{"topic", "Create, list, alter and delete topics.", blank[topicCommands]},
+	{"produce", "Write the lines of stdin, or filler, to a topic.", blank[produceCommand]},
+	{"consume", "Print the records of a topic.", blank[consumeCommand]},
+	{"explain", "Say why each segment of a topic is still there, and when it will go.", blank[explainCommand]},
+	{"disk", "Show the bytes stored by topic, partition and node.", blank[diskCommand]},
+	{"config", "Show each setting in force, its source, and what it overrides.", blank[configCommand]},
+	{"status", "Show the nodes, and each partition's leader, ISR, lag and troubles.", blank[statusCommand]},
+	{"advance", "Make everything older, and run retention and compaction.", blank[advanceCommand]},
+	{"roll", "Close a topic's active segments.", blank[rollCommand]},
+	{"compact", "Roll and compact a topic now.", blank[compactCommand]},
+	{"node", "Kill, stop, start, pause, resume, isolate, lag or heal a node.", blank[nodeCommands]},
+	{"fault", "Make clients' requests fail, wait or vanish.", blank[faultCommands]},
+	{"reset", "Return the cluster to how it started.", blank[resetCommand]},
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
 
+// parse builds the grammar of only the command that is asked for: all of them would take a third of a broker's start.
+func parse(args []string) (*kong.Context, error) {
+	first := ""
+	if len(args) > 0 {
+		first = args[0]
+	}
+	wanted := subcommands
+	switch i := slices.IndexFunc(subcommands, func(s subcommand) bool { return s.name == first }); {
+	case i >= 0:
+		wanted = subcommands[i : i+1]
+	case first == "help":
+		return parse(append(slices.Clone(args[1:]), "--help"))
+	case first != "--help" && first != "-h":
+		if err := checkIsFile(first); err != nil {
+			return nil, err
+		}
+		return parse(append([]string{defaultCommand}, args...))
+	}
+	options := []kong.Option{
+		kong.Name("minikafka"), kong.Description(description), kong.Vars{"version": version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+	}
+	for _, s := range wanted {
+		options = append(options, kong.DynamicCommand(s.name, s.help, "", s.grammar()))
+	}
+	var root struct {
+		Version kong.VersionFlag `help:"Print the version."`
+	}
+	return kong.Must(&root, options...).Parse(args)
+}
+
+// checkIsFile tells a mistyped command from a properties file, as the default command takes either for the file.
+func checkIsFile(word string) error {
+	if _, err := os.Stat(word); word == "" || strings.ContainsAny(word, `-./\`) || !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var names []string
+	for _, s := range subcommands {
+		names = append(names, s.name)
+	}
+	return fmt.Errorf("%q is neither a file nor a command; choose from %s", word, strings.Join(names, ", "))
+}
+
 func run(args []string) int {
-	parser := kong.Must(&commands{}, kong.Name("minikafka"), kong.Description(description), kong.Vars{"version": version()},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
-	command, err := parser.Parse(args)
+	command, err := parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "minikafka: %v; see minikafka --help\n", err)
 		return 2

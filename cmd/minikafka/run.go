@@ -8,15 +8,17 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strings"
 
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/lab"
 )
 
 type runCommand struct {
 	Command []string `arg:"" passthrough:"partial" help:"The command and its arguments, after --."`
 
-	File      string `name:"config" placeholder:"FILE" help:"A server.properties. Its first client port and its folders are replaced."`
+	File      string `name:"config" placeholder:"FILE" help:"A server.properties. Its addresses and folders are replaced."`
 	LogLevel  string `default:"warn" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
 	Ephemeral bool   `hidden:"" help:"It always is."`
 	clusterFlags
@@ -43,7 +45,7 @@ func (r *runCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer logOutput.Close()
-	if o.Config, err = o.Config.WithPort(0); err != nil {
+	if o.Config, err = onFreePorts(o.Config); err != nil {
 		return err
 	}
 	o.Ephemeral, o.Settings = true, map[string]string{"minikafka.http.listener": "127.0.0.1:0"}
@@ -56,6 +58,16 @@ func (r *runCommand) Run(ctx context.Context) error {
 		o.Logger.Error(err.Error())
 	}
 	return outcome
+}
+
+// onFreePorts moves every listener to loopback, so that a file or an environment that was written for a lasting broker
+// can neither take that broker's ports nor send the command's clients to it.
+func onFreePorts(static *config.Static) (*config.Static, error) {
+	listeners := slices.Clone(static.Broker().Listeners)
+	for i, l := range listeners {
+		listeners[i] = config.Listener{Name: l.Name, Protocol: l.Protocol, Controller: l.Controller, Host: "localhost"}
+	}
+	return static.WithListeners("minikafka run", listeners)
 }
 
 func (r *runCommand) execute(c *lab.Cluster, signals <-chan os.Signal) error {
