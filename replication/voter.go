@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -122,6 +123,9 @@ func (v *Voter) decide(ctx context.Context, decide func(*controller.Decision)) (
 	if err != nil {
 		return nil, protocol.Errorf(kerr.NotController, "voter %d could not commit: %v", v.config.NodeID, err)
 	}
+	// The notes on internal topics go last, or they would use up the limit.
+	last := func(note string) int { return map[bool]int{true: 1}[strings.HasPrefix(note, "__")] }
+	slices.SortStableFunc(d.Notes, func(a, b string) int { return last(a) - last(b) })
 	for i, note := range d.Notes {
 		if i == maxNotes {
 			v.options.Logger.Info(fmt.Sprintf("and %d more changes like these", len(d.Notes)-i))
