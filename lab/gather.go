@@ -30,8 +30,11 @@ type peerQuestion struct {
 }
 
 // inquiries lists what a broker in another process may ask.
-func inquiries() []answerer {
-	return []answerer{explainInquiry, diskInquiry, configInquiry, noticesInquiry, leadershipInquiry}
+func (c *Cluster) inquiries() []answerer {
+	return []answerer{
+		explainInquiry, diskInquiry, configInquiry, noticesInquiry, leadershipInquiry,
+		insideInquiry, groupsInquiry, c.eventsInquiry(),
+	}
 }
 
 func (in inquiry[Q, A]) answerJSON(ctx context.Context, b *broker.Broker, question peerQuestion) ([]byte, bool, error) {
@@ -59,7 +62,7 @@ func (c *Cluster) answerPeer(ctx context.Context, n *node, text []byte) ([]byte,
 	if !c.web.ready.Load() || n.Broker() == nil {
 		return nil, fmt.Errorf("node %d is not serving", n.id)
 	}
-	for _, in := range inquiries() {
+	for _, in := range c.inquiries() {
 		if answer, mine, err := in.answerJSON(ctx, n.Broker(), question); mine {
 			return answer, err
 		}

@@ -81,7 +81,7 @@ func (c *Cluster) startHTTP(ctx context.Context, settings *config.Broker, throwa
 func (c *Cluster) handler() http.Handler {
 	mux := sync.OnceValue(func() *http.ServeMux {
 		mux := http.NewServeMux()
-		for _, r := range c.routes() {
+		for _, r := range slices.Concat(c.routes(), c.pageRoutes()) {
 			mux.Handle(r.pattern, r.handler)
 		}
 		return mux

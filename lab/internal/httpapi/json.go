@@ -25,11 +25,16 @@ func Errorf(status int, format string, args ...any) error {
 	return statusError{fmt.Errorf(format, args...), status}
 }
 
-// WriteError answers with {"error": "..."}.
-func WriteError(w http.ResponseWriter, err error) {
+// StatusOf is the HTTP status that an error deserves.
+func StatusOf(err error) int {
 	known := statusError{status: http.StatusInternalServerError}
 	errors.As(err, &known)
-	write(w, known.status, map[string]string{"error": err.Error()})
+	return known.status
+}
+
+// WriteError answers with {"error": "..."}.
+func WriteError(w http.ResponseWriter, err error) {
+	write(w, StatusOf(err), map[string]string{"error": err.Error()})
 }
 
 func write[T any](w http.ResponseWriter, status int, body T) {

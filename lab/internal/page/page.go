@@ -1,0 +1,94 @@
+// Package page shows the cluster in a browser.
+//
+//   - A page is a function of the request, rendered on the server. The script only swaps in newer renderings and
+//     sends forms to the HTTP API.
+//   - Whatever clients wrote passes through html/template, and the policy lets no other script or style run.
+//   - Nothing is parsed, gathered or rendered while nobody looks.
+package page
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/minikafka/minikafka/lab/internal/httpapi"
+)
+
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+//go:embed templates assets
+var files embed.FS
+
+// Site is the pages of one cluster.
+type Site struct {
+	templates func() *template.Template
+	streams   atomic.Int32
+}
+
+// NewSite puts off its work until the first page is asked for.
+func NewSite() *Site {
+	return &Site{templates: sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
+	})}
+}
+
+// Assets serves /assets/{file}.
+func Assets() http.Handler { return http.FileServerFS(files) }
+
+// Content is the data of one page.
+type Content interface {
+	// Heading names the page's template, and gives its title.
+	Heading() (template, title string)
+}
+
+// Serve makes a handler of a function that gathers a page. Asked for an event stream, it sends each new rendering.
+func (s *Site) Serve(gather func(*http.Request) (Content, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Referrer-Policy", "same-origin")
+		render := func() (rendering, error) { return s.render(gather(r)) }
+		if r.Header.Get("Accept") == eventStream {
+			s.stream(w, r, render)
+			return
+		}
+		var whole bytes.Buffer
+		main, err := render()
+		if err == nil {
+			err = s.templates().ExecuteTemplate(&whole, "layout.html", main)
+		}
+		if err != nil {
+			httpapi.WriteError(w, err)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.WriteHeader(main.status)
+		_, _ = whole.WriteTo(w) // The browser has gone, and there is nobody to tell.
+	})
+}
+
+// rendering is the part of a page that changes.
+type rendering struct {
+	Title  string
+	Main   template.HTML
+	status int
+}
+
+func (s *Site) render(content Content, failure error) (rendering, error) {
+	status := http.StatusOK
+	if failure != nil {
+		status = httpapi.StatusOf(failure)
+		content = problem{http.StatusText(status), failure.Error()}
+	}
+	var main bytes.Buffer
+	name, title := content.Heading()
+	err := s.templates().ExecuteTemplate(&main, name+".html", content)
+	return rendering{title, template.HTML(main.String()), status}, err // The template has escaped it.
+}
+
+type problem struct{ Title, Message string }
+
+func (p problem) Heading() (template, title string) { return "problem", p.Title }
