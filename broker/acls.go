@@ -40,6 +40,7 @@ func describeACLs(r *request, req *kmsg.DescribeACLsRequest) kmsg.Response {
 		if !filter.Matches(a) {
 			continue
 		}
+		r.willDescribe(1)
 		pattern := metadata.ACL{ResourceType: a.ResourceType, ResourceName: a.ResourceName, PatternType: a.PatternType}
 		if _, listed := places[pattern]; !listed {
 			places[pattern] = len(resp.Resources)

@@ -31,6 +31,7 @@ type conn struct {
 
 	request  request // The one in hand.
 	replies  replies
+	turn     turn
 	activity atomic.Uint64 // Odd while a request is in hand.
 
 	successor func(net.Conn) // Takes over the socket after the reply.
@@ -41,7 +42,7 @@ func newConn(s *server, raw net.Conn, l config.Listener) *conn {
 	c.ctx, c.cancel = context.WithCancelCause(s.ctx)
 	context.AfterFunc(c.ctx, func() { _ = raw.Close() })
 	c.socket = raw
-	c.replies.conn = c
+	c.replies.conn, c.turn.turns = c, s.turns
 	return c
 }
 
@@ -55,6 +56,7 @@ func (c *conn) run() {
 	c.watchIdle()
 	err := c.serve(reader)
 	reader.Release()
+	c.turn.end()
 	c.replies.finish()
 	if err == nil {
 		c.successor(c.socket)

@@ -42,6 +42,7 @@ func (b *Broker) describeConfigs(r *request, req *kmsg.DescribeConfigsRequest) k
 		if err == nil {
 			entries, err = b.configEntries(r, resourceOf(asked))
 		}
+		r.willDescribe(len(entries))
 		result := kmsg.DescribeConfigsResponseResource{
 			ResourceType: asked.ResourceType, ResourceName: asked.ResourceName,
 			ErrorCode: protocol.Code(err), ErrorMessage: protocol.Message(err),

@@ -32,6 +32,7 @@ func (b *Broker) describeLogDirs(r *request, req *kmsg.DescribeLogDirsRequest) k
 			if l.Dir() != path || req.Topics != nil && !asked[partition{id.Topic, id.Partition}] {
 				continue
 			}
+			r.willDescribe(1)
 			if len(dir.Topics) == 0 || dir.Topics[len(dir.Topics)-1].Topic != id.Topic {
 				dir.Topics = append(dir.Topics, kmsg.DescribeLogDirsResponseDirTopic{Topic: id.Topic})
 			}

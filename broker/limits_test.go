@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -72,5 +73,35 @@ func (f *fixture) furnishRichly() {
 	synced := do[*kmsg.SyncGroupResponse](c, &kmsg.SyncGroupRequest{Group: "g", Generation: joined.Generation, MemberID: joined.MemberID})
 	if joined.ErrorCode != 0 || synced.ErrorCode != 0 {
 		f.Fatal("joining the group: errors ", joined.ErrorCode, synced.ErrorCode)
+	}
+}
+
+func TestTheConnectionOverTheLimitIsClosedAndTheNextTakesAFreedPlace(t *testing.T) {
+	inBubble(t, 1, map[string]string{"max.connections": "1"}, func(f *fixture) {
+		first, ask := f.dial(1), unsized(&kmsg.MetadataRequest{})
+		if synctest.Wait(); f.exchange(1, ask) > 0 {
+			f.Error("a second connection was served")
+		}
+		_ = first.Close()
+		if synctest.Wait(); f.exchange(1, ask) == 0 {
+			f.Error("the freed place was not given out")
+		}
+	})
+}
+
+func TestTheOldestUnreadReplyMakesWayAndTheNewestStays(t *testing.T) {
+	var u unsent
+	var closed []string
+	add := func(name string, bytes int) func() {
+		return u.add(bytes, func(error) { closed = append(closed, name) })
+	}
+	add("read in time", maxUnsentBytes)()
+	old := add("old", maxUnsentBytes/2)
+	add("young", maxUnsentBytes/2)
+	add("small", 1)()
+	old()
+	add("vast", 2*maxUnsentBytes)()
+	if !slices.Equal(closed, []string{"old", "young"}) || u.bytes != 0 {
+		t.Errorf("closed %q, and %d bytes are still counted", closed, u.bytes)
 	}
 }

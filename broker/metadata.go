@@ -145,6 +145,7 @@ func (b *Broker) autoCreate(r *request, asked []kmsg.MetadataRequestTopic) map[s
 }
 
 func (r *request) describeTopic(t *metadata.Topic) kmsg.MetadataResponseTopic {
+	r.willDescribe(len(t.Partitions))
 	topic := kmsg.NewMetadataResponseTopic()
 	topic.Topic, topic.TopicID, topic.IsInternal = &t.Name, t.ID, metadata.IsInternal(t.Name)
 	topic.Partitions = make([]kmsg.MetadataResponseTopicPartition, len(t.Partitions))

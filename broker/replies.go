@@ -42,7 +42,8 @@ type queuedReply struct {
 // add replies with resp, once await has returned if there is one.
 func (r *replies) add(correlationID int32, resp kmsg.Response, await func(context.Context)) {
 	if await == nil && r.queued.Load() == 0 {
-		if r.out = protocol.AppendResponse(r.out, correlationID, resp); len(r.out) >= keptReplyBytes {
+		r.out = protocol.AppendResponse(r.out, correlationID, resp)
+		if r.conn.turn.end(); len(r.out) >= keptReplyBytes {
 			r.flush()
 		}
 		return

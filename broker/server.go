@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"net"
 	"sync"
 	"time"
@@ -18,9 +17,6 @@ import (
 	"github.com/minikafka/minikafka/replication"
 )
 
-// defaultMaxConnections stands in for the default of max.connections, which in Kafka is no limit at all.
-const defaultMaxConnections = 10_000
-
 // server accepts the connections of one role's listeners, within the limits on their number.
 type server struct {
 	node    *Node
@@ -29,6 +25,7 @@ type server struct {
 	view    func() *replication.View
 	budget  *protocol.Budget
 	unsent  unsent
+	turns   chan struct{}
 	guard   guard
 	started time.Time
 
@@ -47,6 +44,7 @@ func newServer(n *Node, apis []api, view func() *replication.View) *server {
 	limits := n.Config().Network
 	s := &server{
 		node: n, logger: logging.Throttle(n.named("network")), apis: map[kmsg.Key]*api{}, view: view,
+		turns:   make(chan struct{}, replyTurns),
 		budget:  protocol.NewBudget(max(limits.QueuedMaxRequestBytes, int64(limits.RequestMaxBytes))),
 		sockets: map[net.Listener]config.Listener{}, byHost: map[string]int{}, started: time.Now(),
 	}
@@ -122,11 +120,7 @@ func (s *server) serve(raw net.Conn, l config.Listener) {
 	host := hostOf(raw.RemoteAddr())
 	defer s.count(host, -1)
 	total, fromHost := s.count(host, 1)
-	limits := s.view().Config.Network
-	if limits.MaxConnections == math.MaxInt32 {
-		limits.MaxConnections = defaultMaxConnections
-	}
-	if total > limits.MaxConnections || fromHost > limits.MaxConnectionsPerIP {
+	if limits := s.view().Config.Network; total > limits.MaxConnections || fromHost > limits.MaxConnectionsPerIP {
 		s.logger.Warn(fmt.Sprintf("refused a connection from %s: over max.connections=%d or max.connections.per.ip=%d",
 			host, limits.MaxConnections, limits.MaxConnectionsPerIP))
 		_ = raw.Close()

@@ -8,7 +8,7 @@ import (
 
 // maxUnsentBytes bounds the large replies that wait for their clients to read. Smaller ones, and so the chunks of a
 // Fetch reply, are bounded by the number of connections.
-const maxUnsentBytes = 32 << 20
+const maxUnsentBytes = 16 << 20
 
 var errUnread = errors.New("it did not read its reply, and newer replies needed the memory")
 

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -106,7 +107,7 @@ func resolveNetwork(v view) Network {
 	return Network{
 		RequestMaxBytes:       v.int("socket.request.max.bytes"),
 		QueuedMaxRequestBytes: v.int64("queued.max.request.bytes"),
-		MaxConnections:        v.int("max.connections"),
+		MaxConnections:        v.capacity("max.connections", 10_000),
 		MaxConnectionsPerIP:   v.int("max.connections.per.ip"),
 		MaxIdle:               v.millis("connections.max.idle.ms"),
 		RequestTimeout:        v.millis("request.timeout.ms"),
@@ -126,10 +127,10 @@ func resolveGroups(v view) Groups {
 		InitialRebalanceDelay: v.millis("group.initial.rebalance.delay.ms"),
 		MinSessionTimeout:     v.millis("group.min.session.timeout.ms"),
 		MaxSessionTimeout:     v.millis("group.max.session.timeout.ms"),
-		MaxSize:               v.int("group.max.size"),
+		MaxSize:               v.capacity("group.max.size", 100_000),
 
 		ConsumerAssignors:      assignorNames(v.list("group.consumer.assignors")),
-		ConsumerMaxSize:        v.int("group.consumer.max.size"),
+		ConsumerMaxSize:        v.capacity("group.consumer.max.size", 100_000),
 		ConsumerAllowUpgrade:   migration == "upgrade" || migration == "bidirectional",
 		ConsumerAllowDowngrade: migration == "downgrade" || migration == "bidirectional",
 
@@ -174,4 +175,12 @@ func splitSuperUsers(value string) []string {
 		}
 	}
 	return users
+}
+
+// capacity reads a key whose default in Kafka is the largest int, which is no limit at all.
+func (v view) capacity(name string, inPlaceOfNone int) int {
+	if n := v.int(name); n != math.MaxInt32 {
+		return n
+	}
+	return inPlaceOfNone
 }

@@ -21,7 +21,10 @@ var coordinatorSections = []section{
 			"group.max.session.timeout.ms", TypeInt, "1800000", anything, plain,
 			"The longest session that a classic member may ask for.",
 		},
-		{"group.max.size", TypeInt, maxInt, atLeast(1), plain, "The most members of a classic group."},
+		{
+			"group.max.size", TypeInt, maxInt, atLeast(1), plain,
+			"The most members of a classic group. The default stands for 100,000.",
+		},
 		{
 			"group.consumer.assignors", TypeList, "uniform,range", assignors, plain,
 			"The assignors of consumer groups. The first is the default.",
@@ -50,7 +53,10 @@ var coordinatorSections = []section{
 			"group.consumer.max.heartbeat.interval.ms", TypeInt, "15000", atLeast(1), plain,
 			"The longest interval that a group may set.",
 		},
-		{"group.consumer.max.size", TypeInt, maxInt, atLeast(1), plain, "The most members of a consumer group."},
+		{
+			"group.consumer.max.size", TypeInt, maxInt, atLeast(1), plain,
+			"The most members of a consumer group. The default stands for 100,000.",
+		},
 		{
 			"group.consumer.migration.policy", TypeString, "bidirectional",
 			anyCase("disabled", "downgrade", "upgrade", "bidirectional"), plain,

@@ -16,7 +16,7 @@ const (
 	ownBufferBytes = 64 << 10
 	// usualFrameBytes covers a full batch at Kafka's default sizes.
 	usualFrameBytes  = 2 << 20
-	usualBudgetBytes = 32 << 20
+	usualBudgetBytes = 16 << 20
 
 	// turnTimeout is how long a request may wait for a share.
 	turnTimeout = 30 * time.Second
@@ -37,7 +37,7 @@ type Budget struct {
 	entries     *share // Of the decoded requests in hand.
 }
 
-// NewBudget allows hugeBytes of frames over 2 MiB at a time, and 32 MiB of smaller ones.
+// NewBudget allows hugeBytes of frames over 2 MiB at a time, and 16 MiB of smaller ones.
 func NewBudget(hugeBytes int64) *Budget {
 	return &Budget{newShare(usualBudgetBytes), newShare(hugeBytes), newShare(MaxPlainBytes), newShare(maxEntries)}
 }

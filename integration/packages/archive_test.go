@@ -28,7 +28,8 @@ func TestTheUnpackedArchiveServesARecord(t *testing.T) {
 		archives = 1
 	}
 	kit.Must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), append(config, "dist: "+dir+"/dist\n"...), 0o644))
-	output(t, "../..", "goreleaser", "release", "--snapshot", "--config", filepath.Join(dir, "config.yaml"))
+	goreleaser := strings.TrimSpace(output(t, ".", "./install-goreleaser"))
+	output(t, "../..", goreleaser, "release", "--snapshot", "--config", filepath.Join(dir, "config.yaml"))
 	built, err := filepath.Glob(dir + "/dist/minikafka_*.[tz]*[zp]")
 	kit.Must(t, err)
 	kit.Equal(t, "archives", len(built), archives)
@@ -52,8 +53,8 @@ func TestTheUnpackedArchiveServesARecord(t *testing.T) {
 
 func output(t *testing.T, dir string, command ...string) string {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
+	cmd.Dir, cmd.Stderr = dir, t.Output()
+	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", command[0], err, out)
 	}
