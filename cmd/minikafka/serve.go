@@ -94,6 +94,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Println(readyLine(c))
+	limitGarbage()
 	select {
 	case <-ctx.Done():
 		o.Logger.Info("stopping")
