@@ -82,7 +82,7 @@ func TestTheConnectionOverTheLimitIsClosedAndTheNextTakesAFreedPlace(t *testing.
 		if synctest.Wait(); f.exchange(1, ask) > 0 {
 			f.Error("a second connection was served")
 		}
-		_ = first.Close()
+		first.Close()
 		if synctest.Wait(); f.exchange(1, ask) == 0 {
 			f.Error("the freed place was not given out")
 		}
