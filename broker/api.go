@@ -142,7 +142,9 @@ func (r *request) handle(req kmsg.Request) kmsg.Response {
 	return r.api.handle(r, req)
 }
 
-func (a *api) decode(ctx context.Context, from *protocol.Reader, version int16, body []byte) (req kmsg.Request, err error) {
+func (a *api) decode(
+	ctx context.Context, from *protocol.Reader, version int16, body []byte,
+) (req kmsg.Request, err error) {
 	if version < a.minVersion || version > a.maxVersion {
 		return nil, fmt.Errorf("only versions %d to %d are served", a.minVersion, a.maxVersion)
 	}

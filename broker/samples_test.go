@@ -36,7 +36,7 @@ func fill(v reflect.Value, name string) {
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		fill(v.Index(0), name)
 	case kind == reflect.Struct && name != "UnknownTags":
-		if d, ok := v.Addr().Interface().(interface{ Default() }); ok {
+		if d, ok := reflect.TypeAssert[interface{ Default() }](v.Addr()); ok {
 			d.Default()
 		}
 		for field, value := range v.Fields() {

@@ -70,7 +70,7 @@ func countEntries(v reflect.Value) (n int) {
 	case kind == reflect.Map:
 		return v.Len()
 	case kind == reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields would also build a description of each.
 			n += countEntries(v.Field(i))
 		}
 	case kind == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:

@@ -12,25 +12,30 @@ import (
 func Seeds(topicID metadata.UUID) (snapshot []byte, entries [][]byte) {
 	led := metadata.Partition{Replicas: []int32{2}, ISR: []int32{2}, Leader: 2, LeaderEpoch: 1, Epoch: 1}
 	followed := metadata.Partition{Replicas: []int32{3, 2}, ISR: []int32{3}, Leader: 3, Eligible: []int32{2}}
-	moving := metadata.Partition{Replicas: []int32{3, 2}, ISR: []int32{2}, Leader: 2, Adding: []int32{3}, Removing: []int32{2}}
-	orphaned := metadata.Partition{Replicas: []int32{2, 3}, Leader: metadata.NoLeader, LogEnds: []metadata.LogEnd{{Replica: 2}}}
+	moving := led
+	moving.Replicas, moving.Adding, moving.Removing = []int32{3, 2}, []int32{3}, []int32{2}
+	orphaned := metadata.Partition{Replicas: []int32{2, 3}, Leader: metadata.NoLeader}
+	orphaned.LogEnds = []metadata.LogEnd{{Replica: 2}}
+	alone := []metadata.Partition{led}
 	d := new(metadata.Image).Draft()
 	for _, e := range []metadata.Edit{
 		{ClusterID: metadata.UUID{1}.String()},
 		{Broker: broker(2)},
 		{Broker: broker(3)},
 		{Topic: &metadata.Topic{Name: "t", ID: topicID, MinISR: 1, Partitions: []metadata.Partition{led, followed}}},
-		{Topic: &metadata.Topic{Name: metadata.OffsetsTopic, ID: metadata.UUID{2}, MinISR: 1, Partitions: []metadata.Partition{led}}},
+		{Topic: &metadata.Topic{Name: metadata.OffsetsTopic, ID: metadata.UUID{2}, MinISR: 1, Partitions: alone}},
 	} {
 		d.Edit(e)
 	}
 	d.Index = 1
 	snapshot, _ = d.Encode() // Nothing in an image or a change can fail to encode.
-	acls := []metadata.ACL{{ResourceType: 2, ResourceName: "t", PatternType: 3, Principal: "User:a", Host: "*", Operation: 3}}
+	acls := []metadata.ACL{
+		{ResourceType: 2, ResourceName: "t", PatternType: 3, Principal: "User:a", Host: "*", Operation: 3},
+	}
 	for _, e := range []metadata.Edit{
 		{Broker: broker(4)},
 		{RemoveBroker: new(int32(3))},
-		{Topic: &metadata.Topic{Name: metadata.TransactionsTopic, ID: metadata.UUID{3}, Partitions: []metadata.Partition{led}}},
+		{Topic: &metadata.Topic{Name: metadata.TransactionsTopic, ID: metadata.UUID{3}, Partitions: alone}},
 		{RemoveTopic: &topicID},
 		{TopicSettings: &metadata.TopicSettings{Topic: topicID, MinISR: 2, Configs: map[string]string{"segment.ms": "10"}}},
 		{Partition: &metadata.PartitionEdit{Topic: topicID, Index: 0, Partition: moving}},
@@ -40,7 +45,7 @@ func Seeds(topicID metadata.UUID) (snapshot []byte, entries [][]byte) {
 		{NextProducerID: 1000},
 		{AddACLs: acls},
 		{RemoveACLs: acls},
-		{User: &metadata.User{Name: "a", Credentials: []metadata.Credential{{Mechanism: 1, Iterations: 4096, Salt: []byte("s")}}}},
+		{User: &metadata.User{Name: "a", Credentials: []metadata.Credential{{Mechanism: 1, Iterations: 4096}}}},
 	} {
 		entry, _ := metadata.Change{Base: 1, Edits: []metadata.Edit{e}}.Encode()
 		entries = append(entries, entry)
@@ -51,6 +56,7 @@ func Seeds(topicID metadata.UUID) (snapshot []byte, entries [][]byte) {
 func broker(id int32) *metadata.Broker {
 	host := fmt.Sprint("127.0.0.", id)
 	return &metadata.Broker{
-		ID: id, Epoch: 1, PeerAddr: host + ":9092", Endpoints: []metadata.Endpoint{{Listener: "PLAINTEXT", Host: host, Port: 9092}},
+		ID: id, Epoch: 1, PeerAddr: host + ":9092",
+		Endpoints: []metadata.Endpoint{{Listener: "PLAINTEXT", Host: host, Port: 9092}},
 	}
 }
