@@ -67,6 +67,7 @@ type request struct {
 	watch stopwatch
 
 	refusedFetches []protocol.FetchPartition // By a fault.
+	faultAdded     <-chan struct{}           // Taken before the faults are looked at, so that a fetch that waits misses none.
 }
 
 // hangUp ends the connection, once the replies to earlier requests have left.
@@ -136,7 +137,9 @@ func (c *conn) awaitReady(clientID []byte) {
 }
 
 func (r *request) handle(req kmsg.Request) kmsg.Response {
-	if faults := r.conn.server.node.options.Faults; faults.Covers(r.Key) {
+	faults := r.conn.server.node.options.Faults
+	r.faultAdded = faults.Added()
+	if faults.Covers(r.Key) {
 		return r.handleWithFaults(faults, req)
 	}
 	return r.api.handle(r, req)

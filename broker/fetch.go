@@ -63,7 +63,6 @@ func (f *fetching) wait(b *Broker) {
 	wait := min(millis(f.req.MaxWaitMillis), maxFetchWait)
 	deadline, timer := time.Now().Add(wait), time.NewTimer(wait)
 	defer timer.Stop()
-	faultAdded := b.node.options.Faults.Added()
 	if f.session.watchAll() {
 		f.read() // Whatever happened before the watch began would otherwise go unnoticed.
 	}
@@ -77,7 +76,7 @@ func (f *fetching) wait(b *Broker) {
 			f.view = b.View()
 		case <-timer.C:
 			return
-		case <-faultAdded:
+		case <-f.faultAdded:
 			return
 		case <-f.ctx.Done():
 			return

@@ -3,6 +3,7 @@ package lab
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"unicode/utf8"
 )
 
@@ -56,9 +57,11 @@ func (b Bytes) MarshalJSON() ([]byte, error) {
 func (b *Bytes) UnmarshalJSON(data []byte) error {
 	if bytes.HasPrefix(data, []byte("{")) {
 		var encoded encodedBytes
-		err := json.Unmarshal(data, &encoded)
+		if err := json.Unmarshal(data, &encoded); err != nil || encoded.Base64 == nil { // Or it would be a tombstone.
+			return errors.New(`a key or a value is null, a string or {"base64": "…"}; write a JSON document as a string`)
+		}
 		*b = encoded.Base64
-		return err
+		return nil
 	}
 	var text *string
 	err := json.Unmarshal(data, &text)

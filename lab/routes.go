@@ -125,16 +125,16 @@ func (c *Cluster) serveRecords(r *http.Request) (page recordsBody, _ error) {
 	for name, values := range r.URL.Query() {
 		n, err := strconv.ParseInt(values[0], 10, 64)
 		switch {
+		case name != "partition" && name != "offset" && name != "max":
+			return page, invalidf("there is no parameter %q; choose from partition, offset, max", name)
 		case err != nil || n < 0 || name == "partition" && n != int64(int32(n)):
 			return page, invalidf("%s must be a number from 0 up, not %q", name, values[0])
 		case name == "partition":
 			s.Partition = new(int32(n))
 		case name == "offset":
 			s.Offset = n
-		case name == "max":
-			s.Max = int(min(max(n, 1), maxPageRecords))
 		default:
-			return page, invalidf("there is no parameter %q; choose from partition, offset, max", name)
+			s.Max = int(min(max(n, 1), maxPageRecords))
 		}
 	}
 	page.Records = []Record{}

@@ -50,11 +50,15 @@ func (c *Cluster) wholeVerb(ctx context.Context, name string, do func(context.Co
 	return c.verb(ctx, do)
 }
 
-func (c *Cluster) checkWhole(verb string) error {
+// whole reports whether every node of the cluster is in this process.
+func (c *Cluster) whole() bool {
 	settings := c.nodes[0].Config()
-	whole := len(c.nodes) > 1 ||
+	return len(c.nodes) > 1 ||
 		settings.IsBroker && settings.IsController && len(settings.Voters) == 1 && len(c.image().Brokers) <= 1
-	if !whole {
+}
+
+func (c *Cluster) checkWhole(verb string) error {
+	if !c.whole() {
 		return conflictf("%s needs all nodes in one process, but this cluster has one process per node; "+
 			"start it with minikafka --brokers N", verb)
 	}

@@ -128,18 +128,19 @@ func (c *Cluster) Status(ctx context.Context) *Status {
 			if !answered {
 				l = leadership{HighWatermark: -1, EndOffset: -1, Lag: map[int32]int64{}}
 			}
+			silent := !answered && c.nodes[0].Config().IsBroker // A node that is only a controller asks no leader.
 			s.Partitions = append(s.Partitions, PartitionStatus{
 				Topic: t.Name, Partition: int32(i), Leader: p.Leader, LeaderEpoch: p.LeaderEpoch,
 				Replicas: slices.Clone(p.Replicas), ISR: append([]int32{}, p.ISR...), Eligible: append([]int32{}, p.Eligible...),
 				MinISR: p.EffectiveMinISR(t.MinISR), HighWatermark: l.HighWatermark, EndOffset: l.EndOffset, Lag: l.Lag,
-				Problem: diagnose(&p, t.MinISR, l, s.Controller >= 0),
+				Problem: diagnose(&p, t.MinISR, l.Refusal, silent, s.Controller >= 0),
 			})
 		}
 	}
 	return s
 }
 
-func diagnose(p *metadata.Partition, topicMinISR int, l leadership, hasController bool) string {
+func diagnose(p *metadata.Partition, topicMinISR int, refusal string, silent, hasController bool) string {
 	minISR := p.EffectiveMinISR(topicMinISR)
 	switch {
 	case p.Leader == metadata.NoLeader && p.Orphaned():
@@ -148,13 +149,13 @@ func diagnose(p *metadata.Partition, topicMinISR int, l leadership, hasControlle
 	case p.Leader == metadata.NoLeader:
 		return fmt.Sprintf("offline: no replica that holds every committed record is running; start one of %v, "+
 			"or accept a loss with unclean.leader.election.enable=true", p.Eligible)
-	case l.EndOffset < 0 && !hasController:
+	case silent && !hasController:
 		return fmt.Sprintf("offline: its leader %d does not answer, and there is no controller to elect another; "+
 			"start a majority of the voters", p.Leader)
-	case l.EndOffset < 0:
+	case silent:
 		return fmt.Sprintf("offline: its leader %d does not answer", p.Leader)
-	case l.Refusal != "":
-		return "the last write was refused with KAFKA_STORAGE_ERROR: " + l.Refusal
+	case refusal != "":
+		return "the last write was refused with KAFKA_STORAGE_ERROR: " + refusal
 	case len(p.ISR) < minISR:
 		return fmt.Sprintf("acks=all is refused with NOT_ENOUGH_REPLICAS, and other writes stay invisible: the ISR has %d "+
 			"and min.insync.replicas is %d; bring back a replica of %v, or lower the setting", len(p.ISR), minISR, p.Replicas)

@@ -87,8 +87,29 @@ func (c *Cluster) CreateTopic(ctx context.Context, t Topic) error {
 // declareTopics creates those of Options.Topics that are missing, and leaves the others as they are.
 func (c *Cluster) declareTopics(ctx context.Context) error {
 	image := c.image()
-	return c.createTopics(ctx, true,
-		slices.DeleteFunc(slices.Clone(c.declared), func(t Topic) bool { return image.Topics[t.Name] != nil })...)
+	missing := slices.DeleteFunc(slices.Clone(c.declared), func(t Topic) bool { return image.Topics[t.Name] != nil })
+	for _, t := range missing {
+		if err := c.awaitBrokersFor(ctx, t); err != nil {
+			return err
+		}
+	}
+	return c.createTopics(ctx, true, missing...)
+}
+
+// awaitBrokersFor lets nodes in other processes start later than the one that declares a topic.
+func (c *Cluster) awaitBrokersFor(ctx context.Context, t Topic) error {
+	need := cmp.Or(int(t.ReplicationFactor), int(c.nodes[0].Config().DefaultReplicationFactor))
+	check := func() error {
+		if have := len(c.image().Brokers); have < need {
+			return fmt.Errorf("topic %s needs %d brokers, and %d have registered", t.Name, need, have)
+		}
+		return nil
+	}
+	if missing := check(); missing != nil && !c.whole() {
+		c.logger.Info("waiting: " + missing.Error())
+		return until(ctx, check)
+	}
+	return nil
 }
 
 func (c *Cluster) createTopics(ctx context.Context, mayExist bool, topics ...Topic) error {

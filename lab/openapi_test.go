@@ -1,0 +1,230 @@
+package lab
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"io"
+	"net/http"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+)
+
+var updateOpenAPI = flag.Bool("update-openapi", false, "write openapi.json anew")
+
+// operation describes a route, and gives a call of it.
+type operation struct {
+	pattern, id, summary string
+	in, out              any
+	query                []*openapi3.Parameter
+	sampleQuery, sample  string
+}
+
+func query(name string, s *openapi3.Schema, text string) *openapi3.Parameter {
+	return openapi3.NewQueryParameter(name).WithSchema(s).WithDescription(text)
+}
+
+func listOf(s *openapi3.Schema) *openapi3.Schema { return openapi3.NewArraySchema().WithItems(s) }
+
+// operations stand in an order in which their samples can be called.
+var operations = []operation{
+	{pattern: "GET /healthz", id: "health", summary: "Answers 200 once the brokers serve, and 503 before",
+		out: map[string]string{}},
+	{pattern: "GET /v1/openapi.json", id: "openAPI", summary: "This description"},
+	{pattern: "POST /v1/topics", id: "createTopic", summary: "Create a topic, and wait until it takes writes",
+		in: Topic{}, out: Topic{}, sample: `{"name": "orders", "partitions": 2, "replicationFactor": 2}`},
+	{pattern: "PATCH /v1/topics/{topic}", id: "alterTopic", summary: "Change a topic's settings, or add partitions",
+		in: TopicChange{}, out: Topic{}, sample: `{"set": {"cleanup.policy": "compact,delete"}}`},
+	{pattern: "GET /v1/topics", id: "listTopics", summary: "List the topics with their own settings", out: topicsBody{}},
+	{pattern: "POST /v1/topics/{topic}/records", id: "produce", summary: "Write records with acks=all",
+		in: recordsBody{}, out: writtenBody{},
+		sample: `{"records": [{"key": "a", "value": {"base64": "/w=="}}, {"key": "a", "headers": [{"key": "h"}]}]}`},
+	{pattern: "GET /v1/topics/{topic}/records", id: "consume", summary: "Read a page of up to 10000 records or 8 MiB",
+		out: recordsBody{}, sampleQuery: "?offset=0&max=5", query: []*openapi3.Parameter{
+			query("partition", openapi3.NewInt32Schema().WithMin(0), "Only this partition."),
+			query("offset", openapi3.NewInt64Schema().WithMin(0), "Where to begin in each partition."),
+			query("max", openapi3.NewInt64Schema().WithMin(1), "How many records at most."),
+		}},
+	{pattern: "GET /v1/topics/{topic}/explain", id: "explain", summary: "Say why each segment is still there",
+		out: Explanation{}, sampleQuery: "?with=retention.ms%3D1", query: []*openapi3.Parameter{
+			query("partition", listOf(openapi3.NewInt32Schema()), "Only these partitions."),
+			query("with", listOf(openapi3.NewStringSchema()), "KEY=VALUE settings to suppose. Nothing is changed."),
+		}},
+	{pattern: "GET /v1/topics/{topic}/config", id: "topicConfig", summary: "A topic's settings with their sources",
+		out: ConfigReport{}},
+	{pattern: "GET /v1/config", id: "brokerConfig", summary: "The brokers' settings with their sources", out: ConfigReport{}},
+	{pattern: "GET /v1/disk", id: "disk", summary: "The bytes stored by topic, partition and node", out: DiskReport{}},
+	{pattern: "POST /v1/topics/{topic}/roll", id: "roll", summary: "Close the active segments", out: eventsBody{}},
+	{pattern: "POST /v1/topics/{topic}/compact", id: "compact", summary: "Roll and compact now, whatever the ratio and lag",
+		out: eventsBody{}},
+	{pattern: "POST /v1/advance", id: "advance", summary: "Make everything older, and run retention and compaction",
+		in: advanceBody{}, out: eventsBody{}, sample: `{"duration": "8d", "confirm": true}`},
+	{pattern: "PUT /v1/nodes/{id}/advertised", id: "advertise", summary: "Change the address that clients are given",
+		in: advertiseBody{}, out: NodeStatus{}, sample: `{"address": "localhost:32768"}`},
+	{pattern: "POST /v1/nodes/{id}/{verb}", id: "nodeVerb", summary: "Break or mend a node, and wait for the cluster to react",
+		in: nodeBody{}, out: NodeStatus{}, sample: `{"controller": false}`},
+	{pattern: "GET /v1/status", id: "status", summary: "The nodes, and each partition's leader, ISR, lag and troubles",
+		out: Status{}},
+	{pattern: "POST /v1/faults", id: "addFault", summary: "Make clients' requests fail, wait or vanish",
+		in: Fault{}, out: Fault{}, sample: `{"api": "Produce", "topic": "orders", "error": "NOT_LEADER_OR_FOLLOWER", "count": 2}`},
+	{pattern: "GET /v1/faults", id: "listFaults", summary: "List the faults with their hits", out: faultsBody{}},
+	{pattern: "DELETE /v1/faults", id: "clearFaults", summary: "Remove every fault", out: none{}},
+	{pattern: "DELETE /v1/topics/{topic}", id: "deleteTopic", summary: "Delete a topic with its records", out: none{}},
+	{pattern: "POST /v1/reset", id: "reset", summary: "Return the cluster to how it started",
+		in: resetBody{}, out: none{}, sample: `{"confirm": true}`},
+}
+
+type failure struct {
+	Error string `json:"error"`
+}
+
+const failureText = "Why it failed: 400 for a bad argument, 401 or 403 for a caller that is not admitted, 404 for an " +
+	"unknown name, 409 if the cluster's state forbids it, 413 for a body over 16 MiB, 428 if it must be confirmed, " +
+	"and 503 during the start."
+
+func (o *operation) describe(all schemas) *openapi3.Operation {
+	out := openapi3.NewObjectSchema().NewRef()
+	if o.out != nil {
+		out = all.of(reflect.TypeOf(o.out))
+	}
+	op := &openapi3.Operation{OperationID: o.id, Summary: o.summary, Responses: openapi3.NewResponses(
+		openapi3.WithName("200", openapi3.NewResponse().WithDescription("Done.").WithJSONSchemaRef(out)))}
+	op.Responses.Set("default", &openapi3.ResponseRef{Ref: "#/components/responses/Failure"})
+	for segment := range strings.SplitSeq(o.pattern, "/") {
+		if name := strings.Trim(segment, "{}"); name != segment {
+			op.AddParameter(openapi3.NewPathParameter(name).WithSchema(pathParameters()[name]))
+		}
+	}
+	for _, p := range o.query {
+		op.AddParameter(p)
+	}
+	if o.in != nil {
+		in := all.of(reflect.TypeOf(o.in))
+		body := openapi3.NewRequestBody().WithRequired(len(in.Value.Required) > 0).WithJSONSchemaRef(in)
+		body.GetMediaType("application/json").Example = json.RawMessage(o.sample)
+		op.RequestBody = &openapi3.RequestBodyRef{Value: body}
+	}
+	return op
+}
+
+func describeAPI() *openapi3.T {
+	all := schemas{}
+	refusal := openapi3.NewResponse().WithDescription(failureText).WithJSONSchemaRef(all.of(reflect.TypeFor[failure]()))
+	doc := &openapi3.T{
+		OpenAPI: "3.0.3",
+		Info: &openapi3.Info{Title: "minikafka", Version: "1",
+			Description: "Skip time, break and reset a cluster. Each verb returns once clients can see its effect."},
+		Servers:  openapi3.Servers{{URL: "/"}},
+		Security: openapi3.SecurityRequirements{{}, {"token": {}}},
+		Components: &openapi3.Components{
+			Schemas: openapi3.Schemas(all), Responses: openapi3.ResponseBodies{"Failure": {Value: refusal}},
+			SecuritySchemes: openapi3.SecuritySchemes{"token": {Value: &openapi3.SecurityScheme{
+				Type: "http", Scheme: "bearer", Description: "MINIKAFKA_HTTP_TOKEN, if the broker has one.",
+			}}},
+		},
+	}
+	for _, o := range operations {
+		method, path, _ := strings.Cut(o.pattern, " ")
+		doc.AddOperation(path, method, o.describe(all))
+	}
+	return doc
+}
+
+func noError(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestOpenAPIFollowsTheRoutesAndTheTypes(t *testing.T) {
+	var served, described []string
+	for _, r := range new(Cluster).routes() {
+		if strings.Contains(r.pattern, " /v1/") || strings.HasSuffix(r.pattern, " /healthz") {
+			served = append(served, r.pattern)
+		}
+	}
+	for _, o := range operations {
+		described = append(described, o.pattern)
+	}
+	slices.Sort(served)
+	if slices.Sort(described); !slices.Equal(served, described) {
+		t.Fatalf("the routes are\n%q\nbut the operations are\n%q", served, described)
+	}
+	want, err := json.MarshalIndent(describeAPI(), "", " ")
+	noError(t, err)
+	if want = append(want, '\n'); *updateOpenAPI {
+		noError(t, os.WriteFile("openapi.json", want, 0o644))
+	} else if !bytes.Equal(bytes.ReplaceAll(openAPI, []byte("\r"), nil), want) {
+		t.Error("openapi.json is out of date; run go test ./lab -run OpenAPIFollows -update-openapi")
+	}
+}
+
+func callRoute(t *testing.T, c *Cluster, method, path, body string) (status int, answer any) {
+	t.Helper()
+	req, err := http.NewRequestWithContext(t.Context(), method, c.URL()+path, strings.NewReader(body))
+	noError(t, err)
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := http.DefaultClient.Do(req)
+	noError(t, err)
+	defer resp.Body.Close()
+	text, err := io.ReadAll(resp.Body)
+	noError(t, err)
+	if err := json.Unmarshal(text, &answer); err != nil {
+		t.Fatalf("%s %s answered %d, %q", method, path, resp.StatusCode, text)
+	}
+	return resp.StatusCode, answer
+}
+
+func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
+	t.Parallel()
+	doc, err := openapi3.NewLoader().LoadFromData(openAPI)
+	noError(t, err)
+	noError(t, doc.Validate(t.Context())) // The samples too, which are its examples.
+	c := New(t, Options{Brokers: 2})
+	fill := strings.NewReplacer("{topic}", "orders", "{id}", "2", "{verb}", "kill")
+	for _, o := range operations {
+		method, path, _ := strings.Cut(o.pattern, " ")
+		status, answer := callRoute(t, c, method, fill.Replace(path)+o.sampleQuery, o.sample)
+		if status != http.StatusOK {
+			t.Fatalf("%s answered %d: %v", o.pattern, status, answer)
+		}
+		schema := doc.Paths.Value(path).GetOperation(method).Responses.Status(status).Value.Content["application/json"].Schema
+		if err := schema.Value.VisitJSON(answer); err != nil {
+			t.Errorf("%s: %.300v", o.pattern, err)
+		}
+	}
+}
+
+func TestARefusedRequestGetsItsStatusAndAReason(t *testing.T) {
+	t.Parallel()
+	c := New(t, Options{Dir: t.TempDir(), Topics: []Topic{{Name: "orders"}}})
+	for _, r := range []struct {
+		call, body string
+		status     int
+		want       string
+	}{
+		{"POST /v1/reset", ``, 428, `"confirm": true`},
+		{"POST /v1/reset", `{"keepTopics": true}`, 428, `"confirm": true`},
+		{"POST /v1/reset", `{"keep": true, "confirm": true}`, 400, `"keep"`},
+		{"POST /v1/advance", `{"duration": "8d"}`, 428, "for good"},
+		{"POST /v1/advance", `{"duration": "8", "confirm": true}`, 400, "ms, s, m, h, d or w"},
+		{"POST /v1/nodes/1/crash", ``, 400, "heal, isolate, kill"},
+		{"POST /v1/nodes/one/kill", ``, 404, "choose from 1"},
+		{"POST /v1/nodes/1/lag", ``, 409, "--brokers 3"},
+		{"GET /v1/topics/orders/records?from=start", ``, 400, "partition, offset, max"},
+		{"GET /v1/topics/orders/records?offset=-1", ``, 400, "from 0 up"},
+		{"POST /v1/topics/orders/records", `{"records": [{"value": {"id": 1}}]}`, 400, "base64"},
+	} {
+		method, path, _ := strings.Cut(r.call, " ")
+		status, answer := callRoute(t, c, method, path, r.body)
+		if reason, _ := answer.(map[string]any)["error"].(string); status != r.status || !strings.Contains(reason, r.want) {
+			t.Errorf("%s %s: got %d, %v; want %d, %q", r.call, r.body, status, answer, r.status, r.want)
+		}
+	}
+}
