@@ -114,7 +114,9 @@ func yieldBatch(batch record.Batch, index int32, from record.Offset, yield func(
 	return s.Err() == nil, s.Err()
 }
 
-func listOffset(ctx context.Context, b *broker.Broker, t *metadata.Topic, index int32, timestamp int64) (record.Offset, error) {
+func listOffset(ctx context.Context, b *broker.Broker, t *metadata.Topic, index int32,
+	timestamp int64,
+) (record.Offset, error) {
 	leader, err := leaderOf(t, index)
 	if err != nil {
 		return record.NoOffset, err

@@ -18,16 +18,16 @@ var (
 	ErrConflict = httpapi.Errorf(http.StatusConflict, "not possible in the cluster's present state")
 )
 
-type refusal struct {
+type refusalError struct {
 	kind    error
 	message string
 }
 
-func (r refusal) Error() string { return r.message }
-func (r refusal) Unwrap() error { return r.kind }
+func (r refusalError) Error() string { return r.message }
+func (r refusalError) Unwrap() error { return r.kind }
 
 func refuse(kind error, status int, message string) error {
-	return httpapi.Errorf(status, "%w", refusal{kind, message})
+	return httpapi.Errorf(status, "%w", refusalError{kind, message})
 }
 
 func invalidf(format string, args ...any) error {

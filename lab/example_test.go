@@ -25,7 +25,8 @@ func ExampleStart() {
 	check(err)
 	defer c.Close()
 
-	client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.DefaultProduceTopic("orders"), kgo.ConsumeTopics("orders"))
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.DefaultProduceTopic("orders"),
+		kgo.ConsumeTopics("orders"))
 	check(err)
 	defer client.Close()
 	check(client.ProduceSync(ctx, kgo.StringRecord("book")).FirstErr())

@@ -87,8 +87,10 @@ func (c *Cluster) ClearFaults() { c.faults.Clear() }
 
 func (f Fault) rule() (rule fault.Rule, err error) {
 	rule = fault.Rule{
-		ClientID: f.ClientID, Group: f.Group, Topic: f.Topic, Node: clonePointer(f.Node), Partition: clonePointer(f.Partition),
-		Delay: time.Duration(f.Delay), DropRequest: f.Drop == DropRequest, DropResponse: f.Drop == DropResponse, Count: f.Count,
+		ClientID: f.ClientID, Group: f.Group, Topic: f.Topic,
+		Node: clonePointer(f.Node), Partition: clonePointer(f.Partition),
+		Delay:       time.Duration(f.Delay),
+		DropRequest: f.Drop == DropRequest, DropResponse: f.Drop == DropResponse, Count: f.Count,
 	}
 	if rule.API, err = choose("API", f.API, broker.APIs(), apiName); err != nil {
 		return rule, err

@@ -71,8 +71,8 @@ func (f *folder) claim(brokers int) error {
 		return f.save(clusterFile, &clusterMark{brokers})
 	}
 	if mark.Brokers != 0 && mark.Brokers != brokers {
-		return fmt.Errorf("%s was made for --brokers %d, not %d; start with --brokers %d, or choose another folder with --data",
-			f.dirs[0], mark.Brokers, brokers, mark.Brokers)
+		return fmt.Errorf("%s was made for --brokers %d, not %d; start with --brokers %d, "+
+			"or choose another folder with --data", f.dirs[0], mark.Brokers, brokers, mark.Brokers)
 	}
 	return nil
 }

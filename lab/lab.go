@@ -198,7 +198,8 @@ func (c *Cluster) restoreLeaders(ctx context.Context) error {
 	if len(c.nodes) == 1 || len(c.image().Topics) == 0 {
 		return nil
 	}
-	if _, err := send[*kmsg.ElectLeadersResponse](ctx, c, &kmsg.ElectLeadersRequest{TimeoutMillis: adminTimeoutMs}); err != nil {
+	req := &kmsg.ElectLeadersRequest{TimeoutMillis: adminTimeoutMs}
+	if _, err := send[*kmsg.ElectLeadersResponse](ctx, c, req); err != nil {
 		return err
 	}
 	return c.settle(ctx)

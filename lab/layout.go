@@ -72,8 +72,8 @@ func deriveConfigs(base *config.Static, nodes []*node) ([]*config.Static, error)
 			listeners, roles = append(listeners, controller), "broker,controller"
 		}
 		values := base.ListenerValues(listeners)
-		values["listener.security.protocol.map"] =
-			base.ListenerValues(append(shiftedListeners(settings.Listeners, i, len(nodes)), controller))["listener.security.protocol.map"]
+		const protocols = "listener.security.protocol.map" // A node that is no voter must know the voters' protocol too.
+		values[protocols] = base.ListenerValues(append(listeners, controller))[protocols]
 		values["controller.listener.names"], values["controller.quorum.voters"] = controller.Name, strings.Join(voters, ",")
 		values["process.roles"], values["node.id"] = roles, strconv.Itoa(int(n.id))
 		if settings.IsSet("broker.id") {

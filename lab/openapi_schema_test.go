@@ -20,9 +20,10 @@ func (all schemas) of(t reflect.Type) *openapi3.SchemaRef {
 	case reflect.TypeFor[Duration]():
 		return all.named(t, described(openapi3.NewStringSchema(), "Such as 500ms, 90m, 8d or 1w2d12h."))
 	case reflect.TypeFor[Bytes]():
-		encoded := openapi3.NewObjectSchema().WithProperty("base64", openapi3.NewBytesSchema()).WithRequired([]string{"base64"})
-		return all.named(t, described(openapi3.NewOneOfSchema(openapi3.NewStringSchema().WithNullable(), encoded).WithNullable(),
-			"A key or a value: null, text, or base64 if it is not UTF-8."))
+		encoded := openapi3.NewObjectSchema().WithProperty("base64", openapi3.NewBytesSchema()).
+			WithRequired([]string{"base64"})
+		either := openapi3.NewOneOfSchema(openapi3.NewStringSchema().WithNullable(), encoded).WithNullable()
+		return all.named(t, described(either, "A key or a value: null, text, or base64 if it is not UTF-8."))
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
@@ -39,8 +40,9 @@ func (all schemas) of(t reflect.Type) *openapi3.SchemaRef {
 		return object.NewRef()
 	}
 	return map[reflect.Kind]func() *openapi3.Schema{
-		reflect.String: openapi3.NewStringSchema, reflect.Bool: openapi3.NewBoolSchema, reflect.Float64: openapi3.NewFloat64Schema,
-		reflect.Int16: openapi3.NewInt32Schema, reflect.Int32: openapi3.NewInt32Schema,
+		reflect.String: openapi3.NewStringSchema, reflect.Bool: openapi3.NewBoolSchema,
+		reflect.Float64: openapi3.NewFloat64Schema,
+		reflect.Int16:   openapi3.NewInt32Schema, reflect.Int32: openapi3.NewInt32Schema,
 		reflect.Int: openapi3.NewInt64Schema, reflect.Int64: openapi3.NewInt64Schema,
 	}[t.Kind()]().NewRef()
 }

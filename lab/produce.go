@@ -69,7 +69,9 @@ func (c *Cluster) partitionFor(r Record, partitions int) int32 {
 	}
 }
 
-func produceTo(ctx context.Context, b *broker.Broker, t *metadata.Topic, index int32, records []Record) (Written, error) {
+func produceTo(ctx context.Context, b *broker.Broker, t *metadata.Topic, index int32,
+	records []Record,
+) (Written, error) {
 	settings := b.View().Layers.Topic(t.Configs)
 	limit := min(batchBytes, settings.MaxMessageBytes, int(settings.SegmentBytes))
 	w := Written{Partition: index}
@@ -93,7 +95,8 @@ func fillBatch(records []Record, limitBytes int) record.Batch {
 	var batch record.Builder
 	now := time.Now().UnixMilli()
 	for _, r := range records {
-		size, headers := maxRecordOverhead+maxHeaderOverhead*len(r.Headers)+r.sizeBytes(), make([]record.Header, len(r.Headers))
+		size := maxRecordOverhead + maxHeaderOverhead*len(r.Headers) + r.sizeBytes()
+		headers := make([]record.Header, len(r.Headers))
 		for i, h := range r.Headers {
 			headers[i] = record.Header{Key: h.Key, Value: h.Value}
 		}
@@ -108,7 +111,9 @@ func fillBatch(records []Record, limitBytes int) record.Batch {
 	return batch.Build()
 }
 
-func produceBatch(ctx context.Context, b *broker.Broker, t *metadata.Topic, index int32, batch record.Batch) (int64, error) {
+func produceBatch(ctx context.Context, b *broker.Broker, t *metadata.Topic, index int32,
+	batch record.Batch,
+) (int64, error) {
 	leader, err := leaderOf(t, index)
 	if err != nil {
 		return -1, err

@@ -187,7 +187,8 @@ func nodeVerbs() map[string]func(Node, context.Context) error {
 
 func (c *Cluster) serveNodeVerb(r *http.Request, in nodeBody) (NodeStatus, error) {
 	verbs := nodeVerbs()
-	name, err := choose("node verb", r.PathValue("verb"), slices.Collect(maps.Keys(verbs)), func(s string) string { return s })
+	names := slices.Collect(maps.Keys(verbs))
+	name, err := choose("node verb", r.PathValue("verb"), names, func(s string) string { return s })
 	if err != nil {
 		return NodeStatus{}, err
 	}

@@ -191,7 +191,8 @@ func (c *Cluster) checkNode(n *node, image *metadata.Image) error {
 	return nil
 }
 
-// checkPartition asks of a leader that all replicas which can be in sync are, and that its high watermark has caught up.
+// checkPartition asks of a leader that all replicas which can be in sync are, and that its high watermark
+// has caught up.
 func (c *Cluster) checkPartition(p *replication.Partition, image *metadata.Image) error {
 	topic := image.TopicByID(p.Log().ID().TopicID)
 	state := topic.Partition(p.Log().ID().Partition)

@@ -148,7 +148,9 @@ func TestAdvanceRefusesWhatIsNotForward(t *testing.T) {
 }
 
 func TestDurationsReadAndPrint(t *testing.T) {
-	for text, want := range map[string]string{"8d": "8d", "1w2d12h": "9d12h", "90m": "1h30m", "500ms": "500ms", "-8d": "-8d"} {
+	for text, want := range map[string]string{
+		"8d": "8d", "1w2d12h": "9d12h", "90m": "1h30m", "500ms": "500ms", "-8d": "-8d",
+	} {
 		var d lab.Duration
 		same(t, text, d.UnmarshalText([]byte(text)), nil)
 		same(t, text, d.String(), want)

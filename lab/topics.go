@@ -131,7 +131,8 @@ func (c *Cluster) createTopics(ctx context.Context, mayExist bool, topics ...Top
 		return err
 	}
 	for _, t := range resp.Topics {
-		if err := refused(t.ErrorCode, t.ErrorMessage); err != nil && (!mayExist || t.ErrorCode != kerr.TopicAlreadyExists.Code) {
+		err := refused(t.ErrorCode, t.ErrorMessage)
+		if err != nil && (!mayExist || t.ErrorCode != kerr.TopicAlreadyExists.Code) {
 			return fmt.Errorf("cannot create topic %q: %w", t.Topic, err)
 		}
 	}

@@ -33,7 +33,8 @@ func TestParseTopic(t *testing.T) {
 
 func TestClientsSeeEachChangeToATopicAtOnce(t *testing.T) {
 	f := start(t, lab.Options{Brokers: 3})
-	f.must(f.CreateTopic(f.ctx, lab.Topic{Name: "orders", ReplicationFactor: 3, Configs: map[string]string{"segment.ms": "9999"}}))
+	configs := map[string]string{"segment.ms": "9999"}
+	f.must(f.CreateTopic(f.ctx, lab.Topic{Name: "orders", ReplicationFactor: 3, Configs: configs}))
 	f.must(f.send(f.once(), "orders", "a"))
 
 	set := map[string]string{"retention.ms": "3600000"}
@@ -67,7 +68,8 @@ func TestARefusedTopicVerbChangesNothing(t *testing.T) {
 	} {
 		f.fails(err, lab.ErrNotFound, "choose from orders, payments")
 	}
-	f.fails(errorOf(f.Produce(f.ctx, "orders", lab.Record{}, lab.Record{Partition: new(int32(2))})), lab.ErrNotFound, "0 to 1")
+	f.fails(errorOf(f.Produce(f.ctx, "orders", lab.Record{}, lab.Record{Partition: new(int32(2))})),
+		lab.ErrNotFound, "0 to 1")
 	f.holds("orders", "")
 	same(t, "topics", f.Topics(), before)
 }

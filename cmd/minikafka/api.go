@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -77,17 +78,20 @@ func fetch[T any](ctx context.Context, f *apiFlags, call apiCall) (*T, error) {
 	return &answer, nil
 }
 
-// refusal is the broker's own message, with the HTTP status that came with it.
-type refusal struct {
+// refusalError is the broker's own message, with the HTTP status that came with it.
+type refusalError struct {
 	status  int
 	message string
 }
 
-func (r *refusal) Error() string { return printable(r.message) }
+func (r *refusalError) Error() string { return printable(r.message) }
 
 // do returns the body of a successful answer. It names the broker that gave it on stderr, since with several side by
 // side the default address may not be the one that was meant.
 func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
+	if strings.Contains(call.path+"/", "//") {
+		return nil, errors.New("the name of a topic or a node cannot be empty")
+	}
 	address := strings.TrimSuffix(strings.TrimPrefix(cmp.Or(strings.TrimSpace(f.HTTP), defaultHTTP), "http://"), "/")
 	req, err := call.request(ctx, address)
 	if err != nil {
@@ -119,7 +123,7 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 	if json.Unmarshal(text, &failure) != nil || failure.Error == "" {
 		return nil, fmt.Errorf("%s answered %s, and not as this version of minikafka would", address, printable(resp.Status))
 	}
-	return nil, &refusal{resp.StatusCode, failure.Error}
+	return nil, &refusalError{resp.StatusCode, failure.Error}
 }
 
 func (c apiCall) request(ctx context.Context, address string) (*http.Request, error) {

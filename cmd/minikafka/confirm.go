@@ -18,7 +18,7 @@ type confirmFlags struct {
 // confirmed makes a call, and if the broker wants it confirmed, asks the user and makes it again.
 func (f *confirmFlags) confirmed(call func(confirm bool) error) error {
 	err := call(f.Yes)
-	if refused, ok := errors.AsType[*refusal](err); !ok || refused.status != http.StatusPreconditionRequired {
+	if refused, ok := errors.AsType[*refusalError](err); !ok || refused.status != http.StatusPreconditionRequired {
 		return err
 	}
 	consequence, _, _ := strings.Cut(err.Error(), "; confirm it")

@@ -20,7 +20,7 @@ type faultCommands struct {
 
 type faultAddCommand struct {
 	API   string       `name:"api" required:"" placeholder:"NAME" help:"The API, such as Produce, Fetch or OffsetCommit."`
-	Error string       `placeholder:"NAME" help:"Answer with this error instead of doing the work, such as NOT_LEADER_OR_FOLLOWER."`
+	Error string       `placeholder:"NAME" help:"Fail instead of doing the work, such as with NOT_LEADER_OR_FOLLOWER."`
 	Delay lab.Duration `placeholder:"2s" help:"Wait this long first."`
 	Drop  string       `placeholder:"request|response" help:"Close the connection before the work, or after it."`
 	Count int          `placeholder:"N" help:"Hit this many requests, not all."`

@@ -86,7 +86,22 @@ func parse(args []string) (*kong.Context, error) {
 	var root struct {
 		Version kong.VersionFlag `help:"Print the version."`
 	}
-	return kong.Must(&root, options...).Parse(args)
+	line, err := kong.Must(&root, options...).Parse(args)
+	return line, listChoices(err)
+}
+
+// listChoices replaces kong's message about a missing or unknown verb, which names five choices at most.
+func listChoices(err error) error {
+	failure, ok := errors.AsType[*kong.ParseError](err)
+	if !ok || failure.Context.Selected() == nil || failure.Context.Selected().Leaf() {
+		return err
+	}
+	group := failure.Context.Selected()
+	var names []string
+	for _, verb := range group.Children {
+		names = append(names, verb.Name)
+	}
+	return fmt.Errorf("%s must be followed by one of %s", group.Name, strings.Join(names, ", "))
 }
 
 // checkIsFile tells a mistyped command from a properties file, as the default command takes either for the file.
@@ -109,7 +124,7 @@ func run(args []string) int {
 	}
 	command.BindTo(context.Background(), (*context.Context)(nil))
 	err = command.Run()
-	if status, ok := errors.AsType[exitStatus](err); ok {
+	if status, ok := errors.AsType[exitError](err); ok {
 		return int(status)
 	}
 	if err != nil {

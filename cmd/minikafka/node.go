@@ -51,6 +51,7 @@ type advertiseCommand struct {
 
 // Run changes the advertised address.
 func (c *advertiseCommand) Run(ctx context.Context) error {
-	call := apiCall{http.MethodPut, nodePath(c.ID, "advertised"), map[string]string{"listener": c.Listener, "address": c.Address}}
+	body := map[string]string{"listener": c.Listener, "address": c.Address}
+	call := apiCall{http.MethodPut, nodePath(c.ID, "advertised"), body}
 	return show(ctx, &c.apiFlags, call, say(fmt.Sprintf("Broker %s is advertised as %s.", c.ID, c.Address)))
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -55,15 +56,17 @@ func (p *printer) remarks(r lab.Remarks) {
 	}
 }
 
-// printable escapes control characters.
+// printable escapes control characters, and bytes that are not UTF-8.
 func printable(text string) string {
 	var out strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if strconv.IsPrint(r) && r != utf8.RuneError {
 			out.WriteRune(r)
 		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+			out.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
 		}
+		text = text[size:]
 	}
 	return out.String()
 }

@@ -32,8 +32,8 @@ type produceCommand struct {
 	Key          *string `xor:"key" help:"The key of every record."`
 	KeySeparator string  `xor:"key,separator" placeholder:"TEXT" help:"Take each line's key from before this text."`
 	Partition    *int32  `placeholder:"N" help:"Write to this partition, not the one that the key picks."`
-	Timestamp    string  `placeholder:"TIME" help:"Unix milliseconds, RFC 3339, or a distance from now such as --timestamp=-8d."`
-	Null         bool    `xor:"value,separator" help:"Write a record with no value, a tombstone, instead of reading lines."`
+	Timestamp    string  `placeholder:"TIME" help:"Unix milliseconds, RFC 3339, or from now, as in --timestamp=-8d."`
+	Null         bool    `xor:"value,separator" help:"Write a tombstone, with no value, instead of reading lines."`
 	Count        *int    `placeholder:"N" help:"Write this many records of filler instead of reading lines."`
 	Size         *int    `xor:"value" placeholder:"BYTES" help:"The size of each record of filler; 100 by default."`
 	apiFlags

@@ -14,6 +14,7 @@ func (c *resetCommand) Run(ctx context.Context) error {
 		done = "The topics are empty."
 	}
 	return c.confirmed(func(confirm bool) error {
-		return show(ctx, &c.apiFlags, post("/v1/reset", map[string]bool{"keepTopics": c.KeepTopics, "confirm": confirm}), say(done))
+		body := map[string]bool{"keepTopics": c.KeepTopics, "confirm": confirm}
+		return show(ctx, &c.apiFlags, post("/v1/reset", body), say(done))
 	})
 }

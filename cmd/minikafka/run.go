@@ -24,10 +24,10 @@ type runCommand struct {
 	clusterFlags
 }
 
-// exitStatus ends the program with a status, and without a message.
-type exitStatus int
+// exitError ends the program with a status, and without a message.
+type exitError int
 
-func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+func (s exitError) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 // Run starts a throwaway cluster, runs the command beside it, and exits as the command did.
 func (r *runCommand) Run(ctx context.Context) error {
@@ -78,9 +78,9 @@ func (r *runCommand) execute(c *lab.Cluster, signals <-chan os.Signal) error {
 	if err := child.Start(); err != nil {
 		fmt.Fprintln(os.Stderr, "minikafka:", err)
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return exitStatus(127) // As a shell has it.
+			return exitError(127) // As a shell has it.
 		}
-		return exitStatus(126)
+		return exitError(126)
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- child.Wait() }()

@@ -22,10 +22,10 @@ func forward(s os.Signal, child *os.Process) {
 }
 
 // statusOf counts a death by signal as a shell does.
-func statusOf(state *os.ProcessState) exitStatus {
+func statusOf(state *os.ProcessState) exitError {
 	const signalled = 128
 	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		return exitStatus(signalled + wait.Signal())
+		return exitError(signalled + wait.Signal())
 	}
-	return exitStatus(state.ExitCode())
+	return exitError(state.ExitCode())
 }

@@ -17,9 +17,9 @@ import (
 
 // clusterFlags describe the cluster to start.
 type clusterFlags struct {
-	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a broker key, above the file and KAFKA_* variables. Repeatable."`
+	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a key, above the file and KAFKA_*. Repeatable."`
 	Brokers  int      `default:"1" placeholder:"N" help:"Run this many nodes in one process."`
-	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Create this topic if it is missing. Repeatable."`
+	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Declare a topic. Repeatable."`
 	securityFlags
 }
 
@@ -60,7 +60,7 @@ type serveCommand struct {
 	Port      *int   `placeholder:"PORT" help:"Serve clients on this port instead of 9092. 0 picks a free one."`
 	Data      string `placeholder:"DIR" xor:"folder" help:"Keep the data in this folder instead of minikafka-data."`
 	Ephemeral bool   `xor:"folder" help:"Use a temporary folder, skip syncs, and remove the folder on exit."`
-	HTTP      string `name:"http" placeholder:"ADDR|off" help:"Serve the HTTP API here instead of 127.0.0.1:8092. Port 0 picks a free one."`
+	HTTP      string `name:"http" placeholder:"ADDR|off" help:"Serve HTTP here, not on 127.0.0.1:8092. Port 0 picks one."`
 	LogLevel  string `default:"info" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
 	clusterFlags
 }

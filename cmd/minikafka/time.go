@@ -47,7 +47,8 @@ type rollCommand struct {
 
 // Run closes the active segments.
 func (c *rollCommand) Run(ctx context.Context) error {
-	return show(ctx, &c.apiFlags, post(topicPath(c.Topic, "roll"), nil), printEvents("The active segments are empty already."))
+	return show(ctx, &c.apiFlags, post(topicPath(c.Topic, "roll"), nil),
+		printEvents("The active segments are empty already."))
 }
 
 type compactCommand struct {

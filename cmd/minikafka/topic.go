@@ -42,7 +42,8 @@ func (c *topicCreateCommand) Run(ctx context.Context) error {
 		t.Configs = flagged
 	}
 	maps.Copy(t.Configs, flagged)
-	t.Partitions, t.ReplicationFactor = cmp.Or(c.Partitions, t.Partitions), cmp.Or(c.ReplicationFactor, t.ReplicationFactor)
+	t.Partitions = cmp.Or(c.Partitions, t.Partitions)
+	t.ReplicationFactor = cmp.Or(c.ReplicationFactor, t.ReplicationFactor)
 	return show(ctx, &c.apiFlags, post("/v1/topics", t), printTopic)
 }
 
@@ -99,5 +100,6 @@ type topicDeleteCommand struct {
 
 // Run deletes the topic.
 func (c *topicDeleteCommand) Run(ctx context.Context) error {
-	return show(ctx, &c.apiFlags, apiCall{method: http.MethodDelete, path: topicPath(c.Topic, "")}, say("Deleted "+c.Topic+"."))
+	return show(ctx, &c.apiFlags, apiCall{method: http.MethodDelete, path: topicPath(c.Topic, "")},
+		say("Deleted "+c.Topic+"."))
 }

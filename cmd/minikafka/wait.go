@@ -22,11 +22,12 @@ const (
 )
 
 type waitCommand struct {
-	Address         string       `arg:"" optional:"" help:"The same as --bootstrap-server."`
-	BootstrapServer string       `env:"KAFKA_BOOTSTRAP_SERVERS" placeholder:"HOST:PORT,..." help:"The brokers to ask, if not localhost:9092."`
-	Port            int          `placeholder:"PORT" help:"Ask this port of localhost."`
-	TLS             bool         `name:"tls" help:"The listener uses TLS."`
-	Timeout         lab.Duration `default:"30s" help:"Give up after this long."`
+	Address         string `arg:"" optional:"" help:"The brokers to ask, as HOST:PORT,... if not localhost:9092."`
+	BootstrapServer string `env:"KAFKA_BOOTSTRAP_SERVERS" placeholder:"HOST:PORT,..." help:"The same as the argument."`
+
+	Port    int          `placeholder:"PORT" help:"Ask this port of localhost."`
+	TLS     bool         `name:"tls" help:"The listener uses TLS."`
+	Timeout lab.Duration `default:"30s" help:"Give up after this long."`
 }
 
 // Run returns once any of the brokers answers ApiVersions, which a broker does only when it is ready.
@@ -54,7 +55,8 @@ func (c *waitCommand) Run(ctx context.Context) error {
 		}
 		time.Sleep(waitInterval)
 	}
-	return fmt.Errorf("no broker answered at %s within %v: %w", strings.Join(addrs, ","), c.Timeout, cmp.Or(failure, ctx.Err()))
+	return fmt.Errorf("no broker answered at %s within %v: %w",
+		strings.Join(addrs, ","), c.Timeout, cmp.Or(failure, ctx.Err()))
 }
 
 func (c *waitCommand) ask(ctx context.Context, addr string) error {
@@ -65,7 +67,7 @@ func (c *waitCommand) ask(ctx context.Context, addr string) error {
 		return err
 	}
 	if c.TLS {
-		conn = tls.Client(conn, &tls.Config{InsecureSkipVerify: true}) //nolint:gosec // It sends nothing, and trusts no answer.
+		conn = tls.Client(conn, &tls.Config{InsecureSkipVerify: true}) // It sends no secret, and trusts no answer.
 	}
 	client := protocol.NewClient(conn, "minikafka-wait")
 	defer client.Close()

@@ -42,7 +42,9 @@ func (r *Rule) Check() error {
 		name          string
 		set, possible bool
 	}{
-		{"topic", r.Topic != "", can.topic}, {"partition", r.Partition != nil, can.partition}, {"group", r.Group != "", can.group},
+		{"topic", r.Topic != "", can.topic},
+		{"partition", r.Partition != nil, can.partition},
+		{"group", r.Group != "", can.group},
 	} {
 		if f.set && !f.possible {
 			return fmt.Errorf("a %s request cannot be picked by %s; leave that filter out", r.API.Name(), f.name)

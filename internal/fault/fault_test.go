@@ -9,7 +9,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var origin = Origin{Node: 1, ClientID: "app", TopicName: func(id [16]byte) string { return map[byte]string{1: "a"}[id[0]] }}
+var origin = Origin{Node: 1, ClientID: "app", TopicName: func(id [16]byte) string {
+	return map[byte]string{1: "a"}[id[0]]
+}}
 
 func setOf(t *testing.T, rules ...Rule) *Set {
 	t.Helper()
@@ -27,7 +29,8 @@ func TestAnErrorTakesOutOnlyTheMatchingPartitions(t *testing.T) {
 	req := &kmsg.ProduceRequest{Version: 13, Topics: []kmsg.ProduceRequestTopic{
 		{TopicID: [16]byte{1}, Partitions: both}, {TopicID: [16]byte{2}, Partitions: both},
 	}}
-	v := setOf(t, Rule{API: kmsg.Produce, Topic: "a", Partition: new(int32(1)), Error: kerr.NotEnoughReplicas}).Judge(origin, req)
+	v := setOf(t, Rule{API: kmsg.Produce, Topic: "a", Partition: new(int32(1)), Error: kerr.NotEnoughReplicas}).
+		Judge(origin, req)
 	resp := &kmsg.ProduceResponse{}
 	for _, topic := range req.Topics {
 		answer := kmsg.ProduceResponseTopic{TopicID: topic.TopicID}
@@ -63,9 +66,10 @@ func TestFiltersAndCounts(t *testing.T) {
 		{Rule{Group: "g"}, &kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{"h", "g"}}, 3},
 		{Rule{Group: "g"}, &kmsg.DeleteGroupsRequest{Groups: []string{"h"}}, 0},
 		{Rule{Topic: "a"}, &kmsg.DeleteTopicsRequest{TopicNames: []string{"a"}}, 3},
-		{Rule{Group: "g", Topic: "a", Partition: new(int32(2))}, &kmsg.OffsetFetchRequest{Groups: []kmsg.OffsetFetchRequestGroup{
-			{Group: "g", Topics: []kmsg.OffsetFetchRequestGroupTopic{{Topic: "a", Partitions: []int32{2}}}},
-		}}, 3},
+		{Rule{Group: "g", Topic: "a", Partition: new(int32(2))},
+			&kmsg.OffsetFetchRequest{Groups: []kmsg.OffsetFetchRequestGroup{
+				{Group: "g", Topics: []kmsg.OffsetFetchRequestGroupTopic{{Topic: "a", Partitions: []int32{2}}}},
+			}}, 3},
 	} {
 		c.rule.API, c.rule.DropRequest = kmsg.Key(c.req.Key()), true
 		s, dropped := setOf(t, c.rule), 0
@@ -81,7 +85,9 @@ func TestFiltersAndCounts(t *testing.T) {
 }
 
 func TestAFilterThatCannotMatchIsRefused(t *testing.T) {
-	for _, r := range []Rule{{API: kmsg.Heartbeat, Topic: "a"}, {API: kmsg.Produce, Group: "g"}, {API: kmsg.Metadata, Partition: new(int32)}} {
+	for _, r := range []Rule{
+		{API: kmsg.Heartbeat, Topic: "a"}, {API: kmsg.Produce, Group: "g"}, {API: kmsg.Metadata, Partition: new(int32)},
+	} {
 		if r.Check() == nil {
 			t.Errorf("%+v was accepted", r)
 		}
