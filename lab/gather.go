@@ -10,8 +10,12 @@ import (
 	"github.com/minikafka/minikafka/broker"
 )
 
-// peerTimeout is how long a report waits for a broker in another process.
-const peerTimeout = 3 * time.Second
+// How long a report waits for a broker in another process. A fenced one may well be frozen, and a page asks it
+// several questions.
+const (
+	peerTimeout       = 3 * time.Second
+	fencedPeerTimeout = 300 * time.Millisecond
+)
 
 // inquiry is a question that each broker answers about itself. Between processes, Q and A travel as JSON.
 type inquiry[Q, A any] struct {
@@ -100,6 +104,11 @@ func (in inquiry[Q, A]) ask(ctx context.Context, c *Cluster, via *broker.Broker,
 		} else if n.id == id {
 			return a, fmt.Errorf("node %d is stopped", id)
 		}
+	}
+	if peer := via.View().Brokers[id]; peer != nil && peer.Fenced {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, fencedPeerTimeout)
+		defer cancel()
 	}
 	question := peerQuestion{Name: in.name}
 	if question.Body, err = json.Marshal(q); err != nil {

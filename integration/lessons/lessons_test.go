@@ -21,7 +21,7 @@ import (
 )
 
 // patience is for one block, on a machine that runs several JVMs at once.
-const patience = time.Minute
+const patience = 2 * time.Minute
 
 func TestLessons(t *testing.T) {
 	binary, err := cluster.Minikafka()

@@ -14,7 +14,8 @@ const (
 
 	// MaxStreams is how many pages may be live at once. A hidden tab gives up its place.
 	MaxStreams = 32
-	// A stream rests between renderings for minRest, or for restFactor times as long as the last one took.
+	// A stream rests between renderings for restFactor times as long as the last one took, within these bounds.
+	maxRest    = 5 * time.Second
 	minRest    = 500 * time.Millisecond
 	restFactor = 10
 	// writeTimeout drops a browser that has stopped reading.
@@ -32,7 +33,7 @@ func (s *Site) stream(w http.ResponseWriter, r *http.Request, render func() (ren
 	for sent := (rendering{}); ; {
 		began := time.Now()
 		latest, err := render()
-		rest := max(minRest, restFactor*time.Since(began))
+		rest := min(max(restFactor*time.Since(began), minRest), maxRest)
 		if err != nil || r.Context().Err() != nil || latest != sent && send(w, latest) != nil {
 			return
 		}

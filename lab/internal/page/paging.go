@@ -9,8 +9,9 @@ import (
 // Paged is the part of a long list that a page shows.
 type Paged[T any] struct {
 	Rows               []T
-	First, Last, Total int    // Counted from 1.
-	Previous, Next     string // Links, or empty.
+	First, Last, Total int // Counted from 1.
+	// Links to other pages. Those that would lead nowhere are empty.
+	Start, Previous, Next, End string
 }
 
 // Paginate shows the rows of the page whose number is in a parameter of the query.
@@ -27,10 +28,10 @@ func Paginate[T any](all []T, perPage int, query url.Values, parameter string) P
 		return "?" + changed.Encode() + "#" + parameter
 	}
 	if number > 1 {
-		p.Previous = link(number - 1)
+		p.Start, p.Previous = link(1), link(number-1)
 	}
 	if number < pages {
-		p.Next = link(number + 1)
+		p.Next, p.End = link(number+1), link(pages)
 	}
 	return p
 }
