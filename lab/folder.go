@@ -31,7 +31,8 @@ type folder struct {
 // openFolder chooses the folder for a number of brokers, and returns a configuration that names it.
 func openFolder(base *config.Static, brokers int, ephemeral bool) (f *folder, _ *config.Static, err error) {
 	f = &folder{fs: disk.OS{SkipSyncs: ephemeral}, ephemeral: ephemeral}
-	settings, dir := base.Broker(), ""
+	settings := base.Broker()
+	var dir string
 	switch {
 	case ephemeral:
 		if dir, err = os.MkdirTemp("", "minikafka-"); err != nil {
