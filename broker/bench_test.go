@@ -3,6 +3,8 @@ package broker
 import (
 	"encoding/binary"
 	"net"
+	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -69,6 +71,9 @@ func produceFrame(records int) []byte {
 }
 
 func TestARequestAllocatesAFewTimesHoweverManyRecordsItMoves(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("under the race detector, a sync.Pool drops items at random")
+	}
 	const maxForProduce, maxForFetch = 8, 10
 	for _, records := range []int{1, 500} {
 		handle, produce, fetch := hotPath(t), produceFrame(records), frameOf(fetchRequest(0, closingEpoch, 0, 0))
