@@ -111,9 +111,8 @@ func (p partitionRow) Trouble() string {
 
 // eventsInquiry is answered for a whole process, as its nodes share one feed.
 func (c *Cluster) eventsInquiry() inquiry[struct{}, []feed.Event] {
-	return inquiry[struct{}, []feed.Event]{"events", func(context.Context, *broker.Broker, struct{}) ([]feed.Event, error) {
-		return c.feed.Events(), nil
-	}}
+	answer := func(context.Context, *broker.Broker, struct{}) ([]feed.Event, error) { return c.feed.Events(), nil }
+	return inquiry[struct{}, []feed.Event]{"events", answer}
 }
 
 // events are those of every broker's process, oldest first.

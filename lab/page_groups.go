@@ -26,7 +26,9 @@ func (c *Cluster) groups(ctx context.Context) []broker.Group {
 	answers, _ := groupsInquiry.gather(ctx, c, via, struct{}{})
 	groups := slices.Concat(answers...)
 	// A coordinator that is cut off does not know that it has been replaced, and has the older epoch.
-	slices.SortFunc(groups, func(a, b broker.Group) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(b.Epoch, a.Epoch)) })
+	slices.SortFunc(groups, func(a, b broker.Group) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(b.Epoch, a.Epoch))
+	})
 	return slices.CompactFunc(groups, func(a, b broker.Group) bool { return a.ID == b.ID })
 }
 
@@ -92,7 +94,8 @@ func (groupsPage) Heading() (template, title string) { return "groups", "Groups"
 func (p groupsPage) Summary(g broker.Group) groupRow { return summarize(g, p.positions(g)) }
 
 func (c *Cluster) groupsPage(r *http.Request) (page.Content, error) {
-	return groupsPage{c.bench(r.Context()), page.Paginate(c.groups(r.Context()), rowsPerPage, r.URL.Query(), "groups")}, nil
+	groups := page.Paginate(c.groups(r.Context()), rowsPerPage, r.URL.Query(), "groups")
+	return groupsPage{c.bench(r.Context()), groups}, nil
 }
 
 type groupPage struct {

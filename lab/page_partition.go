@@ -56,15 +56,15 @@ type segmentRow struct {
 	State page.State
 }
 
-func (p partitionPage) Heading() (template, title string) { return "partition", p.Name() }
+func (p *partitionPage) Heading() (template, title string) { return "partition", p.Name() }
 
 // Name is that of the partition's folder.
-func (p partitionPage) Name() string {
+func (p *partitionPage) Name() string {
 	return log.ID{Topic: p.Topic, Partition: p.Row.Partition}.String()
 }
 
 // LinkTo is the address at which a block's first segment is spelt out.
-func (partitionPage) LinkTo(node int32, b page.Block) string {
+func (*partitionPage) LinkTo(node int32, b page.Block) string {
 	return fmt.Sprintf("?node=%d&segments=%d&open=%d#segments", node, b.Index/segmentsPerPage+1, b.BaseOffset)
 }
 
@@ -139,7 +139,9 @@ func (p *partitionPage) draw(view *replicaView, in inside, query url.Values) {
 	for i := range r.Segments {
 		s := &r.Segments[i]
 		rows[i] = segmentRow{s, in.stateOf(s, r)}
-		blocks[i] = page.Block{State: rows[i].State, BaseOffset: s.BaseOffset, NextOffset: s.NextOffset, SizeBytes: s.SizeBytes}
+		blocks[i] = page.Block{
+			State: rows[i].State, BaseOffset: s.BaseOffset, NextOffset: s.NextOffset, SizeBytes: s.SizeBytes,
+		}
 		if len(s.Causes) > 0 {
 			blocks[i].Why = s.Causes[0].Detail
 		}
@@ -184,7 +186,8 @@ func insideOf(_ context.Context, b *broker.Broker, q insideQuestion) (inside, er
 	}
 	l, stats := p.Log(), p.Log().Stats()
 	in := inside{
-		Node: view.Config.NodeID, Compacted: l.Config().Compact, FirstDirty: int64(stats.FirstDirty), Segments: stats.Segments,
+		Node: view.Config.NodeID, Compacted: l.Config().Compact,
+		FirstDirty: int64(stats.FirstDirty), Segments: stats.Segments,
 	}
 	if in.Node == q.Node {
 		if in.Window, err = page.ReadWindow(l, q.Cursor); err != nil {

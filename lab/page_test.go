@@ -46,8 +46,9 @@ func (f fixture) shows(path string, phrases ...string) {
 	f.t.Helper()
 	text := regexp.MustCompile(`<[^>]*>`).ReplaceAllString(f.source(path, http.StatusOK), " ")
 	text = strings.Join(strings.Fields(html.UnescapeString(text)), " ")
-	rest, found := text, false
+	rest := text
 	for _, phrase := range phrases {
+		var found bool
 		if _, rest, found = strings.Cut(rest, phrase); !found {
 			f.t.Fatalf("%s lacks %q:\n%s", path, phrase, text)
 		}

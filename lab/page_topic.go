@@ -25,7 +25,7 @@ type topicPage struct {
 	SettingsNode            int32
 }
 
-func (p topicPage) Heading() (template, title string) { return "topic", p.Topic }
+func (p *topicPage) Heading() (template, title string) { return "topic", p.Topic }
 
 func (c *Cluster) topicPage(r *http.Request) (page.Content, error) {
 	p := topicPage{bench: c.bench(r.Context()), Topic: r.PathValue("topic")}
@@ -52,7 +52,7 @@ func (c *Cluster) topicPage(r *http.Request) (page.Content, error) {
 		rows = append(rows, partitionRow{status, sizes[status.Partition]})
 	}
 	p.Rows = page.Paginate(rows, rowsPerPage, r.URL.Query(), "partitions")
-	return p, nil
+	return &p, nil
 }
 
 func (p *topicPage) sortSettings(n NodeConfig) {
