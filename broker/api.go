@@ -67,7 +67,7 @@ type request struct {
 	watch stopwatch
 
 	refusedFetches []protocol.FetchPartition // By a fault.
-	faultAdded     <-chan struct{}           // Taken before the faults are looked at, so that a fetch that waits misses none.
+	faultAdded     <-chan struct{}           // Taken before the faults are looked at, so that none is missed.
 }
 
 // hangUp ends the connection, once the replies to earlier requests have left.

@@ -112,6 +112,11 @@ func (s *Scanner) checkEnd() error {
 
 func (s *Scanner) nextCompressed() error {
 	window := s.decoder.window
+	buffered, _ := window.Peek(window.Buffered())
+	if body, end := field(buffered, 0); body != nil && int64(len(body)) <= s.maxRecordBytes { // As most records are.
+		_, _ = window.Discard(end)
+		return s.Record.parse(body)
+	}
 	length, err := binary.ReadVarint(window)
 	switch {
 	case err != nil:
