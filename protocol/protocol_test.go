@@ -106,8 +106,8 @@ func TestHugeFramesWaitTheirTurnAndHoldUpNoUsualOne(t *testing.T) {
 		}
 		synctest.Wait()
 		select {
-		case <-second:
-			t.Fatal("the budget was overdrawn")
+		case err := <-second:
+			t.Fatal("the second did not wait: ", err)
 		default:
 		}
 		first.repay()

@@ -31,8 +31,9 @@ func newTransport(q *Quorum) *transport {
 	t := &transport{q: q, requests: make(chan raft.RPC)}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: streams{q}, Timeout: rpcTimeout, MaxPool: 2,
-		Logger:          hclog.NewNullLogger(), // Its goroutines may outlive Close by a moment, and the logger may not.
-		MaxRPCsInFlight: 1,                     // The controller has one entry under way at a time, so a pipeline would gain nothing.
+		Logger: hclog.NewNullLogger(), // Its goroutines may outlive Close by a moment, and the logger may not.
+		// The controller has one entry under way at a time, so a pipeline would gain nothing.
+		MaxRPCsInFlight: 1,
 	})
 	q.tasks.Go(t.screen)
 	return t
