@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -66,6 +67,7 @@ func (h Node) change(ctx context.Context, verb string, do func(context.Context, 
 		if err != nil {
 			return err
 		}
+		c.shareWatermarks(ctx)
 		c.image() // Remembers the metadata, in case this stops the last node.
 		if err := do(ctx, n); err != nil {
 			return err
@@ -73,6 +75,14 @@ func (h Node) change(ctx context.Context, verb string, do func(context.Context, 
 		c.logger.Info("lab: "+verb, "node", n.id, "controller", h.controller)
 		return c.converge(ctx)
 	})
+}
+
+// shareWatermarks lets the followers hear what is committed before a node is broken. A new leader below
+// min.insync.replicas cannot find that out, so whether the last write stays readable would be left to chance.
+func (c *Cluster) shareWatermarks(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = c.awaitFollowers(ctx) // One that is stuck must not stop the verb.
 }
 
 // converge starts the brokers that were waiting for a quorum, if there is one now, and lets the cluster settle.

@@ -3,6 +3,7 @@ package layering
 
 import (
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -12,14 +13,18 @@ const module = "github.com/minikafka/minikafka/"
 
 // Each may import only itself and what comes before it.
 var layers = []string{
-	"internal", "config", "protocol/record", "protocol", "internal/metadata", "log", "replication", "broker", "lab", "cmd",
+	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/scram",
+	"log", "replication", "broker", "lab", "cmd",
 }
 
+// layerOf goes by the nearest folder that is listed. It is -1 for a package outside them all.
 func layerOf(pkg string) int {
-	if i := slices.Index(layers, strings.TrimPrefix(pkg, module)); i >= 0 {
-		return i
+	for dir, ours := strings.CutPrefix(pkg, module); ours && dir != "."; dir = path.Dir(dir) {
+		if i := slices.Index(layers, dir); i >= 0 {
+			return i
+		}
 	}
-	return slices.IndexFunc(layers, func(l string) bool { return strings.HasPrefix(pkg+"/", module+l+"/") })
+	return -1
 }
 
 func TestPackagesImportOnlyWhatStandsAboveThem(t *testing.T) {
