@@ -32,6 +32,7 @@ type producer struct {
 	id              int64
 	epoch           int16
 	sequences       [partitions]int32
+	lastOffsets     [partitions]int64 // As acknowledged.
 }
 
 func (p *producer) init() error {
@@ -52,17 +53,36 @@ func (p *producer) write(partition int32, value string) error {
 		batch.SetTransactional()
 	}
 	batch.Add(time.Now().UnixMilli(), nil, []byte(value))
-	resp, err := insist(p.client, partitionName{topic, partition}, &kmsg.ProduceRequest{
+	resp, err := p.deliver(partition, &kmsg.ProduceRequest{
 		Version: 12, TransactionID: p.transactionalID, Acks: -1, TimeoutMillis: 1000,
 		Topics: []kmsg.ProduceRequestTopic{{
 			Topic: topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: partition, Records: batch.Build()}},
 		}},
-	}, func(r *kmsg.ProduceResponse) int16 { return r.Topics[0].Partitions[0].ErrorCode })
+	})
 	if err == nil {
 		p.sequences[partition]++
-		p.history.note(&p.history.acknowledged, sighting{partition, resp.Topics[0].Partitions[0].BaseOffset, value})
+		p.lastOffsets[partition] = resp.Topics[0].Partitions[0].BaseOffset
+		p.history.note(&p.history.acknowledged, sighting{partition, p.lastOffsets[partition], value})
 	}
 	return err
+}
+
+// deliver believes OUT_OF_ORDER_SEQUENCE_NUMBER only from a leader that has just served the last acknowledged record.
+// Stale metadata can lead back to one that was deposed and does not know it, and that one rightly sees a gap.
+func (p *producer) deliver(partition int32, req *kmsg.ProduceRequest) (*kmsg.ProduceResponse, error) {
+	to := partitionName{topic, partition}
+	code := func(r *kmsg.ProduceResponse) int16 { return r.Topics[0].Partitions[0].ErrorCode }
+	for {
+		resp, err := insist(p.client, to, req, code)
+		if !errors.Is(err, kerr.OutOfOrderSequenceNumber) || !p.pause(backoff) {
+			return resp, err
+		}
+		if seen, _, _ := p.read(partition, p.lastOffsets[partition], false); len(seen) > 0 {
+			if resp, err = askLeader(p.client, to, req, code); errors.Is(err, kerr.OutOfOrderSequenceNumber) {
+				return resp, err
+			}
+		}
+	}
 }
 
 // writeRecords keeps to one partition, so that trouble in another does not hold it up.
