@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// ownBufferBytes is the most that a connection keeps for itself. Larger frames borrow from the Budget.
-	ownBufferBytes = 64 << 10
+	// ownBufferBytes is the most that a connection keeps for itself. Larger frames borrow from the Budget. One read
+	// takes in the five 16 KiB batches that a producer has in flight by default, and one write answers them.
+	ownBufferBytes = 96 << 10
 	// usualFrameBytes covers a full batch at Kafka's default sizes.
 	usualFrameBytes  = 2 << 20
 	usualBudgetBytes = 16 << 20

@@ -45,29 +45,22 @@ func (r *Record) Headers() iter.Seq[Header] {
 // later read fails too, and a caller need only check the last.
 const failed = math.MaxInt
 
-// varint reads a zigzag varint at a position, and returns the position after it.
+// varint reads a zigzag varint at a position, and returns the position after it. Unlike binary.Varint, it is small
+// enough for the compiler to inline, and every record has six.
 func varint(b []byte, at int) (value int64, next int) {
-	if at >= len(b) {
-		return 0, failed
+	var zigzag uint64
+	for shift := 0; uint(at) < uint(len(b)) && shift < 64; shift += 7 {
+		c := b[at]
+		zigzag |= uint64(c&0x7f) << (shift & 63)
+		if at++; c < 0x80 {
+			return int64(zigzag>>1) ^ -int64(zigzag&1), at
+		}
 	}
-	first := int64(b[at])
-	if first < 0x80 {
-		return first>>1 ^ -(first & 1), at + 1
-	}
-	if at+1 < len(b) && b[at+1] < 0x80 {
-		both := first&0x7f | int64(b[at+1])<<7
-		return both>>1 ^ -(both & 1), at + 2
-	}
-	value, n := binary.Varint(b[at:])
-	if n <= 0 {
-		return 0, failed
-	}
-	return value, at + n
+	return 0, failed
 }
 
-// field reads bytes that follow their length. A negative length is null.
-func field(b []byte, at int) (value []byte, next int) {
-	length, at := varint(b, at)
+// span reads the bytes of a field whose length has been read. A negative length is null.
+func span(b []byte, at int, length int64) (value []byte, next int) {
 	switch {
 	case length < 0:
 		return nil, at
@@ -78,14 +71,22 @@ func field(b []byte, at int) (value []byte, next int) {
 	return b[at:end:end], end
 }
 
+// field reads bytes that follow their length.
+func field(b []byte, at int) (value []byte, next int) {
+	length, at := varint(b, at)
+	return span(b, at, length)
+}
+
 // parse reads a record's body, which is all that follows its length. Offset and Timestamp are left as deltas.
 func (r *Record) parse(body []byte) error {
 	timestampDelta, at := varint(body, 1) // The first byte holds attributes, of which there are none.
 	offsetDelta, fieldsAt := varint(body, at)
-	r.Key, at = field(body, fieldsAt)
-	var headersAt int
-	r.Value, headersAt = field(body, at)
-	count, at := varint(body, headersAt)
+	keyBytes, at := varint(body, fieldsAt)
+	r.Key, at = span(body, at, keyBytes)
+	valueBytes, at := varint(body, at)
+	r.Value, at = span(body, at, valueBytes)
+	headersAt := at
+	count, at := varint(body, at)
 	for ; count > 0 && at != failed; count-- {
 		var key []byte
 		if key, at = field(body, at); key == nil {

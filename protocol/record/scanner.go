@@ -24,7 +24,7 @@ type Scanner struct {
 
 	batch          Batch
 	left           int32    // Records still to come.
-	plain          []byte   // The unread part of a batch that is not compressed.
+	at             int      // Where the next record begins in a batch that is not compressed.
 	decoder        *decoder // The source of one that is.
 	maxRecordBytes int64    // For the records of a compressed batch.
 	skim           bool
@@ -33,9 +33,9 @@ type Scanner struct {
 
 // Scan starts a walk over the batch's records. A record of a compressed batch is held in memory whole.
 func (b Batch) Scan() Scanner {
-	s := Scanner{batch: b, left: b.Count(), maxRecordBytes: math.MaxInt32}
+	s := Scanner{batch: b, left: b.Count(), at: len(b), maxRecordBytes: math.MaxInt32}
 	if b.Codec() == None {
-		s.plain = b[HeaderBytes:]
+		s.at = HeaderBytes
 	} else if s.left > 0 {
 		s.decoder, s.err = newDecoder(b.Codec(), b[HeaderBytes:])
 	}
@@ -65,10 +65,10 @@ func (s *Scanner) Next() bool {
 	s.left--
 	if s.decoder != nil {
 		s.err = s.nextCompressed()
-	} else if body, end := field(s.plain, 0); body == nil {
-		s.err = errMalformed
 	} else {
-		s.plain, s.err = s.plain[end:], s.Record.parse(body)
+		length, at := varint(s.batch, s.at)
+		body, end := span(s.batch, at, length)
+		s.at, s.err = end, s.Record.parse(body)
 	}
 	s.Record.Offset += s.batch.BaseOffset()
 	s.Record.Timestamp += s.batch.int64At(atBaseTimestamp)
@@ -96,7 +96,7 @@ func (s *Scanner) Close() {
 }
 
 func (s *Scanner) checkEnd() error {
-	more := len(s.plain) > 0
+	more := s.at < len(s.batch)
 	if s.decoder != nil {
 		_, err := s.decoder.window.Peek(1)
 		if err != nil && !errors.Is(err, io.EOF) {
