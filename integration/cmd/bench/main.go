@@ -6,7 +6,8 @@
 //
 // Requests are encoded once and replayed, so the figures show the broker and not a client library.
 // Repeated workloads report their best round, which lets a JVM warm up. Kafka runs with its stock JVM flags.
-// The "limit" column is a server that only moves the same bytes between a socket and a file.
+// The "limit" column is a server that only moves the same bytes between a socket and a file, inside this
+// process. The "copier" column is that server in a process of its own.
 package main
 
 import (
@@ -14,6 +15,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net"
 	"os"
 	"regexp"
 	"slices"
@@ -76,6 +78,11 @@ func (b *broker) options(nodes int) cluster.Options {
 }
 
 func main() {
+	if os.Getenv(copierVariable) != "" {
+		const firstInherited = 3
+		serveCopies(must(net.FileListener(os.NewFile(firstInherited, "listener"))))
+		return
+	}
 	only := flag.String("only", "", "suites to run, as a regular expression: start, data, admin, cleaner, scale, cluster, sessions, growth, perftest")
 	jsonPath := flag.String("json", "", "also write the figures to this file")
 	flag.Parse()
@@ -85,6 +92,7 @@ func main() {
 		brokers = append(brokers, &broker{name, command, map[string]float64{}})
 	}
 	floor := &broker{name: "limit", figures: map[string]float64{}}
+	apart := &broker{name: "copier", figures: map[string]float64{}}
 	if *only != "" {
 		suites = append(suites, extras...)
 	}
@@ -99,9 +107,10 @@ func main() {
 		}
 		if s.name == "data" {
 			limit(floor)
+			copier(apart)
 		}
 	}
-	brokers = append(brokers, floor)
+	brokers = append(brokers, floor, apart)
 	printTable(brokers)
 	all := map[string]map[string]float64{}
 	for _, b := range brokers {
