@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/minikafka/minikafka/config"
@@ -67,11 +68,13 @@ type Node struct {
 	controller atomic.Pointer[controllerRole]
 }
 
+var bootID = sync.OnceValue(systemBootID)
+
 // Start returns a node that serves. In a cluster it waits for a quorum, for as long as ctx allows.
 func Start(ctx context.Context, o Options) (*Node, error) {
 	o.FS, o.Clock = cmp.Or[disk.FS](o.FS, disk.OS{}), cmp.Or[clock.Clock](o.Clock, &clock.Wall{})
 	o.Network = cmp.Or[network.Network](o.Network, network.OS{})
-	o.VoterNetwork, o.BootID = cmp.Or(o.VoterNetwork, o.Network), cmp.Or(o.BootID, systemBootID())
+	o.VoterNetwork, o.BootID = cmp.Or(o.VoterNetwork, o.Network), cmp.Or(o.BootID, bootID())
 	n := &Node{options: o, raft: o.Raft, ports: newPorts(), failed: make(chan error, 1)}
 	n.logger, n.levels = logging.Control(o.Logger)
 	if o.Events != nil {

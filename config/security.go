@@ -49,7 +49,11 @@ type Mechanism struct {
 }
 
 // Security resolves the security settings of a listener, which need not be one that this node binds.
+// A PLAINTEXT listener has none.
 func (b *Broker) Security(listener string) Security {
+	if b.protocols[listener] == Plaintext {
+		return Security{Protocol: Plaintext}
+	}
 	get := func(name string) string { return b.listenerValue(listener, "", name) }
 	s := Security{
 		Protocol: b.protocols[listener],

@@ -51,16 +51,16 @@ func (l *Log) mark(m mark) *record.Offset {
 
 // readCheckpoints fills f.written. A damaged file counts as empty, which costs only time and, for log starts, lets
 // records that were hidden but not yet deleted be read again.
-func (s *Store) readCheckpoints(f *folder) error {
+func (s *Store) readCheckpoints(f *folder, entries []disk.Entry) error {
 	for m, name := range checkpointFiles {
 		path := filepath.Join(f.path, name)
 		f.written[m] = map[partition]record.Offset{}
+		if !slices.Contains(entries, disk.Entry{Name: name}) {
+			continue
+		}
 		data, err := disk.ReadFile(s.fs, path)
 		if err != nil {
-			if disk.IgnoreMissing(err) != nil {
-				return err
-			}
-			continue
+			return err
 		}
 		rows, err := checkpoint.Decode(data, 3)
 		for _, row := range rows {

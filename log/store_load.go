@@ -17,7 +17,7 @@ import (
 // loadFolder loads the logs of one data folder, side by side.
 func (s *Store) loadFolder(f *folder) error {
 	entries, err := s.fs.ReadDir(f.path)
-	if err = errors.Join(err, s.readCheckpoints(f)); err != nil {
+	if err = errors.Join(err, s.readCheckpoints(f, entries)); err != nil {
 		return err
 	}
 	clean := slices.Contains(entries, disk.Entry{Name: cleanMarkFile})
