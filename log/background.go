@@ -29,9 +29,9 @@ const (
 
 // alarms are the store's background work. Only the two periodic checks ring on an idle store.
 type alarms struct {
-	retention, promptRetention, unlink, trash alarm
-	cleaner, flush, producers, sweep          alarm
-	highWatermarks, recoveryPoints, starts    alarm
+	retention, promptRetention, unlink, trash      alarm
+	cleaner, flush, producers, sweep               alarm
+	highWatermarks, recoveryPoints, starts, doomed alarm
 
 	all     []*alarm
 	running sync.WaitGroup
@@ -44,6 +44,7 @@ func (s *Store) initAlarms(startsMoved func(context.Context)) {
 		&a.promptRetention: s.checkPrompted,
 		&a.unlink:          func() { s.unlinkDue(false) },
 		&a.trash:           s.emptyTrash,
+		&a.doomed:          s.deleteDoomed,
 		&a.cleaner:         s.runCleaner,
 		&a.flush:           s.flushDue,
 		&a.producers:       s.expireProducers,

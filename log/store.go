@@ -3,9 +3,7 @@ package log
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"path/filepath"
@@ -29,7 +27,6 @@ const (
 	parallelSyncs = 16
 
 	cleanMarkFile = ".kafka_cleanshutdown"
-	trashSuffix   = "-delete"
 )
 
 // Options are what a Store needs besides its folders. Each may be left out.
@@ -63,19 +60,14 @@ type Store struct {
 
 	trashMu sync.Mutex // Held while deleted folders are removed.
 
-	lifecycleMu sync.Mutex // Held while a log is created or deleted, and taken before any lock of a log.
+	lifecycleMu sync.Mutex        // Held while a log is created or deleted, and taken before any lock of a log.
+	doomed      map[*Log]struct{} // Deleted, but with their folders still in place.
 
 	mu     sync.Mutex // Taken last.
 	logs   map[partition]*Log
 	sorted []*Log // The logs in order, or nil if that must be worked out again.
 	counts map[*folder]int
 	trash  []trash
-}
-
-// trash is the folder of a deleted log, renamed and not yet removed.
-type trash struct {
-	path      string
-	sizeBytes int64
 }
 
 // Open loads the logs in the folders, and recovers them unless the last Store was closed cleanly.
@@ -91,7 +83,8 @@ func Open(folders *Folders, o Options) (*Store, error) {
 	s := &Store{
 		fs: folders.fs, folders: folders, clock: o.Clock, cleanShutdown: true,
 		logger: logger.With("logger", "log"), cleanerLogger: logger.With("logger", "cleaner"),
-		logs: map[partition]*Log{}, counts: map[*folder]int{}, cleaner: cleaner{turn: make(chan struct{}, 1)},
+		logs: map[partition]*Log{}, doomed: map[*Log]struct{}{}, counts: map[*folder]int{},
+		cleaner: cleaner{turn: make(chan struct{}, 1)},
 	}
 	s.config.Store(o.Config)
 	s.stopping, s.cancel = context.WithCancel(context.Background())
@@ -133,9 +126,9 @@ func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 		return nil, ErrClosed
 	}
 	l := s.Find(id.Topic, id.Partition)
-	if l != nil && l.ID() != id {
+	if _, doomed := s.doomed[l]; doomed || l != nil && l.ID() != id {
 		var err error
-		if l.ID().TopicID == [16]byte{} {
+		if !doomed && l.ID().TopicID == [16]byte{} {
 			err = l.adopt(id)
 		} else {
 			l, err = nil, s.delete(l)
@@ -190,72 +183,6 @@ func (s *Store) Logs() []*Log {
 		})
 	}
 	return s.sorted
-}
-
-// Delete closes a log and renames its folder, which is then removed in the background.
-func (s *Store) Delete(l *Log) error {
-	s.lifecycleMu.Lock()
-	defer s.lifecycleMu.Unlock()
-	return storageError(s.delete(l))
-}
-
-// DeleteExcept deletes every log that keep returns false for.
-func (s *Store) DeleteExcept(keep func(ID) bool) error {
-	var err error
-	for _, l := range s.Logs() {
-		if !keep(l.ID()) {
-			err = errors.Join(err, s.Delete(l))
-		}
-	}
-	return err
-}
-
-func (s *Store) delete(l *Log) error {
-	if s.stopping.Err() != nil {
-		return ErrClosed
-	}
-	if s.Find(l.id.Topic, l.id.Partition) != l {
-		return nil
-	}
-	l.writeMu.Lock()
-	defer l.writeMu.Unlock()
-	l.stop()
-	const maxNameBytes = 200 // With the suffixes, it must fit in the 255 bytes of a file name.
-	unique, stats := randomID(), l.Stats()
-	name := fmt.Sprintf("%.*s.%s%s", maxNameBytes, l.name(), hex.EncodeToString(unique[:]), trashSuffix)
-	folder := trash{filepath.Join(l.folder.path, name), stats.SizeBytes + stats.AwaitingUnlinkBytes}
-	err := s.fs.Rename(l.path, folder.path)
-	if disk.IgnoreMissing(err) != nil {
-		return err
-	}
-	s.mu.Lock()
-	delete(s.logs, l.id.partition())
-	s.sorted = nil
-	s.counts[l.folder]--
-	s.mu.Unlock()
-	if err == nil || folder.sizeBytes > 0 {
-		s.discard(folder)
-	}
-	return nil
-}
-
-func (s *Store) emptyTrash() {
-	s.trashMu.Lock()
-	defer s.trashMu.Unlock()
-	s.mu.Lock()
-	folders := s.trash
-	s.trash = nil
-	s.mu.Unlock()
-	if len(folders) == 0 {
-		return
-	}
-	s.checkpointQuietly(allMarks...) // Or the next start would take their entries for logs that were lost.
-	for _, t := range folders {
-		if err := s.fs.RemoveAll(t.path); err != nil {
-			s.logger.Warn("cannot remove the folder of a deleted partition; the next start tries again", "error", err)
-		}
-		s.usedBytes.Add(-t.sizeBytes)
-	}
 }
 
 // halt ends the background work, and reports whether this call did.

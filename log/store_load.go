@@ -63,14 +63,6 @@ func (s *Store) loadFolder(f *folder) error {
 	return err
 }
 
-func (s *Store) discard(folders ...trash) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.trash = append(s.trash, folders...); len(s.trash) > 0 {
-		s.alarms.trash.setIn(0)
-	}
-}
-
 // sortEntries picks out the folders of logs and of deleted logs, and warns of whatever is not ours.
 func (s *Store) sortEntries(f *folder, entries []disk.Entry) (logs []*Log, deleted []trash) {
 	for _, e := range entries {
@@ -93,13 +85,6 @@ func parseFolderName(name string) (ID, bool) {
 	number, err := strconv.ParseUint(name[dash+1:], 10, 31)
 	id := ID{Topic: name[:max(dash, 0)], Partition: int32(number)}
 	return id, err == nil && id.Topic != "" && id.String() == name && strings.Trim(id.Topic, topicCharacters) == ""
-}
-
-// isTrash is strict, because whatever it matches is removed.
-func isTrash(name string) bool {
-	rest, ok := strings.CutSuffix(name, trashSuffix)
-	unique := strings.TrimPrefix(filepath.Ext(rest), ".")
-	return ok && len(unique) == 32 && strings.Trim(unique, "0123456789abcdef") == ""
 }
 
 func isOurs(name string) bool {

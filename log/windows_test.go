@@ -2,6 +2,7 @@ package log
 
 import (
 	"context"
+	"io/fs"
 	"strings"
 	"testing"
 	"time"
@@ -31,5 +32,24 @@ func TestFilesAreClosedBeforeTheyAreRenamedOrRemoved(t *testing.T) {
 				t.Errorf("%s outlived its topic", e.Name)
 			}
 		}
+	})
+}
+
+func TestADeletionThatAFetchHoldsUpIsFinishedLater(t *testing.T) {
+	story(t, "", "", func(f *fixture) {
+		f.fs.ActLikeWindows()
+		f.write("a=1")
+		fetch, err := f.Read(0, 1<<20, true, ToEnd)
+		must(t, err)
+		wantError(t, f.store.Delete(f.Log), ErrStorage)
+		f.sleep(time.Minute)
+		_, err = f.store.Log(f.ID(), f.Config())
+		wantError(t, err, ErrStorage)
+
+		fetch.Release()
+		f.sleep(time.Minute)
+		_, err = f.fs.Stat(f.path)
+		wantError(t, err, fs.ErrNotExist)
+		equal(t, "logs", len(f.store.Logs()), 0)
 	})
 }

@@ -96,7 +96,7 @@ func (m *Member) remove(replicas ...*Partition) {
 		p.retire()
 		m.assignFetcher(p, nil, 0)
 		if err := m.options.Store.Delete(p.log); err != nil {
-			m.options.Logger.Error(fmt.Sprintf("could not delete %s: %v", p, err))
+			m.options.Logger.Error(fmt.Sprintf("cannot delete %s yet, and will keep trying: %v", p, err))
 		}
 	}
 }

@@ -1,0 +1,116 @@
+package log
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/minikafka/minikafka/internal/disk"
+)
+
+const trashSuffix = "-delete"
+
+// trash is the folder of a deleted log, renamed and not yet removed.
+type trash struct {
+	path      string
+	sizeBytes int64
+}
+
+// isTrash is strict, because whatever it matches is removed.
+func isTrash(name string) bool {
+	rest, ok := strings.CutSuffix(name, trashSuffix)
+	unique := strings.TrimPrefix(filepath.Ext(rest), ".")
+	return ok && len(unique) == 32 && strings.Trim(unique, "0123456789abcdef") == ""
+}
+
+// Delete closes a log and renames its folder, which is then removed in the background. If the rename fails, as it
+// does on Windows while a fetch has a segment open, that is tried again in the background too.
+func (s *Store) Delete(l *Log) error {
+	s.lifecycleMu.Lock()
+	defer s.lifecycleMu.Unlock()
+	return storageError(s.delete(l))
+}
+
+// DeleteExcept deletes every log that keep returns false for.
+func (s *Store) DeleteExcept(keep func(ID) bool) error {
+	var err error
+	for _, l := range s.Logs() {
+		if !keep(l.ID()) {
+			err = errors.Join(err, s.Delete(l))
+		}
+	}
+	return err
+}
+
+func (s *Store) delete(l *Log) error {
+	if s.stopping.Err() != nil {
+		return ErrClosed
+	}
+	if s.Find(l.id.Topic, l.id.Partition) != l {
+		return nil
+	}
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	l.stop()
+	s.doomed[l] = struct{}{}
+	const maxNameBytes = 200 // With the suffixes, it must fit in the 255 bytes of a file name.
+	unique, stats := randomID(), l.Stats()
+	name := fmt.Sprintf("%.*s.%s%s", maxNameBytes, l.name(), hex.EncodeToString(unique[:]), trashSuffix)
+	folder := trash{filepath.Join(l.folder.path, name), stats.SizeBytes + stats.AwaitingUnlinkBytes}
+	err := s.fs.Rename(l.path, folder.path)
+	if disk.IsFull(err) && l.folder.releaseReserve() { // The longer name can need a block.
+		err = s.fs.Rename(l.path, folder.path)
+	}
+	if disk.IgnoreMissing(err) != nil {
+		s.alarms.doomed.setIn(time.Second)
+		return err
+	}
+	delete(s.doomed, l)
+	s.mu.Lock()
+	delete(s.logs, l.id.partition())
+	s.sorted = nil
+	s.counts[l.folder]--
+	s.mu.Unlock()
+	if err == nil || folder.sizeBytes > 0 {
+		s.discard(folder)
+	}
+	return nil
+}
+
+func (s *Store) deleteDoomed() {
+	s.lifecycleMu.Lock()
+	defer s.lifecycleMu.Unlock()
+	for l := range s.doomed {
+		_ = s.delete(l) // The first failure was reported, and each sets the alarm again.
+	}
+}
+
+func (s *Store) emptyTrash() {
+	s.trashMu.Lock()
+	defer s.trashMu.Unlock()
+	s.mu.Lock()
+	folders := s.trash
+	s.trash = nil
+	s.mu.Unlock()
+	if len(folders) == 0 {
+		return
+	}
+	s.checkpointQuietly(allMarks...) // Or the next start would take their entries for logs that were lost.
+	for _, t := range folders {
+		if err := s.fs.RemoveAll(t.path); err != nil {
+			s.logger.Warn("cannot remove the folder of a deleted partition; the next start tries again", "error", err)
+		}
+		s.usedBytes.Add(-t.sizeBytes)
+	}
+}
+
+func (s *Store) discard(folders ...trash) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.trash = append(s.trash, folders...); len(s.trash) > 0 {
+		s.alarms.trash.setIn(0)
+	}
+}
