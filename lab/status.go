@@ -143,6 +143,8 @@ func (c *Cluster) Status(ctx context.Context) *Status {
 func diagnose(p *metadata.Partition, topicMinISR int, refusal string, silent, hasController bool) string {
 	minISR := p.EffectiveMinISR(topicMinISR)
 	switch {
+	case p.Leader == metadata.NoLeader && len(p.Replicas) == 1:
+		return fmt.Sprintf("offline: its only replica is on broker %d; start that", p.Replicas[0])
 	case p.Leader == metadata.NoLeader && p.Orphaned():
 		return fmt.Sprintf("offline: every replica may have lost data, so the controller waits for all of %v to compare "+
 			"their logs; start them, or accept a loss with unclean.leader.election.enable=true", p.Replicas)
@@ -157,8 +159,9 @@ func diagnose(p *metadata.Partition, topicMinISR int, refusal string, silent, ha
 	case refusal != "":
 		return "the last write was refused with KAFKA_STORAGE_ERROR: " + refusal
 	case len(p.ISR) < minISR:
+		missing := slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return slices.Contains(p.ISR, id) })
 		return fmt.Sprintf("acks=all is refused with NOT_ENOUGH_REPLICAS, and other writes stay invisible: the ISR has %d "+
-			"and min.insync.replicas is %d; bring back a replica of %v, or lower the setting", len(p.ISR), minISR, p.Replicas)
+			"and min.insync.replicas is %d; bring back a replica of %v, or lower the setting", len(p.ISR), minISR, missing)
 	default:
 		return ""
 	}
