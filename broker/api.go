@@ -62,9 +62,10 @@ type request struct {
 	ctx  context.Context   // Ends with the connection.
 	view *replication.View // As of the request's arrival.
 
-	await func(context.Context) // Set by a handler whose reply must wait without holding up the next request.
-	fatal error
-	watch stopwatch
+	await   func(context.Context) // Set by a handler whose reply must wait without holding up the next request.
+	waiting []uncommitted         // The writes that await waits for.
+	fatal   error
+	watch   stopwatch
 
 	refusedFetches []protocol.FetchPartition // By a fault.
 	faultAdded     <-chan struct{}           // Taken before the faults are looked at, so that none is missed.

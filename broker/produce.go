@@ -32,6 +32,10 @@ type uncommitted struct {
 	outcome   *kmsg.ProduceResponseTopicPartition
 }
 
+func (w uncommitted) stillWaits() bool {
+	return w.partition.Log().Offsets().HighWatermark < w.receipt.NextOffset
+}
+
 func (b *Broker) produce(r *request, req *kmsg.ProduceRequest) kmsg.Response {
 	if req.Version < 3 {
 		return r.hangUp(errors.New("versions 0 to 2 of Produce carry a record format that is no longer served"))
@@ -66,6 +70,7 @@ func (b *Broker) produce(r *request, req *kmsg.ProduceRequest) kmsg.Response {
 		return nil
 	}
 	if len(waiting) > 0 {
+		r.waiting = waiting
 		r.await = b.awaitCommits(*r, resp, waiting, time.Now().Add(millis(req.TimeoutMillis)))
 	}
 	return resp

@@ -1,7 +1,10 @@
 package broker
 
 import (
+	"encoding/binary"
+	"io"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -27,11 +30,36 @@ func TestALaterWriteIsAppendedWhileAnEarlierOneWaitsForTheISR(t *testing.T) {
 		}
 		f.nodes[2].Broker().Member().StallFetches(false)
 		must(0, conn.SetReadDeadline(time.Now().Add(time.Second)))
-		for want := range byte(3) {
-			reply := make([]byte, 1000)
-			if must(conn.Read(reply)); reply[7] != want {
-				t.Errorf("got the reply to request %d in place %d", reply[7], want)
+		for want := range uint32(3) {
+			if got := nextReplyID(conn); got != want {
+				t.Errorf("got the reply to request %d in place %d", got, want)
 			}
+		}
+	})
+}
+
+func nextReplyID(conn io.Reader) uint32 {
+	var head struct{ Size, CorrelationID uint32 }
+	must(0, binary.Read(conn, binary.BigEndian, &head))
+	must(io.CopyN(io.Discard, conn, int64(head.Size)-4))
+	return head.CorrelationID
+}
+
+func TestACommittedWriteIsAnsweredWhileALaterOneWaits(t *testing.T) {
+	inBubble(t, 3, nil, func(f *fixture) {
+		f.create([]int32{1, 2}, []int32{1, 3})
+		f.nodes[2].Broker().Member().StallFetches(true)
+		f.nodes[3].Broker().Member().StallFetches(true)
+		conn := must(f.network.Host(fakeHost(100)).Dial(f.Context(), "127.0.0.1:9092"))
+		defer conn.Close()
+		for partition := range int32(2) {
+			must(conn.Write(kmsg.NewRequestFormatter().AppendRequest(nil, produceRequest(partition, 10), partition)))
+		}
+		synctest.Wait()
+		began := time.Now()
+		f.nodes[2].Broker().Member().StallFetches(false)
+		if got := nextReplyID(conn); got != 0 || time.Since(began) > 0 {
+			t.Errorf("the reply to request %d came after %v", got, time.Since(began))
 		}
 	})
 }

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -36,6 +37,7 @@ type queuedReply struct {
 	correlationID int32
 	resp          kmsg.Response
 	await         func(context.Context) // Completes resp. It may be nil.
+	waiting       []uncommitted         // What await waits for.
 	watch         stopwatch             // Runs on through await.
 }
 
@@ -55,22 +57,36 @@ func (r *replies) add(correlationID int32, resp kmsg.Response, await func(contex
 	}
 	r.queued.Add(1)
 	r.drained.Add(1)
-	r.queue <- queuedReply{correlationID, resp, await, r.conn.request.watch}
+	r.queue <- queuedReply{correlationID, resp, await, r.conn.request.waiting, r.conn.request.watch}
 }
 
+// sendQueued joins the replies that are ready together, as one fetch by the followers often commits several writes.
 func (r *replies) sendQueued() {
 	var out []byte
+	joined := 0
+	send := func() {
+		if joined == 0 {
+			return
+		}
+		r.write(out)
+		r.queued.Add(int32(-joined))
+		r.drained.Add(-joined)
+		if out, joined = out[:0], 0; cap(out) > 2*keptReplyBytes {
+			out = nil
+		}
+	}
 	for reply := range r.queue {
+		if slices.ContainsFunc(reply.waiting, uncommitted.stillWaits) {
+			send()
+		}
 		if reply.await != nil {
 			reply.await(r.conn.ctx)
 			r.conn.server.stopWatch(reply.watch)
 		}
-		out = protocol.AppendResponse(out[:0], reply.correlationID, reply.resp)
-		if r.write(out); cap(out) > 2*keptReplyBytes {
-			out = nil
+		out = protocol.AppendResponse(out, reply.correlationID, reply.resp)
+		if joined++; len(r.queue) == 0 || len(out) >= keptReplyBytes {
+			send()
 		}
-		r.queued.Add(-1)
-		r.drained.Done()
 	}
 }
 
