@@ -42,7 +42,7 @@ func (b *Broker) fetch(r *request, req *kmsg.FetchRequest) kmsg.Response {
 		f.replica = req.ReplicaState.ID
 	}
 	var err error
-	if f.session, err = b.sessions.open(req, f.replica >= 0, r.view.Config.Network.FetchSessionSlots); err != nil {
+	if f.session, err = b.sessions.open(req, f.follower(), r.view.Config.Network.FetchSessionSlots); err != nil {
 		f.refuse(err)
 		return nil
 	}
@@ -52,6 +52,14 @@ func (b *Broker) fetch(r *request, req *kmsg.FetchRequest) kmsg.Response {
 	}
 	f.reply()
 	return nil
+}
+
+// follower is the broker that sent the request. It is negative for a consumer, or if the sender may not replicate.
+func (f *fetching) follower() int32 {
+	if f.replica >= 0 && !f.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource) {
+		return consumerReplica
+	}
+	return f.replica
 }
 
 func (f *fetching) ready() bool {
@@ -139,7 +147,7 @@ func refuseZstd(found *replication.Fetched) error {
 }
 
 func (f *fetching) readableTopic(key partitionKey) (*metadata.Topic, error) {
-	if f.replica >= 0 && !f.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource) {
+	if f.follower() != f.replica {
 		return nil, kerr.TopicAuthorizationFailed
 	}
 	topic := f.knownTopic(key)

@@ -30,8 +30,8 @@ type fetchSessions struct {
 func newFetchSessions() *fetchSessions { return &fetchSessions{byID: map[int32]*fetchSession{}} }
 
 // open returns the request's session, for the caller alone until release. A request that wants none, or is declined
-// one, gets a session with the id 0 that lasts only that long.
-func (c *fetchSessions) open(req *kmsg.FetchRequest, follower bool, maxSessions int) (*fetchSession, error) {
+// one, gets a session with the id 0 that lasts only that long. follower is a broker's id, or negative for a consumer.
+func (c *fetchSessions) open(req *kmsg.FetchRequest, follower int32, maxSessions int) (*fetchSession, error) {
 	full := req.Version < 7 || req.SessionEpoch == openingEpoch || req.SessionEpoch == closingEpoch
 	var s *fetchSession
 	var err error
@@ -59,11 +59,12 @@ func (c *fetchSessions) replace(req *kmsg.FetchRequest, s *fetchSession, maxSess
 		return
 	}
 	for _, old := range c.byID {
-		if !old.busy && time.Since(old.usedAt) > sessionIdleTime {
+		// A follower has one session. It cannot name the last one if it hung up before the first reply.
+		if s.follower >= 0 && old.follower == s.follower || !old.busy && time.Since(old.usedAt) > sessionIdleTime {
 			c.evict(old)
 		}
 	}
-	if len(c.byID) >= maxSessions && !s.follower || c.partitions >= maxSessionPartitions {
+	if len(c.byID) >= maxSessions && s.follower < 0 || c.partitions >= maxSessionPartitions {
 		return
 	}
 	for s.id == 0 || c.byID[s.id] != nil {

@@ -23,7 +23,7 @@ type partitionKey struct {
 // rather than what is being read.
 type fetchSession struct {
 	id        int32
-	follower  bool
+	follower  int32 // Negative for a consumer.
 	byTopicID bool
 	evicted   atomic.Bool
 
@@ -171,9 +171,9 @@ func (s *fetchSlot) bind(p *replication.Partition) {
 }
 
 // PartitionChanged implements replication.Watcher.
-func (s *fetchSlot) PartitionChanged(onlyTail bool) {
+func (s *fetchSlot) PartitionChanged(forFollowers bool) {
 	session := s.session
-	if onlyTail && !session.follower {
+	if forFollowers && session.follower < 0 {
 		return
 	}
 	session.mu.Lock()

@@ -127,3 +127,71 @@ func TestAFollowerOfAQuietPartitionAdoptsTheStartThatRetentionMoved(t *testing.T
 		}
 	})
 }
+
+// abandonedFetch is what a follower sent on a connection that it has since closed.
+func (f *fixture) abandonedFetch(follower, sessionEpoch, offset int32, logStart int64) {
+	view := f.nodes[1].Broker().View()
+	req := fetchRequest(0, sessionEpoch, 0, offset)
+	req.Version, req.MaxWaitMillis, req.Topics[0].TopicID = 15, 0, view.Topics["t"].ID
+	req.ReplicaState.ID, req.ReplicaState.Epoch = follower, view.Brokers[follower].Epoch
+	req.Topics[0].Partitions[0].LogStartOffset = logStart
+	if code := do[*kmsg.FetchResponse](f.dial(1), req).Topics[0].Partitions[0].ErrorCode; code != 0 {
+		f.Fatal("the fetch was refused with error ", code)
+	}
+}
+
+func TestAFetchThatArrivesLateDoesNotHoldUpAWrite(t *testing.T) {
+	inBubble(t, 3, nil, func(f *fixture) {
+		f.create([]int32{1, 2, 3})
+		slow := f.nodes[3].Broker().Member()
+		slow.StallFetches(true)
+		time.AfterFunc(time.Second, func() {
+			f.abandonedFetch(2, closingEpoch, 0, 0)
+			slow.StallFetches(false)
+		})
+		began := time.Now()
+		if code := f.produce(1, 0, 10).ErrorCode; code != 0 || time.Since(began) > 2*time.Second {
+			t.Errorf("got error %d after %v", code, time.Since(began))
+		}
+	})
+}
+
+func TestAFetchThatArrivesLateDoesNotHoldUpDeleteRecords(t *testing.T) {
+	inBubble(t, 3, nil, func(f *fixture) {
+		f.create([]int32{1, 2, 3})
+		f.produce(1, 0, 10)
+		time.Sleep(time.Second)
+		slow := f.nodes[3].Broker().Member()
+		slow.StallFetches(true)
+		time.AfterFunc(5*time.Second, func() {
+			f.abandonedFetch(2, closingEpoch, 1, 0)
+			slow.StallFetches(false)
+		})
+		resp := do[*kmsg.DeleteRecordsResponse](f.dial(1), &kmsg.DeleteRecordsRequest{
+			TimeoutMillis: 6000, Topics: []kmsg.DeleteRecordsRequestTopic{{
+				Topic: "t", Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 1}},
+			}},
+		})
+		if got := resp.Topics[0].Partitions[0]; got.ErrorCode != 0 || got.LowWatermark != 1 {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestAFollowerHasOneSessionHoweverOftenItStartsAgain(t *testing.T) {
+	inBubble(t, 2, nil, func(f *fixture) {
+		f.create([]int32{1, 2})
+		for range 5 {
+			f.abandonedFetch(2, openingEpoch, 0, 0)
+		}
+		if code := f.produce(1, 0, 10).ErrorCode; code != 0 {
+			t.Errorf("a write got error %d", code)
+		}
+		sessions := f.nodes[1].Broker().sessions
+		sessions.mu.Lock()
+		defer sessions.mu.Unlock()
+		if len(sessions.byID) != 1 {
+			t.Errorf("the leader keeps %d sessions", len(sessions.byID))
+		}
+	})
+}

@@ -22,8 +22,6 @@ type fetcher struct {
 	assigned map[*Partition]int32 // With the leader epoch.
 	changed  bool
 	restart  context.CancelFunc
-
-	sessionID int32 // The last session opened on the leader, which the next one replaces.
 }
 
 func newFetcher(m *Member, leader int32) *fetcher {
@@ -94,7 +92,7 @@ func (f *fetcher) fetch(ctx context.Context, assigned map[*Partition]int32) erro
 	if err != nil {
 		return err
 	}
-	client, session := protocol.NewClient(conn, protocol.PeerClientID), newFollowerSession(m, assigned, f.sessionID)
+	client, session := protocol.NewClient(conn, protocol.PeerClientID), newFollowerSession(m, assigned)
 	defer client.Close()
 	for {
 		req := session.next(time.Now())
@@ -107,8 +105,7 @@ func (f *fetcher) fetch(ctx context.Context, assigned map[*Partition]int32) erro
 		if !m.stalled.pass(ctx) {
 			return ctx.Err()
 		}
-		err = session.apply(resp.(*kmsg.FetchResponse), time.Now())
-		if f.sessionID = session.id; err != nil {
+		if err := session.apply(resp.(*kmsg.FetchResponse), time.Now()); err != nil {
 			return err
 		}
 	}

@@ -42,8 +42,8 @@ type followerSession struct {
 	delayed   []*followed
 }
 
-func newFollowerSession(m *Member, assigned map[*Partition]int32, replaces int32) *followerSession {
-	s := &followerSession{member: m, id: replaces, all: map[partitionKey]*followed{}}
+func newFollowerSession(m *Member, assigned map[*Partition]int32) *followerSession {
+	s := &followerSession{member: m, all: map[partitionKey]*followed{}}
 	for p, epoch := range assigned {
 		key := partitionKey{p.log.ID().TopicID, p.log.ID().Partition}
 		s.all[key] = &followed{Partition: p, key: key, leaderEpoch: epoch}

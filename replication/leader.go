@@ -148,15 +148,21 @@ func (p *Partition) await(ctx context.Context, epoch record.LeaderEpoch, check f
 // noteFetch takes a follower's fetch as word of how much it holds.
 func (p *Partition) noteFetch(f Fetch, offsets log.Offsets) error {
 	b := p.image.Brokers[f.Replica]
-	open, now := p.leader.Open, time.Now()
-	if !p.leader.Fetched(isr.Fetch{
+	fetch := isr.Fetch{
 		Replica: f.Replica, BrokerEpoch: f.BrokerEpoch, Offset: f.Offset, LogStart: f.LogStart,
 		Live: b != nil && !b.Fenced && b.Epoch == f.BrokerEpoch,
-	}, offsets.HighWatermark, offsets.End, now) {
+	}
+	open, stepsBack := p.leader.Open, p.leader.StepsBack(fetch)
+	if !p.leader.Fetched(fetch, offsets.HighWatermark, offsets.End, time.Now()) {
 		if f.LeaderEpoch == AnyEpoch {
 			return kerr.NotLeaderForPartition
 		}
 		return kerr.UnknownLeaderEpoch // It knows of an assignment that this broker has yet to hear of.
+	}
+	if stepsBack {
+		// It may be a late one, from a connection that the follower has given up. Its present session names a
+		// partition only when that moves, so have the session look again and put the figures right.
+		p.notify(true)
 	}
 	p.proposeIfNew(open)
 	if p.advanceHighWatermark() {

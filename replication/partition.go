@@ -45,9 +45,9 @@ type Partition struct {
 
 // Watcher is a fetch that waits on a partition.
 type Watcher interface {
-	// PartitionChanged is called under the partition's lock, and must not block. If onlyTail is set, all that
-	// happened is a write that is not committed yet, which only a follower can read.
-	PartitionChanged(onlyTail bool)
+	// PartitionChanged is called under the partition's lock, and must not block. If forFollowers is set, a consumer
+	// would see no change, as after a write that is not committed yet.
+	PartitionChanged(forFollowers bool)
 }
 
 func newPartition(m *Member, l *log.Log) *Partition {
@@ -158,11 +158,11 @@ func (p *Partition) Unwatch(w Watcher) {
 	}
 }
 
-func (p *Partition) notify(onlyTail bool) {
+func (p *Partition) notify(forFollowers bool) {
 	for _, w := range p.watchers {
-		w.PartitionChanged(onlyTail)
+		w.PartitionChanged(forFollowers)
 	}
-	if !onlyTail {
+	if !forFollowers {
 		p.changed.fire()
 	}
 }

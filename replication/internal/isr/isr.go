@@ -105,6 +105,12 @@ type Fetch struct {
 	Live        bool // This run of the broker is registered and not fenced.
 }
 
+// StepsBack reports that a fetch claims less than the same follower's last one did.
+func (t *Tracker) StepsBack(fetch Fetch) bool {
+	f := t.follower(fetch.Replica)
+	return f != nil && (fetch.Offset < f.LogEnd || fetch.LogStart < f.LogStart)
+}
+
 // Fetched notes that a follower holds everything below the offset that it asks for. It reports false if the sender is
 // no follower, or an earlier run of one. It may open a proposal to let the follower in.
 func (t *Tracker) Fetched(fetch Fetch, highWatermark, logEnd record.Offset, now time.Time) bool {
