@@ -102,7 +102,7 @@ func (f *fetching) read() {
 		s.found, s.err = f.readSlot(s, max(0, budget-f.bytes))
 		f.bytes += s.found.SizeBytes
 		f.urgent = f.urgent || s.err != nil || s.found.Diverged || s.found.More && s.found.SizeBytes > 0
-		if f.replica >= 0 && f.session.incremental {
+		if f.replica >= 0 && f.session.id != 0 {
 			f.urgent = f.urgent || s.found.Offsets.Start != s.told.Start // DeleteRecords may be waiting for it.
 			f.watermark = f.watermark || s.found.Offsets.HighWatermark != s.told.HighWatermark
 		}

@@ -66,7 +66,7 @@ func (s *fetchSession) update(req *kmsg.FetchRequest) {
 			key := partitionKey{t.Topic, t.TopicID, p.Partition}
 			slot := s.slots[key]
 			if slot == nil {
-				slot = &fetchSlot{session: s, key: key, told: log.Offsets{HighWatermark: -1}}
+				slot = &fetchSlot{session: s, key: key, told: log.Offsets{Start: -1, HighWatermark: -1}}
 				if s.slots != nil {
 					s.slots[key] = slot
 				}
