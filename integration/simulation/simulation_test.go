@@ -12,9 +12,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol/record"
 )
@@ -36,14 +33,17 @@ func setting(t *testing.T, name string, otherwise uint64) uint64 {
 	return value
 }
 
-func TestHistories(t *testing.T) {
+func TestHistories(t *testing.T) { forEachSeed(t, simulate) }
+
+func forEachSeed(t *testing.T, history func(*testing.T, uint64)) {
+	t.Helper()
 	all, first := t, setting(t, "SIM_SEED", 1)
 	for seed := first; seed < first+setting(t, "SIM_HISTORIES", histories); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			if t.Parallel(); all.Failed() {
 				t.Skip("another history has failed")
 			}
-			synctest.Test(t, func(t *testing.T) { simulate(t, seed) })
+			synctest.Test(t, func(t *testing.T) { history(t, seed) })
 		})
 	}
 }
@@ -62,13 +62,12 @@ func simulate(t *testing.T, seed uint64) {
 		writers.Wait()
 		readers.Wait()
 		n.client.close()
-		n.forAll(w.kill)
-		if t.Failed() {
-			t.Logf("%s\nreplay with: SIM_SEED=%d SIM_HISTORIES=1 go test ./integration/simulation", &w.log, seed)
-		}
+		w.close(seed)
 	}()
 	eventually(t, "the cluster starts", w.recovered)
-	createTopic(t, n.client)
+	if err := n.client.create(topic); err != nil {
+		t.Fatal(err)
+	}
 
 	work := func(ctx context.Context, group *sync.WaitGroup, do func(*client)) {
 		c := w.newClient(ctx, random)
@@ -111,20 +110,6 @@ func simulate(t *testing.T, seed uint64) {
 	}
 	if len(h.acknowledged) == 0 || len(h.readCommitted) == 0 || h.lastCommit < 0 {
 		t.Error("the clients got nothing done, so the history shows nothing")
-	}
-}
-
-func createTopic(t *testing.T, c *client) {
-	t.Helper()
-	resp, err := ask[*kmsg.CreateTopicsResponse](c, 1, &kmsg.CreateTopicsRequest{
-		Version: 7, TimeoutMillis: 1000,
-		Topics: []kmsg.CreateTopicsRequestTopic{{Topic: topic, NumPartitions: partitions, ReplicationFactor: nodeCount}},
-	})
-	if err == nil {
-		err = kerr.ErrorForCode(resp.Topics[0].ErrorCode)
-	}
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

@@ -24,6 +24,17 @@ var (
 	groupCoordinator       = partitionName{metadata.OffsetsTopic, 0}
 )
 
+func (c *client) create(name string) error {
+	resp, err := ask[*kmsg.CreateTopicsResponse](c, 1, &kmsg.CreateTopicsRequest{
+		Version: 7, TimeoutMillis: 1000,
+		Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: partitions, ReplicationFactor: nodeCount}},
+	})
+	if err != nil {
+		return err
+	}
+	return kerr.ErrorForCode(resp.Topics[0].ErrorCode)
+}
+
 // producer is idempotent, and transactional if it has a transactional id.
 type producer struct {
 	*client
@@ -114,11 +125,16 @@ func (p *producer) transact(number int) error {
 		}
 	}
 	txn.commitAsked = p.random.IntN(3) > 0
+	err := p.end(txn.commitAsked)
+	txn.committed = err == nil && txn.commitAsked
+	return err
+}
+
+func (p *producer) end(commit bool) error {
 	resp, err := insist(p.client, transactionCoordinator, &kmsg.EndTxnRequest{
-		Version: 5, TransactionalID: *p.transactionalID, ProducerID: p.id, ProducerEpoch: p.epoch, Commit: txn.commitAsked,
+		Version: 5, TransactionalID: *p.transactionalID, ProducerID: p.id, ProducerEpoch: p.epoch, Commit: commit,
 	}, func(r *kmsg.EndTxnResponse) int16 { return r.ErrorCode })
 	if err == nil {
-		txn.committed = txn.commitAsked
 		p.id, p.epoch, p.sequences = resp.ProducerID, resp.ProducerEpoch, [partitions]int32{}
 	}
 	return err
@@ -127,18 +143,22 @@ func (p *producer) transact(number int) error {
 // commitOffsets counts up, so that the checker knows which commit is the later.
 func (c *client) commitOffsets(h *history) {
 	for offset := int64(1); c.pause(4 * thinkTime); offset++ {
-		req := kmsg.NewPtrOffsetCommitRequest()
-		req.Version, req.Group = 8, group
-		req.Topics = []kmsg.OffsetCommitRequestTopic{{
-			Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}},
-		}}
 		// Once only: a retry that arrived late could legitimately undo a later commit.
-		_, err := askLeader(c, groupCoordinator, req, func(r *kmsg.OffsetCommitResponse) int16 {
-			return r.Topics[0].Partitions[0].ErrorCode
-		})
+		_, err := askLeader(c, groupCoordinator, commitRequest(offset), commitCode)
 		h.noteCommit(offset, err == nil)
 	}
 }
+
+func commitRequest(offset int64) *kmsg.OffsetCommitRequest {
+	req := kmsg.NewPtrOffsetCommitRequest()
+	req.Version, req.Group = 8, group
+	req.Topics = []kmsg.OffsetCommitRequestTopic{{
+		Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}},
+	}}
+	return req
+}
+
+func commitCode(r *kmsg.OffsetCommitResponse) int16 { return r.Topics[0].Partitions[0].ErrorCode }
 
 func (c *client) committedOffset() (int64, error) {
 	resp, err := insist(c, groupCoordinator, &kmsg.OffsetFetchRequest{

@@ -71,6 +71,16 @@ func newWorld(t *testing.T, syncs bool) *world {
 	return w
 }
 
+// close kills the nodes, and prints their log if the history has failed.
+func (w *world) close(seed uint64) {
+	for id := range w.machines {
+		w.kill(id)
+	}
+	if w.t.Failed() {
+		w.t.Logf("%s\nreplay with: SIM_SEED=%d SIM_HISTORIES=1 go test ./integration/simulation", &w.log, seed)
+	}
+}
+
 func (w *world) notef(format string, args ...any) {
 	w.logger.Info("== " + fmt.Sprintf(format, args...))
 }
