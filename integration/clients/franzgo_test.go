@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,14 @@ import (
 )
 
 const kgoPackage = "github.com/twmb/franz-go/pkg/kgo"
+
+// This test polls until it has seen two topics, and counts __consumer_offsets as one. So it may stop early and fail,
+// on Kafka too. Only a quick failure is tried again: a slow one has waited for the broker.
+const (
+	racyTest     = "Test848RegexBrokerResolves"
+	racyAttempts = 6
+	racySeconds  = 5
+)
 
 var (
 	testFunction = regexp.MustCompile(`(?ms)^func (Test\w+)\(.*?^}`)
@@ -31,31 +40,52 @@ func TestFranzGoPassesItsOwnTests(t *testing.T) {
 		"group.consumer.min.heartbeat.interval.ms": "200",
 		"group.consumer.heartbeat.interval.ms":     "200",
 	}})
-	names := brokerTests(t)
-	cmd := exec.Command("go", "test", "-json", "-count=1", "-timeout=8m", "-parallel=8", "-run", "^("+strings.Join(names, "|")+")$", kgoPackage)
-	cmd.Env = append([]string{"KGO_TEST_RECORDS=20000"}, os.Environ()...)
-	cmd.Env = append(cmd.Env, "KGO_SEEDS="+strings.Join(e.Addrs(), ","), "KGO_TEST_RF=3")
-	cmd.Stderr = t.Output()
-	out, runErr := cmd.Output()
-
-	printed, outcomes := map[string]string{}, map[string]string{}
-	for events := json.NewDecoder(bytes.NewReader(out)); events.More(); {
-		var event struct{ Action, Test, Output string }
-		kit.Must(t, events.Decode(&event))
-		printed[event.Test] += event.Output
-		outcomes[event.Test] = event.Action
+	names := slices.DeleteFunc(brokerTests(t), func(name string) bool { return name == racyTest })
+	results, err := runFranzGo(e, names...)
+	if err != nil {
+		t.Error(err)
 	}
-	for _, name := range names {
-		if outcomes[name] == "" {
+	for range racyAttempts {
+		alone, _ := runFranzGo(e, racyTest)
+		results[racyTest] = alone[racyTest]
+		if r := results[racyTest]; r.outcome != "fail" || r.seconds > racySeconds {
+			break
+		}
+	}
+	for _, name := range append(names, racyTest) {
+		if results[name].outcome == "" {
 			t.Errorf("%s did not run", name)
 		}
 	}
-	for name, outcome := range outcomes {
-		if text := printed[name]; outcome != "pass" && (outcome != "skip" || !excusedSkip.MatchString(text)) {
-			t.Errorf("%s: %s\n%s", name, outcome, text[max(0, len(text)-4000):])
+	for name, r := range results {
+		if r.outcome != "pass" && (r.outcome != "skip" || !excusedSkip.MatchString(r.printed)) {
+			t.Errorf("%s: %s\n%s", name, r.outcome, r.printed[max(0, len(r.printed)-4000):])
 		}
 	}
-	kit.Must(t, runErr)
+}
+
+type testResult struct {
+	outcome, printed string
+	seconds          float64
+}
+
+func runFranzGo(e *kit.Env, names ...string) (map[string]testResult, error) {
+	cmd := exec.Command("go", "test", "-json", "-count=1", "-timeout=8m", "-parallel=8", "-run", "^("+strings.Join(names, "|")+")$", kgoPackage)
+	cmd.Env = append([]string{"KGO_TEST_RECORDS=20000"}, os.Environ()...)
+	cmd.Env = append(cmd.Env, "KGO_SEEDS="+strings.Join(e.Addrs(), ","), "KGO_TEST_RF=3")
+	cmd.Stderr = e.T.Output()
+	out, err := cmd.Output()
+
+	results := map[string]testResult{}
+	for events := json.NewDecoder(bytes.NewReader(out)); events.More(); {
+		var event struct {
+			Action, Test, Output string
+			Elapsed              float64
+		}
+		kit.Must(e.T, events.Decode(&event))
+		results[event.Test] = testResult{event.Action, results[event.Test].printed + event.Output, event.Elapsed}
+	}
+	return results, err
 }
 
 // brokerTests names the tests that take an external broker. The others test franz-go alone.
