@@ -41,12 +41,17 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    recvcheck:
+      exclusions: ["*.UnmarshalText"] # It needs a pointer, where MarshalText must work on a value.
   exclusions:
     presets: [std-error-handling]
     rules:
       # Assertions and tables read best with one case to a line.
       - path: ^integration/|_test\.go$
         linters: [lll]
+      # Tests join a handful of short strings.
+      - path: _test\.go$
+        text: "^stringsbuilder:"
 
 formatters:
   enable: [gofmt, goimports]
