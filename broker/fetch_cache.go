@@ -23,11 +23,16 @@ const (
 // fetchSessions lets a reader name its partitions once, and from then on only those that moved (KIP-227).
 type fetchSessions struct {
 	mu         sync.Mutex
+	released   sync.Cond
 	byID       map[int32]*fetchSession
 	partitions int
 }
 
-func newFetchSessions() *fetchSessions { return &fetchSessions{byID: map[int32]*fetchSession{}} }
+func newFetchSessions() *fetchSessions {
+	c := &fetchSessions{byID: map[int32]*fetchSession{}}
+	c.released.L = &c.mu
+	return c
+}
 
 // open returns the request's session, for the caller alone until release. A request that wants none, or is declined
 // one, gets a session with the id 0 that lasts only that long. follower is a broker's id, or negative for a consumer.
@@ -78,10 +83,14 @@ func (c *fetchSessions) resume(req *kmsg.FetchRequest) (*fetchSession, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s := c.byID[req.SessionID]
+	// A reader that changes connections can be back before the request that it has just had answered lets go.
+	for ; s != nil && s.busy && req.SessionEpoch == s.nextEpoch; s = c.byID[req.SessionID] {
+		c.released.Wait()
+	}
 	switch {
 	case s == nil:
 		return nil, kerr.FetchSessionIDNotFound
-	case s.busy || req.SessionEpoch != s.nextEpoch:
+	case req.SessionEpoch != s.nextEpoch:
 		return nil, kerr.InvalidFetchSessionEpoch
 	case s.byTopicID != (req.Version >= 13):
 		return nil, kerr.FetchSessionTopicIDError
@@ -98,6 +107,7 @@ func (c *fetchSessions) release(s *fetchSession) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.released.Broadcast()
 	if s.busy, s.usedAt = false, time.Now(); s.superseded() {
 		s.close()
 		return

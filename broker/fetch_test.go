@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -66,6 +67,19 @@ func TestASessionReportsOnlyWhatHasChanged(t *testing.T) {
 		r.expect("", nil)
 		r.id, r.epoch = id, 1
 		r.expect("FETCH_SESSION_ID_NOT_FOUND", nil)
+	})
+}
+
+func TestASessionServesItsRequestsInTurnWhateverTheirConnection(t *testing.T) {
+	inBubble(t, 1, nil, func(f *fixture) {
+		f.create([]int32{1})
+		r := &reader{fixture: f}
+		r.expect("0", nil, 0, 0)
+		waiting := fetchRequest(r.id, r.epoch)
+		go func() { _, _ = f.dial(1).Do(f.Context(), waiting) }()
+		synctest.Wait()
+		r.epoch++
+		r.expect("", nil)
 	})
 }
 
