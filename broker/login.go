@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
@@ -70,10 +71,7 @@ func (c *conn) afterLoginStep() error {
 	id := c.identity
 	refusal := id.session.Refusal()
 	if refusal != nil {
-		select {
-		case <-time.After(id.listener.FailureDelay):
-		case <-c.ctx.Done():
-		}
+		clock.Sleep(c.ctx, id.listener.FailureDelay)
 	} else if id.deadline != nil && id.session.Principal() != "" {
 		id.deadline.Stop()
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication"
@@ -108,9 +109,7 @@ func (s *server) accept(socket net.Listener, l config.Listener) {
 			s.logger.Warn(fmt.Sprintf("listener %s cannot accept, and keeps trying; check ulimit -n: %v", l.Name, err))
 		}
 		failing = true
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-s.ctx.Done():
+		if !clock.Sleep(s.ctx, 50*time.Millisecond) {
 			return
 		}
 	}

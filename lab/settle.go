@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -133,9 +134,7 @@ func until(ctx context.Context, check func() error) error {
 		if missing == nil {
 			return nil
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, wait) {
 			return fmt.Errorf("gave up waiting while %w: %w", missing, ctx.Err())
 		}
 	}

@@ -208,13 +208,9 @@ func (s *Store) throttle(ctx context.Context, movedBytes int64) error {
 		c.busyUntil = now
 	}
 	c.busyUntil = c.busyUntil.Add(time.Duration(min(cost, float64(time.Hour))))
-	wait := time.NewTimer(time.Until(c.busyUntil))
+	wait := time.Until(c.busyUntil)
 	c.mu.Unlock()
-	defer wait.Stop()
-	select {
-	case <-wait.C:
-	case <-ctx.Done():
-	}
+	clock.Sleep(ctx, wait)
 	return ctx.Err()
 }
 

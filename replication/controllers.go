@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication/internal/quorum"
 )
@@ -53,7 +54,7 @@ func (c *controllers) call(ctx context.Context, req *request) (*response, error)
 		}
 		if attempt%max(len(c.addrs), 1) == 0 {
 			backoff = nextBackoff(backoff, maxControlBackoff)
-			sleep(ctx, backoff)
+			clock.Sleep(ctx, backoff)
 		}
 		if ctx.Err() != nil {
 			return nil, protocol.Errorf(kerr.RequestTimedOut,

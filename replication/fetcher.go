@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -61,7 +62,7 @@ func (f *fetcher) run() {
 		assigned := maps.Clone(f.assigned)
 		f.restart = cancel
 		f.mu.Unlock()
-		for backoff := time.Duration(0); len(assigned) > 0 && sleep(ctx, backoff); {
+		for backoff := time.Duration(0); len(assigned) > 0 && clock.Sleep(ctx, backoff); {
 			began := time.Now()
 			err := f.fetch(ctx, assigned)
 			m.options.Logger.Debug(fmt.Sprintf("fetching from broker %d ended: %v", f.leader, err))

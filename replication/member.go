@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol"
@@ -179,7 +180,7 @@ func (m *Member) watchLag() {
 	const checksPerLag = 4
 	for {
 		maxLag := m.View().Config.Replication.LagTimeMax
-		if !sleep(m.ctx, max(maxLag/checksPerLag, 10*time.Millisecond)) {
+		if !clock.Sleep(m.ctx, max(maxLag/checksPerLag, 10*time.Millisecond)) {
 			return
 		}
 		for p := range m.View().Partitions() {

@@ -76,7 +76,7 @@ func (m *Member) register(ctx context.Context) (*response, error) {
 		case time.Since(refusedAt) > m.View().Config.Replication.RegistrationTimeout:
 			return nil, err
 		default:
-			sleep(ctx, maxControlBackoff)
+			clock.Sleep(ctx, maxControlBackoff)
 		}
 	}
 }

@@ -35,16 +35,6 @@ func (b *broadcast) fire() {
 	}
 }
 
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // firstBackoff is short, since most failures between nodes only mean that the other has yet to hear the same news.
 const firstBackoff = 2 * time.Millisecond
 

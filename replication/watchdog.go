@@ -131,7 +131,7 @@ func (v *Voter) keepClusterID() {
 // It would otherwise wait for ever, since they refuse to talk to it.
 func (v *Voter) checkCompany() {
 	const interval = 250 * time.Millisecond
-	for sleep(v.ctx, interval) && v.Leader() < 0 {
+	for clock.Sleep(v.ctx, interval) && v.Leader() < 0 {
 		for id := range v.options.Voters {
 			ctx, cancel := context.WithTimeout(v.ctx, interval)
 			status, err := v.ask(ctx, id)
@@ -161,7 +161,7 @@ func (v *Voter) probe(id int32, epoch int64) {
 		if err == nil {
 			_ = conn.Close()
 		}
-		if !sleep(ctx, wait) {
+		if !clock.Sleep(ctx, wait) {
 			return
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 // A load that fails is tried again, ever more slowly: its cause may be a passing one, such as a lack of open files.
@@ -43,7 +45,7 @@ func (s *shard[M]) reload(pause time.Duration) {
 	next := &incarnation[M]{loaded: make(chan struct{})}
 	s.current.Store(next)
 	s.runtime.tasks.start(func() {
-		for Sleep(s.ctx, pause) {
+		for clock.Sleep(s.ctx, pause) {
 			err := s.load(next)
 			if err == nil || s.ctx.Err() != nil {
 				return
@@ -97,15 +99,4 @@ func (s *shard[M]) run(ctx context.Context, event func(M)) (*Env, int64, error) 
 	}
 	end, err := current.env.run(func() { event(current.machine) })
 	return current.env, end, err
-}
-
-// Sleep pauses, and reports whether ctx is still alive.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }

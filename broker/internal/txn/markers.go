@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 const (
@@ -38,7 +38,7 @@ func (m *machine) writeMarkers(t transaction) {
 
 // persist repeats an attempt until it succeeds or ctx ends.
 func persist(ctx context.Context, attempt func() bool) {
-	for pause := time.Duration(0); shard.Sleep(ctx, pause) && !attempt(); {
+	for pause := time.Duration(0); clock.Sleep(ctx, pause) && !attempt(); {
 		pause = min(max(2*pause, minRetryBackoff), maxRetryBackoff)
 	}
 }

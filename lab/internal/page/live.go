@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 )
 
@@ -38,9 +39,7 @@ func (s *Site) stream(w http.ResponseWriter, r *http.Request, render func() (ren
 			return
 		}
 		sent = latest
-		select {
-		case <-time.After(rest):
-		case <-r.Context().Done():
+		if !clock.Sleep(r.Context(), rest) {
 			return
 		}
 	}

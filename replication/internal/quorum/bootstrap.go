@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 // keyAbstaining outlives a restart in the middle of catching up.
@@ -55,7 +57,7 @@ func (q *Quorum) join() {
 			reminder = time.Now().Add(reminderInterval)
 			q.explainWait(silent)
 		}
-		if !pause(q.ctx, wait) {
+		if !clock.Sleep(q.ctx, wait) {
 			return
 		}
 	}
@@ -63,7 +65,7 @@ func (q *Quorum) join() {
 		return
 	}
 	// One voter stands as soon as another could vote for it. If all did, they would split the vote.
-	for wait := firstPollInterval; q.Status().Leader < 0 && pause(q.ctx, wait); wait = min(2*wait, maxPollInterval) {
+	for wait := firstPollInterval; q.Status().Leader < 0 && clock.Sleep(q.ctx, wait); wait = min(2*wait, maxPollInterval) {
 		answers, _ := q.survey()
 		if slices.ContainsFunc(answers, func(s Status) bool { return s.Voting }) {
 			q.standNow()

@@ -20,8 +20,8 @@ func (q *Quorum) watchLeader() {
 		heard := q.raft.LastContact()
 		return q.raft.State() == raft.Follower && !heard.IsZero() && time.Since(heard) > heartbeatInterval*3/2
 	}
-	for pause(q.ctx, clock.UntilBeat(heartbeatInterval)) {
-		if missed() && pause(q.ctx, time.Duration(rank+1)*turnLength) && missed() {
+	for clock.Sleep(q.ctx, clock.UntilBeat(heartbeatInterval)) {
+		if missed() && clock.Sleep(q.ctx, time.Duration(rank+1)*turnLength) && missed() {
 			q.standNow()
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 // patientStore rides out a full disk. Raft gives up its leadership when a log write fails, and panics when a write
@@ -43,7 +45,7 @@ func (s patientStore) SetUint64(key []byte, value uint64) error {
 func (s patientStore) insist(write func() error) error {
 	for write() != nil {
 		s.freeSpace()
-		if !pause(s.ctx, 100*time.Millisecond) {
+		if !clock.Sleep(s.ctx, 100*time.Millisecond) {
 			break
 		}
 	}
@@ -93,14 +95,4 @@ func (l *thriftyLog) GetLog(index uint64, out *raft.Log) error {
 		}
 	}
 	return l.LogStore.GetLog(index, out)
-}
-
-// pause reports false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

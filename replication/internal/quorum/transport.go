@@ -76,7 +76,7 @@ func (t *transport) RequestPreVote(id raft.ServerID, addr raft.ServerAddress,
 	for giveUp := time.Now().Add(electionTimeout); ; {
 		err := t.NetworkTransport.RequestPreVote(id, addr, req, resp)
 		if err != nil || resp.Granted || resp.Term > req.Term || time.Now().After(giveUp) ||
-			!pause(t.q.ctx, turnLength*8/5) || t.q.Status().Leader >= 0 {
+			!clock.Sleep(t.q.ctx, turnLength*8/5) || t.q.Status().Leader >= 0 {
 			return err
 		}
 	}
@@ -88,11 +88,11 @@ func (t *transport) AppendEntries(id raft.ServerID, addr raft.ServerAddress,
 	req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse,
 ) error {
 	if isHeartbeat := req.PrevLogEntry == 0 && req.LeaderCommitIndex == 0 && len(req.Entries) == 0; isHeartbeat {
-		pause(t.q.ctx, clock.UntilBeat(heartbeatInterval))
+		clock.Sleep(t.q.ctx, clock.UntilBeat(heartbeatInterval))
 	}
 	for {
 		err := t.NetworkTransport.AppendEntries(id, addr, req, resp)
-		if err == nil || !pause(t.q.ctx, retryInterval) {
+		if err == nil || !clock.Sleep(t.q.ctx, retryInterval) {
 			return err
 		}
 		if status := t.q.Status(); !status.Leading || status.Term != req.Term {
