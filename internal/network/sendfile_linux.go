@@ -28,6 +28,8 @@ func SendFile(conn net.Conn, file uintptr, position int64, size int) error {
 			case errors.Is(err, syscall.EAGAIN):
 				return false
 			case errors.Is(err, syscall.EINTR):
+			case errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ECONNRESET): // The socket's doing, not the file's.
+				failure = &net.OpError{Op: "sendfile", Net: "tcp", Addr: conn.RemoteAddr(), Err: err}
 			case err != nil:
 				failure = os.NewSyscallError("sendfile", err)
 			case n == 0:
