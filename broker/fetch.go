@@ -41,8 +41,12 @@ func (b *Broker) fetch(r *request, req *kmsg.FetchRequest) kmsg.Response {
 	if req.Version >= 15 {
 		f.replica = req.ReplicaState.ID
 	}
+	follower := f.replica
+	if f.impostor() { // Or it could end that follower's session.
+		follower = consumerReplica
+	}
 	var err error
-	if f.session, err = b.sessions.open(req, f.follower(), r.view.Config.Network.FetchSessionSlots); err != nil {
+	if f.session, err = b.sessions.open(req, follower, r.view.Config.Network.FetchSessionSlots); err != nil {
 		f.refuse(err)
 		return nil
 	}
@@ -54,12 +58,9 @@ func (b *Broker) fetch(r *request, req *kmsg.FetchRequest) kmsg.Response {
 	return nil
 }
 
-// follower is the broker that sent the request. It is negative for a consumer, or if the sender may not replicate.
-func (f *fetching) follower() int32 {
-	if f.replica >= 0 && !f.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource) {
-		return consumerReplica
-	}
-	return f.replica
+// impostor reports that the request names a follower, and its sender may not replicate.
+func (f *fetching) impostor() bool {
+	return f.replica >= 0 && !f.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource)
 }
 
 func (f *fetching) ready() bool {
@@ -147,7 +148,7 @@ func refuseZstd(found *replication.Fetched) error {
 }
 
 func (f *fetching) readableTopic(key partitionKey) (*metadata.Topic, error) {
-	if f.follower() != f.replica {
+	if f.impostor() {
 		return nil, kerr.TopicAuthorizationFailed
 	}
 	topic := f.knownTopic(key)
