@@ -5,6 +5,7 @@ package clients
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,11 +43,10 @@ func TestFranzGoPassesItsOwnTests(t *testing.T) {
 	}})
 	names := slices.DeleteFunc(brokerTests(t), func(name string) bool { return name == racyTest })
 	results, err := runFranzGo(e, names...)
-	if err != nil {
-		t.Error(err)
-	}
+	var racyErr error
 	for range racyAttempts {
-		alone, _ := runFranzGo(e, racyTest)
+		var alone map[string]testResult
+		alone, racyErr = runFranzGo(e, racyTest)
 		results[racyTest] = alone[racyTest]
 		if r := results[racyTest]; r.outcome != "fail" || r.seconds > racySeconds {
 			break
@@ -62,6 +62,7 @@ func TestFranzGoPassesItsOwnTests(t *testing.T) {
 			t.Errorf("%s: %s\n%s", name, r.outcome, r.printed[max(0, len(r.printed)-4000):])
 		}
 	}
+	kit.Must(t, errors.Join(err, racyErr))
 }
 
 type testResult struct {
