@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -43,14 +44,7 @@ func (c *client) close() {
 }
 
 // pause reports false once the client is to stop.
-func (c *client) pause(d time.Duration) bool {
-	select {
-	case <-c.ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
+func (c *client) pause(d time.Duration) bool { return clock.Sleep(c.ctx, d) }
 
 func ask[Resp kmsg.Response](c *client, id int32, req kmsg.Request) (resp Resp, err error) {
 	ctx, cancel := context.WithTimeout(c.ctx, requestTimeout)

@@ -81,12 +81,6 @@ func (n *nemesis) strike() {
 	}
 }
 
-func (n *nemesis) forAll(do func(int32)) {
-	for id := int32(1); id <= nodeCount; id++ {
-		do(id)
-	}
-}
-
 // killSuccessiveLeaders leaves the third replica no time to fetch from the second leader (KIP-101).
 func (n *nemesis) killSuccessiveLeaders(partition int32) {
 	first := n.leader(partition)

@@ -71,11 +71,15 @@ func newWorld(t *testing.T, syncs bool) *world {
 	return w
 }
 
+func (w *world) forAll(do func(int32)) {
+	for id := int32(1); id <= nodeCount; id++ {
+		do(id)
+	}
+}
+
 // close kills the nodes, and prints their log if the history has failed.
 func (w *world) close(seed uint64) {
-	for id := range w.machines {
-		w.kill(id)
-	}
+	w.forAll(w.kill)
 	if w.t.Failed() {
 		w.t.Logf("%s\nreplay with: SIM_SEED=%d SIM_HISTORIES=1 go test ./integration/simulation", &w.log, seed)
 	}
