@@ -9,13 +9,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// BenchmarkSettle starts groups from nothing until they are stable, with two partitions for each member.
+// BenchmarkStabilize starts groups from nothing until they are stable, with two partitions for each member.
 // Neither the time nor the memory for each member should grow with the number of members or of groups.
-func BenchmarkSettle(b *testing.B) {
+func BenchmarkStabilize(b *testing.B) {
 	for _, protocol := range []struct {
-		name   string
-		settle func(b *testing.B, w *world, group string, members int)
-	}{{"classic", settleClassic}, {"consumer", settleConsumers}} {
+		name      string
+		stabilize func(b *testing.B, w *world, group string, members int)
+	}{{"classic", stabilizeClassic}, {"consumer", stabilizeConsumers}} {
 		for _, size := range []struct{ groups, members int }{{100, 2}, {1000, 2}, {1, 100}, {1, 500}, {1, 2500}} {
 			b.Run(fmt.Sprintf("%s/groups=%d/members=%d", protocol.name, size.groups, size.members), func(b *testing.B) {
 				var heldBytes int64
@@ -24,7 +24,7 @@ func BenchmarkSettle(b *testing.B) {
 					w := newWorld()
 					w.setTopic("t", int32(2*size.members))
 					for g := range size.groups {
-						protocol.settle(b, w, fmt.Sprint(g), size.members)
+						protocol.stabilize(b, w, fmt.Sprint(g), size.members)
 					}
 					w.journal.Forget()
 					heldBytes = liveBytes(b) - before
@@ -48,16 +48,16 @@ func liveBytes(b *testing.B) int64 {
 	return int64(stats.HeapAlloc)
 }
 
-func settleConsumers(b *testing.B, w *world, group string, n int) {
+func stabilizeConsumers(b *testing.B, w *world, group string, n int) {
 	members := make([]*fakeConsumer, n)
 	for i := range members {
 		members[i] = newFakeConsumer(group, fmt.Sprint(i), "t")
 	}
-	w.settle(b, members)
+	w.stabilize(b, members)
 }
 
-// settleClassic takes two generations: the first member's own, and one that waits for all who were invited.
-func settleClassic(b *testing.B, w *world, group string, n int) {
+// stabilizeClassic takes two generations: the first member's own, and one that waits for all who were invited.
+func stabilizeClassic(b *testing.B, w *world, group string, n int) {
 	metadata := (&kmsg.ConsumerMemberMetadata{Topics: []string{"t"}}).AppendTo(nil)
 	join := func(id, protocol string) *kmsg.JoinGroupResponse {
 		return w.Join(b.Context(), clientNamed("c"), &kmsg.JoinGroupRequest{

@@ -97,6 +97,34 @@ func newClassicGroup(g *group) *classicGroup {
 	}
 }
 
+func (g *classicGroup) kind() string         { return classicKind }
+func (g *classicGroup) memberType() string   { return g.protocolType }
+func (g *classicGroup) currentState() string { return g.state }
+func (g *classicGroup) isEmpty() bool        { return g.state == stateEmpty }
+func (g *classicGroup) expectsMembers() bool { return len(g.invited) > 0 }
+
+// checkFetcher lets anyone read the offsets.
+func (g *classicGroup) checkFetcher(kmsg.OffsetFetchRequestGroup) error { return nil }
+
+// offsetsAgeFrom is the moment at which the group emptied (KIP-211). During a rebalance nothing expires.
+func (g *classicGroup) offsetsAgeFrom() (time.Time, bool) {
+	if g.state == stateEmpty {
+		return g.stateSince, true
+	}
+	return time.Time{}, g.state == stateStable
+}
+
+func (g *classicGroup) start() {
+	for _, m := range g.members {
+		g.renewSession(m)
+	}
+	if len(g.members) > g.MaxSize {
+		g.rebalance("the group is over group.max.size")
+	} else if len(g.members) > 0 && g.leader == "" {
+		g.rebalance("the group had just returned to the classic protocol")
+	}
+}
+
 func (g *classicGroup) enter(state string) { g.state, g.stateSince = state, g.Clock.Now() }
 
 func (g *classicGroup) add(m *classicMember) {
@@ -175,10 +203,10 @@ func (g *classicGroup) electProtocol() string {
 	}).Name
 }
 
-// subscribedTopics reads the topics out of the members' metadata. It cannot tell for other protocol types than the
+// topicsRead reads the topics out of the members' metadata. It cannot tell for other protocol types than the
 // consumers', nor before a protocol is chosen.
-func (g *classicGroup) subscribedTopics() (topics tally, known bool) {
-	if g.protocolType != consumerProtocolType {
+func (g *classicGroup) topicsRead() (topics tally, known bool) {
+	if !g.isEmpty() && g.protocolType != consumerProtocolType {
 		return nil, false
 	}
 	topics = tally{}

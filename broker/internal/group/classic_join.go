@@ -81,17 +81,13 @@ func refusedJoin(memberID string, why error) *kmsg.JoinGroupResponse {
 
 func (m *machine) join(e joinEvent) (err error) {
 	g := m.find(e.Group)
+	host, isHost := membershipAs[classicHost](g)
 	switch {
-	case g != nil && g.classic != nil:
-		return g.classic.join(e)
-	case g != nil && !g.isEmpty():
-		if err := g.consumer.joinClassic(e); err != nil {
-			e.reply <- refusedJoin("", err)
-		}
-		return nil
+	case isHost && (g.membership.kind() == classicKind || !g.membership.isEmpty()):
+		return host.joinClassic(e)
 	case e.MemberID != "":
 		return kerr.UnknownMemberID
-	case e.ProtocolType == "" || len(e.Protocols) == 0:
+	case e.ProtocolType == "" || len(e.Protocols) == 0 || g != nil && !isHost:
 		return kerr.InconsistentGroupProtocol
 	case g == nil:
 		if g, err = m.newGroup(e.Group); err != nil {
@@ -100,13 +96,14 @@ func (m *machine) join(e joinEvent) (err error) {
 		g.keep()
 	default: // An empty group takes the protocol of whoever comes next.
 		g.eraseMembership()
-		g.classic = newClassicGroup(g)
 	}
-	g.classic.store()
-	return g.classic.join(e)
+	classic := newClassicGroup(g)
+	g.membership = classic
+	classic.store()
+	return classic.joinClassic(e)
 }
 
-func (g *classicGroup) join(e joinEvent) error {
+func (g *classicGroup) joinClassic(e joinEvent) error {
 	if !g.hasRoomFor(e) {
 		e.reply <- refusedJoin("", kerr.GroupMaxSizeReached)
 		return nil

@@ -37,6 +37,10 @@ func (g *classicGroup) store() {
 	g.env.Record(shard.Record{Key: key{kind: classicGroupKey, group: g.id}.encode(), Value: value.AppendTo(nil)})
 }
 
+func (g *classicGroup) tombstones() []shard.Record {
+	return []shard.Record{{Key: key{kind: classicGroupKey, group: g.id}.encode()}}
+}
+
 // decodeClassicGroup is the reverse of store, and keeps parts of encoded.
 func decodeClassicGroup(owner *group, encoded []byte) (*classicGroup, error) {
 	var value kmsg.GroupMetadataValue

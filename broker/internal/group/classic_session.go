@@ -17,14 +17,10 @@ func (c *Coordinator) Heartbeat(ctx context.Context, client Client, req *kmsg.He
 	}
 	// The reply promises nothing durable, so a slow replica need not cost the member its coordinator.
 	err := c.shards.Peek(ctx, req.Group, func(m *machine) error {
-		switch g := m.find(req.Group); {
-		case g == nil:
-			return kerr.UnknownMemberID
-		case g.consumer != nil:
-			return g.consumer.heartbeatClassic(client, req)
-		default:
-			return g.classic.heartbeat(req)
+		if host, ok := membershipAs[classicHost](m.find(req.Group)); ok {
+			return host.heartbeatClassic(client, req)
 		}
+		return kerr.UnknownMemberID
 	})
 	if protocol.Code(err) == kerr.CoordinatorLoadInProgress.Code {
 		return nil // Sessions start afresh after the load.
@@ -32,7 +28,7 @@ func (c *Coordinator) Heartbeat(ctx context.Context, client Client, req *kmsg.He
 	return err
 }
 
-func (g *classicGroup) heartbeat(req *kmsg.HeartbeatRequest) error {
+func (g *classicGroup) heartbeatClassic(_ Client, req *kmsg.HeartbeatRequest) error {
 	m, err := g.identifyIn(req.Generation, req.MemberID, req.InstanceID)
 	if err != nil {
 		return err
@@ -75,12 +71,8 @@ func (c *Coordinator) Leave(
 				cause = withReason("member "+id+" left", leaver.Reason)
 			}
 		}
-		switch {
-		case cause == "":
-		case g.consumer != nil:
-			g.consumer.carryOnWithout(cause)
-		default:
-			g.classic.rebalance(cause)
+		if cause != "" {
+			g.membership.carryOnWithout(cause)
 		}
 		return nil
 	})
@@ -93,15 +85,13 @@ func (c *Coordinator) Leave(
 // release removes one leaver from a group, which may be nil. It returns the member's id if a rebalance must follow.
 // An operator names a static member by its instance id alone.
 func (g *group) release(leaver kmsg.LeaveGroupRequestMember) (string, error) {
-	switch {
-	case g == nil:
+	if g == nil {
 		return "", kerr.UnknownMemberID
-	case g.consumer != nil:
-		return g.consumer.releaseMember(leaver)
-	default:
-		return g.classic.releaseMember(leaver)
 	}
+	return g.membership.releaseMember(leaver)
 }
+
+func (g *classicGroup) carryOnWithout(cause string) { g.rebalance(cause) }
 
 func (g *classicGroup) releaseMember(leaver kmsg.LeaveGroupRequestMember) (string, error) {
 	if g.invited[leaver.MemberID] != nil {

@@ -22,14 +22,10 @@ func (c *Coordinator) Sync(ctx context.Context, req *kmsg.SyncGroupRequest) *kms
 		return refusedSync(kerr.InvalidGroupID)
 	}
 	resp, err := shard.Ask(ctx, c.shards, req.Group, func(m *machine, reply chan<- *kmsg.SyncGroupResponse) error {
-		switch g := m.find(req.Group); {
-		case g == nil:
-			return kerr.UnknownMemberID
-		case g.consumer != nil:
-			return g.consumer.syncClassic(req, reply)
-		default:
-			return g.classic.sync(req, reply)
+		if host, ok := membershipAs[classicHost](m.find(req.Group)); ok {
+			return host.syncClassic(req, reply)
 		}
+		return kerr.UnknownMemberID
 	})
 	if protocol.Code(err) == kerr.CoordinatorLoadInProgress.Code {
 		err = kerr.RebalanceInProgress // What was half done is forgotten, so the member must start over.
@@ -49,7 +45,7 @@ func disagrees(req *kmsg.SyncGroupRequest, protocolType, protocol string) bool {
 	return req.ProtocolType != nil && *req.ProtocolType != protocolType || req.Protocol != nil && *req.Protocol != protocol
 }
 
-func (g *classicGroup) sync(req *kmsg.SyncGroupRequest, reply chan<- *kmsg.SyncGroupResponse) error {
+func (g *classicGroup) syncClassic(req *kmsg.SyncGroupRequest, reply chan<- *kmsg.SyncGroupResponse) error {
 	m, err := g.identifyIn(req.Generation, req.MemberID, req.InstanceID)
 	switch {
 	case err != nil:

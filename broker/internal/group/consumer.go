@@ -75,6 +75,24 @@ func newConsumerGroup(g *group) *consumerGroup {
 	}
 }
 
+func (g *consumerGroup) kind() string              { return consumerKind }
+func (g *consumerGroup) memberType() string        { return consumerProtocolType }
+func (g *consumerGroup) isEmpty() bool             { return len(g.members) == 0 }
+func (g *consumerGroup) expectsMembers() bool      { return false }
+func (g *consumerGroup) topicsRead() (tally, bool) { return g.subscribedTopics(), true }
+
+// offsetsAgeFrom leaves each offset to age from its commit.
+func (g *consumerGroup) offsetsAgeFrom() (time.Time, bool) { return time.Time{}, true }
+
+// start also builds what is derived from the members, which the replay leaves out.
+func (g *consumerGroup) start() {
+	for _, m := range g.members {
+		g.add(m)
+		g.renewSession(m)
+		g.demandRevocation(m)
+	}
+}
+
 func (g *consumerGroup) currentState() string {
 	switch {
 	case len(g.members) == 0:

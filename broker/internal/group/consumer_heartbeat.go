@@ -95,23 +95,23 @@ func (m *machine) consumerHeartbeat(client Client, req *heartbeatRequest) (*hear
 	if req.MemberEpoch == joinEpoch && err == nil {
 		err = g.becomeConsumerGroup()
 	}
-	switch {
+	switch consumer, ok := membershipAs[*consumerGroup](g); {
 	case err != nil:
 		return nil, err
 	case g == nil:
 		return nil, errGroupNotFound(req.Group)
-	case g.consumer == nil:
-		return nil, errWrongKind(g, "consumer")
+	case !ok:
+		return nil, errWrongKind(g, consumerKind)
 	case req.MemberEpoch < 0:
-		return g.consumer.leave(req)
+		return consumer.leave(req)
 	default:
-		return g.consumer.heartbeat(client, req)
+		return consumer.heartbeat(client, req)
 	}
 }
 
 // checkRegex compiles an expression, unless the group, which may be nil, uses it already.
 func (g *group) checkRegex(regex string) error {
-	if regex == "" || g != nil && g.consumer != nil && g.consumer.regexes[regex] > 0 {
+	if consumer, ok := membershipAs[*consumerGroup](g); regex == "" || ok && consumer.regexes[regex] > 0 {
 		return nil
 	}
 	if tooLong(regex) {

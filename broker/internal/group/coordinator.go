@@ -1,6 +1,6 @@
 // Package group is the group coordinator: it decides who reads which partition, and remembers how far each group got.
 //
-// It speaks two protocols. In the classic one (classic_*.go) all members stop, join, and let one of themselves assign.
+// It speaks two protocols (membership.go). In the classic one (classic_*.go) all members stop, join, and let one of themselves assign.
 // In the consumer protocol of KIP-848 (consumer_*.go) the coordinator assigns, and each member moves toward its share
 // on its own. A group changes from one to the other as its members do (migration*.go). Between any two events:
 //   - Replaying __consumer_offsets gives the same offsets, the same consumer groups, and each classic group as of its
@@ -38,16 +38,18 @@ type Client struct {
 
 // Coordinator serves the groups whose partitions of __consumer_offsets this node leads.
 type Coordinator struct {
-	options Options
-	shards  *shard.Runtime[*machine]
-	census  census
+	options     Options
+	shards      *shard.Runtime[*machine]
+	groupCounts groupCounts
 }
 
 // New returns a coordinator that leads nothing yet.
 func New(options Options) *Coordinator {
 	c := &Coordinator{options: options}
 	c.shards = shard.New(shard.Options[*machine]{
-		New:           func(env *shard.Env) *machine { return &machine{Options: &c.options, env: env, census: &c.census} },
+		New: func(env *shard.Env) *machine {
+			return &machine{Options: &c.options, env: env, groupCounts: &c.groupCounts}
+		},
 		CommitTimeout: options.OffsetsCommitTimeout,
 		Logger:        options.Logger,
 	})
@@ -57,7 +59,7 @@ func New(options Options) *Coordinator {
 // Lead says how many partitions __consumer_offsets has, and which of them this node leads.
 func (c *Coordinator) Lead(partitions int32, led map[shard.Lease]shard.Journal) {
 	c.shards.Lead(partitions, led)
-	c.census.retain(led)
+	c.groupCounts.retain(led)
 }
 
 // Close answers the requests that wait, and waits for the coordinator's goroutines.
@@ -66,13 +68,13 @@ func (c *Coordinator) Close() { c.shards.Close() }
 // Expire deletes the offsets and groups that are due, without waiting for the periodic check.
 func (c *Coordinator) Expire(ctx context.Context) error { return c.shards.Each(ctx, (*machine).expire) }
 
-// census counts the groups of each shard, since minikafka.max.groups applies to all of them together.
-type census struct {
+// groupCounts counts the groups of each shard, since minikafka.max.groups applies to all of them together.
+type groupCounts struct {
 	mu     sync.Mutex
 	groups map[shard.Lease]int
 }
 
-func (c *census) set(lease shard.Lease, groups int) {
+func (c *groupCounts) set(lease shard.Lease, groups int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.groups == nil {
@@ -81,13 +83,13 @@ func (c *census) set(lease shard.Lease, groups int) {
 	c.groups[lease] = groups
 }
 
-func (c *census) retain(led map[shard.Lease]shard.Journal) {
+func (c *groupCounts) retain(led map[shard.Lease]shard.Journal) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	maps.DeleteFunc(c.groups, func(lease shard.Lease, _ int) bool { return led[lease] == nil })
 }
 
-func (c *census) total() (groups int) {
+func (c *groupCounts) total() (groups int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, n := range c.groups {

@@ -12,7 +12,7 @@ func (c *Coordinator) Delete(ctx context.Context, groupID string) error {
 		switch g := m.find(groupID); {
 		case g == nil:
 			return kerr.GroupIDNotFound
-		case !g.isEmpty():
+		case !g.membership.isEmpty():
 			return kerr.NonEmptyGroup
 		default:
 			g.delete()
@@ -41,7 +41,7 @@ func (c *Coordinator) DeleteOffsets(ctx context.Context, groupID string, partiti
 		if g == nil {
 			return kerr.GroupIDNotFound
 		}
-		if !g.isEmpty() && g.protocolType() != consumerProtocolType {
+		if !g.membership.isEmpty() && g.membership.memberType() != consumerProtocolType {
 			return kerr.NonEmptyGroup
 		}
 		reads, existing := g.reads(), g.allOffsets()
@@ -58,12 +58,7 @@ func (c *Coordinator) DeleteOffsets(ctx context.Context, groupID string, partiti
 
 // reads tells which topics the members subscribe to. When it cannot know, it assumes all.
 func (g *group) reads() func(topic string) bool {
-	topics, known := tally{}, true
-	if g.consumer != nil {
-		topics = g.consumer.subscribedTopics()
-	} else if !g.isEmpty() {
-		topics, known = g.classic.subscribedTopics()
-	}
+	topics, known := g.membership.topicsRead()
 	return func(topic string) bool { return !known || topics[topic] > 0 }
 }
 
@@ -87,7 +82,7 @@ func (m *machine) expire() {
 		if len(expired) > 0 {
 			m.Logger.Info("offsets expired", "group", g.id, "partitions", len(expired), "retention", m.OffsetsRetention)
 		}
-		if g.isEmpty() && !g.hasOffsets() && (g.classic == nil || len(g.classic.invited) == 0) {
+		if g.membership.isEmpty() && !g.hasOffsets() && !g.membership.expectsMembers() {
 			m.Logger.Info("deleted a group that has no members and no offsets", "group", g.id)
 			g.delete()
 		}
@@ -97,8 +92,8 @@ func (m *machine) expire() {
 // expiredOffsets follows KIP-211 and KIP-496. The offsets of a topic that members read never expire. Those of a classic
 // group that has emptied age from that moment, and all others from their commit.
 func (g *group) expiredOffsets() []TopicPartition {
-	classic := g.classic
-	if classic != nil && classic.state != stateEmpty && classic.state != stateStable {
+	earliest, mayExpire := g.membership.offsetsAgeFrom()
+	if !mayExpire {
 		return nil
 	}
 	var expired []TopicPartition
@@ -108,8 +103,8 @@ func (g *group) expiredOffsets() []TopicPartition {
 		since, retentionMillis := o.commitTime(), g.OffsetsRetention.Milliseconds()
 		if o.expiresAt != noTimestamp {
 			retentionMillis = o.expiresAt - o.committedAt
-		} else if classic != nil && classic.state == stateEmpty && classic.stateSince.After(since) {
-			since = classic.stateSince
+		} else if earliest.After(since) {
+			since = earliest
 		}
 		if !reads(tp.Topic) && !g.isPending(tp) && g.Clock.Since(since).Milliseconds() >= retentionMillis {
 			expired = append(expired, tp)

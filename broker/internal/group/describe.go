@@ -25,9 +25,10 @@ func (c *Coordinator) List(ctx context.Context, states, kinds []string) ([]kmsg.
 	var listed []kmsg.ListGroupsResponseGroup
 	err := c.shards.Each(ctx, func(m *machine) {
 		for _, g := range sortedValues(m.groups) {
-			if state := g.state(); passes(states, state) && passes(kinds, g.kind()) {
+			ms := g.membership
+			if state := ms.currentState(); passes(states, state) && passes(kinds, ms.kind()) {
 				listed = append(listed, kmsg.ListGroupsResponseGroup{
-					Group: g.id, ProtocolType: g.protocolType(), GroupState: state, GroupType: g.kind(),
+					Group: g.id, ProtocolType: ms.memberType(), GroupState: state, GroupType: ms.kind(),
 				})
 			}
 		}
@@ -38,16 +39,17 @@ func (c *Coordinator) List(ctx context.Context, states, kinds []string) ([]kmsg.
 	return listed, nil
 }
 
-// inspect shows a group of one kind to look.
-func (c *Coordinator) inspect(ctx context.Context, groupID, kind string, look func(*group)) error {
+// inspect calls look with a group of one kind, whose membership is a T.
+func inspect[T membership](ctx context.Context, c *Coordinator, groupID, kind string, look func(T)) error {
 	return c.shards.Peek(ctx, groupID, func(m *machine) error {
-		switch g := m.groups[groupID]; {
+		g := m.groups[groupID]
+		switch found, ok := membershipAs[T](g); {
 		case g == nil:
 			return errGroupNotFound(groupID)
-		case g.kind() != kind:
+		case !ok:
 			return errWrongKind(g, kind)
 		default:
-			look(g)
+			look(found)
 			return nil
 		}
 	})
@@ -56,7 +58,7 @@ func (c *Coordinator) inspect(ctx context.Context, groupID, kind string, look fu
 // DescribeClassic answers DescribeGroups for one group. One that is absent or of the other kind is Dead and not found.
 func (c *Coordinator) DescribeClassic(ctx context.Context, groupID string) (kmsg.DescribeGroupsResponseGroup, error) {
 	d := kmsg.NewDescribeGroupsResponseGroup()
-	err := c.inspect(ctx, groupID, "classic", func(g *group) { g.classic.describe(&d) })
+	err := inspect(ctx, c, groupID, classicKind, func(g *classicGroup) { g.describe(&d) })
 	if errors.Is(err, kerr.GroupIDNotFound) {
 		d.State = stateDead
 	}
@@ -84,7 +86,7 @@ func (c *Coordinator) DescribeConsumer(
 	if d.Group = groupID; groupID == "" {
 		return d, kerr.InvalidGroupID
 	}
-	err := c.inspect(ctx, groupID, "consumer", func(g *group) { g.consumer.describe(&d) })
+	err := inspect(ctx, c, groupID, consumerKind, func(g *consumerGroup) { g.describe(&d) })
 	return d, err
 }
 

@@ -33,9 +33,9 @@ const (
 // machine is the groups of one shard.
 type machine struct {
 	*Options
-	env    *shard.Env
-	groups map[string]*group
-	census *census
+	env         *shard.Env
+	groups      map[string]*group
+	groupCounts *groupCounts
 	// inTransaction holds the groups in which each producer has offsets that await its marker.
 	inTransaction map[int64]map[string]*group
 	// offsetsSeen numbers offset records in the order of the journal.
@@ -43,12 +43,11 @@ type machine struct {
 	expiry      shard.Timer
 }
 
-// group is what a group keeps when it changes protocol. Exactly one of classic and consumer is set.
+// group is what a group keeps when it changes protocol.
 type group struct {
 	*machine
-	id       string
-	classic  *classicGroup
-	consumer *consumerGroup
+	id         string
+	membership membership // Nil only during a replay, for a group of which just offsets have been seen.
 
 	offsets        offsets
 	pendingOffsets map[int64]offsets // By producer id.
@@ -81,12 +80,12 @@ func (m *machine) newGroup(id string) (*group, error) {
 	if tooLong(id) {
 		return nil, kerr.InvalidGroupID
 	}
-	if m.census.total() >= m.MaxGroups {
+	if m.groupCounts.total() >= m.MaxGroups {
 		m.Logger.Warn("refused a new group; delete some, or raise minikafka.max.groups", "group", id, "limit", m.MaxGroups)
 		return nil, protocol.Errorf(kerr.PolicyViolation, "This broker has %d groups: see minikafka.max.groups.", m.MaxGroups)
 	}
 	g := &group{machine: m, id: id, offsets: offsets{}}
-	g.classic = newClassicGroup(g)
+	g.membership = newClassicGroup(g)
 	return g, nil
 }
 
@@ -99,7 +98,7 @@ func (g *group) keep() {
 }
 
 func (m *machine) groupsChanged() {
-	m.census.set(m.env.Lease(), len(m.groups))
+	m.groupCounts.set(m.env.Lease(), len(m.groups))
 	m.scheduleExpiry()
 }
 
@@ -110,35 +109,6 @@ func (g *group) register() {
 	g.groups[g.id] = g
 }
 
-func (g *group) isEmpty() bool {
-	if g.consumer != nil {
-		return len(g.consumer.members) == 0
-	}
-	return g.classic.state == stateEmpty
-}
-
-func (g *group) state() string {
-	if g.consumer != nil {
-		return g.consumer.currentState()
-	}
-	return g.classic.state
-}
-
-// kind is the group's type in Kafka's words.
-func (g *group) kind() string {
-	if g.consumer != nil {
-		return "consumer"
-	}
-	return "classic"
-}
-
-func (g *group) protocolType() string {
-	if g.consumer != nil {
-		return consumerProtocolType
-	}
-	return g.classic.protocolType
-}
-
 // noteRebalance logs why a rebalance begins, and keeps the cause for those who ask later.
 func (g *group) noteRebalance(epoch int32, cause string) {
 	cause = fmt.Sprintf("%.*s", maxCauseRunes, cause)
@@ -147,25 +117,4 @@ func (g *group) noteRebalance(epoch int32, cause string) {
 		g.rebalances = slices.Delete(g.rebalances, 0, 1)
 	}
 	g.rebalances = append(g.rebalances, Rebalance{g.Clock.Now(), epoch, cause})
-}
-
-// tombstones are the records that erase the group's membership, but not its offsets.
-func (g *group) tombstones() []shard.Record {
-	if g.consumer != nil {
-		return g.consumer.tombstones()
-	}
-	return []shard.Record{{Key: key{kind: classicGroupKey, group: g.id}.encode()}}
-}
-
-// eraseMembership drops the group's protocol state. The caller gives it another, or forgets the group.
-func (g *group) eraseMembership() {
-	for _, r := range g.tombstones() {
-		g.env.Record(r)
-	}
-	if g.consumer != nil {
-		g.consumer.cancelTimers()
-	} else {
-		g.classic.cancelTimers()
-	}
-	g.classic, g.consumer = nil, nil
 }

@@ -9,23 +9,27 @@ import (
 
 // becomeConsumerGroup readies a group for a member of the consumer protocol. Classic members stay, with what they own.
 func (g *group) becomeConsumerGroup() error {
-	if g.consumer != nil {
+	if g.membership.kind() == consumerKind {
 		return nil
 	}
+	classic, ok := g.membership.(*classicGroup)
+	if !ok {
+		return errWrongKind(g, consumerKind)
+	}
 	upgraded := newConsumerGroup(g)
-	if !g.isEmpty() {
-		if err := upgraded.adopt(g.classic); err != nil {
+	if !classic.isEmpty() {
+		if err := upgraded.adopt(classic); err != nil {
 			return err
 		}
 		g.Logger.Info("group changes to the consumer protocol", "group", g.id, "members", len(upgraded.members))
 	}
-	for _, m := range g.classic.members {
-		g.classic.dismiss(m, kerr.RebalanceInProgress)
+	for _, m := range classic.members {
+		classic.dismiss(m, kerr.RebalanceInProgress)
 	}
 	if g.groups[g.id] != nil {
 		g.eraseMembership()
 	}
-	g.classic, g.consumer = nil, upgraded
+	g.membership = upgraded
 	g.keep()
 	upgraded.topicsHash = upgraded.hashTopics(g.Catalog())
 	upgraded.storeEpoch()
@@ -94,9 +98,9 @@ func (g *consumerGroup) mayDowngrade() bool {
 	return g.ConsumerAllowDowngrade && members > 0 && members == g.classicMembers && members <= g.MaxSize
 }
 
-// downgrade turns the group into a stable classic one, which it returns. Unless the group has settled, the caller must
+// downgrade turns the group into a stable classic one, which it returns. Unless the group was stable, the caller must
 // rebalance it. It is then stored without a leader, which tells a new coordinator to do the same.
-func (g *consumerGroup) downgrade(settled bool) *classicGroup {
+func (g *consumerGroup) downgrade(wasStable bool) *classicGroup {
 	g.Logger.Info("group changes to the classic protocol", "group", g.id, "members", len(g.members))
 	classic := newClassicGroup(g.group)
 	classic.protocolType, classic.generation = consumerProtocolType, g.epoch
@@ -112,10 +116,10 @@ func (g *consumerGroup) downgrade(settled bool) *classicGroup {
 		classic.renewSession(m)
 	}
 	classic.protocol = classic.electProtocol()
-	if !settled {
+	if !wasStable {
 		classic.leader = ""
 	}
 	classic.store()
-	g.classic = classic
+	g.membership = classic
 	return classic
 }

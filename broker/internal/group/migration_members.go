@@ -8,7 +8,15 @@ import (
 // This file serves classic members of a consumer group. The coordinator plays their leader: a join is a heartbeat that
 // reports what the member owns, its generation is its member epoch, and a sync fetches its assignment.
 
+// joinClassic refuses without a member id, as Kafka does in a consumer group.
 func (g *consumerGroup) joinClassic(e joinEvent) error {
+	if err := g.admitClassic(e); err != nil {
+		e.reply <- refusedJoin("", err)
+	}
+	return nil
+}
+
+func (g *consumerGroup) admitClassic(e joinEvent) error {
 	instanceID := text(e.InstanceID)
 	if err := g.checkRoom(e.MemberID, instanceID); err != nil {
 		return err
@@ -53,15 +61,15 @@ func (g *consumerGroup) joinClassic(e joinEvent) error {
 }
 
 // downgradeDuring follows a join in which a classic static member replaced the last member of the consumer protocol.
-// A group that had settled goes on without a rebalance, as it does for any static member.
+// A group that was stable goes on without a rebalance, as it does for any static member.
 func (g *consumerGroup) downgradeDuring(e joinEvent, memberID string) {
-	settled := g.currentState() == stateStable
-	classic := g.downgrade(settled)
+	stable := g.currentState() == stateStable
+	classic := g.downgrade(stable)
 	m := classic.members[memberID]
 	resp := classic.joined(m)
 	resp.LeaderID, resp.Members = "", nil
 	e.reply <- resp
-	if !settled {
+	if !stable {
 		classic.rebalance("static member " + m.instanceID + " returned with the classic protocol")
 	}
 }

@@ -104,14 +104,12 @@ func (m *machine) commit(c Commit) (err error) {
 func (g *group) checkCommitter(c Commit) error {
 	anonymous := c.Generation < 0 && c.MemberID == "" && c.InstanceID == nil
 	switch {
-	case c.Generation < 0 && g.isEmpty():
+	case c.Generation < 0 && g.membership.isEmpty():
 		return nil
 	case anonymous && c.Producer != nil: // Producers from before KIP-447 do not know the member.
 		return nil
-	case g.consumer != nil:
-		return g.consumer.checkMemberCommit(c)
 	default:
-		return g.classic.checkMemberCommit(c)
+		return g.membership.checkMemberCommit(c)
 	}
 }
 

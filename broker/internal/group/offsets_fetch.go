@@ -19,8 +19,7 @@ func (c *Coordinator) FetchOffsets(
 		g := m.find(req.Group)
 		if g == nil {
 			g = &group{machine: m}
-		}
-		if err := g.checkFetcher(req); err != nil {
+		} else if err := g.membership.checkFetcher(req); err != nil {
 			return err
 		}
 		if req.Topics == nil {
@@ -41,11 +40,11 @@ func (c *Coordinator) FetchOffsets(
 	return topics, nil
 }
 
-func (g *group) checkFetcher(req kmsg.OffsetFetchRequestGroup) error {
-	if g.consumer == nil || req.MemberID == nil && req.MemberEpoch < 0 {
+func (g *consumerGroup) checkFetcher(req kmsg.OffsetFetchRequestGroup) error {
+	if req.MemberID == nil && req.MemberEpoch < 0 {
 		return nil
 	}
-	m, err := g.consumer.identify(text(req.MemberID), nil)
+	m, err := g.identify(text(req.MemberID), nil)
 	switch {
 	case err != nil || m.epoch == req.MemberEpoch:
 		return err

@@ -20,7 +20,7 @@ func drawTopics(t *rapid.T) []string {
 }
 
 // Whatever members, topics and coordinators do, no partition is read twice, a reload changes nothing, and the group
-// settles with every partition read once.
+// ends with every partition read once.
 func TestConsumerGroupKeepsItsPromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld()
@@ -68,7 +68,7 @@ func TestConsumerGroupKeepsItsPromises(t *testing.T) {
 			"": func(t *rapid.T) { readers(t, members) },
 		})
 		if len(members) > 0 {
-			w.settle(t, sortedValues(members))
+			w.stabilize(t, sortedValues(members))
 			checkCovered(t, w.catalog.Load(), members)
 		}
 	})
@@ -169,7 +169,7 @@ func FuzzReplay(f *testing.F) {
 			return
 		}
 		for id, g := range m.groups {
-			if (g.classic != nil || g.consumer != nil) && g.view().ID != id {
+			if g.membership != nil && g.view().ID != id {
 				t.Errorf("group %q is kept as %q", g.id, id)
 			}
 		}

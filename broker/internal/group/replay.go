@@ -75,8 +75,7 @@ func decodeKey(encoded []byte) (key, error) {
 	return k, r.Complete()
 }
 
-// Replay applies a batch of the journal. Kinds of record that we do not know, such as those of share groups in a
-// folder that Kafka wrote, are skipped.
+// Replay applies a batch of the journal. It skips the kinds of record that this version does not know.
 func (m *machine) Replay(batch shard.Batch) error {
 	if batch.Marker != nil {
 		m.endTransaction(batch.Producer.ID, batch.Marker.Commit)
@@ -102,46 +101,54 @@ func (m *machine) replay(k key, value []byte, producer *shard.Producer) (err err
 	switch {
 	case k.kind.isOffset():
 		err = g.replayOffset(TopicPartition{k.name, k.partition}, value, producer)
-	case k.kind == classicGroupKey && value == nil:
-		g.classic = nil
 	case k.kind == classicGroupKey:
-		g.classic, err = decodeClassicGroup(g, value)
-	case k.kind == groupEpochKey && value == nil:
-		g.consumer = nil
-	case g.consumer != nil:
-		err = g.consumer.replay(k, value)
-	case value != nil:
-		g.consumer = newConsumerGroup(g)
-		err = g.consumer.replay(k, value)
+		err = g.replayClassic(value)
+	default:
+		err = g.replayConsumer(k, value)
 	}
-	if g.classic == nil && g.consumer == nil && !g.hasOffsets() {
+	if g.membership == nil && !g.hasOffsets() {
 		delete(m.groups, g.id)
 	}
 	return err
 }
 
-// Start gives every member a fresh session in which to find this coordinator.
+func (g *group) replayClassic(value []byte) error {
+	if value == nil {
+		if _, ok := g.membership.(*classicGroup); ok {
+			g.membership = nil
+		}
+		return nil
+	}
+	classic, err := decodeClassicGroup(g, value)
+	if err == nil {
+		g.membership = classic
+	}
+	return err
+}
+
+func (g *group) replayConsumer(k key, value []byte) error {
+	consumer, ok := g.membership.(*consumerGroup)
+	switch {
+	case !ok && value == nil: // Compaction has removed what this tombstone erases.
+		return nil
+	case !ok:
+		consumer = newConsumerGroup(g)
+		g.membership = consumer
+	case k.kind == groupEpochKey && value == nil:
+		g.membership = nil
+		return nil
+	}
+	return consumer.replay(k, value)
+}
+
+// Start follows the last Replay.
 func (m *machine) Start() {
 	for _, g := range m.groups {
 		switch {
-		case g.consumer != nil:
-			g.classic = nil
-			for _, member := range g.consumer.members {
-				g.consumer.add(member)
-				g.consumer.renewSession(member)
-				g.consumer.demandRevocation(member)
-			}
-		case g.classic != nil:
-			for _, member := range g.classic.members {
-				g.classic.renewSession(member)
-			}
-			if len(g.classic.members) > m.MaxSize {
-				g.classic.rebalance("the group is over group.max.size")
-			} else if len(g.classic.members) > 0 && g.classic.leader == "" {
-				g.classic.rebalance("the group had just returned to the classic protocol")
-			}
+		case g.membership != nil:
+			g.membership.start()
 		case g.hasOffsets():
-			g.classic = newClassicGroup(g)
+			g.membership = newClassicGroup(g)
 		default:
 			delete(m.groups, g.id)
 		}

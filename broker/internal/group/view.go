@@ -50,16 +50,13 @@ func (c *Coordinator) Views(ctx context.Context) []View {
 
 func (g *group) view() View {
 	v := View{
-		ID: g.id, Type: g.kind(), ProtocolType: g.protocolType(), State: g.state(), Rebalances: slices.Clone(g.rebalances),
+		ID: g.id, Type: g.membership.kind(), ProtocolType: g.membership.memberType(), State: g.membership.currentState(),
+		Rebalances: slices.Clone(g.rebalances),
 	}
 	for _, tp := range g.offsets.sortedKeys() {
 		v.Offsets = append(v.Offsets, OffsetView{tp, g.offsets[tp].offset, g.offsets[tp].commitTime()})
 	}
-	if g.consumer != nil {
-		g.consumer.viewMembers(&v)
-	} else {
-		g.classic.viewMembers(&v)
-	}
+	g.membership.viewMembers(&v)
 	return v
 }
 

@@ -116,8 +116,8 @@ func (c *fakeConsumer) beat(w *world, slow bool) *heartbeatResponse {
 	return resp
 }
 
-// settle lets the members beat until their group is stable.
-func (w *world) settle(t rapid.TB, members []*fakeConsumer) {
+// stabilize lets the members beat until their group is stable.
+func (w *world) stabilize(t rapid.TB, members []*fakeConsumer) {
 	for range 10 {
 		for _, c := range members {
 			if resp := c.beat(w, false); resp.ErrorCode != 0 {
@@ -129,5 +129,5 @@ func (w *world) settle(t rapid.TB, members []*fakeConsumer) {
 		}
 		w.clock.SetSkips([]clock.Skip{{At: w.clock.Now().Add(1), By: assignmentInterval}})
 	}
-	t.Fatal("the group does not settle")
+	t.Fatal("the group does not become stable")
 }

@@ -105,8 +105,8 @@ func (e *Env) Run(event func()) error {
 	return err
 }
 
-// Settle is for tasks. It waits until all that the machine has written is replicated.
-func (e *Env) Settle(ctx context.Context) error {
+// AwaitReplicated is for tasks. It waits until all that the machine has written is replicated.
+func (e *Env) AwaitReplicated(ctx context.Context) error {
 	end, err := e.run(func() {})
 	if err != nil {
 		return err

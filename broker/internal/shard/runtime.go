@@ -129,7 +129,7 @@ func Ask[M Machine, Reply any](
 	}
 	select {
 	case reply := <-replies:
-		return reply, env.Settle(ctx) // The event that replied may still be writing.
+		return reply, env.AwaitReplicated(ctx) // The event that replied may still be writing.
 	case <-env.ctx.Done():
 		return none, kerr.NotCoordinator
 	case <-ctx.Done():

@@ -27,17 +27,17 @@ func (m *machine) writeMarkers(t transaction) {
 	m.env.Go(func(ctx context.Context) {
 		defer close(ended)
 		remaining := t.partitions
-		persist(ctx, func() bool { return m.env.Settle(ctx) == nil })
-		persist(ctx, func() bool {
+		retry(ctx, func() bool { return m.env.AwaitReplicated(ctx) == nil })
+		retry(ctx, func() bool {
 			remaining = m.sendMarkers(ctx, t, remaining)
 			return len(remaining) == 0
 		})
-		persist(ctx, func() bool { return m.env.Run(func() { m.propose(t.completed()) }) == nil })
+		retry(ctx, func() bool { return m.env.Run(func() { m.propose(t.completed()) }) == nil })
 	})
 }
 
-// persist repeats an attempt until it succeeds or ctx ends.
-func persist(ctx context.Context, attempt func() bool) {
+// retry repeats an attempt until it succeeds or ctx ends.
+func retry(ctx context.Context, attempt func() bool) {
 	for pause := time.Duration(0); clock.Sleep(ctx, pause) && !attempt(); {
 		pause = min(max(2*pause, minRetryBackoff), maxRetryBackoff)
 	}

@@ -1,0 +1,69 @@
+package group
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/broker/internal/shard"
+)
+
+// The types of group, in Kafka's words.
+const (
+	classicKind  = "classic"
+	consumerKind = "consumer"
+)
+
+// membership is the part of a group that its protocol decides: who the members are, and what each of them reads.
+// Another protocol implements it, brings its own request for joining, and claims its kinds of record in replay.
+type membership interface {
+	kind() string
+	// memberType is the protocol type that clients see, such as "consumer" or "connect".
+	memberType() string
+	currentState() string
+	isEmpty() bool
+	// expectsMembers reports that someone has been told to come back and join.
+	expectsMembers() bool
+	viewMembers(*View)
+
+	// topicsRead holds the topics that the members subscribe to, if that can be known.
+	topicsRead() (topics tally, known bool)
+	// offsetsAgeFrom is the earliest time from which unused offsets count their age, if they may expire now.
+	offsetsAgeFrom() (since time.Time, mayExpire bool)
+	checkMemberCommit(Commit) error
+	checkFetcher(kmsg.OffsetFetchRequestGroup) error
+
+	// releaseMember removes one member, and returns its id if carryOnWithout must follow.
+	releaseMember(kmsg.LeaveGroupRequestMember) (string, error)
+	carryOnWithout(cause string)
+
+	// start follows the replay. It gives every member a fresh session in which to find this coordinator.
+	start()
+	// tombstones are the records that erase the membership, but not the group's offsets.
+	tombstones() []shard.Record
+	cancelTimers()
+}
+
+// classicHost is a membership that members of the classic protocol can be part of.
+type classicHost interface {
+	joinClassic(joinEvent) error
+	syncClassic(*kmsg.SyncGroupRequest, chan<- *kmsg.SyncGroupResponse) error
+	heartbeatClassic(Client, *kmsg.HeartbeatRequest) error
+}
+
+// membershipAs returns the membership of a group, which may be nil, if it is a T.
+func membershipAs[T any](g *group) (m T, ok bool) {
+	if g != nil {
+		m, ok = g.membership.(T)
+	}
+	return m, ok
+}
+
+// eraseMembership drops the group's membership. The caller gives it another, or forgets the group.
+func (g *group) eraseMembership() {
+	for _, r := range g.membership.tombstones() {
+		g.env.Record(r)
+	}
+	g.membership.cancelTimers()
+	g.membership = nil
+}
