@@ -3,7 +3,6 @@ package broker
 import (
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -31,22 +30,16 @@ func onTransaction(op kmsg.ACLOperation) access {
 	return access{op, kmsg.ACLResourceTypeTransactionalId}
 }
 
-// guard keeps a server's authorizer for as long as the ACLs stay the same.
-type guard struct {
-	logger *slog.Logger
-	latest atomic.Pointer[auth.Authorizer]
-}
-
 // authorizer returns nil if the request is not subject to ACLs.
 func (r *request) authorizer() *auth.Authorizer {
 	settings := &r.view.Config.Access
-	if !settings.Authorizer || r.conn.identity.session == nil {
+	if !settings.Authorizer || r.caller.isSelf() {
 		return nil
 	}
 	if r.view.ClusterID == "" { // A voter that has yet to read its log cannot tell "no ACL" from "not known yet".
 		return auth.NewAuthorizer(config.Access{SuperUsers: settings.SuperUsers}, nil)
 	}
-	latest := &r.conn.server.guard.latest
+	latest := &r.door.authorizer
 	a := latest.Load()
 	if a == nil || !a.Holds(r.view.ACLs) {
 		a = auth.NewAuthorizer(*settings, r.view.ACLs)
@@ -55,22 +48,18 @@ func (r *request) authorizer() *auth.Authorizer {
 	return a
 }
 
-func (c *conn) client() auth.Client {
-	return auth.Client{Principal: c.identity.session.Principal(), Host: c.host}
-}
-
 // may makes the API's declared check on one resource.
 func (r *request) may(name string) bool { return r.allowed(r.api.needs, name) }
 
 // allowed makes any other check.
 func (r *request) allowed(needs access, name string) bool {
 	a := r.authorizer()
-	if a == nil || a.Allows(r.conn.client(), needs.operation, needs.resource, name) {
+	if a == nil || a.Allows(r.caller.client(), needs.operation, needs.resource, name) {
 		return true
 	}
-	if logger := r.conn.server.guard.logger; logger.Enabled(r.ctx, slog.LevelDebug) {
+	if logger := r.door.denials; logger.Enabled(r.ctx, slog.LevelDebug) {
 		logger.Debug(fmt.Sprintf("denied %v on %v %q", needs.operation, needs.resource, name),
-			"principal", r.conn.client().Principal, "host", r.conn.host, "api", r.Key.Name())
+			"principal", r.caller.client().Principal, "host", r.caller.host, "api", r.Key.Name())
 	}
 	return false
 }
@@ -78,7 +67,7 @@ func (r *request) allowed(needs access, name string) bool {
 // allowedAny reports whether the check would pass for some name, whether or not such a resource exists.
 func (r *request) allowedAny(needs access) bool {
 	a := r.authorizer()
-	return a == nil || a.AllowsAny(r.conn.client(), needs.operation, needs.resource)
+	return a == nil || a.AllowsAny(r.caller.client(), needs.operation, needs.resource)
 }
 
 // operationsOn lists what can be done to each type of resource.
@@ -101,7 +90,7 @@ var operationsOn = [...][]kmsg.ACLOperation{
 func (r *request) operations(kind kmsg.ACLResourceType, name string) (bits int32) {
 	a := r.authorizer()
 	for _, op := range operationsOn[kind] {
-		if a == nil || a.Allows(r.conn.client(), op, kind, name) {
+		if a == nil || a.Allows(r.caller.client(), op, kind, name) {
 			bits |= 1 << op
 		}
 	}
@@ -115,11 +104,11 @@ func (r *request) checkPeer() error {
 	switch {
 	case a == nil:
 		return nil
-	case r.Key == protocol.KeyRaft && !a.IsSuperUser(r.conn.client().Principal):
-		return fmt.Errorf("%s may not take part in Raft; add it to super.users on every node", r.conn.client().Principal)
+	case r.Key == protocol.KeyRaft && !a.IsSuperUser(r.caller.client().Principal):
+		return fmt.Errorf("%s may not take part in Raft; add it to super.users on every node", r.caller.client().Principal)
 	case !r.may(clusterResource):
 		return fmt.Errorf("%s may not act as a node; add it to super.users, or allow it ClusterAction on the cluster",
-			r.conn.client().Principal)
+			r.caller.client().Principal)
 	default:
 		return nil
 	}

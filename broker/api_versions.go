@@ -28,13 +28,16 @@ var softwareName = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func apiVersions(r *request, req *kmsg.ApiVersionsRequest) kmsg.Response {
+	if r.Version > r.api.maxVersion {
+		return apiVersionsTooNew(r.api)
+	}
 	resp := req.ResponseKind().(*kmsg.ApiVersionsResponse)
 	resp.FinalizedFeaturesEpoch = -1
 	if err := checkAPIVersions(r, req); err != nil {
 		resp.ErrorCode = err.Code
 		return resp
 	}
-	table := r.conn.server.apis
+	table := r.door.apis
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		if table[key].public() {
 			resp.ApiKeys = append(resp.ApiKeys, table[key].versions())

@@ -10,8 +10,8 @@ import (
 func (b *Broker) dataAPIs() []api {
 	return []api{
 		serve(0, 13, onTopic(kmsg.ACLOperationDescribe), b.metadata),
-		serve(0, 13, onTopic(kmsg.ACLOperationWrite), b.produce),
-		serve(4, 18, onTopic(kmsg.ACLOperationRead), b.fetch),
+		serveOutcome(0, 13, onTopic(kmsg.ACLOperationWrite), b.produce),
+		serveOutcome(4, 18, onTopic(kmsg.ACLOperationRead), b.fetch),
 		serve(1, 11, onTopic(kmsg.ACLOperationDescribe), b.listOffsets),
 		serve(2, 4, onTopic(kmsg.ACLOperationDescribe), b.offsetForLeaderEpoch),
 		serve(0, 2, onTopic(kmsg.ACLOperationDelete), b.deleteRecords),

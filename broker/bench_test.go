@@ -23,6 +23,7 @@ type sink struct {
 }
 
 func (*sink) RemoteAddr() net.Addr { return &net.TCPAddr{} }
+func (*sink) LocalAddr() net.Addr  { return &net.TCPAddr{} }
 func (*sink) Close() error         { return nil }
 
 func (s *sink) Write(p []byte) (int, error) {

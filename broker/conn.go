@@ -20,29 +20,28 @@ import (
 // conn is one client's connection. A single goroutine reads a request, handles it and writes the reply, because a
 // hand-off to another would cost more than an append. Only a write that waits for the ISR is answered by a second.
 type conn struct {
-	server   *server
-	socket   net.Conn
-	listener config.Listener
-	host     string // The client's.
-	identity *identity
+	server *server
+	socket net.Conn
+	caller caller
+	login  login
 
 	ctx    context.Context // Ends with the connection.
 	cancel context.CancelCauseFunc
 
 	request  request // The one in hand.
+	clientID string  // Of the last request. It seldom changes, so a request need not allocate its own.
 	replies  replies
-	turn     turn
 	activity atomic.Uint64 // Odd while a request is in hand.
 
 	successor func(net.Conn) // Takes over the socket after the reply.
 }
 
 func newConn(s *server, raw net.Conn, l config.Listener) *conn {
-	c := &conn{server: s, listener: l, host: hostOf(raw.RemoteAddr())}
+	c := &conn{server: s, socket: raw}
+	c.caller = caller{listener: l, host: hostOf(raw.RemoteAddr()), reached: raw.LocalAddr(), sendEarlier: c.replies.drain}
 	c.ctx, c.cancel = context.WithCancelCause(s.ctx)
 	context.AfterFunc(c.ctx, func() { _ = raw.Close() })
-	c.socket = raw
-	c.replies.conn, c.turn.turns = c, s.turns
+	c.replies.conn = c
 	return c
 }
 
@@ -56,7 +55,6 @@ func (c *conn) run() {
 	c.watchIdle()
 	err := c.serve(reader)
 	reader.Release()
-	c.turn.end()
 	c.replies.finish()
 	if err == nil {
 		c.successor(c.socket)
@@ -93,12 +91,55 @@ func (c *conn) serve(reader *protocol.Reader) (err error) {
 	return nil
 }
 
+// dispatch takes one frame through the door, and sends the reply. An error ends the connection.
+func (c *conn) dispatch(reader *protocol.Reader, frame []byte) error {
+	header, rest, err := protocol.ParseHeader(frame)
+	if err != nil {
+		return err
+	}
+	if string(header.ClientID) != c.clientID {
+		c.clientID = string(header.ClientID)
+	}
+	a := c.server.apis[header.Key]
+	if a == nil {
+		return fmt.Errorf("API key %d (%s) is not served here", header.Key, header.Key.Name())
+	}
+	if err := c.caller.session.Admit(header.Key); err != nil {
+		return err
+	}
+	body, err := a.decode(c.ctx, reader, header.Version, rest)
+	if err != nil {
+		return fmt.Errorf("%s version %d: %w", header.Key.Name(), header.Version, err)
+	}
+	if header.Key != kmsg.Produce { // Any other request may wait, and earlier replies must not wait with it.
+		c.replies.drain()
+	}
+	r := &c.request
+	r.Key, r.Version, r.ClientID, r.body = header.Key, header.Version, c.clientID, body
+	r.api, r.caller, r.ctx = a, &c.caller, c.ctx
+	defer r.release()
+	o := c.server.enter(r)
+	if o.hangUp == nil && (header.Key == kmsg.SASLHandshake || header.Key == kmsg.SASLAuthenticate) {
+		return c.replyToLogin(header.CorrelationID, &o)
+	}
+	if err := c.replies.add(header.CorrelationID, &o); err != nil {
+		return err
+	}
+	r.turn.end() // The reply is encoded, and a slow reader must not keep others from building theirs.
+	c.replies.flushIfFull()
+	c.successor = o.successor
+	return o.hangUp
+}
+
 func (c *conn) maxFrameBytes(key kmsg.Key) int {
 	limit := c.server.node.Config().Network.RequestMaxBytes
 	if key != kmsg.Produce {
 		limit = min(limit, protocol.MaxPlainBytes)
 	}
-	return c.identity.maxFrameBytes(limit)
+	if c.caller.session.Principal() == "" {
+		limit = min(limit, c.login.listener.MaxLoginBytes)
+	}
+	return limit
 }
 
 var errIdle = errors.New("it was idle for connections.max.idle.ms")

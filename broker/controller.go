@@ -53,7 +53,7 @@ func (c *controllerRole) apis() []api {
 		serve(0, 2, onCluster(kmsg.ACLOperationDescribe), c.describeQuorum),
 		serve(0, 2, onCluster(kmsg.ACLOperationAlter), c.describeCluster),
 		servePrivate(protocol.KeyControl, c.control),
-		servePrivate(protocol.KeyRaft, c.joinRaft),
+		c.raftAPI(),
 	})
 }
 
@@ -61,11 +61,18 @@ func (c *controllerRole) control(r *request, body []byte) ([]byte, error) {
 	return c.voter.Serve(r.ctx, body)
 }
 
-// joinRaft answers, and then leaves the connection to Raft.
-func (c *controllerRole) joinRaft(r *request, body []byte) ([]byte, error) {
-	if err := c.voter.AdmitRaft(body); err != nil {
-		return nil, err
+// raftAPI answers, and then leaves the connection to Raft.
+func (c *controllerRole) raftAPI() api {
+	row := servePrivate(protocol.KeyRaft, func(_ *request, body []byte) ([]byte, error) {
+		return nil, c.voter.AdmitRaft(body)
+	})
+	admit := row.handle
+	row.handle = func(r *request) outcome {
+		o := admit(r)
+		if o.hangUp == nil {
+			o.successor = c.voter.ServeRaft
+		}
+		return o
 	}
-	r.conn.successor = c.voter.ServeRaft
-	return nil, nil
+	return row
 }

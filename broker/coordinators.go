@@ -99,7 +99,7 @@ func partitionOf(topic *metadata.Topic, key string) int32 {
 // groupClient describes the sender of a request to the group coordinator.
 func (r *request) groupClient() group.Client {
 	// Tools expect the host as Java prints an address.
-	return group.Client{ID: string(r.ClientID), Host: "/" + r.conn.host, MayDescribe: r.mayDescribeTopic}
+	return group.Client{ID: r.ClientID, Host: "/" + r.caller.host, MayDescribe: r.mayDescribeTopic}
 }
 
 func (r *request) mayDescribeTopic(name string) bool {

@@ -46,7 +46,7 @@ func (c *controllerRole) describeCluster(r *request, req *kmsg.DescribeClusterRe
 	for _, v := range r.view.Config.Voters {
 		host, port, err := net.SplitHostPort(v.Addr)
 		if err != nil { // A sole voter need not list itself.
-			host, port, _ = net.SplitHostPort(r.conn.socket.LocalAddr().String())
+			host, port, _ = net.SplitHostPort(r.caller.reached.String())
 		}
 		number, _ := strconv.ParseInt(port, 10, 32)
 		resp.Brokers = append(resp.Brokers, kmsg.DescribeClusterResponseBroker{NodeID: v.ID, Host: host, Port: int32(number)})

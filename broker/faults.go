@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -14,44 +13,35 @@ import (
 
 var errInjected = errors.New("a fault that was added says so")
 
-// handleWithFaults is the handler of an API for which a test has added faults. Other nodes are spared them.
-func (r *request) handleWithFaults(faults *fault.Set, req kmsg.Request) kmsg.Response {
-	if string(r.ClientID) == protocol.PeerClientID || r.conn.listener.Controller {
-		return r.api.handle(r, req)
+// handleWithFaults handles a client's request of an API for which a test has added faults.
+func (r *request) handleWithFaults(faults *fault.Set) outcome {
+	if refusal := r.makeExplicit(); refusal != nil {
+		return replyWith(refusal)
 	}
-	if refusal := r.spellOut(req); refusal != nil {
-		return refusal
-	}
-	v := faults.Judge(fault.Origin{Node: r.view.Config.NodeID, ClientID: string(r.ClientID), TopicName: r.topicName}, req)
-	if v.Delay > 0 || v.DropResponse {
-		r.conn.replies.settle()
-	}
+	v := faults.Judge(fault.Origin{Node: r.view.Config.NodeID, ClientID: r.ClientID, TopicName: r.topicName}, r.body)
 	if v.Delay > 0 {
+		r.caller.sendEarlier()
 		select {
 		case <-time.After(v.Delay):
 		case <-v.Cleared:
 		case <-r.ctx.Done():
-			return r.hangUp(r.ctx.Err())
+			return hangUp(r.ctx.Err())
 		}
-		r.view = r.conn.server.view()
+		r.view = r.door.view()
 	}
 	if v.DropRequest {
-		return r.hangUp(errInjected)
+		return hangUp(errInjected)
 	}
-	r.conn.replies.muted = v.DropResponse
-	resp := r.handleRest(req, v)
-	if !v.DropResponse {
-		return resp
+	o := r.handleRest(v)
+	if v.DropResponse {
+		o.withheld, o.hangUp = true, errInjected
 	}
-	if r.await != nil {
-		r.await(r.ctx)
-	}
-	return r.hangUp(errInjected)
+	return o
 }
 
-// spellOut makes a request name all that it is about, so that rules can match it.
-func (r *request) spellOut(req kmsg.Request) (refusal kmsg.Response) {
-	switch req := req.(type) {
+// makeExplicit makes a request name all the topics that it is about, so that rules can match them.
+func (r *request) makeExplicit() (refusal kmsg.Response) {
+	switch req := r.body.(type) {
 	case *kmsg.FetchRequest: // A client whose session is gone sends full requests.
 		if req.Version >= 7 && req.SessionEpoch > openingEpoch {
 			return &kmsg.FetchResponse{Version: req.Version, ErrorCode: kerr.FetchSessionIDNotFound.Code}
@@ -78,49 +68,47 @@ func (r *request) topicName(id [16]byte) string {
 }
 
 // handleRest does what the faults have left of a request, and adds their refusals to its response.
-func (r *request) handleRest(req kmsg.Request, v fault.Verdict) kmsg.Response {
+func (r *request) handleRest(v fault.Verdict) outcome {
 	if v.Refusal == nil {
-		return r.api.handle(r, req)
+		return r.api.handle(r)
 	}
-	switch req := req.(type) {
+	switch req := r.body.(type) {
 	case *kmsg.FetchRequest:
 		return r.refuseFetch(req, v)
 	case *kmsg.MetadataRequest: // Even a refusal lists the brokers, and only one error is meant for the whole response.
 		req.Version = max(req.Version, 1) // At version 0, no topics would mean all.
-		resp := r.api.handle(r, req).(*kmsg.MetadataResponse)
+		resp := r.api.handle(r).reply.(*kmsg.MetadataResponse)
 		if refusal := v.Refusal.(*kmsg.MetadataResponse); refusal.ErrorCode == kerr.RebootstrapRequired.Code {
 			resp.ErrorCode = refusal.ErrorCode
 		}
 		resp.Version = r.Version
-		return fault.Merge(resp, v.Refusal)
+		return replyWith(fault.Merge(resp, v.Refusal))
 	case *kmsg.ProduceRequest:
 		if req.Acks == acksNone {
-			r.api.handle(r, req)
-			return r.hangUp(errInjected)
+			return outcome{reply: r.api.handle(r).with(v.Refusal).reply, withheld: true, hangUp: errInjected}
 		}
 	}
 	if v.Whole {
-		return v.Refusal
+		return replyWith(v.Refusal)
 	}
-	resp := r.api.handle(r, req)
-	if await := r.await; await != nil { // The waiting writes point into the response, so it must not grow before then.
-		r.await = func(ctx context.Context) {
-			await(ctx)
-			fault.Merge(resp, v.Refusal)
-		}
-		return resp
+	return r.api.handle(r).with(v.Refusal)
+}
+
+// with adds the parts that a fault has refused to the reply.
+func (o outcome) with(refusal kmsg.Response) outcome {
+	if o.pending != nil { // The writes point into the reply, so it must not grow before they end.
+		o.pending.refusedByFault = refusal
+	} else if o.reply != nil {
+		fault.Merge(o.reply, refusal)
 	}
-	if resp == nil {
-		return nil
-	}
-	return fault.Merge(resp, v.Refusal)
+	return o
 }
 
 // refuseFetch reports an error for each partition, as a broker does, unless it is one about the session.
-func (r *request) refuseFetch(req *kmsg.FetchRequest, v fault.Verdict) kmsg.Response {
+func (r *request) refuseFetch(req *kmsg.FetchRequest, v fault.Verdict) outcome {
 	refusal := v.Refusal.(*kmsg.FetchResponse)
 	if code := refusal.ErrorCode; code == kerr.FetchSessionIDNotFound.Code || code == kerr.InvalidFetchSessionEpoch.Code {
-		return &kmsg.FetchResponse{Version: req.Version, ErrorCode: code}
+		return replyWith(&kmsg.FetchResponse{Version: req.Version, ErrorCode: code})
 	}
 	for _, t := range refusal.Topics {
 		for _, p := range t.Partitions {
@@ -131,5 +119,5 @@ func (r *request) refuseFetch(req *kmsg.FetchRequest, v fault.Verdict) kmsg.Resp
 		}
 	}
 	req.MaxWaitMillis = 0
-	return r.api.handle(r, req)
+	return r.api.handle(r)
 }

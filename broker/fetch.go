@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/protocol/record"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -36,30 +37,29 @@ type fetching struct {
 	watermark bool // A follower has yet to hear of a new high watermark.
 }
 
-func (b *Broker) fetch(r *request, req *kmsg.FetchRequest) kmsg.Response {
+func (b *Broker) fetch(r *request, req *kmsg.FetchRequest) outcome {
 	f := fetching{request: r, req: req, replica: req.ReplicaID}
 	if req.Version >= 15 {
 		f.replica = req.ReplicaState.ID
 	}
 	follower := f.replica
-	if f.impostor() { // Or it could end that follower's session.
+	if f.posesAsFollower() { // Or it could end that follower's session.
 		follower = consumerReplica
 	}
 	var err error
 	if f.session, err = b.sessions.open(req, follower, r.view.Config.Network.FetchSessionSlots); err != nil {
-		f.refuse(err)
-		return nil
+		return replyWith(&kmsg.FetchResponse{Version: req.Version, ErrorCode: protocol.Code(err)})
 	}
-	defer b.sessions.release(f.session)
+	r.fetched = newFetchReply(b.sessions, f.session)
 	if f.read(); !f.ready() {
 		f.wait(b)
 	}
-	f.reply()
-	return nil
+	f.fill(r.fetched)
+	return outcome{fetched: r.fetched}
 }
 
-// impostor reports that the request names a follower, and its sender may not replicate.
-func (f *fetching) impostor() bool {
+// posesAsFollower reports that the request names a follower, and its sender may not replicate.
+func (f *fetching) posesAsFollower() bool {
 	return f.replica >= 0 && !f.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource)
 }
 
@@ -148,7 +148,7 @@ func refuseZstd(found *replication.Fetched) error {
 }
 
 func (f *fetching) readableTopic(key partitionKey) (*metadata.Topic, error) {
-	if f.impostor() {
+	if f.posesAsFollower() {
 		return nil, kerr.TopicAuthorizationFailed
 	}
 	topic := f.knownTopic(key)

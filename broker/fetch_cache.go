@@ -124,7 +124,7 @@ func (c *fetchSessions) evict(s *fetchSession) {
 	c.partitions -= s.counted
 	s.evicted.Store(true)
 	if s.busy {
-		s.rouse()
+		s.wakeUp()
 	} else {
 		s.close()
 	}

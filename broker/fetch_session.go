@@ -141,7 +141,7 @@ func (s *fetchSession) watchAll() bool {
 	return true
 }
 
-func (s *fetchSession) rouse() {
+func (s *fetchSession) wakeUp() {
 	select {
 	case s.wake <- struct{}{}:
 	default:
@@ -180,6 +180,6 @@ func (s *fetchSlot) PartitionChanged(forFollowers bool) {
 	defer session.mu.Unlock()
 	if !s.changed {
 		s.changed, session.changed = true, append(session.changed, s)
-		session.rouse()
+		session.wakeUp()
 	}
 }

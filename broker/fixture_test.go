@@ -14,6 +14,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/protocol/record"
@@ -25,6 +26,7 @@ type fixture struct {
 	*testing.T
 	network *network.Fake
 	nodes   map[int32]*Node
+	faults  *fault.Set
 }
 
 func fakeHost(id int32) netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 0, byte(id)}) }
@@ -32,7 +34,7 @@ func fakeHost(id int32) netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 0, b
 func inBubble(t *testing.T, brokers int32, settings map[string]string, test func(*fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{t, network.NewFake(), map[int32]*Node{}}
+		f := &fixture{t, network.NewFake(), map[int32]*Node{}, new(fault.Set)}
 		for id := int32(1); id <= brokers; id++ {
 			values := map[string]string{
 				"node.id": fmt.Sprint(id), "process.roles": "broker", "log.dirs": "/data",
@@ -46,7 +48,7 @@ func inBubble(t *testing.T, brokers int32, settings map[string]string, test func
 			maps.Copy(values, settings)
 			node, err := Start(t.Context(), Options{
 				Config: must(config.New(values)), FS: disk.NewMem(), Network: f.network.Host(fakeHost(id)),
-				Raft: replication.MemoryRaftStorage(), Logger: slog.New(bugWatch{t}),
+				Raft: replication.MemoryRaftStorage(), Logger: slog.New(bugWatch{t}), Faults: f.faults,
 			})
 			f.nodes[id] = must(node, err)
 			t.Cleanup(func() { _ = node.Kill() })
@@ -62,10 +64,12 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func (f *fixture) dial(id int32) *protocol.Client {
+func (f *fixture) dial(id int32) *protocol.Client { return f.dialAs(id, "test") }
+
+func (f *fixture) dialAs(id int32, clientID string) *protocol.Client {
 	conn := must(f.network.Host(fakeHost(100)).Dial(f.Context(), fmt.Sprint(fakeHost(id), ":9092")))
 	f.Cleanup(func() { _ = conn.Close() })
-	return protocol.NewClient(conn, "test")
+	return protocol.NewClient(conn, clientID)
 }
 
 func do[Resp kmsg.Response](c *protocol.Client, req kmsg.Request) Resp {

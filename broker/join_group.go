@@ -10,7 +10,6 @@ import (
 func (b *Broker) joinGroup(r *request, req *kmsg.JoinGroupRequest) kmsg.Response {
 	resp := &kmsg.JoinGroupResponse{ErrorCode: kerr.GroupAuthorizationFailed.Code, Generation: -1}
 	if r.may(req.Group) {
-		r.conn.replies.flush() // Earlier replies must not be held along with this one.
 		resp = b.coordinators.groups.Join(r.ctx, r.groupClient(), req)
 	}
 	resp.Version = req.Version

@@ -45,16 +45,6 @@ func (h *histogram) read(key kmsg.Key) Latency {
 	return l
 }
 
-// stopwatch times one request. It measures from its server's start, which reads one clock where time.Now reads two.
-type stopwatch struct {
-	into  *histogram
-	began time.Duration
-}
-
-func (s *server) startWatch(a *api) stopwatch { return stopwatch{a.latency, time.Since(s.started)} }
-
-func (s *server) stopWatch(w stopwatch) { w.into.observe(time.Since(s.started) - w.began) }
-
 // Latencies covers each of Kafka's APIs that this broker has served, in no order.
 func (b *Broker) Latencies() (all []Latency) {
 	for key, a := range b.server.apis {

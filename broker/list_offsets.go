@@ -83,13 +83,13 @@ func (r *request) listOffset(req *kmsg.ListOffsetsRequest, topic string,
 	if since, known := firstVersionOf(asked.Timestamp); !known || req.Version < since {
 		return found, kerr.UnsupportedVersion
 	}
-	offsets, epoch, settled, err := p.Position(record.LeaderEpoch(asked.CurrentLeaderEpoch))
+	offsets, epoch, watermarkKnown, err := p.Position(record.LeaderEpoch(asked.CurrentLeaderEpoch))
 	if err != nil && req.ReplicaID != debuggingReplica {
 		return found, err
 	}
 	visible := offsets.HighWatermark
 	if req.ReplicaID != consumerReplica {
-		visible, settled = offsets.End, true
+		visible, watermarkKnown = offsets.End, true
 	} else if req.IsolationLevel == readCommitted {
 		visible = offsets.LastStable
 	}
@@ -108,7 +108,7 @@ func (r *request) listOffset(req *kmsg.ListOffsetsRequest, topic string,
 		found = nothingFound
 	}
 	switch { // These answers depend on the high watermark, which a new leader must not show going back (KIP-207).
-	case err != nil || settled:
+	case err != nil || watermarkKnown:
 		return found, replication.WithCode(err)
 	case req.Version < 5:
 		return found, kerr.LeaderNotAvailable

@@ -38,11 +38,11 @@ func (r *request) partition(topic string, index int32) (*replication.Partition, 
 
 // address is where this client can reach a broker: on the listener of the same name as the one that it came in on.
 func (r *request) address(b *metadata.Broker) (kmsg.MetadataResponseBroker, bool) {
-	endpoint, ok := b.Endpoint(r.conn.listener.Name)
+	endpoint, ok := b.Endpoint(r.caller.listener.Name)
 	if endpoint.Host == "" { // It listens on every interface and advertises none.
 		endpoint.Host, _, _ = net.SplitHostPort(b.PeerAddr)
-		if r.conn.socket != nil && (b.ID == r.view.Config.NodeID || r.conn.server.node.options.Colocated) {
-			endpoint.Host = hostOf(r.conn.socket.LocalAddr())
+		if r.caller.reached != nil && (b.ID == r.view.Config.NodeID || r.door.colocated) {
+			endpoint.Host = hostOf(r.caller.reached)
 		}
 	}
 	address := kmsg.MetadataResponseBroker{NodeID: b.ID, Host: endpoint.Host, Port: endpoint.Port}

@@ -170,7 +170,7 @@ func (r *request) offline(replicas []int32) (ids []int32) {
 	for _, id := range replicas {
 		if !r.view.IsLive(id) {
 			ids = append(ids, id)
-		} else if _, ok := r.view.Brokers[id].Endpoint(r.conn.listener.Name); !ok {
+		} else if _, ok := r.view.Brokers[id].Endpoint(r.caller.listener.Name); !ok {
 			ids = append(ids, id)
 		}
 	}

@@ -24,23 +24,27 @@ func (b *Broker) Send(ctx context.Context, id int32, req kmsg.Request) (kmsg.Res
 	return b.peers.Do(ctx, peer.PeerAddr, req)
 }
 
+// handleOwn takes a request of this broker through its own door.
 func (b *Broker) handleOwn(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
-	key, view := kmsg.Key(req.Key()), b.View()
-	a := b.server.apis[key]
-	if a == nil {
-		return nil, fmt.Errorf("%s is not served", key.Name())
+	key, door, settings := kmsg.Key(req.Key()), b.server.door, b.node.Config()
+	a := door.apis[key]
+	if a == nil || key == kmsg.Fetch || key == kmsg.SASLHandshake || key == kmsg.SASLAuthenticate {
+		return nil, fmt.Errorf("a broker cannot send %s to itself", key.Name())
 	}
-	listener, _ := view.Config.Listener(view.Config.InterBrokerListener)
+	listener, _ := settings.Listener(settings.InterBrokerListener)
 	r := &request{
-		Header: protocol.Header{Key: key, Version: req.GetVersion(), ClientID: []byte(protocol.PeerClientID)},
-		api:    a, ctx: ctx, view: view,
-		conn: &conn{server: b.server, listener: listener, identity: internalIdentity()},
+		Key: key, Version: req.GetVersion(), ClientID: protocol.PeerClientID, body: req,
+		api: a, caller: &caller{listener: listener}, ctx: ctx,
 	}
-	resp := a.handle(r, req)
-	if r.await != nil {
-		r.await(ctx)
+	defer r.release()
+	o := door.enter(r)
+	if o.pending != nil {
+		door.complete(ctx, &o)
 	}
-	return resp, r.fatal
+	if o.withheld {
+		return nil, o.hangUp
+	}
+	return o.reply, o.hangUp
 }
 
 // AskPeer puts a question in JSON to the Options.Report of a broker, which may be this one.

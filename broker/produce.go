@@ -4,7 +4,6 @@ package broker
 // when they are not listed.
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,20 +24,9 @@ const (
 	acksAll  = -1
 )
 
-// uncommitted is a write whose reply waits for the ISR.
-type uncommitted struct {
-	partition *replication.Partition
-	receipt   replication.Receipt
-	outcome   *kmsg.ProduceResponseTopicPartition
-}
-
-func (w uncommitted) stillWaits() bool {
-	return w.partition.Log().Offsets().HighWatermark < w.receipt.NextOffset
-}
-
-func (b *Broker) produce(r *request, req *kmsg.ProduceRequest) kmsg.Response {
+func (b *Broker) produce(r *request, req *kmsg.ProduceRequest) outcome {
 	if req.Version < 3 {
-		return r.hangUp(errors.New("versions 0 to 2 of Produce carry a record format that is no longer served"))
+		return hangUp(errors.New("versions 0 to 2 of Produce carry a record format that is no longer served"))
 	}
 	resp := &kmsg.ProduceResponse{Version: req.Version, Topics: make([]kmsg.ProduceResponseTopic, len(req.Topics))}
 	var waiting []uncommitted
@@ -49,31 +37,30 @@ func (b *Broker) produce(r *request, req *kmsg.ProduceRequest) kmsg.Response {
 		answer.Partitions = make([]kmsg.ProduceResponseTopicPartition, len(asked.Partitions))
 		topic, refusal := r.writableTopic(req, asked)
 		for j := range asked.Partitions {
-			write, err := uncommitted{outcome: &answer.Partitions[j]}, refusal
-			write.outcome.Default()
-			write.outcome.Partition = asked.Partitions[j].Partition
+			write, err := uncommitted{result: &answer.Partitions[j]}, refusal
+			write.result.Default()
+			write.result.Partition = asked.Partitions[j].Partition
 			if err == nil {
 				err = b.append(r, req, topic, &asked.Partitions[j], &write)
 			}
 			if err != nil {
 				failure = err
-				r.refuseWrite(resp, write.outcome, topic, err)
+				r.refuseWrite(resp, write.result, topic, err)
 			} else if req.Acks == acksAll && !write.receipt.Committed {
 				waiting = append(waiting, write)
 			}
 		}
 	}
-	if req.Acks == acksNone {
-		if failure != nil { // With no reply to carry the error, this is what makes the client refresh its metadata.
-			return r.hangUp(fmt.Errorf("a write with acks=0 failed: %w", failure))
-		}
-		return nil
+	o := outcome{reply: resp, withheld: req.Acks == acksNone}
+	if o.withheld && failure != nil { // With no reply to carry the error, this makes the client refresh its metadata.
+		o.hangUp = fmt.Errorf("a write with acks=0 failed: %w", failure)
 	}
 	if len(waiting) > 0 {
-		r.waiting = waiting
-		r.await = b.awaitCommits(*r, resp, waiting, time.Now().Add(millis(req.TimeoutMillis)))
+		o.pending = &pendingWrites{
+			request: *r, reply: resp, writes: waiting, deadline: time.Now().Add(millis(req.TimeoutMillis)),
+		}
 	}
-	return resp
+	return o
 }
 
 func (r *request) writableTopic(req *kmsg.ProduceRequest, asked *kmsg.ProduceRequestTopic) (*metadata.Topic, error) {
@@ -108,9 +95,9 @@ func (b *Broker) append(r *request, req *kmsg.ProduceRequest, topic *metadata.To
 	write.receipt, err = write.partition.Append(
 		replication.Write{Records: batch, AcksAll: req.Acks == acksAll, AppendOptions: options})
 	if err == nil {
-		write.outcome.BaseOffset = int64(write.receipt.BaseOffset)
-		write.outcome.LogStartOffset = int64(write.receipt.LogStart)
-		write.outcome.LogAppendTime = write.receipt.LogAppendTime
+		write.result.BaseOffset = int64(write.receipt.BaseOffset)
+		write.result.LogStartOffset = int64(write.receipt.LogStart)
+		write.result.LogAppendTime = write.receipt.LogAppendTime
 	}
 	return err
 }
@@ -133,41 +120,25 @@ func checkWrite(req *kmsg.ProduceRequest, topic *metadata.Topic, records []byte)
 	return batch, nil
 }
 
-func (r *request) refuseWrite(resp *kmsg.ProduceResponse, outcome *kmsg.ProduceResponseTopicPartition,
+func (r *request) refuseWrite(resp *kmsg.ProduceResponse, result *kmsg.ProduceResponseTopicPartition,
 	topic *metadata.Topic, err error,
 ) {
-	outcome.BaseOffset, outcome.LogAppendTime, outcome.LogStartOffset = -1, -1, -1
-	outcome.ErrorCode, outcome.ErrorMessage = protocol.Code(err), protocol.Message(err)
-	if outcome.ErrorCode == kerr.KafkaStorageError.Code && r.Version < 4 { // Such clients do not know it is retriable.
-		outcome.ErrorCode = kerr.NotLeaderForPartition.Code
+	result.BaseOffset, result.LogAppendTime, result.LogStartOffset = -1, -1, -1
+	result.ErrorCode, result.ErrorMessage = protocol.Code(err), protocol.Message(err)
+	if result.ErrorCode == kerr.KafkaStorageError.Code && r.Version < 4 { // Such clients do not know it is retriable.
+		result.ErrorCode = kerr.NotLeaderForPartition.Code
 	}
 	if blamed, ok := errors.AsType[*record.RecordsError](err); ok {
 		for _, b := range blamed.Records {
-			outcome.ErrorRecords = append(outcome.ErrorRecords,
+			result.ErrorRecords = append(result.ErrorRecords,
 				kmsg.ProduceResponseTopicPartitionErrorRecord{RelativeOffset: b.Index, ErrorMessage: &b.Message})
 		}
 	}
-	state := topic.Partition(outcome.Partition)
-	if leader, ok := r.leaderHint(outcome.ErrorCode, state); ok && r.Version >= 10 {
-		outcome.CurrentLeader.LeaderID, outcome.CurrentLeader.LeaderEpoch = state.Leader, state.LeaderEpoch
+	state := topic.Partition(result.Partition)
+	if leader, ok := r.leaderHint(result.ErrorCode, state); ok && r.Version >= 10 {
+		result.CurrentLeader.LeaderID, result.CurrentLeader.LeaderEpoch = state.Leader, state.LeaderEpoch
 		if !slices.ContainsFunc(resp.Brokers, func(b kmsg.ProduceResponseBroker) bool { return b.NodeID == leader.NodeID }) {
 			resp.Brokers = append(resp.Brokers, kmsg.ProduceResponseBroker(leader))
-		}
-	}
-}
-
-// awaitCommits takes its own copy of the request, since the connection moves on to the next.
-func (b *Broker) awaitCommits(r request, resp *kmsg.ProduceResponse, waiting []uncommitted,
-	deadline time.Time,
-) func(context.Context) {
-	return func(ctx context.Context) {
-		ctx, cancel := context.WithDeadline(ctx, deadline)
-		defer cancel()
-		for _, w := range waiting {
-			if err := w.partition.AwaitCommit(ctx, w.receipt.LeaderEpoch, w.receipt.NextOffset); err != nil {
-				r.view = b.View()
-				r.refuseWrite(resp, w.outcome, r.view.TopicByID(w.partition.Log().ID().TopicID), err)
-			}
 		}
 	}
 }

@@ -1,12 +1,8 @@
 package broker
 
 import (
-	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/protocol"
 )
@@ -26,7 +22,6 @@ type replies struct {
 	conn    *conn
 	out     []byte
 	writing atomic.Bool // A client that does not read holds this true.
-	muted   bool        // A fault drops the response.
 
 	queue   chan queuedReply
 	queued  atomic.Int32
@@ -35,21 +30,24 @@ type replies struct {
 
 type queuedReply struct {
 	correlationID int32
-	resp          kmsg.Response
-	await         func(context.Context) // Completes resp. It may be nil.
-	waiting       []uncommitted         // What await waits for.
-	watch         stopwatch             // Runs on through await.
+	outcome
 }
 
-// add replies with resp, once await has returned if there is one.
-func (r *replies) add(correlationID int32, resp kmsg.Response, await func(context.Context)) {
-	if await == nil && r.queued.Load() == 0 {
-		r.out = protocol.AppendResponse(r.out, correlationID, resp)
-		if r.conn.turn.end(); len(r.out) >= keptReplyBytes {
-			r.flush()
-		}
-		return
+// add takes the reply of an outcome, if there is one to send. An error ends the connection.
+func (r *replies) add(correlationID int32, o *outcome) error {
+	switch {
+	case o.pending == nil && (o.withheld || o.reply == nil && o.fetched == nil):
+	case o.fetched != nil: // The queue has been drained for it.
+		return r.sendFetched(correlationID, o.fetched)
+	case o.pending == nil && r.queued.Load() == 0:
+		r.out = protocol.AppendResponse(r.out, correlationID, o.reply)
+	default:
+		r.enqueue(queuedReply{correlationID, *o})
 	}
+	return nil
+}
+
+func (r *replies) enqueue(reply queuedReply) {
 	r.flush()
 	if r.queue == nil {
 		r.queue = make(chan queuedReply, maxWaitingWrites)
@@ -57,7 +55,7 @@ func (r *replies) add(correlationID int32, resp kmsg.Response, await func(contex
 	}
 	r.queued.Add(1)
 	r.drained.Add(1)
-	r.queue <- queuedReply{correlationID, resp, await, r.conn.request.waiting, r.conn.request.watch}
+	r.queue <- reply
 }
 
 // sendQueued joins the replies that are ready together, as one fetch by the followers often commits several writes.
@@ -76,30 +74,35 @@ func (r *replies) sendQueued() {
 		}
 	}
 	for reply := range r.queue {
-		if slices.ContainsFunc(reply.waiting, uncommitted.stillWaits) {
-			send()
+		if reply.pending != nil {
+			if reply.pending.stillWait() {
+				send()
+			}
+			r.conn.server.complete(r.conn.ctx, &reply.outcome)
 		}
-		if reply.await != nil {
-			reply.await(r.conn.ctx)
-			r.conn.server.stopWatch(reply.watch)
+		if !reply.withheld {
+			out = protocol.AppendResponse(out, reply.correlationID, reply.reply)
 		}
-		out = protocol.AppendResponse(out, reply.correlationID, reply.resp)
 		if joined++; len(r.queue) == 0 || len(out) >= keptReplyBytes {
 			send()
 		}
 	}
 }
 
-// settle sends every reply so far. It comes before any request that might wait or write to the socket itself.
-func (r *replies) settle() {
+// drain returns when every reply so far has been sent.
+func (r *replies) drain() {
 	r.flush()
 	r.drained.Wait()
 }
 
-func (r *replies) flush() {
-	if len(r.out) > 0 {
-		r.write(r.out)
+func (r *replies) flushIfFull() {
+	if len(r.out) >= keptReplyBytes {
+		r.flush()
 	}
+}
+
+func (r *replies) flush() {
+	r.write(r.out)
 	if r.out = r.out[:0]; cap(r.out) > 2*keptReplyBytes {
 		r.out = nil
 	}
@@ -107,7 +110,7 @@ func (r *replies) flush() {
 
 // write ends the connection if it fails, which the next read then finds.
 func (r *replies) write(data []byte) {
-	if r.muted {
+	if len(data) == 0 {
 		return
 	}
 	if len(data) > chunkBytes {
@@ -122,7 +125,7 @@ func (r *replies) write(data []byte) {
 
 // finish sends what is owed to a client that has stopped sending.
 func (r *replies) finish() {
-	r.settle()
+	r.drain()
 	if r.queue != nil {
 		close(r.queue)
 	}

@@ -14,7 +14,8 @@ import (
 
 // security holds the keys and users of each listener that a node serves or dials.
 type security struct {
-	listeners map[string]*auth.Listener
+	listeners          map[string]*auth.Listener
+	controllerListener string
 }
 
 func newSecurity(settings *config.Broker) (*security, error) {
@@ -31,7 +32,7 @@ func newSecurity(settings *config.Broker) (*security, error) {
 			return nil, err
 		}
 	}
-	s := &security{listeners: map[string]*auth.Listener{}}
+	s := &security{listeners: map[string]*auth.Listener{}, controllerListener: settings.ControllerListener}
 	for name, use := range uses {
 		l, err := auth.NewListener(settings.Security(name), use)
 		if err == nil && use.Dials && clustered {
@@ -58,6 +59,10 @@ func checkVotersMayMeet(settings *config.Broker) error {
 
 // dialer reaches the listener of that name on other nodes.
 func (s *security) dialer(nw network.Network, listener string) protocol.Dialer {
+	var greet auth.Greeting
+	if listener != s.controllerListener { // Whoever calls there is taken for a node.
+		greet = greetAsNode
+	}
 	return func(ctx context.Context, addr string) (net.Conn, error) {
 		conn, err := nw.Dial(ctx, addr)
 		if err != nil {
@@ -65,6 +70,6 @@ func (s *security) dialer(nw network.Network, listener string) protocol.Dialer {
 		}
 		ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 		defer cancel()
-		return s.listeners[listener].Connect(ctx, conn, addr)
+		return s.listeners[listener].Connect(ctx, conn, addr, greet)
 	}
 }

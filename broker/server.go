@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/logging"
@@ -20,15 +18,11 @@ import (
 
 // server accepts the connections of one role's listeners, within the limits on their number.
 type server struct {
-	node    *Node
-	logger  *slog.Logger
-	apis    map[kmsg.Key]*api
-	view    func() *replication.View
-	budget  *protocol.Budget
-	unsent  unsent
-	turns   chan struct{}
-	guard   guard
-	started time.Time
+	*door
+	node   *Node
+	logger *slog.Logger
+	budget *protocol.Budget
+	unsent unsent
 
 	sockets map[net.Listener]config.Listener
 
@@ -44,14 +38,9 @@ type server struct {
 func newServer(n *Node, apis []api, view func() *replication.View) *server {
 	limits := n.Config().Network
 	s := &server{
-		node: n, logger: logging.Throttle(n.named("network")), apis: map[kmsg.Key]*api{}, view: view,
-		turns:   make(chan struct{}, replyTurns),
+		door: newDoor(n, apis, view), node: n, logger: logging.Throttle(n.named("network")),
 		budget:  protocol.NewBudget(max(limits.QueuedMaxRequestBytes, int64(limits.RequestMaxBytes))),
-		sockets: map[net.Listener]config.Listener{}, byHost: map[string]int{}, started: time.Now(),
-	}
-	s.guard.logger = logging.Throttle(n.named("authorizer"))
-	for i := range apis {
-		s.apis[apis[i].key], apis[i].latency = &apis[i], new(histogram)
+		sockets: map[net.Listener]config.Listener{}, byHost: map[string]int{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s

@@ -10,7 +10,6 @@ import (
 func (b *Broker) syncGroup(r *request, req *kmsg.SyncGroupRequest) kmsg.Response {
 	resp := &kmsg.SyncGroupResponse{ErrorCode: kerr.GroupAuthorizationFailed.Code}
 	if r.may(req.Group) {
-		r.conn.replies.flush() // Earlier replies must not be held along with this one.
 		resp = b.coordinators.groups.Sync(r.ctx, req)
 	}
 	resp.Version = req.Version

@@ -7,28 +7,27 @@ const (
 	replyTurns = 2
 )
 
-// turn is a connection's claim to build a large reply.
+// turn is a request's claim to build a large reply.
 type turn struct {
-	turns   chan struct{} // The server's. Nil for the broker's own requests, which do not wait.
 	entries int
+	held    chan struct{} // The door's turns, once the request has one of them.
 }
 
 // willDescribe is called before a reply gains entries. Once it has been, the handler must not wait for anything.
 // A request of twenty bytes can ask for every partition, and any number of clients can send it at once.
+// The broker's own requests do not wait.
 func (r *request) willDescribe(entries int) {
-	t := &r.conn.turn
-	if t.turns == nil || t.entries > smallReplyEntries {
-		return
-	}
-	if t.entries += entries; t.entries > smallReplyEntries {
-		t.turns <- struct{}{}
+	t := &r.turn
+	if t.entries += entries; t.entries > smallReplyEntries && t.held == nil && !r.caller.isSelf() {
+		t.held = r.door.turns
+		t.held <- struct{}{}
 	}
 }
 
 // end is called when the reply has been encoded, and before it is written.
 func (t *turn) end() {
-	if t.entries > smallReplyEntries {
-		<-t.turns
+	if t.held != nil {
+		<-t.held
+		t.held = nil
 	}
-	t.entries = 0
 }

@@ -53,7 +53,7 @@ func (b *Broker) verify(r *request, w transactionalWrite) (none log.Guard, err e
 	if err != nil || !needed {
 		return guard, replication.WithCode(err)
 	}
-	switch refusal := kerr.TypedErrorForCode(b.enlist(r, w)); {
+	switch refusal := kerr.TypedErrorForCode(b.registerPartition(r, w)); {
 	case refusal == nil:
 		return guard, nil
 	case refusal == kerr.ProducerFenced:
@@ -74,9 +74,9 @@ func (b *Broker) verify(r *request, w transactionalWrite) (none log.Guard, err e
 
 type transactionTopic = kmsg.AddPartitionsToTxnRequestTransactionTopic
 
-// enlist has the coordinator confirm the partition or, if the producer leaves that to us, add it. Each addition writes
+// registerPartition has the coordinator confirm the partition or, if the producer leaves that to us, add it. Each addition writes
 // the transaction's whole state, so the first that a request needs is made for all of its partitions.
-func (b *Broker) enlist(r *request, w transactionalWrite) (code int16) {
+func (b *Broker) registerPartition(r *request, w transactionalWrite) (code int16) {
 	id := w.partition.Log().ID()
 	topics := []transactionTopic{{Topic: id.Topic, Partitions: []int32{id.Partition}}}
 	if w.addsPartition && w.produce != nil && (len(w.produce.Topics) > 1 || len(w.produce.Topics[0].Partitions) > 1) {

@@ -11,9 +11,11 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/network"
 )
 
-// PeerClientID names the requests that nodes send to each other.
+// PeerClientID names the requests that nodes send to each other. It is only a name, and gives a client no rights.
 const PeerClientID = "minikafka-peer"
 
 // maxResponseBytes is above any fetch or metadata snapshot that a node sends.
@@ -46,7 +48,10 @@ func (c *Client) Do(ctx context.Context, req kmsg.Request) (kmsg.Response, error
 	if !stop() {
 		return nil, ctx.Err()
 	}
-	return resp, err
+	if err != nil {
+		return nil, network.ExplainEOF(err, "it answered")
+	}
+	return resp, nil
 }
 
 func (c *Client) exchange(req kmsg.Request) (kmsg.Response, error) {

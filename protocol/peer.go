@@ -3,7 +3,9 @@ package protocol
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -27,27 +29,53 @@ type Peers struct {
 // NewPeers dials on demand.
 func NewPeers(dial Dialer) *Peers { return &Peers{dial: dial, idle: map[string][]*Client{}} }
 
-// Do sends a request once. After an error it is unknown whether the peer acted on it.
+// Do sends a request. After an error it is unknown whether the peer acted on it.
+//
+// A connection that was kept from an earlier call may have been closed since, by a restart or for being idle, and that
+// is no error. A request that may be repeated is sent again on a new connection. Any other is sent only once, after the
+// kept connection has shown that it still works.
 func (p *Peers) Do(ctx context.Context, addr string, req kmsg.Request) (kmsg.Response, error) {
-	c := p.take(addr)
-	if c == nil {
-		conn, err := p.dial(ctx, addr)
-		if err != nil {
-			return nil, err
+	if kept := p.take(addr); kept != nil {
+		if mayRepeat(req) {
+			if resp, err := p.exchange(ctx, addr, kept, req); err == nil || ctx.Err() != nil {
+				return resp, err
+			}
+		} else if _, err := kept.Do(ctx, &kmsg.ApiVersionsRequest{}); err == nil {
+			return p.exchange(ctx, addr, kept, req)
+		} else {
+			p.discard(addr, kept)
 		}
-		c = NewClient(conn, PeerClientID)
 	}
+	conn, err := p.dial(ctx, addr)
+	if err != nil {
+		return nil, err
+	}
+	return p.exchange(ctx, addr, NewClient(conn, PeerClientID), req)
+}
+
+// mayRepeat picks the frequent requests that change nothing, or that their senders repeat after any error.
+func mayRepeat(req kmsg.Request) bool {
+	return slices.Contains([]kmsg.Key{
+		kmsg.Fetch, kmsg.ListOffsets, kmsg.AddPartitionsToTxn, kmsg.WriteTxnMarkers, KeyControl,
+	}, kmsg.Key(req.Key()))
+}
+
+func (p *Peers) exchange(ctx context.Context, addr string, c *Client, req kmsg.Request) (kmsg.Response, error) {
 	resp, err := c.Do(ctx, req)
 	if err != nil {
-		// Whatever broke this connection has probably broken the others.
-		for ; c != nil; c = p.take(addr) {
-			c.Close()
-		}
-		return nil, err
+		p.discard(addr, c)
+		return nil, fmt.Errorf("calling the node at %s: %w", addr, err)
 	}
 	c.buffer = nil // It now belongs to the response.
 	p.keep(addr, c)
 	return resp, nil
+}
+
+// discard closes a broken connection and the idle ones, since whatever broke it has probably broken them too.
+func (p *Peers) discard(addr string, c *Client) {
+	for ; c != nil; c = p.take(addr) {
+		c.Close()
+	}
 }
 
 // Call sends a private request and decodes its response.

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"os"
 	"strings"
+
+	"github.com/minikafka/minikafka/internal/network"
 )
 
 const defaultHTTP = "127.0.0.1:8092"
@@ -101,12 +103,12 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("no minikafka answers at %s; start one, or give the http= address of its ready line "+
-			"with --http or MINIKAFKA_HTTP: %w", address, err)
+			"with --http or MINIKAFKA_HTTP: %w", address, network.ExplainEOF(err, "it answered"))
 	}
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("asking %s: %w", address, network.ExplainEOF(err, "its answer was complete"))
 	}
 	bootstrap := resp.Header.Get("Minikafka-Bootstrap")
 	if bootstrap != "" && !f.named {

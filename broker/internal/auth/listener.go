@@ -20,6 +20,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -93,19 +94,26 @@ func (l *Listener) CheckDial() error {
 	return nil
 }
 
-// Connect runs the client's side of TLS and SASL on a connection to addr. On failure it closes the connection.
-func (l *Listener) Connect(ctx context.Context, conn net.Conn, addr string) (net.Conn, error) {
+// Greeting is an exchange that comes after TLS and before SASL.
+type Greeting func(context.Context, *protocol.Client) error
+
+// Connect runs the client's side of TLS and SASL on a connection to addr, and between them greet, which may be nil.
+// On failure it closes the connection.
+func (l *Listener) Connect(ctx context.Context, conn net.Conn, addr string, greet Greeting) (net.Conn, error) {
 	err := l.CheckDial()
 	if err == nil && l.tls != nil {
 		secured := tls.Client(conn, l.tls.client(addr))
-		conn, err = secured, secured.HandshakeContext(ctx)
+		conn, err = secured, network.ExplainEOF(secured.HandshakeContext(ctx), "it finished the TLS handshake")
+	}
+	if err == nil && greet != nil {
+		err = greet(ctx, protocol.NewClient(conn, protocol.PeerClientID))
 	}
 	if err == nil && l.peerLogin != nil {
 		err = logIn(ctx, protocol.NewClient(conn, protocol.PeerClientID), l.peerLogin, addr)
 	}
 	if err != nil {
 		_ = conn.Close()
-		return nil, fmt.Errorf("authenticating with %s: %w", addr, err)
+		return nil, fmt.Errorf("opening a connection to %s: %w", addr, err)
 	}
 	return conn, nil
 }

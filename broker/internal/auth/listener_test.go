@@ -77,7 +77,7 @@ func meet(t *testing.T, client, server *Listener, host string) (string, error) {
 	defer near.Close()
 	dialled := make(chan error, 1)
 	go func() {
-		_, err := client.Connect(t.Context(), near, host+":1")
+		_, err := client.Connect(t.Context(), near, host+":1", nil)
 		dialled <- err
 	}()
 	_, session, err := server.Accept(t.Context(), far, nil)

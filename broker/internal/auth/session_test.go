@@ -119,7 +119,11 @@ func FuzzTokens(f *testing.F) {
 	l := session(f).listener
 	f.Fuzz(func(t *testing.T, useSCRAM bool, first, second []byte) {
 		s := &Session{listener: l, stored: func(string) []metadata.Credential { return nil }}
-		s.Handshake(&kmsg.SASLHandshakeRequest{Mechanism: map[bool]string{false: "PLAIN", true: "SCRAM-SHA-256"}[useSCRAM]})
+		mechanism := "PLAIN"
+		if useSCRAM {
+			mechanism = "SCRAM-SHA-256"
+		}
+		s.Handshake(&kmsg.SASLHandshakeRequest{Mechanism: mechanism})
 		if _, err := s.Step(first); err == nil {
 			_, _ = s.Step(second)
 		}

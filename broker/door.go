@@ -1,0 +1,94 @@
+package broker
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/broker/internal/auth"
+	"github.com/minikafka/minikafka/internal/fault"
+	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/replication"
+)
+
+// door stands between the connections and the handlers. Every request passes it twice: enter gives the request to its
+// handler, and leave sees it again with its final outcome, just before the reply is sent. Whatever concerns all APIs
+// belongs here. Connections know no handler, and handlers know no socket.
+type door struct {
+	apis map[kmsg.Key]*api
+	view func() *replication.View
+
+	ready     <-chan struct{} // These three are the node's Options.
+	faults    *fault.Set
+	colocated bool
+
+	authorizer atomic.Pointer[auth.Authorizer] // Kept for as long as the ACLs stay the same.
+	denials    *slog.Logger
+	turns      chan struct{} // See turn.
+	started    time.Time
+}
+
+func newDoor(n *Node, apis []api, view func() *replication.View) *door {
+	d := &door{
+		apis: map[kmsg.Key]*api{}, view: view,
+		ready: n.options.Ready, faults: n.options.Faults, colocated: n.options.Colocated,
+		denials: logging.Throttle(n.named("authorizer")), turns: make(chan struct{}, replyTurns), started: time.Now(),
+	}
+	for i := range apis {
+		d.apis[apis[i].key], apis[i].latency = &apis[i], new(histogram)
+	}
+	return d
+}
+
+// enter handles a request. If the outcome has pending writes, the caller must pass them to complete.
+// The caller releases the request once the reply is on its way.
+func (d *door) enter(r *request) (o outcome) {
+	r.door, r.view = d, d.view()
+	if !r.caller.admitted {
+		d.admit(r)
+	}
+	r.arrived, r.faultAdded = d.uptime(), d.faults.Added()
+	if d.faults.Covers(r.Key) && r.Version <= r.api.maxVersion && !r.fromNode() {
+		o = r.handleWithFaults(d.faults)
+	} else {
+		o = r.api.handle(r)
+	}
+	if o.pending == nil {
+		d.leave(r, &o)
+	}
+	return o
+}
+
+// complete waits for the ISR, and fills in the reply of an outcome that had pending writes.
+func (d *door) complete(ctx context.Context, o *outcome) {
+	o.pending.await(ctx)
+	d.leave(&o.pending.request, o)
+}
+
+// leave sees each request once, with its final outcome. The records of a Produce request may be gone by then.
+func (d *door) leave(r *request, _ *outcome) {
+	if !r.caller.isSelf() {
+		r.api.latency.observe(d.uptime() - r.arrived)
+	}
+}
+
+// admit keeps a client from seeing the cluster before its declared topics exist.
+func (d *door) admit(r *request) {
+	if r.caller.noteGreeting(r.body); r.fromNode() {
+		return
+	}
+	r.caller.admitted = true
+	if d.ready != nil {
+		select {
+		case <-d.ready:
+		case <-r.ctx.Done():
+		}
+		r.view = d.view()
+	}
+}
+
+// uptime reads one clock, where time.Now reads two.
+func (d *door) uptime() time.Duration { return time.Since(d.started) }
