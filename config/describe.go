@@ -67,7 +67,7 @@ func (v view) describe(names []string) []Entry {
 	for _, name := range names {
 		d := v.scope.lookup(name)
 		if d == nil {
-			d = improvise(name)
+			d = defineUnlisted(name)
 		}
 		if e := v.entry(d); !d.is(hidden) || e.Source != SourceDefault {
 			entries = append(entries, e)
@@ -76,8 +76,8 @@ func (v view) describe(names []string) []Entry {
 	return entries
 }
 
-// improvise defines a broker key that is in no table: one with a listener's prefix, or an unknown one.
-func improvise(name string) *definition {
+// defineUnlisted defines a broker key that is in no table: one with a listener's prefix, or an unknown one.
+func defineUnlisted(name string) *definition {
 	d := &definition{key: key{byDefault: null, traits: live | noEffect}}
 	if _, base := splitListenerKey(name); base != nil {
 		d.key = base.key
@@ -88,7 +88,7 @@ func improvise(name string) *definition {
 
 func (v view) entry(d *definition) Entry {
 	e := Entry{
-		Key: d.name, Value: v.value(d), Source: v.winner(d).Source, Type: d.kind, Doc: d.doc,
+		Key: d.name, Value: v.value(d), Source: v.effective(d).Source, Type: d.kind, Doc: d.doc,
 		ReadOnly:  v.scope == ScopeBroker && !d.is(live|perBroker),
 		Sensitive: d.kind == TypePassword || d.kind == TypeUnknown, // Nobody knows what an unknown key holds.
 		NoEffect:  d.is(noEffect),

@@ -81,7 +81,7 @@ func meantAsSetting(s Setting) bool {
 		return s.Value != "" || err == nil
 	}
 	return strings.HasPrefix(s.Origin, "KAFKA_CFG_") || strings.HasPrefix(s.Key, listenerPrefix) ||
-		s.Key == "zookeeper.connect" || translate(removed, s.Key) != "" || slipOf(s.Key) != ""
+		s.Key == "zookeeper.connect" || translate(removed, s.Key) != "" || mistypedKey(s.Key) != ""
 }
 
 func (s Setting) fromEnviron() bool { return strings.HasPrefix(s.Origin, "KAFKA_") }

@@ -147,7 +147,10 @@ func writeSection(out *strings.Builder, scope Scope, s section) {
 		d := scope.lookup(k.name)
 		byDefault := cmp.Or(map[string]string{null: "none", "": "empty", maxLong: "2⁶³-1", maxInt: "2³¹-1"}[d.byDefault],
 			"`"+d.byDefault+"`")
-		fourth := map[bool]string{true: "yes"}[d.is(live)]
+		fourth := ""
+		if d.is(live) {
+			fourth = "yes"
+		}
 		if scope != ScopeBroker && d.synonyms != nil {
 			fourth = "`" + strings.Join(d.synonyms, "`, `") + "`"
 		}
@@ -155,7 +158,10 @@ func writeSection(out *strings.Builder, scope Scope, s section) {
 		if d.rule.bounded || d.rule.choices != nil || d.rule.phrase != "" {
 			values = strings.ReplaceAll(d.allowed(), maxInt, "2³¹-1")
 		}
-		doc := map[bool]string{true: "No effect. "}[d.is(noEffect)] + strings.ReplaceAll(d.doc, "__", `\_\_`)
+		doc := strings.ReplaceAll(d.doc, "__", `\_\_`)
+		if d.is(noEffect) {
+			doc = "No effect. " + doc
+		}
 		fmt.Fprintf(out, "| `%s` | %s | %s | %s | %s |\n", d.name, byDefault, values, fourth, doc)
 	}
 }

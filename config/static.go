@@ -194,14 +194,14 @@ func (s *Static) check(setting Setting) error {
 	case d.is(refused) && value != d.byDefault && value != "":
 		return shown.errorf("minikafka does not implement this security setting, and will not start without it; remove it")
 	}
-	if doubt := doubtAbout(d.kind, value); doubt != "" {
-		s.warnings = append(s.warnings, shown.errorf("%s", doubt).Error())
+	if mistake := likelyMistake(d.kind, value); mistake != "" {
+		s.warnings = append(s.warnings, shown.errorf("%s", mistake).Error())
 	}
 	return nil
 }
 
-// doubtAbout says why a text value that Java would accept is probably not what was meant.
-func doubtAbout(kind Type, value string) string {
+// likelyMistake says why a text value that Java would accept is probably not what was meant.
+func likelyMistake(kind Type, value string) string {
 	switch {
 	case misreadUTF8(value):
 		return `read as ISO-8859-1, as Java does; for UTF-8, save the file with a BOM or write \uXXXX escapes`

@@ -82,8 +82,8 @@ func nearest(scope Scope, name string) string {
 	return best
 }
 
-// slipOf returns the broker key that a name is at most two keystrokes away from, if there is one.
-func slipOf(name string) string {
+// mistypedKey returns the broker key that a name is at most two keystrokes away from, if there is one.
+func mistypedKey(name string) string {
 	const keystrokes = 2
 	if near := nearest(ScopeBroker, name); levenshtein.ComputeDistance(strings.ToLower(name), near) <= keystrokes {
 		return near
@@ -100,5 +100,5 @@ func aboutSecurity(name string) bool {
 	hasPrefix := func(name string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
-	return hasPrefix(name) || ScopeBroker.lookup(name) == nil && hasPrefix(slipOf(name))
+	return hasPrefix(name) || ScopeBroker.lookup(name) == nil && hasPrefix(mistypedKey(name))
 }

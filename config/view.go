@@ -67,9 +67,9 @@ func (v view) inLayer(source Source, name string) (s Setting, ok bool) {
 	return s, ok
 }
 
-// winner returns the setting that decides a key. A broker key is decided under its own name alone: its synonyms
+// effective returns the setting that decides a key. A broker key is decided under its own name alone: its synonyms
 // meet only in the topic key that they feed.
-func (v view) winner(d *definition) Setting {
+func (v view) effective(d *definition) Setting {
 	for s := range v.candidates(d) {
 		if s.Source != SourceDefault && (v.scope != ScopeBroker || s.Key == d.name) {
 			return s
@@ -80,7 +80,7 @@ func (v view) winner(d *definition) Setting {
 
 // value returns a key's value in its own unit, as Kafka prints it, or null.
 func (v view) value(d *definition) string {
-	s := v.winner(d)
+	s := v.effective(d)
 	if s.Source == SourceDefault {
 		return s.Value
 	}
@@ -114,7 +114,7 @@ func (v view) setting(name string) Setting {
 	if d == nil {
 		return Setting{Key: name, Source: SourceDefault}
 	}
-	return v.winner(d).shown(d)
+	return v.effective(d).shown(d)
 }
 
 func (v view) isSet(name string) bool { return v.setting(name).Source != SourceDefault }

@@ -35,7 +35,10 @@ func printExplanation(p *printer, x *lab.Explanation) {
 		if i > 0 {
 			p.linef("")
 		}
-		role := map[bool]string{true: "leader", false: "follower"}[r.Leader]
+		role := "follower"
+		if r.Leader {
+			role = "leader"
+		}
 		p.linef("%s-%d on node %d (%s): %s, log start %d, high watermark %d, log end %d",
 			x.Topic, r.Partition, r.Node, role, size(r.SizeBytes), r.StartOffset, r.HighWatermark, r.EndOffset)
 		if len(r.Segments) == 0 {
@@ -44,7 +47,7 @@ func printExplanation(p *printer, x *lab.Explanation) {
 		}
 		p.row("  OFFSETS", "SIZE", "AGE", "WHY IT IS HERE", "NEXT")
 		for _, s := range r.Segments {
-			p.row("  "+offsetsOf(&s), size(s.SizeBytes), ageOf(&s), reasonsOf(&s), outlookOf(&s))
+			p.row("  "+offsetsOf(&s), size(s.SizeBytes), ageOf(&s), reasonsOf(&s), describeNextStep(&s))
 		}
 		printCauses(p, r.Segments)
 	}
@@ -106,7 +109,7 @@ func reasonsOf(s *lab.Segment) string {
 	return strings.Join(codes, ", ")
 }
 
-func outlookOf(s *lab.Segment) string {
+func describeNextStep(s *lab.Segment) string {
 	switch left := time.Until(s.By); {
 	case s.Next == "":
 		return "stays until something changes"

@@ -20,7 +20,7 @@ func DecodeChange(data []byte) (Change, error) {
 		return Change{}, err
 	}
 	for i, e := range c.Edits {
-		if e.Topic != nil && !e.Topic.sound() || e.Partition != nil && !e.Partition.sound() {
+		if e.Topic != nil && !e.Topic.isValid() || e.Partition != nil && !e.Partition.isValid() {
 			return Change{}, fmt.Errorf("metadata entry: edit %d is damaged", i)
 		}
 	}
@@ -43,7 +43,7 @@ func DecodeImage(data []byte) (*Image, error) {
 	}
 	im.topicsByID = make(map[UUID]*Topic, len(im.Topics))
 	for name, t := range im.Topics {
-		if t == nil || t.Name != name || !t.sound() || im.topicsByID[t.ID] != nil {
+		if t == nil || t.Name != name || !t.isValid() || im.topicsByID[t.ID] != nil {
 			return nil, fmt.Errorf("metadata snapshot: topic %q is damaged", name)
 		}
 		im.topicsByID[t.ID] = t
@@ -51,14 +51,14 @@ func DecodeImage(data []byte) (*Image, error) {
 	return &im, nil
 }
 
-// sound checks what all users of an image take for granted. The name becomes that of a folder.
-func (t *Topic) sound() bool {
+// isValid checks what all users of an image take for granted. The name becomes that of a folder.
+func (t *Topic) isValid() bool {
 	return CheckTopicName(t.Name) == nil && len(t.Partitions) > 0 &&
-		!slices.ContainsFunc(t.Partitions, func(p Partition) bool { return !p.sound() })
+		!slices.ContainsFunc(t.Partitions, func(p Partition) bool { return !p.isValid() })
 }
 
-// sound reports that the partition has a replica, and will still have one after its reassignment.
-func (p *Partition) sound() bool {
+// isValid reports that the partition has a replica, and will still have one after its reassignment.
+func (p *Partition) isValid() bool {
 	return slices.ContainsFunc(p.Replicas, func(id int32) bool { return !slices.Contains(p.Removing, id) })
 }
 
