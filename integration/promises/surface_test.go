@@ -34,10 +34,10 @@ func must(t *testing.T, err error) {
 // stillHas fails the test for each line of a file in testdata that is not among today's lines.
 func stillHas(t *testing.T, file string, today []string) {
 	t.Helper()
-	slices.Sort(today)
+	today = slices.Compact(slices.Sorted(slices.Values(today)))
 	path := filepath.Join("testdata", file)
 	if *release {
-		must(t, os.WriteFile(path, []byte(strings.Join(slices.Compact(today), "\n")+"\n"), 0o644))
+		must(t, os.WriteFile(path, []byte(strings.Join(today, "\n")+"\n"), 0o644))
 	}
 	released, err := os.ReadFile(path)
 	must(t, err)
