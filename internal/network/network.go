@@ -3,7 +3,10 @@ package network
 
 import (
 	"context"
+	"fmt"
 	"net"
+	"runtime"
+	"time"
 )
 
 // Network listens and dials over TCP.
@@ -17,9 +20,23 @@ type OS struct{}
 
 // Listen binds a TCP port.
 func (OS) Listen(addr string) (net.Listener, error) {
+	// macOS would bind 127.0.0.1:9092 beside another program's *:9092, and take that program's local clients away.
+	if host, port, _ := net.SplitHostPort(addr); runtime.GOOS == "darwin" && port != "0" &&
+		net.ParseIP(host).IsLoopback() && answers(addr) {
+		return nil, fmt.Errorf("listen tcp %s: %w", addr, ErrInUse)
+	}
 	var config net.ListenConfig
 	config.SetMultipathTCP(false) // Go's default; it slows down every accepted connection and no client uses it.
 	return config.Listen(context.Background(), "tcp", addr)
+}
+
+// answers reports whether something accepts connections at an address of this machine.
+func answers(addr string) bool {
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(context.Background(), "tcp", addr)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
 }
 
 // Dial connects to a TCP port.
