@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/minikafka/minikafka/lab"
 )
@@ -56,7 +59,10 @@ func TestAFailedStartSaysWhy(t *testing.T) {
 		"log.retention.ms": {Settings: map[string]string{"log.retention.ms": "1d"}},
 		"--brokers 3":      {Topics: []lab.Topic{{Name: "orders", ReplicationFactor: 3}}},
 		"no spaces":        {Brokers: 3, Topics: []lab.Topic{{Name: "no spaces"}}},
-		"in use":           {Settings: map[string]string{"listeners": "PLAINTEXT://" + taken.Addr().String()}},
+		"broker 2 would both take port 9001": {Brokers: 3, Settings: map[string]string{
+			"listeners": "PLAINTEXT://localhost:9000", "minikafka.http.listener": "127.0.0.1:9001",
+		}},
+		"in use": {Settings: map[string]string{"listeners": "PLAINTEXT://" + taken.Addr().String()}},
 	} {
 		if _, err := lab.Start(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -85,5 +91,38 @@ func TestARestartKeepsDeclaredTopicsAndAddsMissingOnes(t *testing.T) {
 	for _, p := range f.Status(f.ctx).Partitions {
 		same(t, "the leader", p.Leader, p.Replicas[0])
 		same(t, "the ISR", slices.Sorted(slices.Values(p.ISR)), slices.Sorted(slices.Values(p.Replicas)))
+	}
+}
+
+func TestAStoppedNodeKeepsItsPort(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can hold a port that refuses")
+	}
+	f := start(t, lab.Options{Brokers: 3})
+	f.must(f.Node(2).WithController().Kill(f.ctx))
+	if _, err := net.Dial("tcp", f.Addrs()[1]); !errors.Is(err, syscall.ECONNREFUSED) {
+		t.Errorf("a client got %v", err)
+	}
+	if _, err := net.Listen("tcp", f.Addrs()[1]); !errors.Is(err, syscall.EADDRINUSE) {
+		t.Errorf("another listener got %v", err)
+	}
+	f.must(f.Reset(f.ctx))
+}
+
+func TestAStartThatRunsOutOfTimeSaysWhatItWaitedFor(t *testing.T) {
+	t.Parallel()
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err = lab.Start(ctx, lab.Options{Settings: map[string]string{
+		"process.roles": "broker", "controller.quorum.voters": "9@" + silent.Addr().String(),
+		"controller.listener.names": "CONTROLLER",
+	}})
+	if !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(err.Error(), "could not register with a controller") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package lab_test
 import (
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -113,3 +114,20 @@ func TestRecordsPassUnchangedBetweenTheLabAndClients(t *testing.T) {
 }
 
 func kgoRecord(value string) *kgo.Record { return &kgo.Record{Topic: "orders", Value: []byte(value)} }
+
+func TestARefusedProduceStoresNothing(t *testing.T) {
+	f := start(t, lab.Options{Brokers: 2}, "orders:2:1:cleanup.policy=compact")
+	good := lab.Record{Key: lab.Bytes("a"), Value: lab.Bytes("1"), Partition: new(int32(0))}
+	second := new(int32(1))
+	for want, bad := range map[string]lab.Record{
+		"MESSAGE_TOO_LARGE": {Key: good.Key, Value: make(lab.Bytes, 2<<20), Partition: good.Partition},
+		"without a key":     {Value: good.Value, Partition: second},
+		"INVALID_TIMESTAMP": {Key: good.Key, Partition: second, TimestampMs: new(time.Now().Add(day).UnixMilli())},
+	} {
+		f.fails(errorOf(f.Produce(f.ctx, "orders", good, bad)), lab.ErrInvalid, want)
+		f.holds("orders", "")
+	}
+	f.must(f.Node(f.Status(f.ctx).Partitions[1].Leader).Kill(f.ctx))
+	f.fails(errorOf(f.Produce(f.ctx, "orders", good, lab.Record{Key: good.Key, Partition: second})), lab.ErrConflict, "no leader")
+	same(t, "the end of partition 0", f.partition("orders").EndOffset, 0)
+}

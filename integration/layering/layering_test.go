@@ -2,8 +2,11 @@
 package layering
 
 import (
+	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +30,35 @@ func layerOf(pkg string) int {
 	return -1
 }
 
+// reachesIntoNodes reports an import by which a part of the lab goes round packages nodes and inspect. The two packages
+// that define the reports' types may import log, for the names of its reasons; see the test below.
+func reachesIntoNodes(pkg, imported string) bool {
+	part, inLab := strings.CutPrefix(pkg, module+"lab")
+	switch imported {
+	case module + "broker", module + "replication":
+		return inLab && part != "/internal/nodes" && part != "/internal/inspect"
+	case module + "log":
+		return inLab && !slices.Contains([]string{"/internal/nodes", "/internal/inspect", "/internal/api", ""}, part)
+	}
+	return false
+}
+
+func TestTheLabsTypesTakeOnlyNamesFromTheLog(t *testing.T) {
+	face, _ := filepath.Glob("../../lab/*.go")
+	types, _ := filepath.Glob("../../lab/internal/api/*.go")
+	for _, file := range append(face, types...) {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, use := range regexp.MustCompile(`\blog\.[A-Z]\w*`).FindAllString(string(source), -1) {
+			if !strings.HasSuffix(file, "_test.go") && !slices.Contains([]string{"log.Reason", "log.Action", "log.Mistake"}, use) {
+				t.Errorf("%s uses %s", file, use)
+			}
+		}
+	}
+}
+
 func TestPackagesImportOnlyWhatStandsAboveThem(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil || !strings.Contains(string(out), module+"broker ") {
@@ -44,6 +76,8 @@ func TestPackagesImportOnlyWhatStandsAboveThem(t *testing.T) {
 				t.Errorf("%s imports %s, which stands below it", pkg, imported)
 			case raft && pkg != module+"replication/internal/quorum":
 				t.Errorf("%s imports %s, which only package quorum may know", pkg, imported)
+			case reachesIntoNodes(pkg, imported):
+				t.Errorf("%s imports %s; in the lab, only nodes and inspect may", pkg, imported)
 			case imported == "C" || strings.HasSuffix(imported, "/kfake"):
 				t.Errorf("%s imports %s", pkg, imported)
 			}

@@ -7,12 +7,14 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 // MaxBodyBytes is the largest request body.
 const MaxBodyBytes = 16 << 20
 
-// statusError is an error that knows its HTTP status. Any other is a 500.
+// statusError is an error that knows its HTTP status. Any other is a 500, unless it is a refusal.
 type statusError struct {
 	error
 	status int
@@ -27,6 +29,14 @@ func Errorf(status int, format string, args ...any) error {
 
 // StatusOf is the HTTP status that an error deserves.
 func StatusOf(err error) int {
+	switch {
+	case errors.Is(err, refusal.ErrInvalid):
+		return http.StatusBadRequest
+	case errors.Is(err, refusal.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, refusal.ErrConflict):
+		return http.StatusConflict
+	}
 	known := statusError{status: http.StatusInternalServerError}
 	errors.As(err, &known)
 	return known.status

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
 // The most of one key, value or header that is shown.
@@ -26,8 +28,8 @@ type Datum struct {
 	Cut       bool // Text is only its beginning.
 }
 
-func datumOf(data []byte) Datum {
-	d := Datum{SizeBytes: int64(len(data))}
+func datumOf(e inspect.Excerpt) Datum {
+	d, data := Datum{SizeBytes: e.SizeBytes}, e.Head
 	head := data[:min(len(data), maxTextBytes)]
 	for cut := 1; cut < utf8.UTFMax && len(head) < len(data) && !utf8.RuneStart(data[len(head)]); cut++ {
 		head = head[:len(head)-1]
@@ -46,7 +48,7 @@ func datumOf(data []byte) Datum {
 			d.Kind, d.Text = "json", indented
 		}
 	}
-	d.Cut = len(head) < len(data)
+	d.Cut = int64(len(head)) < d.SizeBytes
 	return d
 }
 

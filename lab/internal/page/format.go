@@ -16,6 +16,7 @@ import (
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"size": size, "ago": ago, "offsets": offsets, "groupPath": groupPath, "count": count, "operand": operand,
+		"datum": datumOf, "headerKey": func(key string) string { return shorten(key, maxHexBytes) },
 		"has":     slices.Contains[[]int32],
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"instant": func(unixMs int64) string { return time.UnixMilli(unixMs).UTC().Format(time.DateTime + ".000") },

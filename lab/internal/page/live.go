@@ -24,7 +24,7 @@ const (
 )
 
 // stream looks at the cluster again and again. Nothing in a broker knows of it, so nothing there can wait for it.
-func (s *Site) stream(w http.ResponseWriter, r *http.Request, render func() (rendering, error)) {
+func (s *site) stream(w http.ResponseWriter, r *http.Request, render func() (rendering, error)) {
 	defer s.streams.Add(-1)
 	if s.streams.Add(1) > MaxStreams {
 		httpapi.WriteError(w, httpapi.Errorf(http.StatusTooManyRequests, "%d pages are live already; close one", MaxStreams))

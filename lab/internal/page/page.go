@@ -8,13 +8,18 @@ package page
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"html/template"
 	"net/http"
 	"sync"
 	"sync/atomic"
 
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/feed"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -23,21 +28,47 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 //go:embed templates assets
 var files embed.FS
 
-// Site is the pages of one cluster.
-type Site struct {
+// Reports are what the pages show.
+type Reports interface {
+	Status(ctx context.Context) *api.Status
+	Disk(ctx context.Context) (*api.DiskReport, error)
+	Config(ctx context.Context, topic string) (*api.ConfigReport, error)
+	Explain(ctx context.Context, topic string, o api.ExplainOptions) (*api.Explanation, error)
+	Replicas(ctx context.Context, q inspect.ReplicaQuery) []inspect.Replica
+	Groups(ctx context.Context) []inspect.Group
+	Events(ctx context.Context) []feed.Event
+}
+
+// Nodes is what the pages need to know of this process, for their commands and buttons.
+type Nodes interface {
+	Addrs() []string
+	Metadata() *metadata.Image
+	CheckOneProcess(verb string) error
+}
+
+// site is the pages of one cluster.
+type site struct {
+	reports   Reports
+	nodes     Nodes
+	url       string
 	templates func() *template.Template
 	streams   atomic.Int32
 }
 
-// NewSite puts off its work until the first page is asked for.
-func NewSite() *Site {
-	return &Site{templates: sync.OnceValue(func() *template.Template {
+// Routes are the pages of a cluster whose HTTP listener is at a URL. They are no part of the HTTP API.
+func Routes(reports Reports, nodes Nodes, url string) []httpapi.Route {
+	s := &site{reports: reports, nodes: nodes, url: url, templates: sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
 	})}
+	return []httpapi.Route{
+		{Pattern: "GET /{$}", Handler: s.serve(s.clusterPage)},
+		{Pattern: "GET /topics/{topic}", Handler: s.serve(s.topicPage)},
+		{Pattern: "GET /topics/{topic}/{partition}", Handler: s.serve(s.partitionPage)},
+		{Pattern: "GET /groups", Handler: s.serve(s.groupsPage)},
+		{Pattern: "GET /groups/{group...}", Handler: s.serve(s.groupPage)},
+		{Pattern: "GET /assets/{file}", Handler: http.FileServerFS(files)},
+	}
 }
-
-// Assets serves /assets/{file}.
-func Assets() http.Handler { return http.FileServerFS(files) }
 
 // Content is the data of one page.
 type Content interface {
@@ -45,8 +76,8 @@ type Content interface {
 	Heading() (template, title string)
 }
 
-// Serve makes a handler of a function that gathers a page. Asked for an event stream, it sends each new rendering.
-func (s *Site) Serve(gather func(*http.Request) (Content, error)) http.Handler {
+// serve makes a handler of a function that gathers a page. Asked for an event stream, it sends each new rendering.
+func (s *site) serve(gather func(*http.Request) (Content, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("Referrer-Policy", "same-origin")
@@ -77,7 +108,7 @@ type rendering struct {
 	status int
 }
 
-func (s *Site) render(content Content, failure error) (rendering, error) {
+func (s *site) render(content Content, failure error) (rendering, error) {
 	status := http.StatusOK
 	if failure != nil {
 		status = httpapi.StatusOf(failure)

@@ -6,7 +6,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
+
+func whole(text string) inspect.Excerpt {
+	return inspect.Excerpt{Head: []byte(text), SizeBytes: int64(len(text))}
+}
 
 func TestADatumIsShownAsWhatItIs(t *testing.T) {
 	deep := strings.Repeat("[", 4000) + strings.Repeat("]", 4000)
@@ -22,11 +28,11 @@ func TestADatumIsShownAsWhatItIs(t *testing.T) {
 		strings.Repeat("€", 10_000):  {Kind: "text", Text: strings.Repeat("€", maxTextBytes/3), Cut: true},
 		strings.Repeat("\x80", 1000): {Kind: "hex", Text: strings.Repeat("80 ", maxHexBytes-1) + "80", Cut: true},
 	} {
-		if want.SizeBytes = int64(len(text)); datumOf([]byte(text)) != want {
-			t.Errorf("%.40q gives %.40v", text, datumOf([]byte(text)))
+		if want.SizeBytes = int64(len(text)); datumOf(whole(text)) != want {
+			t.Errorf("%.40q gives %.40v", text, datumOf(whole(text)))
 		}
 	}
-	if d := datumOf(nil); d.Kind != "null" {
+	if d := datumOf(inspect.Excerpt{}); d.Kind != "null" {
 		t.Errorf("nil gives %v", d)
 	}
 }

@@ -1,0 +1,14 @@
+package api
+
+// Event is something that a verb had done to a run of segments, with the reason.
+type Event struct {
+	Node int32 `json:"node"`
+	// Action is rolled, deleted, unlinked, compacted, or kept for a segment that a future timestamp spared.
+	Action     string `json:"action"`
+	Topic      string `json:"topic"`
+	Partition  int32  `json:"partition"`
+	BaseOffset int64  `json:"baseOffset"`
+	NextOffset int64  `json:"nextOffset"`
+	SizeBytes  int64  `json:"sizeBytes"`
+	Reason     string `json:"reason"`
+}

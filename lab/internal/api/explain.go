@@ -1,0 +1,77 @@
+package api
+
+import (
+	"time"
+
+	"github.com/minikafka/minikafka/log"
+)
+
+// ExplainOptions narrow or vary an explanation. The zero value explains a whole topic as it is.
+type ExplainOptions struct {
+	// Partitions are those to explain. None means all.
+	Partitions []int32
+	// With are topic settings to suppose, on top of those in force. Nothing is changed.
+	With map[string]string
+}
+
+// Explanation says why each segment of a topic is still on the disk.
+type Explanation struct {
+	Topic    string               `json:"topic"`
+	Replicas []ReplicaExplanation `json:"replicas"` // By partition, each with its leader first.
+	Effect   *Effect              `json:"effect,omitempty"`
+	Remarks
+}
+
+// ReplicaExplanation is one node's copy of a partition.
+type ReplicaExplanation struct {
+	Partition        int32     `json:"partition"`
+	Node             int32     `json:"node"`
+	Leader           bool      `json:"leader"`
+	StartOffset      int64     `json:"startOffset"`
+	LastStableOffset int64     `json:"lastStableOffset"`
+	HighWatermark    int64     `json:"highWatermark"`
+	EndOffset        int64     `json:"endOffset"`
+	SizeBytes        int64     `json:"sizeBytes"`
+	DueBelowOffset   int64     `json:"dueBelowOffset"` // Where the log will start after the next check.
+	DueBytes         int64     `json:"dueBytes"`       // What that check will delete.
+	Segments         []Segment `json:"segments"`       // Those that wait as .deleted come first.
+}
+
+// Segment is one segment file, and what keeps it.
+type Segment struct {
+	BaseOffset      int64 `json:"baseOffset"`
+	NextOffset      int64 `json:"nextOffset"`
+	SizeBytes       int64 `json:"sizeBytes"`
+	NewestTimestamp int64 `json:"newestTimestamp"` // -1 if it is empty.
+	AgeMs           int64 `json:"ageMs"`           // Of its newest record, with skipped time; negative in the future.
+	Active          bool  `json:"active"`
+
+	Reasons []log.Reason `json:"reasons"`
+	Causes  []Cause      `json:"causes"` // One for each reason.
+	// Next is what will happen to it if nothing more is written or changed, and By is when at the latest.
+	Next log.Action `json:"next,omitempty"`
+	By   time.Time  `json:"by,omitzero"`
+}
+
+// Cause is one reason as it applies to one segment.
+type Cause struct {
+	Reason  log.Reason `json:"reason"`
+	Detail  string     `json:"detail"`
+	Setting Setting    `json:"setting,omitzero"` // The one that decides.
+	Sooner  string     `json:"sooner,omitempty"` // What would make the segment go sooner.
+}
+
+// Effect is what retention would delete at its next check under [ExplainOptions.With].
+type Effect struct {
+	With       map[string]string `json:"with"`
+	FreedBytes int64             `json:"freedBytes"` // On all nodes together.
+	Losses     []Loss            `json:"losses"`
+}
+
+// Loss is the offsets of one partition that a group has not read, and then never would.
+type Loss struct {
+	Group      string `json:"group"`
+	Partition  int32  `json:"partition"`
+	FromOffset int64  `json:"fromOffset"`
+	Unread     int64  `json:"unread"`
+}

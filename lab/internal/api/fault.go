@@ -1,0 +1,29 @@
+package api
+
+// What a Fault may drop.
+const (
+	DropRequest  = "request"  // The connection closes instead of the work.
+	DropResponse = "response" // The work is done, and then the connection closes.
+)
+
+// Fault makes clients' requests of one API fail, wait or vanish. Traffic between nodes is spared.
+type Fault struct {
+	API string `json:"api"` // As Kafka names it: Produce, Fetch, OffsetCommit…
+
+	// What happens. A delay may go with an error or a drop.
+	Error string   `json:"error,omitempty"` // Such as NOT_LEADER_OR_FOLLOWER. It replaces the work on what matches.
+	Delay Duration `json:"delay,omitempty"`
+	Drop  string   `json:"drop,omitempty"`
+
+	// Which requests it hits. Each filter that is left out matches all.
+	Node      *int32 `json:"node,omitempty"`
+	Topic     string `json:"topic,omitempty"`
+	Partition *int32 `json:"partition,omitempty"`
+	Group     string `json:"group,omitempty"`
+	ClientID  string `json:"clientId,omitempty"`
+	Count     int    `json:"count,omitempty"` // How many; 0 is all, until the faults are cleared.
+
+	// AddFault and Faults fill these in.
+	ID   int `json:"id"`
+	Hits int `json:"hits"`
+}

@@ -1,0 +1,87 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"unicode/utf8"
+)
+
+// Record is one message. A nil Key or Value is null; a null value is a tombstone.
+type Record struct {
+	Key     Bytes    `json:"key"`
+	Value   Bytes    `json:"value"`
+	Headers []Header `json:"headers,omitempty"`
+	// TimestampMs is in Unix milliseconds. Produce takes nil for now.
+	TimestampMs *int64 `json:"timestampMs,omitempty"`
+	// Partition is chosen by Produce if it is nil: by the key's hash, as Java's producer does, and in turn without one.
+	Partition *int32 `json:"partition,omitempty"`
+	// Offset is set by Consume.
+	Offset int64 `json:"offset"`
+}
+
+// SizeBytes counts the key, the value and the headers.
+func (r *Record) SizeBytes() int {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	return size
+}
+
+// Header travels beside a record's key and value.
+type Header struct {
+	Key   string `json:"key"`
+	Value Bytes  `json:"value"`
+}
+
+// Bytes is a key or a value. In JSON it is null, a string, or {"base64": "…"} if it is not UTF-8.
+type Bytes []byte
+
+type encodedBytes struct {
+	Base64 []byte `json:"base64"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (b Bytes) MarshalJSON() ([]byte, error) {
+	switch {
+	case b == nil:
+		return []byte("null"), nil
+	case utf8.Valid(b):
+		return json.Marshal(string(b))
+	default:
+		return json.Marshal(encodedBytes{b})
+	}
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (b *Bytes) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("{")) {
+		var encoded encodedBytes
+		if err := json.Unmarshal(data, &encoded); err != nil || encoded.Base64 == nil { // Or it would be a tombstone.
+			return errors.New(`a key or a value is null, a string or {"base64": "…"}; write a JSON document as a string`)
+		}
+		*b = encoded.Base64
+		return nil
+	}
+	var text *string
+	err := json.Unmarshal(data, &text)
+	if *b = nil; text != nil {
+		*b = Bytes(*text)
+	}
+	return err
+}
+
+// Written says where the records for one partition went.
+type Written struct {
+	Partition  int32 `json:"partition"`
+	BaseOffset int64 `json:"baseOffset"`
+	Count      int   `json:"count"`
+}
+
+// Selection picks records of a topic. The zero value is all of them.
+type Selection struct {
+	Partition *int32
+	Offset    int64 // Where to begin in each partition, if it still has that offset.
+	Max       int   // How many; 0 is no limit.
+}

@@ -1,0 +1,46 @@
+package client
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+func checkWritable(t *metadata.Topic, index int32) error {
+	if _, err := leaderOf(t, index); err != nil {
+		return err
+	}
+	p := t.Partition(index)
+	if need := p.EffectiveMinISR(t.MinISR); len(p.ISR) < need {
+		return refusal.Conflictf("NOT_ENOUGH_REPLICAS: the ISR has %d and min.insync.replicas is %d; minikafka status "+
+			"says what would mend that", len(p.ISR), need)
+	}
+	return nil
+}
+
+// checkBatch asks of a batch what its leader will.
+func checkBatch(batch record.Batch, settings *config.Topic) error {
+	rules := record.Rules{
+		NowMs: time.Now().UnixMilli(), NeedKeys: settings.Compact, LogAppendTime: settings.LogAppendTime,
+		MaxBatchBytes: int64(settings.MaxMessageBytes), MaxRecordBytes: int64(settings.MaxDecompressedBytes),
+		MaxBeforeMs: settings.TimestampBeforeMaxMillis, MaxAfterMs: settings.TimestampAfterMaxMillis,
+	}
+	_, err := record.Validate(slices.Clone(batch), &rules) // It may patch what it is given.
+	switch {
+	case errors.Is(err, record.ErrTooLarge):
+		return refusal.Invalidf("MESSAGE_TOO_LARGE: %v", err)
+	case errors.Is(err, record.ErrInvalidTimestamp):
+		return refusal.Invalidf("INVALID_TIMESTAMP: %v", err)
+	case err != nil:
+		return refusal.Invalidf("INVALID_RECORD: %v", err)
+	case batch.SizeBytes() > settings.SegmentBytes:
+		return refusal.Invalidf("RECORD_LIST_TOO_LARGE: the batch has %d bytes, and %s",
+			len(batch), settings.Setting("segment.bytes"))
+	}
+	return nil
+}

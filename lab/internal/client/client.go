@@ -1,0 +1,76 @@
+// Package client manages topics, and writes and reads records, with the requests that any Kafka client would send.
+package client
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+// adminTimeoutMs is how long a request waits for a controller or for replicas.
+const adminTimeoutMs = 10_000
+
+// Cluster is what a Client needs of the nodes.
+type Cluster interface {
+	// Metadata is the newest that is known, even if no broker runs.
+	Metadata() *metadata.Image
+	// View is the metadata and the settings of a broker that serves.
+	View() (*metadata.Image, *config.Layers, error)
+	// Send gives a request to the broker with an id, or to any if the id is negative.
+	Send(ctx context.Context, id int32, req kmsg.Request) (kmsg.Response, error)
+	// Read returns a partition's committed batches from an offset on, up to about maxBytes.
+	Read(ctx context.Context, topic string, index int32, from record.Offset, maxBytes int) ([]byte, error)
+	// Change runs do while no other verb does, and then waits until every node has reacted.
+	Change(ctx context.Context, do func(context.Context) error) error
+	// AwaitBrokersFor returns once a topic's replicas have enough brokers, if more may yet come.
+	AwaitBrokersFor(ctx context.Context, t api.Topic) error
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	cluster Cluster
+	keyless atomic.Uint32 // How many records without a key Produce has placed.
+}
+
+// New holds no connection, so a Client needs no closing.
+func New(cluster Cluster) *Client { return &Client{cluster: cluster} }
+
+// Rewind makes the next record without a key go to partition 0, as the first did.
+func (c *Client) Rewind() { c.keyless.Store(0) }
+
+// admin gives a request to any broker, at the newest version.
+func admin[Resp kmsg.Response](ctx context.Context, c *Client, req kmsg.Request) (resp Resp, err error) {
+	req.SetVersion(req.MaxVersion())
+	answer, err := c.cluster.Send(ctx, -1, req)
+	if err != nil {
+		return resp, err
+	}
+	return answer.(Resp), nil
+}
+
+// topic finds a topic with its settings, as a broker that serves knows them.
+func (c *Client) topic(name string) (*metadata.Topic, *config.Topic, error) {
+	image, layers, err := c.cluster.View()
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := refusal.FindTopic(image, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	return t, layers.Topic(t.Configs), nil
+}
+
+func leaderOf(t *metadata.Topic, index int32) (int32, error) {
+	if leader := t.Partitions[index].Leader; leader != metadata.NoLeader {
+		return leader, nil
+	}
+	return metadata.NoLeader, refusal.Conflictf("%s-%d has no leader; minikafka status says why", t.Name, index)
+}

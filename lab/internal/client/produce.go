@@ -1,0 +1,123 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+// batchBytes is the default batch.size of Java's producer.
+const batchBytes = 16 << 10
+
+// placedBatch is a batch that is ready for a partition.
+type placedBatch struct {
+	partition int32
+	record.Batch
+}
+
+// Produce writes records with acks=all, in batches that fit the topic's segments. If it refuses one, it stores none.
+// A failure halfway is no refusal, and comes with what had been written.
+func (c *Client) Produce(ctx context.Context, topic string, records ...api.Record) ([]api.Written, error) {
+	t, settings, err := c.topic(topic)
+	if err != nil {
+		return nil, err
+	}
+	batches, err := c.place(t, settings, records)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range batches[min(1, len(batches)):] { // The first is refused by its leader before anything is stored.
+		if err := cmp.Or(checkWritable(t, b.partition), checkBatch(b.Batch, settings)); err != nil {
+			return nil, fmt.Errorf("%s-%d took 0 of %d records: %w", topic, b.partition, len(records), err)
+		}
+	}
+	written, stored := []api.Written{}, 0
+	for _, b := range batches {
+		offset, err := c.produceBatch(ctx, t, b.partition, b.Batch)
+		switch {
+		case err != nil && stored == 0:
+			return written, fmt.Errorf("%s-%d took 0 of %d records: %w", topic, b.partition, len(records), err)
+		case err != nil:
+			return written, fmt.Errorf("%d of %d records were written, and then %s-%d failed: %s",
+				stored, len(records), topic, b.partition, err.Error())
+		case stored == 0 || written[len(written)-1].Partition != b.partition:
+			written = append(written, api.Written{Partition: b.partition, BaseOffset: offset})
+		}
+		written[len(written)-1].Count += int(b.Count())
+		stored += int(b.Count())
+	}
+	return written, nil
+}
+
+// place chooses each record's partition, and builds the batches, in the order of the partitions.
+func (c *Client) place(t *metadata.Topic, settings *config.Topic, records []api.Record) ([]placedBatch, error) {
+	byPartition := map[int32][]api.Record{}
+	for _, r := range records {
+		index := c.partitionFor(r, len(t.Partitions))
+		if err := refusal.CheckPartition(t, index); err != nil {
+			return nil, err
+		}
+		byPartition[index] = append(byPartition[index], r)
+	}
+	var batches []placedBatch
+	for _, index := range slices.Sorted(maps.Keys(byPartition)) {
+		for rest := byPartition[index]; len(rest) > 0; {
+			batch := fillBatch(rest, min(batchBytes, settings.MaxMessageBytes, int(settings.SegmentBytes)))
+			batches, rest = append(batches, placedBatch{index, batch}), rest[batch.Count():]
+		}
+	}
+	return batches, nil
+}
+
+// fillBatch takes at least one record, and as many more as are sure to fit.
+func fillBatch(records []api.Record, limitBytes int) record.Batch {
+	const maxRecordOverhead, maxHeaderOverhead = 36, 10
+	var batch record.Builder
+	now := time.Now().UnixMilli()
+	for _, r := range records {
+		size := maxRecordOverhead + maxHeaderOverhead*len(r.Headers) + r.SizeBytes()
+		headers := make([]record.Header, len(r.Headers))
+		for i, h := range r.Headers {
+			headers[i] = record.Header{Key: h.Key, Value: h.Value}
+		}
+		if batch.Count() > 0 && batch.SizeBytes()+size > limitBytes {
+			break
+		}
+		if r.TimestampMs == nil {
+			r.TimestampMs = &now
+		}
+		batch.Add(*r.TimestampMs, r.Key, r.Value, headers...)
+	}
+	return batch.Build()
+}
+
+func (c *Client) produceBatch(ctx context.Context, t *metadata.Topic, index int32,
+	batch record.Batch,
+) (int64, error) {
+	leader, err := leaderOf(t, index)
+	if err != nil {
+		return -1, err
+	}
+	resp, err := c.cluster.Send(ctx, leader, &kmsg.ProduceRequest{
+		Version: 11, Acks: -1, TimeoutMillis: adminTimeoutMs,
+		Topics: []kmsg.ProduceRequestTopic{{
+			Topic: t.Name, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: index, Records: batch}},
+		}},
+	})
+	if err != nil {
+		return -1, err
+	}
+	outcome := resp.(*kmsg.ProduceResponse).Topics[0].Partitions[0]
+	return outcome.BaseOffset, refusal.FromKafka(outcome.ErrorCode, outcome.ErrorMessage)
+}

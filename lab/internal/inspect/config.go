@@ -1,0 +1,68 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+)
+
+var askConfig = question[string, api.NodeConfig]{"config", configOf}
+
+// Config reports each value in force, its source and what it overrides: a topic's, or with no name the brokers' own.
+func (in *Inspector) Config(ctx context.Context, topic string) (*api.ConfigReport, error) {
+	via, err := in.nodes.NewestBroker()
+	if err == nil && topic != "" {
+		_, err = refusal.FindTopic(via.View().Image, topic)
+	}
+	if err != nil {
+		return nil, err
+	}
+	answers, silent := askConfig.gather(ctx, in, via, topic)
+	remarks := api.Remarks{Warnings: in.gatherNotices(ctx, via, topic).warnings(), SilentNodes: silent}
+	return &api.ConfigReport{Topic: topic, Nodes: answers, Remarks: remarks}, nil
+}
+
+func configOf(_ context.Context, b *broker.Broker, name string) (api.NodeConfig, error) {
+	view := b.View()
+	var entries, defaults []config.Entry
+	if name == "" {
+		entries, defaults = view.Layers.DescribeBroker(), config.Defaults().DescribeBroker()
+	} else if topic, err := refusal.FindTopic(view.Image, name); err == nil {
+		entries, defaults = view.Layers.DescribeTopic(topic.Configs), config.Defaults().DescribeTopic(nil)
+	} else {
+		return api.NodeConfig{}, err
+	}
+	n := api.NodeConfig{Node: view.Config.NodeID}
+	for _, e := range entries {
+		// Kafka's list of synonyms leaves out some defaults, such as that of retention.ms.
+		chain := e.Synonyms
+		i := slices.IndexFunc(defaults, func(d config.Entry) bool { return d.Key == e.Key })
+		if i >= 0 && !defaults[i].Null &&
+			!slices.ContainsFunc(chain, func(s config.Setting) bool { return s.Source == config.SourceDefault }) {
+			chain = append(chain, config.Setting{Key: e.Key, Value: defaults[i].Value, Source: config.SourceDefault})
+		}
+		n.Values = append(n.Values, configValue(&e, chain))
+	}
+	return n, nil
+}
+
+func configValue(e *config.Entry, chain []config.Setting) api.ConfigValue {
+	v := api.ConfigValue{Key: e.Key, Value: e.Value, Secret: e.Sensitive, NoEffect: e.NoEffect, Overrides: []api.Setting{}}
+	v.Setting = settingOf(config.Setting{Key: e.Key, Value: e.Value, Source: e.Source})
+	for i, s := range chain {
+		if i == 0 {
+			v.Setting = settingOf(s)
+		} else {
+			v.Overrides = append(v.Overrides, settingOf(s))
+		}
+	}
+	return v
+}
+
+func settingOf(s config.Setting) api.Setting {
+	return api.Setting{Key: s.Key, Value: s.Value, Source: s.Source.String(), From: s.From()}
+}

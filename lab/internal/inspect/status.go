@@ -1,0 +1,128 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/replication"
+)
+
+// leadership is what only a partition's leader knows.
+type leadership struct {
+	Node          int32           `json:"node"`
+	Topic         metadata.UUID   `json:"topic"`
+	Partition     int32           `json:"partition"`
+	HighWatermark int64           `json:"highWatermark"`
+	EndOffset     int64           `json:"endOffset"`
+	Lag           map[int32]int64 `json:"lag"`
+	Refusal       string          `json:"refusal"`
+}
+
+var askLeaderships = question[struct{}, []leadership]{"leadership", describeLeaderships}
+
+func describeLeaderships(_ context.Context, b *broker.Broker, _ struct{}) (all []leadership, _ error) {
+	view := b.View()
+	for p := range view.Partitions() {
+		ends, id := p.FollowerEnds(), p.Log().ID()
+		offsets, _, _, notLeader := p.Position(replication.AnyEpoch)
+		if notLeader != nil {
+			continue
+		}
+		l := leadership{
+			Node: view.Config.NodeID, Topic: id.TopicID, Partition: id.Partition,
+			HighWatermark: int64(offsets.HighWatermark), EndOffset: int64(offsets.End), Lag: map[int32]int64{},
+		}
+		for follower, end := range ends {
+			if end >= 0 {
+				l.Lag[follower] = int64(offsets.End - end)
+			}
+		}
+		if err := p.StorageFailure(); err != nil {
+			l.Refusal = err.Error()
+		}
+		all = append(all, l)
+	}
+	return all, nil
+}
+
+// Status works in any state of the cluster, with no quorum and with no broker running too.
+func (in *Inspector) Status(ctx context.Context) *api.Status {
+	image := in.nodes.Metadata()
+	s := &api.Status{
+		ClusterID: image.ClusterID, Controller: in.nodes.Controller(), Skipped: api.Duration(in.nodes.Time().Skipped()),
+		Nodes: in.nodes.States(), Partitions: []api.PartitionStatus{},
+	}
+	type key struct {
+		topic           metadata.UUID
+		partition, node int32
+	}
+	leaders := map[key]leadership{}
+	if via, err := in.nodes.NewestBroker(); err == nil {
+		answers, _ := askLeaderships.gather(ctx, in, via, struct{}{})
+		for _, l := range slices.Concat(answers...) {
+			leaders[key{l.Topic, l.Partition, l.Node}] = l
+		}
+	}
+	for _, t := range image.SortedTopics() {
+		for i, p := range t.Partitions {
+			l, answered := leaders[key{t.ID, int32(i), p.Leader}]
+			if !answered {
+				l = leadership{HighWatermark: -1, EndOffset: -1, Lag: map[int32]int64{}}
+			}
+			silent := !answered && in.nodes.Settings().IsBroker // A node that is only a controller asks no leader.
+			s.Partitions = append(s.Partitions, api.PartitionStatus{
+				Topic: t.Name, Partition: int32(i), Leader: p.Leader, LeaderEpoch: p.LeaderEpoch,
+				Replicas: slices.Clone(p.Replicas), ISR: append([]int32{}, p.ISR...), Eligible: append([]int32{}, p.Eligible...),
+				MinISR: p.EffectiveMinISR(t.MinISR), HighWatermark: l.HighWatermark, EndOffset: l.EndOffset, Lag: l.Lag,
+				Problem: diagnose(&p, t.MinISR, l.Refusal, silent, s.Controller >= 0),
+			})
+		}
+	}
+	return s
+}
+
+func diagnose(p *metadata.Partition, topicMinISR int, refusal string, silent, hasController bool) string {
+	minISR := p.EffectiveMinISR(topicMinISR)
+	switch {
+	case p.Leader == metadata.NoLeader && len(p.Replicas) == 1:
+		return fmt.Sprintf("offline: its only replica is on broker %d; start that", p.Replicas[0])
+	case p.Leader == metadata.NoLeader && p.Orphaned():
+		return fmt.Sprintf("offline: every replica may have lost data, so the controller waits for all of %v to compare "+
+			"their logs; start them, or accept a loss with unclean.leader.election.enable=true", p.Replicas)
+	case p.Leader == metadata.NoLeader:
+		return fmt.Sprintf("offline: no replica that holds every committed record is running; start one of %v, "+
+			"or accept a loss with unclean.leader.election.enable=true", p.Eligible)
+	case silent && !hasController:
+		return fmt.Sprintf("offline: its leader %d does not answer, and there is no controller to elect another; "+
+			"start a majority of the voters", p.Leader)
+	case silent:
+		return fmt.Sprintf("offline: its leader %d does not answer", p.Leader)
+	case refusal != "":
+		return "the last write was refused with KAFKA_STORAGE_ERROR: " + refusal
+	case len(p.ISR) < minISR:
+		missing := slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return slices.Contains(p.ISR, id) })
+		return fmt.Sprintf("acks=all is refused with NOT_ENOUGH_REPLICAS, and other writes stay invisible: the ISR has %d "+
+			"and min.insync.replicas is %d; bring back a replica of %v, or lower the setting", len(p.ISR), minISR, missing)
+	default:
+		return ""
+	}
+}
+
+// PartitionsOf finds those of one topic. It relies on the order of a Status: by topic, and then by number.
+func PartitionsOf(s *api.Status, topic string) []api.PartitionStatus {
+	first, _ := slices.BinarySearchFunc(s.Partitions, topic, func(p api.PartitionStatus, name string) int {
+		return strings.Compare(p.Topic, name)
+	})
+	count, _ := slices.BinarySearchFunc(s.Partitions[first:], topic, func(p api.PartitionStatus, name string) int {
+		if p.Topic == name {
+			return -1
+		}
+		return 1
+	})
+	return s.Partitions[first : first+count]
+}

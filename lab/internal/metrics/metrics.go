@@ -1,0 +1,137 @@
+// Package metrics serves /metrics for Prometheus. The brokers keep plain counters, and all else is made at each scrape.
+package metrics
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
+
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/httpapi"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
+)
+
+// Source is what the metrics are made from.
+type Source interface {
+	Status(ctx context.Context) *api.Status
+	Figures(ctx context.Context) []inspect.Figures
+}
+
+// Routes is the one route, which reports on the brokers of this process.
+func Routes(source Source) []httpapi.Route {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serve(w, r, source) })
+	return []httpapi.Route{{Pattern: "GET /metrics", Handler: handler}}
+}
+
+func serve(w http.ResponseWriter, r *http.Request, source Source) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(scrape(func(out chan<- prometheus.Metric) { collect(r.Context(), source, out) }))
+	families, err := registry.Gather()
+	if err != nil {
+		httpapi.WriteError(w, err)
+		return
+	}
+	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+	for _, family := range families {
+		if _, err := expfmt.MetricFamilyToText(w, family); err != nil {
+			return
+		}
+	}
+}
+
+// scrape is a collector that describes nothing beforehand, so that it runs once.
+type scrape func(chan<- prometheus.Metric)
+
+func (scrape) Describe(chan<- *prometheus.Desc)       {}
+func (s scrape) Collect(out chan<- prometheus.Metric) { s(out) }
+
+func describeMetric(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("minikafka_"+name, help, labels, nil)
+}
+
+func collect(ctx context.Context, source Source, out chan<- prometheus.Metric) {
+	status := source.Status(ctx)
+	collectHealth(status, out)
+	for _, f := range source.Figures(ctx) {
+		node := strconv.Itoa(int(f.Node))
+		collectTopics(f.Topics, node, out)
+		collectLatencies(f, node, out)
+		collectLag(inspect.Positions(status, f.Groups...), node, out)
+	}
+}
+
+// collectTopics has a series for every topic, even one with no replica here, so that none appears out of nothing.
+func collectTopics(byTopic map[string][]inspect.ReplicaFigures, node string, out chan<- prometheus.Metric) {
+	add := func(kind prometheus.ValueType, name, help string, of func(*inspect.ReplicaFigures) int64) {
+		desc := describeMetric(name, help, "node", "topic")
+		for topic := range byTopic {
+			var sum int64
+			for i := range byTopic[topic] {
+				sum += of(&byTopic[topic][i])
+			}
+			out <- prometheus.MustNewConstMetric(desc, kind, float64(sum), node, topic)
+		}
+	}
+	const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
+	type r = inspect.ReplicaFigures
+	add(counter, "bytes_in_total", "Bytes written as leader.", func(r *r) int64 { return r.BytesIn })
+	add(counter, "records_in_total", "Records written as leader.", func(r *r) int64 { return r.RecordsIn })
+	add(counter, "bytes_out_total", "Bytes sent to consumers.", func(r *r) int64 { return r.BytesOut })
+	add(counter, "records_out_total", "Offsets sent to consumers.", func(r *r) int64 { return r.RecordsOut })
+	add(gauge, "log_size_bytes", "Size of the segments.", func(r *r) int64 { return r.SizeBytes })
+	add(gauge, "log_segments", "Number of segments.", func(r *r) int64 { return int64(r.Segments) })
+	add(counter, "deleted_bytes_total", "Bytes that retention deleted.", func(r *r) int64 { return r.DeletedBytes })
+	add(counter, "compacted_bytes_total", "Bytes that compaction saved.", func(r *r) int64 { return r.CompactedBytes })
+	add(counter, "isr_shrinks_total", "Times that an ISR shrank.", func(r *r) int64 { return r.ISRShrinks })
+	add(counter, "isr_expansions_total", "Times that an ISR grew.", func(r *r) int64 { return r.ISRExpansions })
+}
+
+func collectHealth(s *api.Status, out chan<- prometheus.Metric) {
+	add := func(name, help string, applies func(*api.PartitionStatus) bool) {
+		desc, counts := describeMetric(name, help, "topic"), map[string]float64{}
+		for i := range s.Partitions {
+			p := &s.Partitions[i]
+			if counts[p.Topic] += 0; applies(p) {
+				counts[p.Topic]++
+			}
+		}
+		for topic, count := range counts {
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, count, topic)
+		}
+	}
+	add("offline_partitions", "Partitions with no leader that answers.",
+		func(p *api.PartitionStatus) bool { return p.EndOffset < 0 })
+	add("under_min_isr_partitions", "Partitions whose ISR is below min.insync.replicas.",
+		func(p *api.PartitionStatus) bool { return len(p.ISR) < p.MinISR })
+	add("under_replicated_partitions", "Partitions with a replica outside the ISR.",
+		func(p *api.PartitionStatus) bool { return len(p.ISR) < len(p.Replicas) })
+}
+
+func collectLatencies(f inspect.Figures, node string, out chan<- prometheus.Metric) {
+	desc := describeMetric("request_duration_seconds", "Time from a request to its reply, with any wait.", "node", "api")
+	for _, l := range f.Latencies {
+		buckets := map[float64]uint64{}
+		for bound, count := range l.AtMost {
+			buckets[bound.Seconds()] = count
+		}
+		out <- prometheus.MustNewConstHistogram(desc, l.Count, l.Sum.Seconds(), buckets, node, l.API.Name())
+	}
+}
+
+func collectLag(positions []inspect.Position, node string, out chan<- prometheus.Metric) {
+	desc := describeMetric("group_lag", "Offsets between a group's commit and the high watermark.",
+		"node", "group", "topic", "partition")
+	for _, at := range positions {
+		if !utf8.ValidString(at.Group) { // A label must be.
+			at.Group = strconv.Quote(at.Group)
+		}
+		if at.Lag >= 0 {
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(at.Lag),
+				node, at.Group, at.Topic, strconv.Itoa(int(at.Partition)))
+		}
+	}
+}

@@ -1,0 +1,190 @@
+// Package nodes runs the nodes of one process: where they listen and keep their data, their start and end, and the
+// verbs that break them, age them and reset them.
+//
+//   - One verb changes the cluster at a time, and it returns only when clients can see its effect.
+//   - A node keeps its ports for as long as the Set is open, even while it is stopped.
+package nodes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/fault"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/network"
+)
+
+// Options describe the nodes.
+type Options struct {
+	Config    *config.Static // Of the first node. The others derive their ids, ports and folders from it.
+	Brokers   int
+	Ephemeral bool // Use a temporary folder, and skip syncs.
+	Logger    *slog.Logger
+	Events    slog.Handler // Gets the lines of the log from INFO up, whatever the level of Logger.
+}
+
+// Set is the nodes of this process. With one process per node, that is one node of the whole cluster.
+type Set struct {
+	options Options
+	logger  *slog.Logger // Writes to both the Logger and the Events of the options.
+	folder  *folder
+	ports   *network.Keeper
+	clock   clock.Wall
+	faults  fault.Set
+	nodes   []*node
+	ready   chan struct{}
+	failed  chan error
+
+	lastImage atomic.Pointer[metadata.Image]
+
+	turn   chan struct{} // Held by the verb that is changing the cluster.
+	ctx    context.Context
+	cancel context.CancelFunc
+	tasks  sync.WaitGroup
+}
+
+// Open chooses the data folder, and starts nothing yet. The caller must Close the set.
+func Open(o Options) (_ *Set, err error) {
+	if o.Brokers < 1 || o.Brokers > maxBrokers {
+		return nil, fmt.Errorf("the number of brokers is %d; it must be from 1 to %d", o.Brokers, maxBrokers)
+	}
+	if err := checkOwnPorts(o.Config.Broker(), o.Brokers); err != nil {
+		return nil, err
+	}
+	s := &Set{
+		options: o, logger: slog.New(slog.NewMultiHandler(o.Logger.Handler(), o.Events)), ports: network.NewKeeper(),
+		ready: make(chan struct{}), failed: make(chan error, 1), turn: make(chan struct{}, 1),
+	}
+	if s.folder, s.options.Config, err = openFolder(o.Config, o.Brokers, o.Ephemeral); err != nil {
+		return nil, err
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.logSettings()
+	if err := s.Time().loadSkips(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Set) logSettings() {
+	s.logger.Info("data folder " + s.folder.String())
+	for _, warning := range s.options.Config.Warnings() {
+		s.logger.Warn(warning)
+	}
+	if keys := s.options.Config.NoEffect(); len(keys) > 0 {
+		s.logger.Info("some settings have no effect in minikafka", "keys", keys)
+	}
+}
+
+// Answerer replies, for one broker, to a question from a node in another process.
+type Answerer func(ctx context.Context, b *broker.Broker, question []byte) ([]byte, error)
+
+// Start starts the nodes side by side, as each waits for a quorum. Clients are held until Admit.
+func (s *Set) Start(ctx context.Context, answer Answerer) error {
+	board := network.NewSwitchboard(s.ports)
+	for i := range int32(s.options.Brokers) {
+		s.nodes = append(s.nodes, &node{id: s.Settings().NodeID + i, brokerTap: board.NewTap(), voterTap: board.NewTap()})
+	}
+	configs, err := deriveConfigs(s.options.Config, s.nodes)
+	if err != nil {
+		return err
+	}
+	starts, ctx := errgroup.WithContext(ctx)
+	for i, n := range s.nodes {
+		starts.Go(func() (err error) {
+			if n.Node, err = broker.Start(ctx, s.brokerOptions(n, configs[i], answer)); err == nil {
+				s.tasks.Go(func() { s.watch(n) })
+			} else if errors.Is(err, context.DeadlineExceeded) {
+				err = fmt.Errorf("node %d could not register with a controller in time: the voters have elected none, "+
+					"or cannot be reached; on a busy machine, start fewer clusters at once: %w", n.id, err)
+			}
+			return err
+		})
+	}
+	return starts.Wait()
+}
+
+func (s *Set) brokerOptions(n *node, settings *config.Static, answer Answerer) broker.Options {
+	o := broker.Options{
+		Config: settings, Logger: s.options.Logger, FS: s.folder.fs, Clock: &s.clock, Raft: s.folder.raftStorage(),
+		Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(s.nodes) > 1, Faults: &s.faults,
+		Ready: s.ready, Events: s.options.Events.WithAttrs([]slog.Attr{slog.Int("node", int(n.id))}),
+	}
+	if o.Colocated {
+		o.Logger = o.Logger.With("node", n.id)
+	}
+	o.Report = func(ctx context.Context, question []byte) ([]byte, error) {
+		if s.Admits() {
+			if b := n.Broker(); b != nil {
+				return answer(ctx, b, question)
+			}
+		}
+		return nil, fmt.Errorf("node %d is not serving", n.id)
+	}
+	return o
+}
+
+func (s *Set) watch(n *node) {
+	select {
+	case err := <-n.Failed():
+		s.logger.Error("the node cannot go on: "+err.Error(), "node", n.id)
+		select {
+		case s.failed <- err:
+		default:
+		}
+	case <-s.ctx.Done():
+	}
+}
+
+// Admit lets clients in.
+func (s *Set) Admit() { close(s.ready) }
+
+// Admits reports whether Admit has been called.
+func (s *Set) Admits() bool {
+	select {
+	case <-s.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+// Failed delivers the reason why a node cannot go on.
+func (s *Set) Failed() <-chan error { return s.failed }
+
+// Close ends the verb in progress, stops every node cleanly, and removes an ephemeral folder. Call it once.
+func (s *Set) Close() error {
+	s.cancel()
+	s.turn <- struct{}{}
+	s.ports.Close()
+	var stops errgroup.Group
+	for _, n := range s.nodes {
+		stops.Go(func() error { return s.closeNode(n) })
+	}
+	err := stops.Wait()
+	s.tasks.Wait()
+	return errors.Join(err, s.folder.close())
+}
+
+func (s *Set) closeNode(n *node) error {
+	defer n.voterTap.Release()
+	switch {
+	case n.Node == nil:
+		return nil
+	case len(s.nodes) == 1: // Any other nodes are in other processes, and go on.
+		n.HandOver(context.Background())
+	}
+	if s.folder.ephemeral {
+		return n.Kill()
+	}
+	return n.Close()
+}

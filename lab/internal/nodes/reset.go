@@ -1,0 +1,84 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/protocol/record"
+	"github.com/minikafka/minikafka/replication"
+)
+
+// Reset returns the cluster to how it started, on the same ports. It removes topics, groups, transactions, dynamic
+// settings, faults and skipped time, and mends every node. Users and ACLs stay.
+func (s *Set) Reset(ctx context.Context) error {
+	return s.onAllNodes(ctx, "reset", func(ctx context.Context) error {
+		s.faults.Clear()
+		for _, n := range s.nodes {
+			n.heal()
+			n.ResetLogLevels()
+			if err := n.start(); err != nil {
+				return err
+			}
+		}
+		if err := s.startWaitingBrokers(ctx); err != nil {
+			return err
+		}
+		if err := s.nodes[0].Broker().Member().Reset(ctx); err != nil {
+			return err
+		}
+		if len(s.clock.Skips()) > 0 {
+			if err := s.Time().setSkips(nil); err != nil {
+				return err
+			}
+		}
+		return s.awaitStable(ctx)
+	})
+}
+
+// EmptyTopics deletes every record of the users' topics, compacted ones too, and changes nothing else.
+// Offsets are not rewound, so connected clients carry on.
+func (s *Set) EmptyTopics(ctx context.Context) error {
+	return s.onAllNodes(ctx, "reset", func(ctx context.Context) error {
+		leaders, err := s.userLeaders()
+		if err != nil {
+			return err
+		}
+		for _, p := range leaders {
+			// Records that have yet to be committed would otherwise turn up afterwards.
+			if err := p.AwaitCommit(ctx, replication.AnyEpoch, p.Log().Offsets().End); err != nil {
+				return refusal.Conflictf("%s has records that are not committed; mend its replicas first: %v", p, err)
+			}
+		}
+		starts := make([]record.Offset, len(leaders))
+		for i, p := range leaders {
+			if starts[i], err = p.Trim(record.NoOffset); err != nil {
+				return fmt.Errorf("%s: %w", p, err)
+			}
+		}
+		for _, n := range s.nodes {
+			if b := n.Broker(); b != nil {
+				err = errors.Join(err, b.Store().Checkpoint())
+			}
+		}
+		return errors.Join(err, s.awaitFollowers(ctx))
+	})
+}
+
+func (s *Set) userLeaders() (leaders []*replication.Partition, err error) {
+	for _, t := range s.Metadata().SortedTopics() {
+		if metadata.IsInternal(t.Name) {
+			continue
+		}
+		for i, state := range t.Partitions {
+			p := s.replica(state.Leader, t.Name, int32(i))
+			if p == nil {
+				return nil, refusal.Conflictf("%s-%d has no leader; start one of the brokers %v first", t.Name, i, state.Replicas)
+			}
+			leaders = append(leaders, p)
+		}
+	}
+	return leaders, nil
+}

@@ -1,0 +1,155 @@
+package nodes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/log"
+)
+
+const (
+	skipsFile = "minikafka-skips.json"
+
+	// Every age is a sum over the skips, so their number is bounded, and their total stays far from overflowing.
+	maxSkips   = 10_000
+	maxSkipped = 200 * 365 * 24 * time.Hour
+)
+
+// Time ages what the nodes hold, and runs their background work on demand.
+type Time struct{ set *Set }
+
+// Time returns the verbs that deal with time.
+func (s *Set) Time() Time { return Time{s} }
+
+// Skipped is the total of all skips.
+func (t Time) Skipped() (total time.Duration) {
+	for _, skip := range t.set.clock.Skips() {
+		total += skip.By
+	}
+	return total
+}
+
+// Advance makes everything that exists older by d, and returns what retention and compaction then did.
+func (t Time) Advance(ctx context.Context, d time.Duration) (events []api.Event, err error) {
+	err = t.set.onAllNodes(ctx, "advance", func(ctx context.Context) error {
+		switch {
+		case d <= 0:
+			return refusal.Invalidf("cannot advance by %v; time only moves forward", api.Duration(d))
+		case d > maxSkipped-t.Skipped() || len(t.set.clock.Skips()) == maxSkips:
+			return refusal.Conflictf("time can be skipped %d times and by 200 years in all; reset the cluster to skip more", maxSkips)
+		}
+		// Work that is due comes first, so that a tombstone has its stamp before the time in which it expires.
+		before, err := t.runDue(ctx)
+		if err != nil {
+			return err
+		}
+		if err := t.setSkips(append(slices.Clone(t.set.clock.Skips()), clock.NewSkip(d))); err != nil {
+			return err
+		}
+		t.set.logger.Info(fmt.Sprintf("lab: everything is %v older", api.Duration(d)))
+		after, err := t.runDue(ctx)
+		events = append(slices.DeleteFunc(before, func(e api.Event) bool { return e.Action == string(log.Kept) }), after...)
+		return err
+	})
+	return events, err
+}
+
+func (t Time) setSkips(skips []clock.Skip) error {
+	if !t.set.folder.ephemeral {
+		if err := t.set.folder.save(skipsFile, skips); err != nil {
+			return err
+		}
+	}
+	t.set.clock.SetSkips(skips)
+	return nil
+}
+
+func (t Time) loadSkips() error {
+	var skips []clock.Skip
+	err := t.set.folder.load(skipsFile, &skips)
+	t.set.clock.SetSkips(skips)
+	return err
+}
+
+// runDue begins with the coordinators, because a transaction that times out lets compaction go further.
+func (t Time) runDue(ctx context.Context) ([]api.Event, error) {
+	for _, n := range t.set.nodes {
+		if b := n.healthy(); b != nil {
+			if err := b.Expire(ctx); err != nil { // Below min.insync.replicas, say. The logs can age all the same.
+				t.set.logger.Warn("lab: some offsets or transactions could not expire: "+err.Error(), "node", n.id)
+			}
+		}
+	}
+	return t.onEveryBroker(ctx, func(b *broker.Broker) ([]log.Event, error) { return b.Store().RunDue(ctx) })
+}
+
+func (t Time) onEveryBroker(ctx context.Context, do func(*broker.Broker) ([]log.Event, error)) ([]api.Event, error) {
+	if err := t.set.awaitFollowers(ctx); err != nil {
+		return nil, err
+	}
+	events := []api.Event{}
+	for _, n := range t.set.nodes {
+		b := n.Broker()
+		if b == nil {
+			continue
+		}
+		done, err := do(b)
+		for _, e := range done {
+			events = append(events, api.Event{
+				Node: n.id, Action: string(e.Action), Topic: e.Topic, Partition: e.Partition, Reason: e.Reason,
+				BaseOffset: int64(e.BaseOffset), NextOffset: int64(e.NextOffset), SizeBytes: e.SizeBytes,
+			})
+		}
+		if err != nil {
+			return events, fmt.Errorf("node %d: %w", n.id, err)
+		}
+	}
+	return events, nil
+}
+
+// Roll closes the active segment of every replica of a topic, unless it is empty.
+func (t Time) Roll(ctx context.Context, topic string) ([]api.Event, error) {
+	return t.onEveryLog(ctx, "roll", topic, func(_ context.Context, l *log.Log) ([]log.Event, error) {
+		return l.Roll()
+	})
+}
+
+// Compact rolls and compacts a topic now, whatever its dirty ratio and minimum lag.
+func (t Time) Compact(ctx context.Context, topic string) ([]api.Event, error) {
+	return t.onEveryLog(ctx, "compact", topic, func(ctx context.Context, l *log.Log) ([]log.Event, error) {
+		if !l.Config().Compact {
+			return nil, refusal.Conflictf("the cleanup.policy of %s does not include compact; "+
+				"change it with minikafka topic alter %[1]s --config cleanup.policy=compact", topic)
+		}
+		return l.Compact(ctx)
+	})
+}
+
+func (t Time) onEveryLog(ctx context.Context, verb, topic string,
+	do func(context.Context, *log.Log) ([]log.Event, error),
+) (events []api.Event, err error) {
+	err = t.set.onAllNodes(ctx, verb, func(ctx context.Context) error {
+		found, err := refusal.FindTopic(t.set.Metadata(), topic)
+		if err != nil {
+			return err
+		}
+		events, err = t.onEveryBroker(ctx, func(b *broker.Broker) (all []log.Event, err error) {
+			for i := range found.Partitions {
+				if p, absent := b.View().Local(found, int32(i)); absent == nil && err == nil {
+					var done []log.Event
+					done, err = do(ctx, p.Log())
+					all = append(all, done...)
+				}
+			}
+			return all, err
+		})
+		return err
+	})
+	return events, err
+}

@@ -1,0 +1,54 @@
+package page
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/api"
+)
+
+type clusterPage struct {
+	frame
+	Disk     api.DiskReport // Empty while no broker runs.
+	Topics   Paged[api.TopicDisk]
+	Troubled Paged[partitionRow]
+	Events   []Event
+}
+
+func (clusterPage) Heading() (template, title string) { return "cluster", "Cluster" }
+
+func (s *site) clusterPage(r *http.Request) (Content, error) {
+	const eventsShown, troubledShown, topicsShown = 40, 6, 20
+	p := clusterPage{frame: s.frame(r.Context()), Events: Events(s.reports.Events(r.Context()), "", eventsShown)}
+	if disk, err := s.reports.Disk(r.Context()); err == nil {
+		p.Disk = *disk
+	}
+	var troubled []partitionRow
+	for _, status := range p.Partitions {
+		if row := (partitionRow{PartitionStatus: status}); row.Trouble() != "" {
+			troubled = append(troubled, row)
+		}
+	}
+	slices.SortStableFunc(troubled, func(a, b partitionRow) int { return a.rank() - b.rank() })
+	p.Troubled = Paginate(troubled, troubledShown, r.URL.Query(), "trouble")
+	p.Topics = Paginate(p.Disk.Topics, topicsShown, r.URL.Query(), "topics")
+	return p, nil
+}
+
+// rank puts the worst first, and among equals the user's own topics.
+func (p partitionRow) rank() int {
+	rank := 2 * slices.Index([]string{offline, underMinISR, refusingWrites, underReplicated}, p.Trouble())
+	if metadata.IsInternal(p.Topic) {
+		rank++
+	}
+	return rank
+}
+
+// DiskOf is nil for a node that did not answer.
+func (p clusterPage) DiskOf(id int32) *api.NodeDisk {
+	if i := slices.IndexFunc(p.Disk.Nodes, func(n api.NodeDisk) bool { return n.Node == id }); i >= 0 {
+		return &p.Disk.Nodes[i]
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package refusal
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+)
+
+// FindTopic looks a topic up, or lists those that there are.
+func FindTopic(image *metadata.Image, name string) (*metadata.Topic, error) {
+	const maxListed = 50
+	if t := image.Topics[name]; t != nil {
+		return t, nil
+	}
+	names := slices.Sorted(maps.Keys(image.Topics))
+	switch {
+	case len(names) == 0:
+		return nil, NotFoundf("there is no topic %q, nor any other; create one with minikafka topic create", name)
+	case len(names) > maxListed:
+		names = append(names[:maxListed], fmt.Sprintf("and %d more", len(names)-maxListed))
+	}
+	return nil, NotFoundf("there is no topic %q; choose from %s", name, strings.Join(names, ", "))
+}
+
+// CheckPartition refuses a partition that the topic lacks.
+func CheckPartition(t *metadata.Topic, index int32) error {
+	if t.Partition(index) == nil {
+		return NotFoundf("topic %s has no partition %d; choose from 0 to %d", t.Name, index, len(t.Partitions)-1)
+	}
+	return nil
+}
+
+// Choose finds a choice by its name, in any case, or lists them all.
+func Choose[T any](what, name string, choices []T, nameOf func(T) string) (choice T, err error) {
+	if i := slices.IndexFunc(choices, func(c T) bool { return strings.EqualFold(nameOf(c), name) }); i >= 0 {
+		return choices[i], nil
+	}
+	names := make([]string, len(choices))
+	for i, c := range choices {
+		names[i] = nameOf(c)
+	}
+	slices.SortFunc(names, cmp.Compare)
+	return choice, Invalidf("there is no %s %q; choose from %s", what, name, strings.Join(names, ", "))
+}

@@ -1,0 +1,326 @@
+// Code generated from lab/internal/api by "go test ./lab/internal/api -update". DO NOT EDIT.
+
+package lab
+
+import (
+	"time"
+
+	"github.com/minikafka/minikafka/log"
+)
+
+// ConfigReport is the settings in force, for the brokers or for one topic. Brokers may have different defaults, so
+// even a topic's are listed by node.
+type ConfigReport struct {
+	Topic string       `json:"topic,omitempty"`
+	Nodes []NodeConfig `json:"nodes"`
+	Remarks
+}
+
+// NodeConfig is the settings as one broker resolves them, by key.
+type NodeConfig struct {
+	Node   int32         `json:"node"`
+	Values []ConfigValue `json:"values"`
+}
+
+// ConfigValue is one key. A secret has no value here, nor in its settings.
+type ConfigValue struct {
+	Key       string    `json:"key"`
+	Value     string    `json:"value"` // In the key's own unit.
+	Secret    bool      `json:"secret,omitempty"`
+	NoEffect  bool      `json:"noEffect,omitempty"` // minikafka accepts the key and does nothing with it.
+	Setting   Setting   `json:"setting"`            // What decides, as it was spelt.
+	Overrides []Setting `json:"overrides"`          // What that beats, strongest first.
+}
+
+// Setting is one value in one layer of the configuration, under the key and in the unit that it was given in.
+type Setting struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Source string `json:"source"` // topic, broker, cluster, static or default.
+	From   string `json:"from"`   // The same for people, with the file and line: "server.properties:12".
+}
+
+// DiskReport is where the bytes are. Each list has its largest first, and sizes count segments but not their indexes.
+type DiskReport struct {
+	SizeBytes int64       `json:"sizeBytes"`
+	Topics    []TopicDisk `json:"topics"`
+	Nodes     []NodeDisk  `json:"nodes"`
+	Remarks
+}
+
+// TopicDisk is one topic, with all its replicas.
+type TopicDisk struct {
+	Topic               string `json:"topic"`
+	SizeBytes           int64  `json:"sizeBytes"`
+	AwaitingUnlinkBytes int64  `json:"awaitingUnlinkBytes"` // In .deleted files, and not part of SizeBytes.
+	// Skew is the largest partition over the average one: 1 if they are even, or empty.
+	Skew float64 `json:"skew"`
+	// MaxBytes is the most that it can grow to: retention.bytes plus a segment, for each replica of each partition.
+	// It is -1 if no size limits the topic.
+	MaxBytes   int64           `json:"maxBytes"`
+	Partitions []PartitionDisk `json:"partitions"`
+}
+
+// PartitionDisk is one partition, with all its replicas.
+type PartitionDisk struct {
+	Partition int32         `json:"partition"`
+	SizeBytes int64         `json:"sizeBytes"`
+	Replicas  []ReplicaDisk `json:"replicas"`
+}
+
+// ReplicaDisk is one node's copy of a partition.
+type ReplicaDisk struct {
+	Node                int32 `json:"node"`
+	SizeBytes           int64 `json:"sizeBytes"`
+	AwaitingUnlinkBytes int64 `json:"awaitingUnlinkBytes"`
+	Segments            int   `json:"segments"`
+}
+
+// NodeDisk is one broker.
+type NodeDisk struct {
+	Node       int32    `json:"node"`
+	SizeBytes  int64    `json:"sizeBytes"`
+	UsedBytes  int64    `json:"usedBytes"`  // With the .deleted files: what counts against MaxBytes.
+	MaxBytes   int64    `json:"maxBytes"`   // minikafka.disk.max.bytes, or -1.
+	FullPolicy string   `json:"fullPolicy"` // minikafka.disk.full.policy
+	Folders    []Volume `json:"folders"`
+}
+
+// Volume is a data folder, and the filesystem that holds it.
+type Volume struct {
+	Path       string `json:"path"`
+	FreeBytes  int64  `json:"freeBytes"`
+	TotalBytes int64  `json:"totalBytes"`
+}
+
+// Duration is a time.Duration that is written as text such as 500ms, 90m, 8d or 1w2d12h.
+type Duration time.Duration
+
+// Event is something that a verb had done to a run of segments, with the reason.
+type Event struct {
+	Node int32 `json:"node"`
+	// Action is rolled, deleted, unlinked, compacted, or kept for a segment that a future timestamp spared.
+	Action     string `json:"action"`
+	Topic      string `json:"topic"`
+	Partition  int32  `json:"partition"`
+	BaseOffset int64  `json:"baseOffset"`
+	NextOffset int64  `json:"nextOffset"`
+	SizeBytes  int64  `json:"sizeBytes"`
+	Reason     string `json:"reason"`
+}
+
+// ExplainOptions narrow or vary an explanation. The zero value explains a whole topic as it is.
+type ExplainOptions struct {
+	// Partitions are those to explain. None means all.
+	Partitions []int32
+	// With are topic settings to suppose, on top of those in force. Nothing is changed.
+	With map[string]string
+}
+
+// Explanation says why each segment of a topic is still on the disk.
+type Explanation struct {
+	Topic    string               `json:"topic"`
+	Replicas []ReplicaExplanation `json:"replicas"` // By partition, each with its leader first.
+	Effect   *Effect              `json:"effect,omitempty"`
+	Remarks
+}
+
+// ReplicaExplanation is one node's copy of a partition.
+type ReplicaExplanation struct {
+	Partition        int32     `json:"partition"`
+	Node             int32     `json:"node"`
+	Leader           bool      `json:"leader"`
+	StartOffset      int64     `json:"startOffset"`
+	LastStableOffset int64     `json:"lastStableOffset"`
+	HighWatermark    int64     `json:"highWatermark"`
+	EndOffset        int64     `json:"endOffset"`
+	SizeBytes        int64     `json:"sizeBytes"`
+	DueBelowOffset   int64     `json:"dueBelowOffset"` // Where the log will start after the next check.
+	DueBytes         int64     `json:"dueBytes"`       // What that check will delete.
+	Segments         []Segment `json:"segments"`       // Those that wait as .deleted come first.
+}
+
+// Segment is one segment file, and what keeps it.
+type Segment struct {
+	BaseOffset      int64 `json:"baseOffset"`
+	NextOffset      int64 `json:"nextOffset"`
+	SizeBytes       int64 `json:"sizeBytes"`
+	NewestTimestamp int64 `json:"newestTimestamp"` // -1 if it is empty.
+	AgeMs           int64 `json:"ageMs"`           // Of its newest record, with skipped time; negative in the future.
+	Active          bool  `json:"active"`
+
+	Reasons []log.Reason `json:"reasons"`
+	Causes  []Cause      `json:"causes"` // One for each reason.
+	// Next is what will happen to it if nothing more is written or changed, and By is when at the latest.
+	Next log.Action `json:"next,omitempty"`
+	By   time.Time  `json:"by,omitzero"`
+}
+
+// Cause is one reason as it applies to one segment.
+type Cause struct {
+	Reason  log.Reason `json:"reason"`
+	Detail  string     `json:"detail"`
+	Setting Setting    `json:"setting,omitzero"` // The one that decides.
+	Sooner  string     `json:"sooner,omitempty"` // What would make the segment go sooner.
+}
+
+// Effect is what retention would delete at its next check under [ExplainOptions.With].
+type Effect struct {
+	With       map[string]string `json:"with"`
+	FreedBytes int64             `json:"freedBytes"` // On all nodes together.
+	Losses     []Loss            `json:"losses"`
+}
+
+// Loss is the offsets of one partition that a group has not read, and then never would.
+type Loss struct {
+	Group      string `json:"group"`
+	Partition  int32  `json:"partition"`
+	FromOffset int64  `json:"fromOffset"`
+	Unread     int64  `json:"unread"`
+}
+
+// What a Fault may drop.
+const (
+	DropRequest  = "request"  // The connection closes instead of the work.
+	DropResponse = "response" // The work is done, and then the connection closes.
+)
+
+// Fault makes clients' requests of one API fail, wait or vanish. Traffic between nodes is spared.
+type Fault struct {
+	API string `json:"api"` // As Kafka names it: Produce, Fetch, OffsetCommit…
+
+	// What happens. A delay may go with an error or a drop.
+	Error string   `json:"error,omitempty"` // Such as NOT_LEADER_OR_FOLLOWER. It replaces the work on what matches.
+	Delay Duration `json:"delay,omitempty"`
+	Drop  string   `json:"drop,omitempty"`
+
+	// Which requests it hits. Each filter that is left out matches all.
+	Node      *int32 `json:"node,omitempty"`
+	Topic     string `json:"topic,omitempty"`
+	Partition *int32 `json:"partition,omitempty"`
+	Group     string `json:"group,omitempty"`
+	ClientID  string `json:"clientId,omitempty"`
+	Count     int    `json:"count,omitempty"` // How many; 0 is all, until the faults are cleared.
+
+	// AddFault and Faults fill these in.
+	ID   int `json:"id"`
+	Hits int `json:"hits"`
+}
+
+// Record is one message. A nil Key or Value is null; a null value is a tombstone.
+type Record struct {
+	Key     Bytes    `json:"key"`
+	Value   Bytes    `json:"value"`
+	Headers []Header `json:"headers,omitempty"`
+	// TimestampMs is in Unix milliseconds. Produce takes nil for now.
+	TimestampMs *int64 `json:"timestampMs,omitempty"`
+	// Partition is chosen by Produce if it is nil: by the key's hash, as Java's producer does, and in turn without one.
+	Partition *int32 `json:"partition,omitempty"`
+	// Offset is set by Consume.
+	Offset int64 `json:"offset"`
+}
+
+// Header travels beside a record's key and value.
+type Header struct {
+	Key   string `json:"key"`
+	Value Bytes  `json:"value"`
+}
+
+// Bytes is a key or a value. In JSON it is null, a string, or {"base64": "…"} if it is not UTF-8.
+type Bytes []byte
+
+// Written says where the records for one partition went.
+type Written struct {
+	Partition  int32 `json:"partition"`
+	BaseOffset int64 `json:"baseOffset"`
+	Count      int   `json:"count"`
+}
+
+// Selection picks records of a topic. The zero value is all of them.
+type Selection struct {
+	Partition *int32
+	Offset    int64 // Where to begin in each partition, if it still has that offset.
+	Max       int   // How many; 0 is no limit.
+}
+
+// Remarks end every report.
+type Remarks struct {
+	Warnings []Warning `json:"warnings"`
+	// SilentNodes are brokers that are stopped or did not answer, and whose part of the report is missing.
+	SilentNodes []int32 `json:"silentNodes,omitempty"`
+}
+
+// Warning is one of the classic mistakes with retention, seen on a topic.
+type Warning struct {
+	Code    log.Mistake `json:"code"`
+	Topic   string      `json:"topic"`
+	Group   string      `json:"group,omitempty"`
+	Message string      `json:"message"`
+}
+
+// Status is the state of the cluster's nodes and partitions.
+type Status struct {
+	ClusterID  string            `json:"clusterId"`
+	Controller int32             `json:"controller"` // -1 if there is none.
+	Skipped    Duration          `json:"skipped"`
+	Nodes      []NodeStatus      `json:"nodes"`
+	Partitions []PartitionStatus `json:"partitions"`
+}
+
+// State is what has become of a broker or a voter.
+type State string
+
+// The states. Of a node in another process, only running, stopped and silent can be told, if that.
+const (
+	Running  State = "running"
+	Stopped  State = "stopped"
+	Starting State = "starting" // It waits for a quorum.
+	Paused   State = "paused"
+	Isolated State = "isolated"
+	Lagging  State = "lagging"
+	Silent   State = "silent"
+	Unknown  State = "unknown"
+)
+
+// NodeStatus is one node. The state of a role that it lacks is empty.
+type NodeStatus struct {
+	ID      int32  `json:"id"`
+	Address string `json:"address,omitempty"` // As advertised.
+	Broker  State  `json:"broker,omitempty"`
+	Fenced  bool   `json:"fenced"` // The controller lets it neither lead nor be in an ISR.
+	Voter   State  `json:"voter,omitempty"`
+}
+
+// PartitionStatus is one partition. Its offsets are -1 if no leader could be asked.
+type PartitionStatus struct {
+	Topic       string  `json:"topic"`
+	Partition   int32   `json:"partition"`
+	Leader      int32   `json:"leader"` // -1 if it is offline.
+	LeaderEpoch int32   `json:"leaderEpoch"`
+	Replicas    []int32 `json:"replicas"`
+	ISR         []int32 `json:"isr"`
+	Eligible    []int32 `json:"eligible"`
+	MinISR      int     `json:"minIsr"`
+
+	HighWatermark int64 `json:"highWatermark"`
+	EndOffset     int64 `json:"endOffset"`
+	// Lag is how many offsets each follower is behind, by node id. One that has not fetched from this leader is left out.
+	Lag map[int32]int64 `json:"lag"`
+	// Problem says why it is offline or refuses writes, and what would mend that.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Topic describes a topic. When one is created, a zero count stands for the broker's default.
+type Topic struct {
+	Name              string            `json:"name"`
+	Partitions        int32             `json:"partitions,omitempty"`
+	ReplicationFactor int16             `json:"replicationFactor,omitempty"`
+	Configs           map[string]string `json:"configs,omitempty"` // Its overrides, such as retention.ms.
+}
+
+// TopicChange is a change to a topic. Whatever is left out stays as it is.
+type TopicChange struct {
+	Partitions int32             `json:"partitions,omitempty"` // The new number, which can only grow.
+	Set        map[string]string `json:"set,omitempty"`
+	Unset      []string          `json:"unset,omitempty"` // Overrides to remove.
+}
