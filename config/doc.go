@@ -8,4 +8,6 @@
 //   - Values are checked on the way in, so resolving cannot fail.
 //   - Nothing here changes once it is built. Do not write to a struct, slice or map that this package returns.
 //   - A secret is never part of a [Setting], an [Entry], a warning or an error.
+//
+// Programs that embed a broker use package lab, and need only [Load] or [New] from here, for its Options.Config.
 package config

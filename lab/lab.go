@@ -128,6 +128,9 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	}); err != nil {
 		return err
 	}
+	if err := c.nodes.CheckNoClash("--http", c.http.Addr); err != nil {
+		return err
+	}
 	if err := c.nodes.Start(ctx, c.inspector.Answer); err != nil {
 		return err
 	}

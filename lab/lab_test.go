@@ -54,13 +54,18 @@ func TestAFailedStartSaysWhy(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer taken.Close()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err = errors.Join(err, free.Close()); err != nil {
+		t.Fatal(err)
+	}
+	own := free.Addr().(*net.TCPAddr).Port
 	for want, o := range map[string]lab.Options{
 		"from 1 to 50":     {Brokers: -1},
 		"log.retention.ms": {Settings: map[string]string{"log.retention.ms": "1d"}},
 		"--brokers 3":      {Topics: []lab.Topic{{Name: "orders", ReplicationFactor: 3}}},
 		"no spaces":        {Brokers: 3, Topics: []lab.Topic{{Name: "no spaces"}}},
-		"broker 2 would both take port 9001": {Brokers: 3, Settings: map[string]string{
-			"listeners": "PLAINTEXT://localhost:9000", "minikafka.http.listener": "127.0.0.1:9001",
+		"broker 2 would both take port": {Brokers: 3, Settings: map[string]string{
+			"listeners": fmt.Sprint("PLAINTEXT://localhost:", own-1), "minikafka.http.listener": free.Addr().String(),
 		}},
 		"in use": {Settings: map[string]string{"listeners": "PLAINTEXT://" + taken.Addr().String()}},
 	} {

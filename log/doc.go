@@ -11,4 +11,6 @@
 //
 // The rules are pure functions of a snapshot, in roll.go, retention.go and compaction.go. The background work acts on
 // what they decide, and [Log.Explain] reports the same decision.
+//
+// Programs that embed a broker use package lab. This one is exported to be read.
 package log

@@ -5,6 +5,8 @@
 //	response: size:int32 correlationId:int32 [tags] body
 //
 // Every length read off the wire is checked before memory is taken for it.
+//
+// Programs that embed a broker use package lab. This one is exported to be read.
 package protocol
 
 import (

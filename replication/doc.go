@@ -11,4 +11,6 @@
 //   - A follower cuts its log only where the leader's epochs say that they differ, never at the high watermark.
 //
 // A single node runs the same code with one voter, and calls it directly.
+//
+// Programs that embed a broker use package lab. This one is exported to be read.
 package replication

@@ -14,7 +14,7 @@ import (
 
 const module = "github.com/minikafka/minikafka/"
 
-// Each may import only itself and what comes before it.
+// From the lowest up. Each may import only itself and what comes before it.
 var layers = []string{
 	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/scram",
 	"log", "replication", "broker", "lab", "cmd",
@@ -59,7 +59,7 @@ func TestTheLabsTypesTakeOnlyNamesFromTheLog(t *testing.T) {
 	}
 }
 
-func TestPackagesImportOnlyWhatStandsAboveThem(t *testing.T) {
+func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil || !strings.Contains(string(out), module+"broker ") {
 		t.Fatalf("go list gave %.100q: %v", out, err)
@@ -73,7 +73,7 @@ func TestPackagesImportOnlyWhatStandsAboveThem(t *testing.T) {
 			raft := strings.Contains(imported, "hashicorp/raft") || strings.Contains(imported, "bbolt")
 			switch {
 			case layerOf(imported) > layerOf(pkg), strings.HasPrefix(imported, module+"integration"):
-				t.Errorf("%s imports %s, which stands below it", pkg, imported)
+				t.Errorf("%s imports %s, which is in a higher layer", pkg, imported)
 			case raft && pkg != module+"replication/internal/quorum":
 				t.Errorf("%s imports %s, which only package quorum may know", pkg, imported)
 			case reachesIntoNodes(pkg, imported):

@@ -3,6 +3,8 @@
 // A batch has the same bytes in a Produce request, in a segment file and in a Fetch response, so this package works
 // on those bytes in place. Nothing here trusts a length that it reads, and memory stays bounded however far a
 // compressed batch expands.
+//
+// Programs that embed a broker use package lab. This one is exported to be read.
 package record
 
 import (

@@ -32,8 +32,8 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := str2duration.ParseDuration(string(text))
 	if err != nil {
-		return refusal.Invalidf("%q is not a duration of up to 292 years; write a number and one of the units ms, s, m, h, d or w, "+
-			"such as 90m or 8d", text)
+		return refusal.Invalidf("%q is not a duration of up to 292 years; write a number and one of the units "+
+			"ms, s, m, h, d or w, such as 90m or 8d", text)
 	}
 	*d = Duration(parsed)
 	return nil

@@ -32,6 +32,7 @@ type Options struct {
 
 // Listener is the cluster's HTTP port. Its fields are empty if it is off.
 type Listener struct {
+	Addr  string // As bound.
 	URL   string // http://HOST:PORT
 	Token string // Empty if none is needed.
 
@@ -68,7 +69,7 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 		host = "localhost"
 	}
 	_, port, _ := net.SplitHostPort(socket.Addr().String())
-	l.URL = "http://" + net.JoinHostPort(host, port)
+	l.Addr, l.URL = socket.Addr().String(), "http://"+net.JoinHostPort(host, port)
 	ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	l.server = Serve(ctx, socket, l.guard(port, route(o)), o.Logger)
 	return l, nil

@@ -40,7 +40,8 @@ func nameTransactions(ctx context.Context, via *broker.Broker, x *api.Explanatio
 }
 
 // oldestOpenProducer finds the producer that holds a replica's last stable offset back.
-func oldestOpenProducer(ctx context.Context, via *broker.Broker, topic string, r *api.ReplicaExplanation) (int64, bool) {
+func oldestOpenProducer(ctx context.Context, via *broker.Broker, topic string, r *api.ReplicaExplanation,
+) (int64, bool) {
 	resp, err := via.Send(ctx, r.Node, &kmsg.DescribeProducersRequest{
 		Topics: []kmsg.DescribeProducersRequestTopic{{Topic: topic, Partitions: []int32{r.Partition}}},
 	})

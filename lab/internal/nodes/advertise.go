@@ -22,7 +22,8 @@ func (s *Set) Advertise(ctx context.Context, id int32, listener, addr string) er
 	host, portText, err := net.SplitHostPort(addr)
 	port, portErr := strconv.ParseUint(portText, 10, 16)
 	if err != nil || portErr != nil || port == 0 || !dialable(host) {
-		return refusal.Invalidf("%q is not an address that a client could dial; write HOST:PORT, such as localhost:32768", addr)
+		return refusal.Invalidf("%q is not an address that a client could dial; write HOST:PORT, such as localhost:32768",
+			addr)
 	}
 	return s.Exclusively(ctx, func(ctx context.Context) error {
 		n, err := s.node(id)

@@ -45,7 +45,8 @@ func (g Gateway) Send(ctx context.Context, id int32, req kmsg.Request) (kmsg.Res
 }
 
 // Read returns a partition's committed batches from an offset on, up to about maxBytes.
-func (g Gateway) Read(ctx context.Context, topic string, index int32, from record.Offset, maxBytes int) ([]byte, error) {
+func (g Gateway) Read(ctx context.Context, topic string, index int32, from record.Offset, maxBytes int,
+) ([]byte, error) {
 	b, err := g.set.servingBroker()
 	if err != nil {
 		return nil, err

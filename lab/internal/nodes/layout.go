@@ -122,18 +122,16 @@ func (s *Set) Addrs() []string {
 // Settings are those of the first node, before it is made one of several.
 func (s *Set) Settings() *config.Broker { return s.options.Config.Broker() }
 
-// checkOwnPorts refuses an HTTP port that one of the brokers is to have. Left to the bind, that would look like the
-// doing of another program. The default port needs no check, as the HTTP listener gives way there.
-func checkOwnPorts(settings *config.Broker, brokers int) error {
-	host, port, err := net.SplitHostPort(settings.HTTPListener)
-	if err != nil || port == "0" {
-		return nil //nolint:nilerr // The listener is off.
-	}
+// CheckNoClash refuses an address, which a flag has given to another listener of this process, if a broker is to have
+// it too. Left to the bind, that would look like the doing of another program.
+func (s *Set) CheckNoClash(flag, addr string) error {
+	host, port, _ := net.SplitHostPort(addr) // An empty address is that of a listener that is off.
+	settings, brokers := s.Settings(), s.options.Brokers
 	for i := range brokers {
 		for _, l := range shiftedListeners(settings.Listeners, i, brokers) {
 			if strconv.Itoa(l.Port) == port && mayShareAddress(host, l.Host) {
-				return fmt.Errorf("the HTTP listener and broker %d would both take port %s, as the ports of %d brokers count "+
-					"up from %d; choose another with --http or --port", settings.NodeID+int32(i), port, brokers, l.Port-i)
+				return fmt.Errorf("%s and broker %d would both take port %s, as the ports of %d brokers count up from %d; "+
+					"choose another with %[1]s or --port", flag, settings.NodeID+int32(i), port, brokers, l.Port-i)
 			}
 		}
 	}

@@ -57,9 +57,6 @@ func Open(o Options) (_ *Set, err error) {
 	if o.Brokers < 1 || o.Brokers > maxBrokers {
 		return nil, fmt.Errorf("the number of brokers is %d; it must be from 1 to %d", o.Brokers, maxBrokers)
 	}
-	if err := checkOwnPorts(o.Config.Broker(), o.Brokers); err != nil {
-		return nil, err
-	}
 	s := &Set{
 		options: o, logger: slog.New(slog.NewMultiHandler(o.Logger.Handler(), o.Events)), ports: network.NewKeeper(),
 		ready: make(chan struct{}), failed: make(chan error, 1), turn: make(chan struct{}, 1),

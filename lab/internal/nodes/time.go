@@ -42,7 +42,8 @@ func (t Time) Advance(ctx context.Context, d time.Duration) (events []api.Event,
 		case d <= 0:
 			return refusal.Invalidf("cannot advance by %v; time only moves forward", api.Duration(d))
 		case d > maxSkipped-t.Skipped() || len(t.set.clock.Skips()) == maxSkips:
-			return refusal.Conflictf("time can be skipped %d times and by 200 years in all; reset the cluster to skip more", maxSkips)
+			return refusal.Conflictf("time can be skipped %d times and by 200 years in all; "+
+				"reset the cluster to skip more", maxSkips)
 		}
 		// Work that is due comes first, so that a tombstone has its stamp before the time in which it expires.
 		before, err := t.runDue(ctx)
