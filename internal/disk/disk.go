@@ -72,6 +72,12 @@ func IsFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, errDiskFull) || errors.Is(err, errQuota)
 }
 
+// IsOutOfDescriptors reports whether err says that too many files and sockets are open. That says nothing against the
+// disk, and passes when some are closed.
+func IsOutOfDescriptors(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
+}
+
 // ReadFile returns the whole of a file.
 func ReadFile(fsys FS, name string) ([]byte, error) {
 	f, err := fsys.Open(name)

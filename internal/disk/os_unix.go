@@ -5,6 +5,7 @@ package disk
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -42,6 +43,18 @@ func space(dir string) (Space, error) {
 	if err := unix.Statfs(dir, &s); err != nil {
 		return Space{}, &fs.PathError{Op: "statfs", Path: dir, Err: err}
 	}
-	blockBytes := uint64(s.Bsize)
-	return Space{TotalBytes: int64(s.Blocks * blockBytes), FreeBytes: int64(s.Bavail * blockBytes)}, nil
+	return spaceOf(&s), nil
+}
+
+func spaceOf(s *unix.Statfs_t) Space {
+	return Space{TotalBytes: int64(s.Blocks * blockBytes(s)), FreeBytes: int64(s.Bavail * blockBytes(s))}
+}
+
+// MaxDescriptors is how many files and sockets the process may have open: ulimit -n.
+func MaxDescriptors() int {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
+		return math.MaxInt32
+	}
+	return int(min(limit.Cur, math.MaxInt32))
 }

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"io/fs"
+	"math"
 	"os"
 
 	"golang.org/x/sys/windows"
@@ -43,3 +44,6 @@ func space(dir string) (Space, error) {
 	}
 	return Space{TotalBytes: int64(total), FreeBytes: int64(free)}, nil
 }
+
+// MaxDescriptors is how many files and sockets the process may have open. Windows sets no limit that matters.
+func MaxDescriptors() int { return math.MaxInt32 }
