@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/logging"
@@ -67,9 +65,8 @@ type serveCommand struct {
 
 // Run serves until a signal comes.
 func (s *serveCommand) Run(ctx context.Context) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilStopped(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 	o, logOutput, err := s.options(s.File, s.LogLevel)
 	if err != nil {
 		return err
