@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 
@@ -19,9 +18,6 @@ import (
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/replication"
 )
-
-// raftFolder holds the voter's files, inside metadata.log.dir.
-const raftFolder = "__cluster_metadata-raft"
 
 // Options describe a node. Only Config is required.
 type Options struct {
@@ -105,7 +101,25 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if err := n.StartVoter(); err != nil {
 		return err
 	}
-	return n.StartBroker(ctx)
+	return n.unlessFailed(ctx, n.StartBroker)
+}
+
+// unlessFailed runs a step that may wait for a quorum, and ends it with the reason if the voter gives up meanwhile.
+func (n *Node) unlessFailed(ctx context.Context, step func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	failure := make(chan error, 1)
+	go func() {
+		defer cancel()
+		select {
+		case err := <-n.failed:
+			failure <- err
+		case <-ctx.Done():
+			failure <- nil
+		}
+	}()
+	err := step(ctx)
+	cancel()
+	return cmp.Or(<-failure, err)
 }
 
 func (n *Node) networkOf(l config.Listener) network.Network {
@@ -116,16 +130,10 @@ func (n *Node) networkOf(l config.Listener) network.Network {
 }
 
 func (n *Node) openRaft() (err error) {
-	if n.raft != nil {
-		return nil
+	if n.raft == nil {
+		n.raft, err = replication.OpenNodeRaftStorage(n.options.FS, n.Config(), n.folders, n.named("controller"))
 	}
-	parent := n.Config().MetadataLogDir
-	dir := filepath.Join(parent, raftFolder)
-	_, missing := n.options.FS.Stat(dir)
-	if n.raft, err = replication.OpenRaftStorage(dir); err != nil || missing == nil {
-		return err
-	}
-	return errors.Join(n.options.FS.SyncDir(dir), n.options.FS.SyncDir(parent))
+	return err
 }
 
 // Config is the node's settings as it started.

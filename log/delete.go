@@ -48,7 +48,7 @@ func (l *Log) deleteOldest(reasons []string) (events []Event, err error) {
 	}
 	if l.unsynced.folder && len(reasons) == len(l.segments)-1 {
 		// The active segment's name is about to be all that remembers the log's end.
-		if err := l.fs().SyncDir(l.path); err != nil {
+		if err := l.syncFolder(); err != nil {
 			return nil, l.fail(err)
 		}
 	}

@@ -1,6 +1,7 @@
 package log
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -24,6 +25,14 @@ func (u *unsynced) add(path string) {
 	if u.folder = true; !slices.Contains(u.files, path) {
 		u.files = append(u.files, path)
 	}
+}
+
+// restore takes back what a sync was to cover, and did not.
+func (u *unsynced) restore(taken unsynced) {
+	for _, path := range taken.files {
+		u.add(path)
+	}
+	u.folder, u.parent = u.folder || taken.folder, u.parent || taken.parent
 }
 
 func (l *Log) needsSync() bool {
@@ -59,7 +68,14 @@ func (l *Log) flush() error {
 	if err := work.run(l); err != nil {
 		l.writeMu.Lock()
 		defer l.writeMu.Unlock()
-		return l.fail(err)
+		if !disk.IsOutOfDescriptors(err) {
+			return l.fail(err)
+		}
+		l.unsynced.restore(work.unsynced) // No sync was refused, so the pages are all still there.
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.flushSoon()
+		return storageError(err)
 	}
 	return nil
 }
@@ -91,16 +107,20 @@ func (l *Log) beginFlush() (flushWork, error) {
 func (w flushWork) run(l *Log) error {
 	var syncs errgroup.Group // Side by side, they share the filesystem's commits.
 	syncs.SetLimit(parallelSyncs)
-	for _, path := range w.files {
-		syncs.Go(func() error { return syncFile(l.fs(), path) })
+	results := make([]error, len(w.files)+len(w.segments))
+	for i, path := range w.files {
+		syncs.Go(func() error {
+			results[i] = syncFile(l.fs(), path)
+			return nil
+		})
 	}
-	var err error
-	for _, s := range w.segments {
+	for i, s := range w.segments {
 		if failed := disk.IgnoreMissing(s.sync()); !errors.Is(failed, handle.ErrRetired) {
-			err = errors.Join(err, failed)
+			results[len(w.files)+i] = failed
 		}
 	}
-	err = errors.Join(err, syncs.Wait())
+	_ = syncs.Wait() // They all return nil.
+	err := gravest(results)
 	if err == nil && w.folder {
 		err = disk.IgnoreMissing(l.fs().SyncDir(l.path))
 	}
@@ -117,6 +137,14 @@ func (w flushWork) run(l *Log) error {
 		l.store.alarms.recoveryPoints.ensure(l.store.config.Load().Log.CheckpointInterval)
 	}
 	return nil
+}
+
+// gravest picks a failure of the disk before a want of descriptors, which must not hide one.
+func gravest(results []error) error {
+	if i := slices.IndexFunc(results, func(err error) bool { return err != nil && !disk.IsOutOfDescriptors(err) }); i >= 0 {
+		return results[i]
+	}
+	return cmp.Or(results...)
 }
 
 func syncFile(fsys disk.FS, path string) error {
@@ -177,6 +205,11 @@ func (l *Log) close() error {
 	if l.failure != nil || !l.touched {
 		return l.failure
 	}
+	return l.store.insist(l.seal)
+}
+
+// seal needs flushMu and writeMu.
+func (l *Log) seal() error {
 	if err := l.dropLost(); err != nil || l.active() == nil {
 		return err
 	}
@@ -184,10 +217,12 @@ func (l *Log) close() error {
 		return err
 	}
 	work, err := l.beginFlush()
-	if err != nil {
-		return err
+	if err == nil {
+		if err = work.run(l); err != nil {
+			l.unsynced.restore(work.unsynced)
+		}
 	}
-	return work.run(l)
+	return err
 }
 
 // flushSoon asks for a sync that nothing waits for, late enough to cover a run of such changes. It needs mu.

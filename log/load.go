@@ -21,8 +21,10 @@ const (
 // listing is the base offsets in a log's folder, in order, by suffix.
 type listing map[string][]record.Offset
 
-func (l *Log) list() (listing, error) {
-	entries, err := l.fs().ReadDir(l.path)
+func (l *Log) list() (listing, error) { return listFolder(l.fs(), l.path) }
+
+func listFolder(fsys disk.FS, dir string) (listing, error) {
+	entries, err := fsys.ReadDir(dir)
 	files := listing{}
 	for _, e := range entries {
 		if len(e.Name) > offsetDigits && !e.IsDir {
@@ -45,10 +47,13 @@ func (f listing) has(base record.Offset, suffix string) bool {
 // load reads a log's folder. The marks hold what the checkpoints said. Nobody else knows of the log yet, so what it
 // calls needs no lock.
 func (l *Log) load(clean bool) error {
-	if data, err := disk.ReadFile(l.fs(), filepath.Join(l.path, metadataFile)); disk.IgnoreMissing(err) != nil {
+	l.hasFolder = true
+	data, err := disk.ReadFile(l.fs(), filepath.Join(l.path, metadataFile))
+	if disk.IgnoreMissing(err) != nil {
 		return err
-	} else if encoded, ok := strings.CutPrefix(string(data), metadataPrefix); ok {
-		l.id.TopicID, _ = decodeID(strings.TrimSpace(encoded)) // Without one, it takes that of the topic with its name.
+	}
+	if l.id.TopicID = decodeTopicID(data); l.id.TopicID == [16]byte{} {
+		l.store.dataMissing.Store(true) // It may yet be set aside, and by then the controller has asked.
 	}
 	files, err := l.list()
 	if err != nil {
@@ -78,6 +83,14 @@ func (l *Log) load(clean bool) error {
 	}
 	l.reportLost(l.end, known, "the log ends before its checkpoint")
 	return l.settle(files)
+}
+
+// decodeTopicID reads partition.metadata. The id is zero if the file is damaged.
+func decodeTopicID(data []byte) (id [16]byte) {
+	if encoded, ok := strings.CutPrefix(string(data), metadataPrefix); ok {
+		id, _ = decodeID(strings.TrimSpace(encoded))
+	}
+	return id
 }
 
 // openTrusted opens the segments that were synced along with their indexes, reading only their ends.

@@ -59,9 +59,10 @@ type Log struct {
 
 	flushMu sync.Mutex // Held across a sync, so that those who wait share the next one.
 
-	writeMu  sync.Mutex // Held across any change to the files.
-	unsynced unsynced
-	touched  bool // The indexes and the snapshot on disk are not those that a clean start expects.
+	writeMu   sync.Mutex // Held across any change to the files.
+	unsynced  unsynced
+	hasFolder bool // The folder at its path is its own. Nothing may touch one that is not.
+	touched   bool // The indexes and the snapshot on disk are not those that a clean start expects.
 
 	mu sync.Mutex
 	// These change under both writeMu and mu, so either is enough to read them.

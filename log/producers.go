@@ -122,7 +122,7 @@ func (l *Log) pruneSnapshots(snapshots []record.Offset) error {
 		removed = removed || at > l.end
 	}
 	if removed {
-		return l.fs().SyncDir(l.path)
+		return l.syncFolder()
 	}
 	return nil
 }

@@ -139,7 +139,7 @@ func (l *Log) dropLost() error {
 	if !lostActive {
 		return nil
 	}
-	if err := l.createFolder(); err != nil { // Offsets carry on in a new segment.
+	if err := l.store.insist(l.createFolder); err != nil { // Offsets carry on in a new segment.
 		return l.fail(err)
 	}
 	return nil

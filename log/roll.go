@@ -171,10 +171,16 @@ func (l *Log) startSegment(base record.Offset) error {
 // createFolder makes the log's folder and first segment. Until its first write a log has neither, so that creating
 // thousands costs nothing. It needs writeMu.
 func (l *Log) createFolder() error {
-	if err := errors.Join(l.retractCheckpoints(), l.fs().MkdirAll(l.path)); err != nil {
+	if err := l.claimPath(); err != nil {
 		return err
 	}
-	l.unsynced.parent = true
+	if err := l.retractCheckpoints(); err != nil {
+		return err
+	}
+	if err := l.fs().MkdirAll(l.path); err != nil {
+		return err
+	}
+	l.hasFolder, l.unsynced.parent = true, true
 	if err := l.saveTopicID(); err != nil {
 		return err
 	}

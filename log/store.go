@@ -21,8 +21,6 @@ import (
 )
 
 const (
-	// maxOpenFiles is how many segment files stay open between uses. Any beyond are opened for each use.
-	maxOpenFiles = 1024
 	// parallelSyncs is how many syncs are in flight at once, to share the filesystem's commits.
 	parallelSyncs = 16
 
@@ -89,13 +87,14 @@ func Open(folders *Folders, o Options) (*Store, error) {
 	s.config.Store(o.Config)
 	s.stopping, s.cancel = context.WithCancel(context.Background())
 	s.initAlarms(o.StartsMoved)
-	s.files = handle.NewPool(s.fs, maxOpenFiles, func() { s.alarms.sweep.ensure(sweepInterval) })
+	s.files = handle.NewSharedPool(s.fs, maxOpenFiles(), func() { s.alarms.sweep.ensure(sweepInterval) })
 	for _, f := range folders.all {
 		if err := s.loadFolder(f); err != nil {
 			s.Kill()
 			return nil, err
 		}
 	}
+	s.reportFolders()
 	s.alarms.retention.setIn(o.Config.Log.InitialTaskDelay)
 	s.alarms.producers.setIn(o.Config.Log.ProducerIDExpirationCheckInterval)
 	return s, nil
@@ -118,7 +117,7 @@ func (s *Store) SetConfig(c *config.Broker) {
 }
 
 // Log returns the log with that id, and gives it its settings. A new one has no files until its first write.
-// A log of the same name but another topic id is left over from a deleted topic, and is deleted.
+// A log of the same name but another topic id is set aside, so a caller who knows that it was deleted says so first.
 func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 	s.lifecycleMu.Lock()
 	defer s.lifecycleMu.Unlock()
@@ -128,10 +127,13 @@ func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 	l := s.Find(id.Topic, id.Partition)
 	if _, doomed := s.doomed[l]; doomed || l != nil && l.ID() != id {
 		var err error
-		if !doomed && l.ID().TopicID == [16]byte{} {
-			err = l.adopt(id)
-		} else {
+		switch {
+		case doomed:
 			l, err = nil, s.delete(l)
+		case isDamagedID(l.ID().TopicID, id.TopicID):
+			err = l.adopt(id)
+		default:
+			l, err = nil, s.setAside(l, "its topic id is not that of the cluster's topic of that name")
 		}
 		if err != nil {
 			return nil, storageError(err)
@@ -148,8 +150,21 @@ func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 	return l, nil
 }
 
-// adopt gives a topic id to a log whose partition.metadata was lost.
+// isDamagedID reports whether the topic id of a folder is missing, or so nearly a topic's that it must have been that.
+// Ids are random, so two of them never share that many bytes.
+func isDamagedID(found, topics [16]byte) bool {
+	same := 0
+	for i := range found {
+		if found[i] == topics[i] && found[i] != 0 {
+			same++
+		}
+	}
+	return found == [16]byte{} || same >= len(found)*3/4
+}
+
+// adopt gives a topic id to a log whose partition.metadata was lost or damaged.
 func (l *Log) adopt(id ID) error {
+	l.logger().Warn(filepath.Join(l.path, metadataFile) + " is missing or damaged; the folder takes the id of its topic")
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	l.mu.Lock()

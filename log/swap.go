@@ -131,7 +131,7 @@ func (l *Log) swap(at, count int, cleaned *segment) error {
 }
 
 func (l *Log) commitSwap(old []*segment, cleaned *segment) error {
-	if err := l.fs().SyncDir(l.path); err != nil {
+	if err := l.syncFolder(); err != nil {
 		return err
 	}
 	for i, s := range old {
@@ -142,7 +142,7 @@ func (l *Log) commitSwap(old []*segment, cleaned *segment) error {
 			l.warn("cannot remove a snapshot", l.removeFiles(s.base, snapshotSuffix))
 		}
 	}
-	if err := errors.Join(l.removeFiles(cleaned.base, txnIndexSuffix), l.fs().SyncDir(l.path)); err != nil {
+	if err := errors.Join(l.removeFiles(cleaned.base, txnIndexSuffix), l.syncFolder()); err != nil {
 		return err
 	}
 	if err := cleaned.file.Rename(l.file(cleaned.base, logSuffix)); err != nil {

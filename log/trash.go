@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"time"
@@ -60,24 +61,37 @@ func (s *Store) delete(l *Log) error {
 	unique, stats := randomID(), l.Stats()
 	name := fmt.Sprintf("%.*s.%s%s", maxNameBytes, l.name(), hex.EncodeToString(unique[:]), trashSuffix)
 	folder := trash{filepath.Join(l.folder.path, name), stats.SizeBytes + stats.AwaitingUnlinkBytes}
-	err := s.fs.Rename(l.path, folder.path)
-	if disk.IsFull(err) && l.folder.releaseReserve() { // The longer name can need a block.
-		err = s.fs.Rename(l.path, folder.path)
-	}
+	err := l.moveFolder(folder.path)
 	if disk.IgnoreMissing(err) != nil {
 		s.alarms.doomed.setIn(time.Second)
 		return err
 	}
 	delete(s.doomed, l)
-	s.mu.Lock()
-	delete(s.logs, l.id.partition())
-	s.sorted = nil
-	s.counts[l.folder]--
-	s.mu.Unlock()
+	s.forget(l)
 	if err == nil || folder.sizeBytes > 0 {
 		s.discard(folder)
 	}
 	return nil
+}
+
+// moveFolder renames the folder of a stopped log. It needs writeMu.
+func (l *Log) moveFolder(to string) error {
+	if !l.hasFolder {
+		return fs.ErrNotExist
+	}
+	err := l.fs().Rename(l.path, to)
+	if disk.IsFull(err) && l.folder.releaseReserve() { // The longer name can need a block.
+		err = l.fs().Rename(l.path, to)
+	}
+	return err
+}
+
+func (s *Store) forget(l *Log) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.logs, l.id.partition())
+	s.sorted = nil
+	s.counts[l.folder]--
 }
 
 func (s *Store) deleteDoomed() {

@@ -54,7 +54,11 @@ func (l *Log) truncate(offset record.Offset) error {
 	if i < 0 {
 		i = len(l.segments) - 1
 	}
-	last, err := l.reindexed(l.segments[i], offset)
+	var last *segment
+	err := l.store.insist(func() (err error) {
+		last, err = l.reindexed(l.segments[i], offset)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -66,6 +70,14 @@ func (l *Log) truncate(offset record.Offset) error {
 	if err := l.removeSegments(dropped); err != nil {
 		return err
 	}
+	return l.store.insist(func() error { return l.trimFiles(last) })
+}
+
+// trimFiles makes the files agree with a log that now ends in the given segment.
+func (l *Log) trimFiles(last *segment) error {
+	l.mu.Lock()
+	last.abortedSaved = 0
+	l.mu.Unlock()
 	if err := errors.Join(last.truncate(last.sizeBytes), l.removeFiles(last.base, txnIndexSuffix)); err != nil {
 		return err
 	}
@@ -84,6 +96,14 @@ func (l *Log) restart(at record.Offset) error {
 		return err
 	}
 	if err := l.removeSegments(dropped); err != nil {
+		return err
+	}
+	return l.store.insist(func() error { return l.beginAgain(at) })
+}
+
+// beginAgain starts a log that has no segments at an offset.
+func (l *Log) beginAgain(at record.Offset) error {
+	if err := l.claimPath(); err != nil {
 		return err
 	}
 	files, err := l.list()
@@ -122,7 +142,7 @@ func (l *Log) giveUpFrom(offset record.Offset, kept []*segment) error {
 	}
 	l.epochs.DropFrom(offset)
 	l.mu.Unlock()
-	return l.retractCheckpoints()
+	return l.store.insist(l.retractCheckpoints)
 }
 
 // removeSegments goes from the newest to the oldest, so that a crash leaves a log without holes.
@@ -136,5 +156,5 @@ func (l *Log) removeSegments(segments []*segment) error {
 	if len(segments) == 0 {
 		return nil
 	}
-	return disk.IgnoreMissing(l.fs().SyncDir(l.path))
+	return disk.IgnoreMissing(l.syncFolder())
 }

@@ -46,17 +46,6 @@ func (m *Member) reconcile(image *metadata.Image) error {
 	return nil
 }
 
-// adopt ties the data folder to the cluster, and deletes the logs that were removed while this broker was away.
-func (m *Member) adopt(image *metadata.Image) error {
-	if err := m.options.Folders.SetClusterID(image.ClusterID); err != nil {
-		return err
-	}
-	return m.options.Store.DeleteExcept(func(id log.ID) bool {
-		state := image.TopicByID(id.TopicID).Partition(id.Partition)
-		return state != nil && slices.Contains(state.Replicas, m.id)
-	})
-}
-
 func (m *Member) reconcileTopic(view *View, t *metadata.Topic, old []*Partition, reconfigure bool) []*Partition {
 	settings := view.Layers.Topic(t.Configs)
 	replicas := make([]*Partition, len(t.Partitions))

@@ -26,6 +26,7 @@ func (m *Member) Join(ctx context.Context) error {
 	for i := range m.controllers.addrs {
 		m.tasks.Go(func() { m.sendHeartbeats(i) })
 	}
+	m.endLastRun(ctx)
 	resp, err := m.register(ctx)
 	if err != nil {
 		return err
@@ -48,7 +49,7 @@ func (m *Member) registration(endpoints []metadata.Endpoint) *request {
 	return &request{Register: &controller.Registration{
 		Broker: metadata.Broker{
 			ID: m.id, Incarnation: m.incarnation, Directory: o.Folders.DirectoryID(), BootID: o.BootID,
-			Rack: m.View().Config.Rack, Endpoints: endpoints, PeerAddr: o.PeerAddr,
+			Rack: m.View().Config.Rack, Endpoints: endpoints, PeerAddr: o.PeerAddr, IgnoresCase: o.Folders.IgnoreCase(),
 		},
 		CleanShutdown: o.Store.CleanShutdown(), DataMissing: o.Store.DataMissing(),
 	}}

@@ -24,24 +24,6 @@ import (
 	"github.com/minikafka/minikafka/replication/internal/quorum"
 )
 
-// RaftStorage is a voter's Raft log. It outlives the voter, so that a test can restart one on it.
-type RaftStorage struct{ storage *quorum.Storage }
-
-// OpenRaftStorage keeps the log in a folder.
-func OpenRaftStorage(dir string) (*RaftStorage, error) {
-	storage, err := quorum.OpenStorage(dir)
-	if err != nil {
-		return nil, err
-	}
-	return &RaftStorage{storage}, nil
-}
-
-// MemoryRaftStorage keeps the log in memory.
-func MemoryRaftStorage() *RaftStorage { return &RaftStorage{quorum.MemoryStorage()} }
-
-// Close releases the files.
-func (s *RaftStorage) Close() error { return s.storage.Close() }
-
 // VoterOptions describe a node's controller role.
 type VoterOptions struct {
 	Config  *config.Static
@@ -78,6 +60,7 @@ func StartVoter(o VoterOptions) (*Voter, error) {
 	v.quorum, err = quorum.Start(quorum.Options{
 		ID: v.config.NodeID, Voters: slices.Collect(maps.Keys(o.Voters)), Storage: o.Storage.storage, Logger: o.Logger,
 		Dial: v.dialRaft, Ask: v.ask, FreeSpace: func() { o.Folders.ReleaseReserve() }, Fail: o.Fail,
+		Records: recordsIn(o.Folders),
 	})
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ type Draft struct {
 	change      Change
 	ownedTopics map[UUID]bool
 
-	ownsTopics, ownsBrokers, ownsBrokerConfigs, ownsGroupConfigs, ownsUsers bool
+	ownsTopics, ownsBrokers, ownsBrokerConfigs, ownsGroupConfigs, ownsUsers, ownsDeleted bool
 }
 
 // Draft starts a change to this image.
@@ -121,6 +121,10 @@ func (d *Draft) removeTopic(id UUID) error {
 	delete(d.Topics, t.Name)
 	delete(d.topicsByID, id)
 	delete(d.ownedTopics, id)
+	if !d.ownsDeleted {
+		d.DeletedTopics, d.ownsDeleted = slices.Clone(d.DeletedTopics), true
+	}
+	d.DeletedTopics = append(d.DeletedTopics[max(0, len(d.DeletedTopics)+1-maxDeletedTopics):], DeletedTopic{t.Name, id})
 	return nil
 }
 

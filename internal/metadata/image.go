@@ -24,9 +24,20 @@ type Image struct {
 	NextProducerID int64                        `json:"nextProducerId"`
 	ACLs           []ACL                        `json:"acls"`
 	Users          map[string][]Credential      `json:"users"`
+	// DeletedTopics are the newest deletions, oldest first. A broker that was away removes a folder only on their word.
+	DeletedTopics []DeletedTopic `json:"deletedTopics,omitempty"`
 
 	topicsByID map[UUID]*Topic
 }
+
+// DeletedTopic is a topic that the cluster once had.
+type DeletedTopic struct {
+	Name string `json:"name"`
+	ID   UUID   `json:"id"`
+}
+
+// maxDeletedTopics bounds DeletedTopics. A broker that missed an older deletion sets the folders aside instead.
+const maxDeletedTopics = 4096
 
 // TopicByID returns nil for an unknown id.
 func (im *Image) TopicByID(id UUID) *Topic { return im.topicsByID[id] }
@@ -66,6 +77,8 @@ type Broker struct {
 	Rack        string     `json:"rack,omitempty"`
 	Endpoints   []Endpoint `json:"endpoints"`
 	PeerAddr    string     `json:"peerAddr"` // Where other nodes reach it.
+	// IgnoresCase says that Orders-0 and orders-0 would be one folder on its disk.
+	IgnoresCase bool `json:"ignoresCase,omitempty"`
 
 	Fenced  bool `json:"fenced,omitempty"`  // It may neither lead nor be in an ISR.
 	Stopped bool `json:"stopped,omitempty"` // It said goodbye, so a late heartbeat does not bring it back.

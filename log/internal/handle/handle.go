@@ -7,6 +7,7 @@ package handle
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/minikafka/minikafka/internal/disk"
 )
@@ -14,11 +15,15 @@ import (
 // ErrRetired means that the file was removed or its log closed, so it will not be opened again.
 var ErrRetired = errors.New("the segment is no longer part of the log")
 
+// keptByProcess counts the files that all shared pools keep.
+var keptByProcess atomic.Int64
+
 // Pool bounds the files that stay open between uses.
 type Pool struct {
 	fs      disk.FS
 	maxOpen int
 	opened  func()
+	count   *atomic.Int64 // The files that count against maxOpen.
 
 	mu   sync.Mutex
 	kept map[*Handle]struct{}
@@ -27,7 +32,15 @@ type Pool struct {
 // NewPool returns a pool that keeps at most maxOpen files open between uses. It calls opened when the first of them
 // opens, so that its owner knows to call Sweep.
 func NewPool(fs disk.FS, maxOpen int, opened func()) *Pool {
-	return &Pool{fs: fs, maxOpen: maxOpen, opened: opened, kept: map[*Handle]struct{}{}}
+	return &Pool{fs: fs, maxOpen: maxOpen, opened: opened, count: new(atomic.Int64), kept: map[*Handle]struct{}{}}
+}
+
+// NewSharedPool is NewPool, but maxOpen bounds the files of all shared pools together. The system's limit is on the
+// process, which may run many nodes.
+func NewSharedPool(fs disk.FS, maxOpen int, opened func()) *Pool {
+	p := NewPool(fs, maxOpen, opened)
+	p.count = &keptByProcess
+	return p
 }
 
 // Handle returns the handle for a file that exists, or that Create will make.
@@ -59,7 +72,8 @@ func (p *Pool) Sweep() (stillOpen bool) {
 func (p *Pool) keep(h *Handle) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.kept) >= p.maxOpen {
+	if p.count.Add(1) > int64(p.maxOpen) {
+		p.count.Add(-1)
 		return false
 	}
 	if p.kept[h] = struct{}{}; len(p.kept) == 1 {
@@ -123,6 +137,7 @@ func (h *Handle) closeIfUnused() {
 func (h *Handle) letGo() {
 	if h.kept {
 		h.kept = false
+		h.pool.count.Add(-1)
 		h.pool.mu.Lock()
 		delete(h.pool.kept, h)
 		h.pool.mu.Unlock()

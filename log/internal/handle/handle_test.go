@@ -87,3 +87,14 @@ func TestSweepClosesWhatWentUnusedSinceTheLast(t *testing.T) {
 		t.Errorf("the pool asked for sweeps %d times, want once each time that it stopped being empty", sweepsAsked)
 	}
 }
+
+func TestSharedPoolsHaveOneLimit(t *testing.T) {
+	a, b := NewSharedPool(disk.NewMem(), 1, func() {}), NewSharedPool(disk.NewMem(), 1, func() {})
+	first, second := written(t, a, "/a"), written(t, b, "/b")
+	first.Retire()
+	third := written(t, b, "/c")
+	defer third.Retire()
+	if second.IsOpen() || !third.IsOpen() {
+		t.Errorf("open: the one over the limit %t, the one that came after room was made %t", second.IsOpen(), third.IsOpen())
+	}
+}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -22,12 +23,14 @@ type creation struct {
 	*placer
 	layers    *config.Layers
 	lookalike map[string]string // Topics with a dot or an underscore, by their metric name. Nil until needed.
+	// folded holds the topics by their names in lower case. It is nil unless some broker's disk ignores case.
+	folded map[string]string
 }
 
 func (d *Decision) createTopics(req *kmsg.CreateTopicsRequest) kmsg.Response {
 	resp := req.ResponseKind().(*kmsg.CreateTopicsResponse)
 	layers := d.layers()
-	c := creation{placer: d.newPlacer(layers.Broker()), layers: layers}
+	c := creation{placer: d.newPlacer(layers.Broker()), layers: layers, folded: d.foldedNames()}
 	name := func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic }
 	for wanted, repeated := range distinct.By(req.Topics, name) {
 		result := kmsg.NewCreateTopicsResponseTopic()
@@ -71,6 +74,9 @@ func (c *creation) plan(wanted kmsg.CreateTopicsRequestTopic) (*metadata.Topic, 
 	if c.lookalike != nil {
 		c.lookalike[metricName(wanted.Topic)] = wanted.Topic
 	}
+	if c.folded != nil {
+		c.folded[strings.ToLower(wanted.Topic)] = wanted.Topic
+	}
 	return &metadata.Topic{
 		Name: wanted.Topic, ID: metadata.NewUUID(), Configs: overrides, Partitions: partitions,
 		MinISR: c.layers.Topic(overrides).MinInsyncReplicas,
@@ -87,6 +93,10 @@ func (c *creation) checkName(name string) error {
 	if c.d.Topics[name] != nil {
 		return protocol.Errorf(kerr.TopicAlreadyExists, "Topic '%s' already exists.", name)
 	}
+	if other := c.folded[strings.ToLower(name)]; other != "" && other != name {
+		return protocol.Errorf(kerr.InvalidTopicException, "Topic '%s' collides with existing topic: %s. "+
+			"A broker's disk ignores case in file names, so the two would share their folders", name, other)
+	}
 	if c.lookalike == nil && strings.ContainsAny(name, "._") {
 		c.lookalike = map[string]string{}
 		for other := range c.d.Topics {
@@ -100,6 +110,19 @@ func (c *creation) checkName(name string) error {
 			"Topic '%s' collides with existing topic: %s. Names may not differ by '.' and '_' alone", name, other)
 	}
 	return nil
+}
+
+func (d *Decision) foldedNames() map[string]string {
+	if !slices.ContainsFunc(d.SortedBrokers(), func(b *metadata.Broker) bool { return b.IgnoresCase }) {
+		return nil
+	}
+	folded := map[string]string{}
+	// The coordinators' topics may not exist yet, and must not find their names taken.
+	folded[metadata.OffsetsTopic], folded[metadata.TransactionsTopic] = metadata.OffsetsTopic, metadata.TransactionsTopic
+	for name := range d.Topics {
+		folded[strings.ToLower(name)] = name
+	}
+	return folded
 }
 
 // metricName is a topic's name in Kafka's metrics, which is why two topics may not share it.

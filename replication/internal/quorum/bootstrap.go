@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/metadata"
 )
 
 // keyAbstaining outlives a restart in the middle of catching up.
@@ -19,11 +20,13 @@ const (
 	maxPollInterval   = 100 * time.Millisecond
 	askTimeout        = 500 * time.Millisecond
 	reminderInterval  = 5 * time.Second
+	// lostAfter is ample for voters that were asked one after another to have changed their answers.
+	lostAfter = 2 * time.Second
 )
 
-func (q *Quorum) configuration() raft.Configuration {
+func configuration(voters []int32) raft.Configuration {
 	var c raft.Configuration
-	for _, id := range slices.Sorted(slices.Values(q.options.Voters)) {
+	for _, id := range slices.Sorted(slices.Values(voters)) {
 		name := nodeAddr(id).String()
 		c.Servers = append(c.Servers, raft.Server{ID: raft.ServerID(name), Address: raft.ServerAddress(name)})
 	}
@@ -31,27 +34,45 @@ func (q *Quorum) configuration() raft.Configuration {
 }
 
 // checkVoters refuses a log that another set of voters wrote: their majorities and ours need not overlap.
-func (q *Quorum) checkVoters() error {
-	stored := q.raft.GetConfiguration().Configuration().Servers
-	if len(stored) == 0 || slices.Equal(stored, q.configuration().Servers) {
+func checkVoters(stored []raft.Server, voters []int32, records Records) error {
+	if len(stored) == 0 || slices.Equal(stored, configuration(voters).Servers) {
 		return nil
 	}
 	var ids []int32
 	for _, s := range stored {
 		ids = append(ids, nodeID(s.ID))
 	}
-	return fmt.Errorf("the data folder was made for the voters %v, but controller.quorum.voters names %v; "+
-		"the set of voters cannot change, so restore it or choose an empty folder", ids, q.options.Voters)
+	return fmt.Errorf("the data folder was made for the voters %v, but controller.quorum.voters names %v; the set of "+
+		"voters cannot change. Start it with the rest of its cluster, or choose an empty folder, or %s",
+		ids, voters, records.wayOut())
+}
+
+// Seed gives an empty storage the log of a sole voter that has committed one change, in the folder of a new cluster.
+func (s *Storage) Seed(voter int32, change metadata.Change) error {
+	data, err := change.Encode()
+	if err != nil {
+		return err
+	}
+	return s.logs.StoreLogs([]*raft.Log{
+		{Index: 1, Term: 1, Type: raft.LogConfiguration, Data: raft.EncodeConfiguration(configuration([]int32{voter}))},
+		{Index: 2, Term: 1, Type: raft.LogCommand, Data: data},
+	})
 }
 
 // join brings a voter into the quorum. One with an empty log cannot tell a new cluster from a wiped disk, on which
 // it may have held a vote or the deciding copy of an entry. So it abstains until it has heard which it is.
 func (q *Quorum) join() {
-	reminder := time.Now().Add(reminderInterval / 5)
+	reminder, lostSince := time.Now().Add(reminderInterval/5), time.Now()
 	for wait := firstPollInterval; q.abstaining.Load(); wait = min(2*wait, maxPollInterval) {
 		answers, silent := q.survey()
 		if q.mayVote(answers, silent) {
 			break
+		}
+		if !q.isLost(answers, silent) {
+			lostSince = time.Now()
+		} else if time.Since(lostSince) > lostAfter {
+			q.options.Fail(errNoLog("on this voter and on most others", q.options.Records))
+			return
 		}
 		if time.Now().After(reminder) {
 			reminder = time.Now().Add(reminderInterval)
@@ -82,16 +103,29 @@ func (q *Quorum) explainWait(silent []int32) {
 	}
 }
 
+// isLost reports that this node has records, and that too few voters have kept their logs to elect a leader.
+func (q *Quorum) isLost(answers []Status, silent []int32) bool {
+	voting := 0
+	for _, s := range answers {
+		if s.Voting {
+			voting++
+		}
+	}
+	return q.options.Records.Example != "" && len(silent) == 0 && voting <= len(q.options.Voters)/2
+}
+
 // mayVote ends the abstention if the cluster is new or this voter has caught up.
 func (q *Quorum) mayVote(answers []Status, silent []int32) bool {
 	// The first entry is the list of voters, which each writes for itself. Any later one comes from a leader.
-	isNew := len(silent) == 0 && !slices.ContainsFunc(answers, func(s Status) bool { return s.LastIndex > 1 })
+	// Where there are records there was a log, so that cluster is not new either.
+	isNew := len(silent) == 0 && q.options.Records.Example == "" &&
+		!slices.ContainsFunc(answers, func(s Status) bool { return s.LastIndex > 1 || s.HasRecords })
 	caughtUp := slices.ContainsFunc(answers, func(s Status) bool { return s.Leading && q.raft.LastIndex() >= s.LastIndex })
 	if !isNew && !caughtUp {
 		return false
 	}
 	if isNew {
-		_ = q.raft.BootstrapCluster(q.configuration()).Error() // It fails if a leader has got in first, which serves as well.
+		_ = q.raft.BootstrapCluster(configuration(q.options.Voters)).Error() // It fails if a leader has got in first, which serves as well.
 	}
 	_ = q.stable.SetUint64(keyAbstaining, 0) // The store insists until shutdown.
 	q.abstaining.Store(false)

@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -45,11 +46,7 @@ func newMachine(fail func(error)) *machine {
 // Apply returns whether the change took effect.
 func (m *machine) Apply(entry *raft.Log) any {
 	current, _ := m.current()
-	change, err := metadata.DecodeChange(entry.Data)
-	next := current
-	if err == nil {
-		next, err = current.Apply(entry.Index, change)
-	}
+	next, base, err := apply(current, entry)
 	if err != nil {
 		m.fail(err) // Later entries build on this one, so none of them will apply either.
 		return false
@@ -63,9 +60,21 @@ func (m *machine) Apply(entry *raft.Log) any {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.recent = append(m.recent[max(0, len(m.recent)+1-keptEntries):], Entry{entry.Index, entry.Data, change.Base})
+	m.recent = append(m.recent[max(0, len(m.recent)+1-keptEntries):], Entry{entry.Index, entry.Data, base})
 	m.publish(next)
 	return true
+}
+
+// apply returns the image that follows an entry, and the index of the one that the entry builds on.
+func apply(image *metadata.Image, entry *raft.Log) (next *metadata.Image, base uint64, _ error) {
+	change, err := metadata.DecodeChange(entry.Data)
+	if err == nil {
+		next, err = image.Apply(entry.Index, change)
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("entry %d of the Raft log: %w", entry.Index, err)
+	}
+	return next, change.Base, nil
 }
 
 func (m *machine) publish(image *metadata.Image) {

@@ -39,6 +39,7 @@ type Options struct {
 	ID      int32
 	Voters  []int32
 	Storage *Storage
+	Records Records
 	Logger  *slog.Logger
 
 	Dial      func(ctx context.Context, id int32) (net.Conn, error) // A connection that the other end gives to Serve.
@@ -55,6 +56,8 @@ type Status struct {
 	Term      uint64 `json:"term"`
 	LastIndex uint64 `json:"lastIndex"`
 	Committed uint64 `json:"committed"`
+	// HasRecords says that its node had partition folders with records when it started.
+	HasRecords bool `json:"hasRecords,omitempty"`
 }
 
 // Quorum is one voter.
@@ -108,7 +111,7 @@ func (q *Quorum) start() (err error) {
 		return errors.Join(err, transport.Close())
 	}
 	close(q.started)
-	if err := q.checkVoters(); err != nil {
+	if err := checkVoters(q.raft.GetConfiguration().Configuration().Servers, o.Voters, o.Records); err != nil {
 		return err
 	}
 	q.tasks.Go(q.takeSnapshots)
@@ -118,7 +121,7 @@ func (q *Quorum) start() (err error) {
 		return nil
 	}
 	if q.raft.LastIndex() == 0 {
-		err = q.raft.BootstrapCluster(q.configuration()).Error()
+		err = q.raft.BootstrapCluster(configuration(o.Voters)).Error()
 	}
 	q.standNow()
 	return err
@@ -189,6 +192,7 @@ func (q *Quorum) Status() Status {
 	return Status{
 		Leader: nodeID(leader), Leading: q.raft.State() == raft.Leader, Voting: !q.abstaining.Load(),
 		Term: q.raft.CurrentTerm(), LastIndex: q.raft.LastIndex(), Committed: q.raft.CommitIndex(),
+		HasRecords: q.options.Records.Example != "",
 	}
 }
 

@@ -3,13 +3,18 @@ package quorum
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
+)
+
+const (
+	keptSnapshots = 2
+	// Without a timeout, bolt would wait for ever on a lock that another process holds.
+	lockTimeout = time.Second
 )
 
 // Storage is one voter's Raft log, vote and snapshots. It may outlive a Quorum and serve the next.
@@ -23,23 +28,30 @@ type Storage struct {
 // MemoryStorage keeps everything in memory.
 func MemoryStorage() *Storage {
 	store := raft.NewInmemStore()
-	return &Storage{store, store, raft.NewInmemSnapshotStore(), func() error { return nil }}
+	return &Storage{store, store, newMemorySnapshots(), func() error { return nil }}
 }
 
 // OpenStorage keeps raft.db and snapshots/ in a folder, which it creates.
-func OpenStorage(dir string) (*Storage, error) {
-	const keptSnapshots = 2
-	snapshots, err := raft.NewFileSnapshotStoreWithLogger(dir, keptSnapshots, hclog.NewNullLogger())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", dir, err)
+func OpenStorage(dir string) (*Storage, error) { return Folder{Dir: dir}.Open() }
+
+// Open checks the folder's files, and then creates those that are missing. A refusal leaves the folder as it was.
+func (f Folder) Open() (*Storage, error) {
+	if err := f.check(); err != nil {
+		return nil, err
 	}
-	path := filepath.Join(dir, "raft.db")
-	// Without a timeout, bolt would wait for ever on a lock that another process holds.
-	db, err := raftboltdb.New(raftboltdb.Options{Path: path, BoltOptions: &bbolt.Options{Timeout: time.Second}})
+	snapshots, err := raft.NewFileSnapshotStoreWithLogger(f.Dir, keptSnapshots, hclog.NewNullLogger())
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", f.Dir, err)
 	}
-	return &Storage{db, db, snapshots, db.Close}, nil
+	db, err := raftboltdb.New(raftboltdb.Options{Path: f.logPath(), BoltOptions: &bbolt.Options{Timeout: lockTimeout}})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.logPath(), err)
+	}
+	var logs raft.LogStore = checkedLog{db}
+	if len(f.Voters) == 1 {
+		logs = fallbackLog{logs, snapshots}
+	}
+	return &Storage{logs, db, snapshots, db.Close}, nil
 }
 
 // Close releases the files.
