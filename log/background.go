@@ -30,7 +30,7 @@ const (
 // alarms are the store's background work. Only the two periodic checks ring on an idle store.
 type alarms struct {
 	retention, promptRetention, unlink, trash      alarm
-	cleaner, flush, producers, sweep               alarm
+	cleaner, flush, producers, sweep, moves        alarm
 	highWatermarks, recoveryPoints, starts, doomed alarm
 
 	all     []*alarm
@@ -48,6 +48,7 @@ func (s *Store) initAlarms(startsMoved func(context.Context)) {
 		&a.cleaner:         s.runCleaner,
 		&a.flush:           s.flushDue,
 		&a.producers:       s.expireProducers,
+		&a.moves:           s.runMoves,
 		&a.sweep:           s.sweep,
 		&a.highWatermarks:  func() { s.checkpointQuietly(highWatermarks) },
 		&a.recoveryPoints:  func() { s.checkpointQuietly(recoveryPoints) },
@@ -177,6 +178,7 @@ func (s *Store) expireProducers() {
 
 // sweep runs while any file is open, which is while the store is in use.
 func (s *Store) sweep() {
+	s.checkFolders()
 	for _, l := range s.Logs() {
 		l.checkOpenFiles()
 	}

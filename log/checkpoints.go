@@ -100,6 +100,9 @@ func (s *Store) checkpointQuietly(marks ...mark) {
 
 // checkpoint durably rewrites those of a folder's checkpoints that have changed. Offsets of 0 are left out.
 func (s *Store) checkpoint(f *folder, marks ...mark) error {
+	if f.failure.Load() != nil {
+		return nil // Its logs are offline, and the other folders must go on.
+	}
 	f.checkpointMu.Lock()
 	defer f.checkpointMu.Unlock()
 	changed := map[mark]map[partition]record.Offset{}
@@ -130,7 +133,8 @@ func (s *Store) collect(f *folder, m mark) map[partition]record.Offset {
 	offsets := map[partition]record.Offset{}
 	for _, l := range s.Logs() {
 		l.mu.Lock()
-		if offset := *l.mark(m); l.folder == f && offset > 0 {
+		arriving := m == starts && l.move != nil && l.move.to == f
+		if offset := *l.mark(m); (l.folder == f || arriving) && offset > 0 {
 			offsets[l.id.partition()] = offset
 		}
 		l.mu.Unlock()

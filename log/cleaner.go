@@ -43,6 +43,17 @@ func (s *Store) promptCleaner() {
 	}
 }
 
+// HoldTombstones keeps tombstones and transaction markers, whatever their age, while some replicas are out of sync.
+// One that missed their removal would keep the deleted key or the open transaction. No replicas lift the hold.
+func (l *Log) HoldTombstones(outOfSync []int32) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	lifted := len(l.awaited) > 0 && len(outOfSync) == 0
+	if l.awaited = outOfSync; lifted && len(l.segments) > 1 && l.Config() != nil && l.Config().Compact {
+		l.store.promptCleaner()
+	}
+}
+
 // withTurn runs work once no other compaction is running. The context that it passes on ends with the store too.
 func (s *Store) withTurn(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)

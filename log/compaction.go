@@ -72,7 +72,8 @@ func planCompaction(log *snapshot, requested bool, now clock.Clock) plan {
 		p.trigger = byMaxLag
 	case p.ratio() > c.MinCleanableDirtyRatio:
 		p.trigger = byRatio
-	case tombstonesDue: // Kafka waits for more writes here, so a quiet topic keeps its tombstones for ever.
+	case tombstonesDue && len(log.awaited) == 0:
+		// Kafka waits for more writes here, so a quiet topic keeps its tombstones for ever.
 		p.trigger, p.end = byTombstones, p.firstDirty
 	}
 	return p

@@ -29,6 +29,7 @@ const (
 	DirtyRatio         Reason = "dirty-ratio"          // It could be compacted, but too little of the log is dirty.
 	OpenTransaction    Reason = "open-transaction"     // Compaction stops at the last stable offset.
 	TombstoneRetention Reason = "tombstone-retention"  // Its tombstones or markers wait for delete.retention.ms.
+	AbsentReplica      Reason = "absent-replica"       // Its tombstones or markers wait for a replica to be in sync.
 	CleanerDisabled    Reason = "cleaner-disabled"     // The topic is compacted, but the cleaner is off.
 )
 

@@ -108,6 +108,15 @@ func (x *explainer) expectAfterLag(e *SegmentExplanation, lag time.Duration) {
 func (x *explainer) explainTombstones(s *segment, e *SegmentExplanation) {
 	setting := x.log.config.Setting("delete.retention.ms")
 	left := untilHorizon(s.horizon, x.log.config, x.store.clock)
+	free := len(x.log.awaited) == 0
+	if !free {
+		e.because(Cause{
+			Reason: AbsentReplica,
+			Detail: fmt.Sprintf("its tombstones or markers stay while %s out of sync, so that no replica misses them",
+				replicasAre(x.log.awaited)),
+			Sooner: "start or heal that broker, or reassign the partition without it",
+		})
+	}
 	switch {
 	case left > 0:
 		e.because(Cause{
@@ -116,12 +125,19 @@ func (x *explainer) explainTombstones(s *segment, e *SegmentExplanation) {
 				clock.Span(left), cite(setting)),
 			"a lower delete.retention.ms applies to tombstones that have not been through the cleaner yet",
 		})
-		if x.store.cleanerEnabled() {
+		if free && x.store.cleanerEnabled() {
 			e.expect(Compacted, x.cleanerRound(left))
 		}
-	case x.store.cleanerEnabled():
+	case free && x.store.cleanerEnabled():
 		x.awaitCleaner(e, setting, "its tombstones have outlived "+cite(setting))
 	}
+}
+
+func replicasAre(brokers []int32) string {
+	if len(brokers) == 1 {
+		return fmt.Sprintf("the replica on broker %d is", brokers[0])
+	}
+	return fmt.Sprintf("the replicas on brokers %v are", brokers)
 }
 
 func (x *explainer) awaitCleaner(e *SegmentExplanation, setting config.Setting, why string) {

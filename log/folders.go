@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/protocol/record"
@@ -38,6 +39,7 @@ type folder struct {
 	ignoresCase bool
 
 	volume
+	failure atomic.Pointer[error] // Why it is offline, if it is.
 
 	checkpointMu sync.Mutex
 	written      [markCount]map[partition]record.Offset // What the checkpoint files hold.

@@ -49,12 +49,16 @@ type Stats struct {
 //
 // Take its locks in the order flushMu, writeMu, mu. Readers take only mu, which is never held across I/O.
 type Log struct {
-	store  *Store
+	store *Store
+
+	// These two change when the log moves, under all of its locks. So any one of them is enough to read them.
+	pathMu sync.RWMutex // Taken last.
 	folder *folder
 	path   string
 
 	config      atomic.Pointer[config.Topic] // Nil until the log is asked for; till then nothing deletes from it.
 	truncations atomic.Int64                 // Counts the times that offsets were given up, to be written again.
+	firstHole   atomic.Pointer[record.Offset]
 	warned      warned
 
 	flushMu sync.Mutex // Held across a sync, so that those who wait share the next one.
@@ -80,6 +84,8 @@ type Log struct {
 	producers            producer.State
 	appendEnds, readEnds places
 	due                  schedule
+	awaited              []int32 // The replicas for which tombstones are kept.
+	move                 *move
 	deletedBytes         int64
 	compactedBytes       int64
 }
@@ -104,7 +110,7 @@ func (l *Log) ID() ID {
 }
 
 // Dir is the entry of log.dirs that holds the log's folder.
-func (l *Log) Dir() string { return l.folder.path }
+func (l *Log) Dir() string { return l.home().path }
 
 // Config is the settings in force.
 func (l *Log) Config() *config.Topic { return l.config.Load() }
@@ -204,6 +210,7 @@ func (l *Log) fail(err error) error {
 	if l.failure == nil {
 		l.failure = fmt.Errorf("%w: %s is offline until the broker restarts: %w", ErrStorage, l.id, err)
 		l.logger().Error("the partition is offline until the broker restarts", "error", err)
+		l.store.announceTrouble()
 	}
 	return l.failure
 }
@@ -220,7 +227,7 @@ func (l *Log) stop() {
 
 func (l *Log) fs() disk.FS { return l.store.fs }
 
-func (l *Log) name() string { return filepath.Base(l.path) }
+func (l *Log) name() string { return ID{Topic: l.id.Topic, Partition: l.id.Partition}.String() }
 
 func (l *Log) logger() *slog.Logger { return l.store.logger.With("partition", l.name()) }
 
@@ -230,13 +237,16 @@ type snapshot struct {
 	segments  []segment
 	sizeBytes int64
 	cleanedTo record.Offset
+	awaited   []int32
 	config    *config.Topic
 }
 
 func (l *Log) snapshot() snapshot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s := snapshot{Offsets: l.offsets(), sizeBytes: l.sizeBytes, cleanedTo: l.cleanedTo, config: l.Config()}
+	s := snapshot{
+		Offsets: l.offsets(), sizeBytes: l.sizeBytes, cleanedTo: l.cleanedTo, awaited: l.awaited, config: l.Config(),
+	}
 	s.segments = make([]segment, len(l.segments))
 	for i, seg := range l.segments {
 		s.segments[i] = *seg

@@ -31,7 +31,8 @@ func (p *pass) isAborted(b record.Batch) bool {
 // The last batch of a segment always stays, if only as a header, so that the segment ends where the next begins.
 func (p *pass) filter(b record.Batch, into *segment, isLast bool) (record.Batch, error) {
 	horizon, stamped := b.DeleteHorizon()
-	expired := stamped && untilHorizon(horizon, p.before.config, p.log.store.clock) <= 0
+	expired := stamped && len(p.before.awaited) == 0 &&
+		untilHorizon(horizon, p.before.config, p.log.store.clock) <= 0
 	var mortal bool // It keeps a tombstone or a marker that is only waiting for its horizon.
 	var err error
 	if b.IsControl() {

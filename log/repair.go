@@ -148,6 +148,7 @@ func (l *Log) dropLost() error {
 // reportLost says that the offsets from one up to another are gone, and why.
 func (l *Log) reportLost(from, upTo record.Offset, why string) {
 	if from < upTo {
+		l.noteHole(from)
 		l.store.dataMissing.Store(true)
 		l.logger().Error(fmt.Sprintf("offsets %d to %d are lost; the rest of the partition is still served", from, upTo-1),
 			"reason", why)

@@ -69,6 +69,8 @@ func segmentName(base record.Offset, suffix string) string {
 }
 
 func (l *Log) file(base record.Offset, suffix string) string {
+	l.pathMu.RLock()
+	defer l.pathMu.RUnlock()
 	return filepath.Join(l.path, segmentName(base, suffix))
 }
 

@@ -103,7 +103,8 @@ func (l *Log) isInternal() bool {
 }
 
 // claimSpace counts sizeBytes as used, if the cap and the volume have room or room can be made. The coordinators are
-// never refused, so that consumers can commit and transactions end on a full disk. It needs no lock of any log held.
+// never refused, so that consumers can commit and transactions end on a full disk.
+// The caller must not hold a log's lock.
 func (l *Log) claimSpace(sizeBytes int, privileged bool) error {
 	s, n := l.store, int64(sizeBytes)
 	if privileged {
@@ -124,7 +125,7 @@ func (l *Log) claimSpace(sizeBytes int, privileged bool) error {
 		}
 		c := s.config.Load().Log
 		hopeless := c.DiskMaxBytes > 0 && n > c.DiskMaxBytes
-		if hopeless || !c.DeleteOldest || !s.deleteOldest(l.folder, err) {
+		if hopeless || !c.DeleteOldest || !s.deleteOldest(l.home(), err) {
 			if time.Since(s.warnedFull) > fullWarningInterval {
 				s.warnedFull = time.Now()
 				s.logger.Warn("refusing writes until there is space; reads, commits and deletions still work", "reason", err)
@@ -143,9 +144,9 @@ func (l *Log) tryClaim(sizeBytes int64) (err error) {
 	case c.Log.DiskMaxBytes > 0 && used > c.Log.DiskMaxBytes:
 		err = fmt.Errorf("%w, %s; delete a topic, lower a retention or raise the limit",
 			errAtCap, cite(c.Setting("minikafka.disk.max.bytes")))
-	case !l.folder.hasRoom(sizeBytes):
+	case !l.home().hasRoom(sizeBytes):
 		err = fmt.Errorf("%w: the volume of %s has only its reserve left; delete a topic, lower a retention or free space",
-			ErrFull, l.folder.path)
+			ErrFull, l.Dir())
 	default:
 		return nil
 	}
@@ -160,7 +161,7 @@ func (s *Store) deleteOldest(needy *folder, shortage error) bool {
 	var oldest int64
 	for _, l := range s.Logs() {
 		newest, ok := l.expendable()
-		if ok && (errors.Is(shortage, errAtCap) || l.folder == needy) && (victim == nil || newest < oldest) {
+		if ok && (errors.Is(shortage, errAtCap) || l.home() == needy) && (victim == nil || newest < oldest) {
 			victim, oldest = l, newest
 		}
 	}

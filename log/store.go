@@ -52,6 +52,7 @@ type Store struct {
 	cleanShutdown bool
 	dataMissing   atomic.Bool
 	usedBytes     atomic.Int64
+	trouble       chan struct{}
 
 	reclaimMu  sync.Mutex // Held while room is made on a full disk.
 	warnedFull time.Time
@@ -82,12 +83,15 @@ func Open(folders *Folders, o Options) (*Store, error) {
 		fs: folders.fs, folders: folders, clock: o.Clock, cleanShutdown: true,
 		logger: logger.With("logger", "log"), cleanerLogger: logger.With("logger", "cleaner"),
 		logs: map[partition]*Log{}, doomed: map[*Log]struct{}{}, counts: map[*folder]int{},
-		cleaner: cleaner{turn: make(chan struct{}, 1)},
+		cleaner: cleaner{turn: make(chan struct{}, 1)}, trouble: make(chan struct{}, 1),
 	}
 	s.config.Store(o.Config)
 	s.stopping, s.cancel = context.WithCancel(context.Background())
 	s.initAlarms(o.StartsMoved)
 	s.files = handle.NewSharedPool(s.fs, maxOpenFiles(), func() { s.alarms.sweep.ensure(sweepInterval) })
+	if err := s.finishMoves(); err != nil {
+		return nil, err
+	}
 	for _, f := range folders.all {
 		if err := s.loadFolder(f); err != nil {
 			s.Kill()
@@ -141,7 +145,7 @@ func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 	}
 	if l == nil {
 		s.mu.Lock()
-		emptiest := slices.MinFunc(s.folders.all, func(a, b *folder) int { return cmp.Compare(s.counts[a], s.counts[b]) })
+		emptiest := s.emptiestFolder()
 		s.mu.Unlock()
 		l = newLog(s, emptiest, id)
 		s.add(l)

@@ -57,10 +57,8 @@ func (s *Store) delete(l *Log) error {
 	defer l.writeMu.Unlock()
 	l.stop()
 	s.doomed[l] = struct{}{}
-	const maxNameBytes = 200 // With the suffixes, it must fit in the 255 bytes of a file name.
-	unique, stats := randomID(), l.Stats()
-	name := fmt.Sprintf("%.*s.%s%s", maxNameBytes, l.name(), hex.EncodeToString(unique[:]), trashSuffix)
-	folder := trash{filepath.Join(l.folder.path, name), stats.SizeBytes + stats.AwaitingUnlinkBytes}
+	stats := l.Stats()
+	folder := trash{l.trashPath(), stats.SizeBytes + stats.AwaitingUnlinkBytes}
 	err := l.moveFolder(folder.path)
 	if disk.IgnoreMissing(err) != nil {
 		s.alarms.doomed.setIn(time.Second)
@@ -92,6 +90,14 @@ func (s *Store) forget(l *Log) {
 	delete(s.logs, l.id.partition())
 	s.sorted = nil
 	s.counts[l.folder]--
+}
+
+// trashPath is a new name for the log's folder, under which it is to be removed.
+func (l *Log) trashPath() string {
+	const maxNameBytes = 200 // With the suffixes, it must fit in the 255 bytes of a file name.
+	unique := randomID()
+	name := fmt.Sprintf("%.*s.%s%s", maxNameBytes, l.name(), hex.EncodeToString(unique[:]), trashSuffix)
+	return filepath.Join(l.folder.path, name)
 }
 
 func (s *Store) deleteDoomed() {
