@@ -78,7 +78,7 @@ func (q *Quorum) join() {
 			reminder = time.Now().Add(reminderInterval)
 			q.explainWait(silent)
 		}
-		if !clock.Sleep(q.ctx, wait) {
+		if !q.pause(wait) {
 			return
 		}
 	}
@@ -86,13 +86,18 @@ func (q *Quorum) join() {
 		return
 	}
 	// One voter stands as soon as another could vote for it. If all did, they would split the vote.
-	for wait := firstPollInterval; q.Status().Leader < 0 && clock.Sleep(q.ctx, wait); wait = min(2*wait, maxPollInterval) {
+	for wait := firstPollInterval; q.Status().Leader < 0 && q.pause(wait); wait = min(2*wait, maxPollInterval) {
 		answers, _ := q.survey()
 		if slices.ContainsFunc(answers, func(s Status) bool { return s.Voting }) {
 			q.standNow()
 			return
 		}
 	}
+}
+
+// pause waits between two surveys, and for longer while the elections are backed off.
+func (q *Quorum) pause(wait time.Duration) bool {
+	return clock.Sleep(q.ctx, wait+(q.backoff.timeout()-electionTimeout)/delaysPerTimeout)
 }
 
 func (q *Quorum) explainWait(silent []int32) {
@@ -137,7 +142,7 @@ func (q *Quorum) survey() (answers []Status, silent []int32) {
 		if id == q.options.ID {
 			continue
 		}
-		ctx, cancel := context.WithTimeout(q.ctx, askTimeout)
+		ctx, cancel := context.WithTimeout(q.ctx, max(askTimeout, q.backoff.timeout()))
 		if status, err := q.options.Ask(ctx, id); err == nil {
 			answers = append(answers, status)
 		} else {

@@ -20,18 +20,41 @@ func (q *Quorum) watchLeader() {
 		heard := q.raft.LastContact()
 		return q.raft.State() == raft.Follower && !heard.IsZero() && time.Since(heard) > heartbeatInterval*3/2
 	}
-	for clock.Sleep(q.ctx, clock.UntilBeat(heartbeatInterval)) {
+	for {
+		wait, began := clock.UntilBeat(heartbeatInterval), time.Now()
+		if !clock.Sleep(q.ctx, wait) {
+			return
+		}
+		q.noteDelay(time.Since(began) - wait)
 		if missed() && clock.Sleep(q.ctx, time.Duration(rank+1)*turnLength) && missed() {
 			q.standNow()
 		}
 	}
 }
 
+// noteDelay backs the timeouts off after a long delay, and lets them come down again after short ones.
+func (q *Quorum) noteDelay(delay time.Duration) {
+	q.backoff.note(delay)
+	q.setTimeouts(0)
+}
+
 // standNow starts an election, unless a leader has been heard from within the timeout. Raft has no call for that,
 // but it looks at once whenever its timeout is lowered.
 func (q *Quorum) standNow() {
+	q.setTimeouts(time.Nanosecond)
+	q.setTimeouts(0)
+}
+
+// setTimeouts gives Raft the timeouts that hold now. A leader keeps the short ones, which pace its heartbeats.
+func (q *Quorum) setTimeouts(extra time.Duration) {
+	<-q.started
+	timeout := q.options.timeout()
+	if q.raft.State() != raft.Leader {
+		timeout = max(timeout, q.backoff.timeout())
+	}
 	c := q.raft.ReloadableConfig()
-	for _, c.HeartbeatTimeout = range []time.Duration{q.options.timeout() + 1, q.options.timeout()} {
-		_ = q.raft.ReloadConfig(c) // Both are valid.
+	if c.HeartbeatTimeout != timeout+extra {
+		c.HeartbeatTimeout, c.ElectionTimeout = timeout+extra, timeout+time.Nanosecond
+		_ = q.raft.ReloadConfig(c) // It is valid: the election timeout is the longer, and the leader's lease the shorter.
 	}
 }

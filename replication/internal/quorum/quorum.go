@@ -68,6 +68,7 @@ type Quorum struct {
 	stable     raft.StableStore
 	accepted   chan net.Conn
 	abstaining atomic.Bool
+	backoff    backoff
 	started    chan struct{} // Closed once raft is set; its own goroutines start before that.
 
 	turn         chan struct{} // Held while committing.

@@ -74,7 +74,11 @@ func (t *transport) RequestPreVote(id raft.ServerID, addr raft.ServerAddress,
 		return errAbstaining
 	}
 	for giveUp := time.Now().Add(electionTimeout); ; {
+		began := time.Now()
 		err := t.NetworkTransport.RequestPreVote(id, addr, req, resp)
+		if err == nil {
+			t.q.noteDelay(time.Since(began))
+		}
 		if err != nil || resp.Granted || resp.Term > req.Term || time.Now().After(giveUp) ||
 			!clock.Sleep(t.q.ctx, turnLength*8/5) || t.q.Status().Leader >= 0 {
 			return err
@@ -83,11 +87,14 @@ func (t *transport) RequestPreVote(id raft.ServerID, addr raft.ServerAddress,
 }
 
 // AppendEntries hides failures from Raft, whose back-off would leave a restarted follower waiting for up to 10 s.
-// It also holds each heartbeat until the next beat, since Raft would send ten in every timeout.
+// It also holds each heartbeat until the next beat, since Raft would send ten in every timeout. While things are slow
+// it does not, because a leader steps down unless a heartbeat is answered within the shortest timeout.
 func (t *transport) AppendEntries(id raft.ServerID, addr raft.ServerAddress,
 	req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse,
 ) error {
-	if isHeartbeat := req.PrevLogEntry == 0 && req.LeaderCommitIndex == 0 && len(req.Entries) == 0; isHeartbeat {
+	t.q.setTimeouts(0) // It may have been elected just now.
+	isHeartbeat := req.PrevLogEntry == 0 && req.LeaderCommitIndex == 0 && len(req.Entries) == 0
+	if isHeartbeat && t.q.backoff.timeout() == electionTimeout {
 		clock.Sleep(t.q.ctx, clock.UntilBeat(heartbeatInterval))
 	}
 	for {
