@@ -16,6 +16,10 @@ import (
 const (
 	callTimeout       = followWait + 2*time.Second
 	maxControlBackoff = 50 * time.Millisecond
+	// Once there has been no controller for slowAfter, the pauses grow with the wait, up to maxSlowBackoff. Asking
+	// more often would only slow down the election on a busy machine.
+	slowAfter      = time.Second
+	maxSlowBackoff = 2 * time.Second
 )
 
 // controllers finds the controller among the voters, and sends it a broker's requests.
@@ -25,13 +29,14 @@ type controllers struct {
 	beat  []signal // By address: send the next heartbeat now.
 	peers *protocol.Peers
 
-	mu        sync.Mutex
-	current   int // The address at which the controller is believed to be.
-	status    quorum.Status
-	leading   int             // The address that gave that status.
-	answering []bool          // By address: whether the last heartbeat was answered.
-	belief    context.Context // Ends when current changes, so that no call hangs on a voter that has gone silent.
-	doubt     context.CancelFunc
+	mu            sync.Mutex
+	current       int // The address at which the controller is believed to be.
+	status        quorum.Status
+	leading       int             // The address that gave that status.
+	answering     []bool          // By address: whether the last heartbeat was answered.
+	currentCtx    context.Context // Ends when current changes, so that no call hangs on a voter that has gone silent.
+	cancelCurrent context.CancelFunc
+	found         broadcast // Fires whenever a voter says that it leads.
 }
 
 func newControllers(o MemberOptions) *controllers {
@@ -40,21 +45,23 @@ func newControllers(o MemberOptions) *controllers {
 		c.beat = append(c.beat, newSignal())
 	}
 	c.status.Leader, c.answering = -1, make([]bool, len(c.addrs))
-	c.belief, c.doubt = context.WithCancel(context.Background())
+	c.currentCtx, c.cancelCurrent = context.WithCancel(context.Background())
 	return c
 }
 
 // call keeps trying until the controller answers or ctx ends.
 func (c *controllers) call(ctx context.Context, req *request) (*response, error) {
 	var backoff time.Duration
+	began := time.Now()
 	for attempt := 1; ; attempt++ {
 		resp, err := c.try(ctx, req)
-		if err == nil && resp.settles(req) {
+		if err == nil && resp.isFinal(req) {
 			return resp, resp.err()
 		}
 		if attempt%max(len(c.addrs), 1) == 0 {
 			backoff = nextBackoff(backoff, maxControlBackoff)
 			clock.Sleep(ctx, backoff)
+			c.awaitController(ctx, min(time.Since(began)-slowAfter, maxSlowBackoff))
 		}
 		if ctx.Err() != nil {
 			return nil, protocol.Errorf(kerr.RequestTimedOut,
@@ -63,27 +70,42 @@ func (c *controllers) call(ctx context.Context, req *request) (*response, error)
 	}
 }
 
+// awaitController returns when a heartbeat has found a controller, or after a timeout.
+func (c *controllers) awaitController(ctx context.Context, timeout time.Duration) {
+	c.mu.Lock()
+	known, found := c.status.Leader >= 0, c.found.wait()
+	c.mu.Unlock()
+	if known || timeout <= 0 || c.local != nil {
+		return
+	}
+	select {
+	case <-found:
+	case <-time.After(timeout):
+	case <-ctx.Done():
+	}
+}
+
 func (c *controllers) try(ctx context.Context, req *request) (*response, error) {
 	if c.local != nil {
 		select {
-		case <-c.local.inOffice:
+		case <-c.local.firstElected:
 			return c.local.handle(ctx, req), nil
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
 	c.mu.Lock()
-	i, belief := c.current, c.belief
+	i, currentCtx := c.current, c.currentCtx
 	c.mu.Unlock()
 	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	defer context.AfterFunc(belief, cancel)()
+	defer context.AfterFunc(currentCtx, cancel)()
 	resp, err := c.send(callCtx, c.peers, i, req)
-	if (err != nil && ctx.Err() == nil) || (err == nil && !resp.settles(req)) {
+	if (err != nil && ctx.Err() == nil) || (err == nil && !resp.isFinal(req)) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.belief == belief {
-			c.believe((i + 1) % len(c.addrs))
+		if c.currentCtx == currentCtx {
+			c.switchTo((i + 1) % len(c.addrs))
 		}
 	}
 	return resp, err
@@ -99,16 +121,17 @@ func (c *controllers) send(ctx context.Context, peers *protocol.Peers, i int, re
 	defer c.mu.Unlock()
 	if resp.Status.Leading && resp.Status.Term >= c.status.Term && resp.Code != kerr.InconsistentClusterID.Code {
 		c.status, c.leading = resp.Status, i
-		c.believe(i)
+		c.switchTo(i)
+		c.found.fire()
 	}
 	return &resp, nil
 }
 
-func (c *controllers) believe(i int) {
+func (c *controllers) switchTo(i int) {
 	if i != c.current {
-		c.doubt()
+		c.cancelCurrent()
 		c.current = i
-		c.belief, c.doubt = context.WithCancel(context.Background())
+		c.currentCtx, c.cancelCurrent = context.WithCancel(context.Background())
 	}
 }
 

@@ -3,6 +3,7 @@ package replication
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -33,24 +34,104 @@ func (p *Partition) replicate(asked *kmsg.FetchRequestTopicPartition, got *kmsg.
 		return errStaleReply
 	}
 	defer p.notify(false) // Consumers may be reading from this replica.
-	switch {
-	case got.ErrorCode == kerr.OffsetOutOfRange.Code && got.LogStartOffset >= 0:
-		p.member.options.Logger.Info(fmt.Sprintf("starting %s afresh at offset %d: its leader no longer has offset %d",
-			p, got.LogStartOffset, asked.FetchOffset))
-		return p.log.Restart(record.Offset(got.LogStartOffset))
+	leaderStart := record.Offset(got.LogStartOffset)
+	switch hole := p.log.FirstHole(); {
+	case got.ErrorCode == kerr.OffsetOutOfRange.Code && leaderStart >= 0:
+		return p.restart(leaderStart)
 	case got.ErrorCode != 0:
 		return kerr.ErrorForCode(got.ErrorCode)
 	case got.DivergingEpoch.EndOffset >= 0:
 		return p.truncate(record.LeaderEpoch(got.DivergingEpoch.Epoch), record.Offset(got.DivergingEpoch.EndOffset))
+	case hole != record.NoOffset:
+		return p.refill(hole)
+	case p.mustCopyAfresh(got.RecordBatches):
+		p.member.options.Logger.Info(fmt.Sprintf("copying %s afresh from offset %d: its leader has compacted records "+
+			"that this replica has not seen, and they may have been tombstones or markers", p, leaderStart))
+		return p.log.Restart(leaderStart)
 	}
 	if len(got.RecordBatches) > 0 {
 		if err := p.log.AppendReplicated(got.RecordBatches); err != nil {
+			p.checkDisk(err)
 			return err
 		}
 	}
 	p.log.SetHighWatermark(max(p.log.Offsets().HighWatermark, record.Offset(got.HighWatermark)))
-	if offsets := p.log.Offsets(); record.Offset(got.LogStartOffset) > offsets.Start {
-		return p.log.AdvanceStart(min(record.Offset(got.LogStartOffset), offsets.HighWatermark))
+	if err := p.compactLikeLeader(got); err != nil {
+		return err
+	}
+	if offsets := p.log.Offsets(); leaderStart > offsets.Start {
+		return p.log.AdvanceStart(min(leaderStart, offsets.HighWatermark))
+	}
+	return nil
+}
+
+// mustCopyAfresh reports that compaction has left a gap in the fetched batches that this replica cannot safely skip.
+// If the gap held a tombstone or a marker, the replica would keep the deleted key or the open transaction for ever.
+//
+// A leader removes neither while a replica is out of sync, but this replica may have come back with an older log than
+// it left with. So gaps are safe only in a log that was copied from the present leader, from its first record on.
+func (p *Partition) mustCopyAfresh(batches []byte) bool {
+	offsets := p.log.Offsets()
+	if offsets.Start == offsets.End {
+		p.copiedFromStartIn = p.state.LeaderEpoch
+	}
+	if p.copiedFromStartIn == p.state.LeaderEpoch || p.countsAsComplete() {
+		return false
+	}
+	next := offsets.End
+	for b, err := range record.Batches(batches) {
+		if err != nil {
+			break // The append refuses it.
+		}
+		if next += record.Offset(b.Count()); next < b.NextOffset() {
+			return true
+		}
+	}
+	return false
+}
+
+// compactLikeLeader closes the active segment once this replica has caught up over tombstones or markers that the
+// leader's cleaner has been through. Its own cleaner can then drop what the leader's drops, at about the same time.
+func (p *Partition) compactLikeLeader(got *kmsg.FetchResponseTopicPartition) error {
+	if !p.log.Config().Compact {
+		return nil
+	}
+	for b, err := range record.Batches(got.RecordBatches) {
+		if err == nil && !p.fetchedCleaned {
+			_, p.fetchedCleaned = b.DeleteHorizon()
+		}
+	}
+	if !p.fetchedCleaned || p.log.Offsets().End < record.Offset(got.HighWatermark) {
+		return nil
+	}
+	p.fetchedCleaned = false
+	_, err := p.log.Roll()
+	return err
+}
+
+// restart drops a log that has nothing in common with the leader's, which begins at leaderStart.
+func (p *Partition) restart(leaderStart record.Offset) error {
+	end := p.log.Offsets().End
+	why := fmt.Sprintf("starting %s afresh at offset %d: its leader no longer has offset %d", p, leaderStart, end)
+	if err := p.announceCut(leaderStart, why); err != nil {
+		return err
+	}
+	return p.log.Restart(leaderStart)
+}
+
+// announceCut logs that the records from an offset on are about to be dropped. If some are committed, the leader has
+// lost them. While that leader can still be replaced, the follower tells the controller instead, and keeps them.
+func (p *Partition) announceCut(from record.Offset, why string) error {
+	offsets := p.log.Offsets()
+	switch from = max(from, offsets.Start); {
+	case from >= offsets.HighWatermark:
+		p.member.options.Logger.Info(why)
+	case slices.Contains(p.state.Restarted, p.state.Leader):
+		p.submitLogEnd()
+		return errAwaitingController
+	default:
+		p.member.options.Logger.Warn(fmt.Sprintf("%s; offsets %d to %d were committed and are lost, as broker %d "+
+			"leads without them", why, from, offsets.HighWatermark-1, p.state.Leader))
 	}
 	return nil
 }
@@ -63,7 +144,9 @@ func (p *Partition) truncate(shared record.LeaderEpoch, leaderEnd record.Offset)
 	if _, ownEnd := p.log.EndOfEpoch(shared); ownEnd != record.NoOffset {
 		to = min(to, ownEnd)
 	}
-	p.member.options.Logger.Info(fmt.Sprintf(
-		"truncating %s from offset %d to %d: it differs from its leader after epoch %d", p, end, to, shared))
+	why := fmt.Sprintf("truncating %s from offset %d to %d: it differs from its leader after epoch %d", p, end, to, shared)
+	if err := p.announceCut(to, why); err != nil {
+		return err
+	}
 	return p.log.Truncate(to)
 }

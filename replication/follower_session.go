@@ -131,7 +131,8 @@ func (s *followerSession) apply(resp *kmsg.FetchResponse, now time.Time) error {
 
 // delay leaves a partition out for a while, so that the leader need not answer every fetch at once with its error.
 func (s *followerSession) delay(p *followed, err error, now time.Time) {
-	if _, fromLeader := errors.AsType[*kerr.Error](err); !fromLeader && !errors.Is(err, errStaleReply) && p.backoff == 0 {
+	_, fromLeader := errors.AsType[*kerr.Error](err)
+	if !fromLeader && !errors.Is(err, errStaleReply) && !errors.Is(err, errAwaitingController) && p.backoff == 0 {
 		s.member.options.Logger.Warn(fmt.Sprintf("cannot replicate %s: %v", p, err))
 	}
 	p.backoff = nextBackoff(p.backoff, s.member.View().Config.Replication.FetchBackoff)

@@ -1,8 +1,10 @@
 package replication
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -50,6 +52,7 @@ func (p *Partition) Append(w Write) (Receipt, error) {
 		p.storageFailure = err
 	}
 	if err != nil {
+		p.checkDisk(err)
 		return Receipt{}, WithCode(err)
 	}
 	if !appended.Duplicate {
@@ -152,6 +155,7 @@ func (p *Partition) noteFetch(f Fetch, offsets log.Offsets) error {
 		Replica: f.Replica, BrokerEpoch: f.BrokerEpoch, Offset: f.Offset, LogStart: f.LogStart,
 		Live: b != nil && !b.Fenced && b.Epoch == f.BrokerEpoch,
 	}
+	fetch.Live = fetch.Live && !slices.Contains(p.state.Offline, f.Replica)
 	open, stepsBack := p.leader.Open, p.leader.StepsBack(fetch)
 	if !p.leader.Fetched(fetch, offsets.HighWatermark, offsets.End, time.Now()) {
 		if f.LeaderEpoch == AnyEpoch {
@@ -195,11 +199,11 @@ func (p *Partition) proposeIfNew(before *isr.Proposal) {
 	}
 }
 
-// StorageFailure is why the disk refused the last write, if it did.
+// StorageFailure is why the log is offline, or why the disk refused the last write, if it did.
 func (p *Partition) StorageFailure() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.storageFailure
+	return cmp.Or(p.log.Offline(), p.storageFailure)
 }
 
 // FollowerEnds is how far each follower has fetched, by broker id. It is nil unless this broker leads.

@@ -42,6 +42,7 @@ type Member struct {
 	options     MemberOptions
 	id          int32
 	incarnation metadata.UUID
+	earlierRuns []string     // Those that the data folders remember.
 	epoch       atomic.Int64 // 0 until it has registered.
 	controllers *controllers
 	proposals   *proposer
@@ -75,6 +76,7 @@ func NewMember(o MemberOptions) *Member {
 	m.replicating = sync.OnceFunc(func() {
 		m.tasks.Go(m.proposals.run)
 		m.tasks.Go(m.watchLag)
+		m.tasks.Go(m.watchTrouble)
 	})
 	m.ctx, m.cancel = context.WithCancelCause(context.Background())
 	return m

@@ -52,9 +52,10 @@ type response struct {
 
 func (r *response) err() error { return protocol.ErrorFor(r.Code, r.Message) }
 
-// settles reports whether this is the controller's answer. A voter of another cluster can turn a newcomer away only if
-// it leads, and a broker that has joined never: then that voter is the stranger.
-func (r *response) settles(req *request) bool {
+// isFinal reports whether this is the controller's answer, so that no other voter need be asked. A refusal from
+// another cluster is final only if it comes from that cluster's controller, and this broker has not joined yet.
+// If it has joined, it is the voter that is in the wrong cluster.
+func (r *response) isFinal(req *request) bool {
 	if r.Code == kerr.InconsistentClusterID.Code {
 		return r.Status.Leading && req.BrokerEpoch == 0
 	}

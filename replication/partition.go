@@ -34,6 +34,10 @@ type Partition struct {
 	changed  broadcast
 	trimming int // How many requests wait for the followers to move their log starts.
 
+	// copiedFromStartIn is the leader epoch in which this follower last began with an empty log. See mustCopyAfresh.
+	copiedFromStartIn int32
+	fetchedCleaned    bool // See compactLikeLeader.
+
 	announcedStart record.Offset
 	storageFailure error
 	counters       Counters
@@ -51,7 +55,9 @@ type Watcher interface {
 }
 
 func newPartition(m *Member, l *log.Log) *Partition {
-	return &Partition{member: m, log: l, state: metadata.Partition{Leader: metadata.NoLeader, LeaderEpoch: -1}}
+	return &Partition{
+		member: m, log: l, state: metadata.Partition{Leader: metadata.NoLeader, LeaderEpoch: -1}, copiedFromStartIn: -1,
+	}
 }
 
 func (p *Partition) String() string {
@@ -72,11 +78,15 @@ func (p *Partition) update(image *metadata.Image, state metadata.Partition, topi
 	if unchanged && len(state.ISR) == len(state.Replicas) {
 		return
 	}
+	p.log.HoldTombstones(slices.DeleteFunc(slices.Clone(state.Replicas), func(id int32) bool {
+		return slices.Contains(state.ISR, id)
+	}))
 	switch {
 	case state.Leader != p.member.id:
 		p.leader = nil
 		p.reportLogEnd()
 	case p.leader == nil || state.LeaderEpoch != was.LeaderEpoch:
+		p.applyRecordedStart()
 		p.leader = isr.NewTracker(p.log.BeginEpoch(record.LeaderEpoch(state.LeaderEpoch)))
 	}
 	if p.leader != nil {
@@ -84,19 +94,28 @@ func (p *Partition) update(image *metadata.Image, state metadata.Partition, topi
 		p.leader.Update(state, topicMinISR, time.Now())
 		p.advanceHighWatermark()
 	}
+	p.reportTrouble()
 	p.notify(false)
 }
 
-// reportLogEnd helps the controller to choose a leader when no replica is known to be complete.
+// reportLogEnd helps the controller to choose a leader when no replica is sure to be complete.
 func (p *Partition) reportLogEnd() {
 	reported := slices.ContainsFunc(p.state.LogEnds, func(e metadata.LogEnd) bool { return e.Replica == p.member.id })
-	if p.state.Orphaned() && !reported {
-		end, lastEpoch := p.tail()
-		p.member.proposals.submit(p, controller.Proposal{
-			LeaderEpoch: p.state.LeaderEpoch,
-			LogEnd:      &metadata.LogEnd{Replica: p.member.id, LastEpoch: int32(lastEpoch), Offset: int64(end)},
-		})
+	if p.state.WantsLogEnds() && !reported && p.log.Offline() == nil {
+		p.submitLogEnd()
 	}
+}
+
+func (p *Partition) submitLogEnd() {
+	end, lastEpoch := p.tail()
+	hole := p.log.FirstHole()
+	p.member.proposals.submit(p, controller.Proposal{
+		LeaderEpoch: p.state.LeaderEpoch,
+		LogEnd: &metadata.LogEnd{
+			Replica: p.member.id, LastEpoch: int32(lastEpoch), Offset: int64(end),
+			HighWatermark: int64(p.log.Offsets().HighWatermark), HasHoles: hole != record.NoOffset && hole < end,
+		},
+	})
 }
 
 // tail is the log end, and the epoch of the record before it.

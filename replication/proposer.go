@@ -12,18 +12,28 @@ type proposer struct {
 	wake   signal
 
 	mu      sync.Mutex
-	waiting map[*Partition]controller.Proposal
+	waiting map[proposalKey]controller.Proposal
+}
+
+// proposalKey lets a proposal replace only an earlier one of the same kind for the same partition.
+type proposalKey struct {
+	partitionKey
+	isr, logEnd, start, offline bool
 }
 
 func newProposer(m *Member) *proposer {
-	return &proposer{member: m, wake: newSignal(), waiting: map[*Partition]controller.Proposal{}}
+	return &proposer{member: m, wake: newSignal(), waiting: map[proposalKey]controller.Proposal{}}
 }
 
 func (q *proposer) submit(p *Partition, proposal controller.Proposal) {
 	proposal.Topic, proposal.Index = p.log.ID().TopicID, p.log.ID().Partition
+	q.add(proposal)
+}
+
+func (q *proposer) add(p controller.Proposal) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.waiting[p] = proposal
+	q.waiting[proposalKey{partitionKey{p.Topic, p.Index}, p.ISR != nil, p.LogEnd != nil, p.Start > 0, p.Offline}] = p
 	q.wake.raise()
 }
 

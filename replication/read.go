@@ -46,7 +46,17 @@ func (p *Partition) Read(f Fetch) (Fetched, error) {
 		bound = log.ToLastStable
 	}
 	found, err := p.log.Read(f.Offset, f.MaxBytes, f.AtLeastOne, bound)
+	if f.Replica >= 0 && p.log.FirstHole() != record.NoOffset && p.isSteppingDown() {
+		found.Release() // The follower would take the lost records for deleted ones, and drop its own.
+		return Fetched{}, kerr.NotLeaderForPartition
+	}
 	return Fetched{Range: found}, WithCode(err)
+}
+
+func (p *Partition) isSteppingDown() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.reportTrouble() || p.leader == nil
 }
 
 // admit checks that the reader's log is a prefix of this one. Only then does a follower's fetch count as progress.
@@ -60,6 +70,9 @@ func (p *Partition) admit(f Fetch) (out Fetched, err error) {
 		return out, kerr.NotLeaderForPartition
 	}
 	out.Offsets = p.log.Offsets()
+	if f.Replica >= 0 && p.log.FirstHole() != record.NoOffset && p.reportTrouble() {
+		return out, kerr.NotLeaderForPartition
+	}
 	if f.Offset < out.Offsets.Start {
 		return out, kerr.OffsetOutOfRange
 	}
@@ -80,10 +93,10 @@ func (p *Partition) admit(f Fetch) (out Fetched, err error) {
 	return out, err
 }
 
-// Position returns a leader's offsets and epoch. settled is false while its high watermark may still be behind the
+// Position returns a leader's offsets and epoch. committed is false while its high watermark may still be behind the
 // one that the last leader gave out (KIP-207).
 func (p *Partition) Position(epoch record.LeaderEpoch) (
-	o log.Offsets, own record.LeaderEpoch, settled bool, err error,
+	o log.Offsets, own record.LeaderEpoch, committed bool, err error,
 ) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -61,6 +61,7 @@ func (m *Member) reconcileTopic(view *View, t *metadata.Topic, old []*Partition,
 			l, err := m.options.Store.Log(log.ID{Topic: t.Name, Partition: int32(i), TopicID: t.ID}, settings)
 			if err != nil {
 				m.options.Logger.Error(fmt.Sprintf("%s-%d is offline on this broker: %v", t.Name, i, err))
+				m.reportUnopened(t, int32(i))
 				continue
 			}
 			p = newPartition(m, l)

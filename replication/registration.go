@@ -23,6 +23,7 @@ const (
 // Join registers the broker, and returns once its replicas have taken up their roles.
 // It waits for a quorum for as long as ctx allows, since nodes may start in any order.
 func (m *Member) Join(ctx context.Context) error {
+	m.earlierRuns = m.options.Folders.BeginRun(m.incarnation.String())
 	for i := range m.controllers.addrs {
 		m.tasks.Go(func() { m.sendHeartbeats(i) })
 	}
@@ -51,7 +52,7 @@ func (m *Member) registration(endpoints []metadata.Endpoint) *request {
 			ID: m.id, Incarnation: m.incarnation, Directory: o.Folders.DirectoryID(), BootID: o.BootID,
 			Rack: m.View().Config.Rack, Endpoints: endpoints, PeerAddr: o.PeerAddr, IgnoresCase: o.Folders.IgnoreCase(),
 		},
-		CleanShutdown: o.Store.CleanShutdown(), DataMissing: o.Store.DataMissing(),
+		CleanShutdown: o.Store.CleanShutdown(), DataMissing: o.Store.DataMissing(), Runs: m.earlierRuns,
 	}}
 }
 
@@ -115,7 +116,11 @@ func (m *Member) sendHeartbeats(voter int) {
 	settings := m.View().Config.Replication
 	session, warned := settings.SessionTimeout, false
 	for {
-		ctx, cancel := context.WithTimeout(m.ctx, session)
+		timeout := session
+		if m.epoch.Load() == 0 { // No session is at stake yet, and dialling again would add to a busy machine's load.
+			timeout = max(session, callTimeout)
+		}
+		ctx, cancel := context.WithTimeout(m.ctx, timeout)
 		resp, err := m.controllers.send(ctx, peers, voter, m.sign(&request{Heartbeat: true, Index: m.View().Index}))
 		cancel()
 		m.controllers.noteHeartbeat(voter, resp)

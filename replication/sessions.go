@@ -115,8 +115,8 @@ func (s *sessions) get(b *metadata.Broker) session {
 	return session{}
 }
 
-// verdict says whether a broker's fence should go up or come down, and why it should go up.
-func (s *sessions) verdict(b *metadata.Broker, timeout time.Duration, now time.Time) (flip bool, why string) {
+// fenceChange says whether a broker's fence should go up or come down, and why it should go up.
+func (s *sessions) fenceChange(b *metadata.Broker, timeout time.Duration, now time.Time) (flip bool, why string) {
 	known := s.get(b)
 	s.mu.Lock()
 	listened := now.Sub(s.since)

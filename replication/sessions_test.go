@@ -41,7 +41,7 @@ func TestWhenABrokerIsFencedAndUnfenced(t *testing.T) {
 				event(s)
 			}
 			c.broker.ID, c.broker.Epoch = 2, 5
-			if flip, why := s.verdict(&c.broker, timeout, time.Now()); flip != c.flip || !strings.Contains(why, c.why) {
+			if flip, why := s.fenceChange(&c.broker, timeout, time.Now()); flip != c.flip || !strings.Contains(why, c.why) {
 				t.Errorf("%s: got %v because %q", name, flip, why)
 			}
 		})

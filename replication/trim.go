@@ -2,11 +2,14 @@ package replication
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/protocol/record"
+	"github.com/minikafka/minikafka/replication/internal/controller"
 )
 
 // Trim moves the leader's log start forward to an offset, or to the high watermark for -1, and returns that offset.
@@ -25,25 +28,56 @@ func (p *Partition) Trim(to record.Offset) (record.Offset, error) {
 		return record.NoOffset, protocol.Errorf(kerr.OffsetOutOfRange,
 			"offset %d of %s is not between 0 and its high watermark %d", to, p, highWatermark)
 	}
+	if len(p.leader.Followers) > 0 && int64(to) > p.state.Start {
+		p.member.proposals.submit(p, controller.Proposal{LeaderEpoch: p.state.LeaderEpoch, Start: int64(to)})
+	}
 	defer p.notify(false)
 	return to, WithCode(p.log.AdvanceStart(to))
 }
 
-// AwaitTrim waits until every live replica starts at or after an offset, and returns the least of their starts.
-// The next leader then cannot bring the records back.
+// AwaitTrim waits until every live replica starts at or after an offset, and returns the least of their starts. If a
+// replica is away, it also waits until the metadata has the offset. The next leader then cannot bring the records back.
 func (p *Partition) AwaitTrim(ctx context.Context, to record.Offset) (lowWatermark record.Offset, err error) {
 	p.countTrim(1)
 	defer p.countTrim(-1)
 	err = p.await(ctx, AnyEpoch, func() (bool, error) {
 		lowWatermark = p.log.Offsets().Start
+		allHere := true
 		for _, f := range p.leader.Followers {
-			if p.image.IsLive(f.ID) {
+			if p.image.IsLive(f.ID) && !slices.Contains(p.state.Offline, f.ID) {
 				lowWatermark = min(lowWatermark, f.LogStart)
+			} else {
+				allHere = false
 			}
 		}
-		return lowWatermark >= to, nil
+		return lowWatermark >= to && (allHere || p.state.Start >= int64(to)), nil
 	})
 	return lowWatermark, err
+}
+
+// AwaitRecordedTrim waits until the metadata has the offset of a Trim, from which any later leader will learn it.
+func (p *Partition) AwaitRecordedTrim(ctx context.Context, to record.Offset) error {
+	return p.await(ctx, AnyEpoch, func() (bool, error) {
+		return len(p.leader.Followers) == 0 || p.state.Start >= int64(to), nil
+	})
+}
+
+// applyRecordedStart hides the records that were deleted while this replica was away, before it leads.
+// Its followers then learn the start from it, as they always do.
+func (p *Partition) applyRecordedStart() {
+	start, offsets := record.Offset(p.state.Start), p.log.Offsets()
+	var err error
+	switch {
+	case start <= offsets.Start:
+	case start > offsets.End:
+		err = p.log.Restart(start)
+	default:
+		p.log.SetHighWatermark(max(start, offsets.HighWatermark))
+		err = p.log.AdvanceStart(start)
+	}
+	if err != nil {
+		p.member.options.Logger.Error(fmt.Sprintf("cannot delete the records of %s below offset %d: %v", p, start, err))
+	}
 }
 
 // AnnounceStarts tells waiting fetches of the log starts that retention has moved. The followers of a quiet

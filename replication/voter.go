@@ -38,12 +38,12 @@ type VoterOptions struct {
 
 // Voter is one copy of the metadata log. While it leads the Raft quorum, it is the cluster's controller.
 type Voter struct {
-	options  VoterOptions
-	config   *config.Broker
-	quorum   *quorum.Quorum
-	peers    *protocol.Peers
-	sessions *sessions
-	inOffice chan struct{} // Closed when it first leads.
+	options      VoterOptions
+	config       *config.Broker
+	quorum       *quorum.Quorum
+	peers        *protocol.Peers
+	sessions     *sessions
+	firstElected chan struct{} // Closed when it first leads.
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -54,7 +54,7 @@ type Voter struct {
 func StartVoter(o VoterOptions) (*Voter, error) {
 	v := &Voter{
 		options: o, config: o.Config.Broker(),
-		peers: protocol.NewPeers(o.Dial), sessions: newSessions(), inOffice: make(chan struct{}),
+		peers: protocol.NewPeers(o.Dial), sessions: newSessions(), firstElected: make(chan struct{}),
 	}
 	var err error
 	v.quorum, err = quorum.Start(quorum.Options{
@@ -68,7 +68,7 @@ func StartVoter(o VoterOptions) (*Voter, error) {
 	v.ctx, v.cancel = context.WithCancel(context.Background())
 	v.tasks.Go(v.watch)
 	if len(o.Voters) > 1 {
-		v.tasks.Go(v.checkCompany)
+		v.tasks.Go(v.watchForOtherCluster)
 	}
 	return v, nil
 }
@@ -106,17 +106,28 @@ func (v *Voter) decide(ctx context.Context, decide func(*controller.Decision)) (
 	if err != nil {
 		return nil, protocol.Errorf(kerr.NotController, "voter %d could not commit: %v", v.config.NodeID, err)
 	}
-	// The notes on internal topics go last, or they would use up the limit.
-	last := func(note string) int { return map[bool]int{true: 1}[strings.HasPrefix(note, "__")] }
-	slices.SortStableFunc(d.Notes, func(a, b string) int { return last(a) - last(b) })
-	for i, note := range d.Notes {
+	v.logNotes(ctx, slog.LevelWarn, d.Warnings)
+	v.logNotes(ctx, slog.LevelInfo, d.Notes)
+	return image, nil
+}
+
+// logNotes puts the notes on internal topics last, or they would use up the limit.
+func (v *Voter) logNotes(ctx context.Context, level slog.Level, notes []string) {
+	var first, last []string
+	for _, note := range notes {
+		if strings.HasPrefix(note, "__") {
+			last = append(last, note)
+		} else {
+			first = append(first, note)
+		}
+	}
+	for i, note := range slices.Concat(first, last) {
 		if i == maxNotes {
-			v.options.Logger.Info(fmt.Sprintf("and %d more changes like these", len(d.Notes)-i))
+			v.options.Logger.Log(ctx, level, fmt.Sprintf("and %d more changes like these", len(notes)-i))
 			break
 		}
-		v.options.Logger.Info(note)
+		v.options.Logger.Log(ctx, level, note)
 	}
-	return image, nil
 }
 
 func (v *Voter) newClusterID() string {

@@ -38,21 +38,21 @@ func (v *Voter) watch() {
 	const checksPerSession = 5
 	settings := v.config.Replication
 	session := settings.SessionTimeout
-	firstOffice := sync.OnceFunc(func() { close(v.inOffice) })
-	rebalanced, settled := time.Now(), false
+	noteElected := sync.OnceFunc(func() { close(v.firstElected) })
+	rebalanced, settingsApplied := time.Now(), false
 	for {
 		var tick <-chan time.Time
 		began := time.Now()
-		if !v.alone() {
+		if !v.isSingleNode() {
 			tick = time.After(clock.UntilBeat(session / checksPerSession))
 		}
 		select {
 		case <-v.ctx.Done():
 			return
 		case leading := <-v.quorum.Elected():
-			if settled = false; leading {
-				v.logOffice()
-				firstOffice()
+			if settingsApplied = false; leading {
+				v.logElection()
+				noteElected()
 			}
 		case <-v.sessions.wake:
 		case <-tick:
@@ -71,26 +71,26 @@ func (v *Voter) watch() {
 		if rebalance {
 			rebalanced = time.Now()
 		}
-		settled = v.govern(settled, rebalance)
+		settingsApplied = v.decideDue(settingsApplied, rebalance)
 		v.keepClusterID()
 	}
 }
 
-// govern makes the decisions that are due. It reports false if they must be made again.
-func (v *Voter) govern(settled, rebalance bool) bool {
+// decideDue makes the decisions that are due. It reports false if they must be made again.
+func (v *Voter) decideDue(settingsApplied, rebalance bool) bool {
 	due := func(b *metadata.Broker) (bool, string) {
-		return v.sessions.verdict(b, v.config.Replication.SessionTimeout, time.Now())
+		return v.sessions.fenceChange(b, v.config.Replication.SessionTimeout, time.Now())
 	}
-	anyDue := !v.alone() && slices.ContainsFunc(v.Image().SortedBrokers(), func(b *metadata.Broker) bool {
+	anyDue := !v.isSingleNode() && slices.ContainsFunc(v.Image().SortedBrokers(), func(b *metadata.Broker) bool {
 		flip, _ := due(b)
 		return flip
 	})
-	if settled && !rebalance && !anyDue {
+	if settingsApplied && !rebalance && !anyDue {
 		return true
 	}
 	_, err := v.decide(v.ctx, func(d *controller.Decision) {
-		if !settled {
-			d.TakeOffice()
+		if !settingsApplied {
+			d.BeginTerm()
 		}
 		for _, b := range d.SortedBrokers() {
 			if flip, why := due(b); flip && b.Fenced {
@@ -106,13 +106,13 @@ func (v *Voter) govern(settled, rebalance bool) bool {
 	return err == nil
 }
 
-// alone reports that the cluster is this one node, which then has nobody to watch.
-func (v *Voter) alone() bool {
+// isSingleNode reports that the cluster is this one node, which then has nobody to watch.
+func (v *Voter) isSingleNode() bool {
 	brokers := v.Image().Brokers
 	return len(v.options.Voters) == 1 && (len(brokers) == 0 || len(brokers) == 1 && brokers[v.config.NodeID] != nil)
 }
 
-func (v *Voter) logOffice() {
+func (v *Voter) logElection() {
 	if len(v.options.Voters) > 1 {
 		v.options.Logger.Info(fmt.Sprintf("node %d is the controller, in term %d", v.config.NodeID, v.quorum.Status().Term))
 	}
@@ -127,11 +127,12 @@ func (v *Voter) keepClusterID() {
 	}
 }
 
-// checkCompany stops a voter whose folder belongs to another cluster than the one that the others run.
+// watchForOtherCluster stops a voter whose folder belongs to another cluster than the one that the others run.
 // It would otherwise wait for ever, since they refuse to talk to it.
-func (v *Voter) checkCompany() {
-	const interval = 250 * time.Millisecond
-	for clock.Sleep(v.ctx, interval) && v.Leader() < 0 {
+func (v *Voter) watchForOtherCluster() {
+	const firstInterval, maxInterval = 250 * time.Millisecond, 2 * time.Second
+	for interval := firstInterval; clock.Sleep(v.ctx, interval) && v.Leader() < 0; {
+		interval = min(2*interval, maxInterval)
 		for id := range v.options.Voters {
 			ctx, cancel := context.WithTimeout(v.ctx, interval)
 			status, err := v.ask(ctx, id)
@@ -148,7 +149,7 @@ func (v *Voter) checkCompany() {
 func (v *Voter) probe(id int32, epoch int64) {
 	ctx, cancel := context.WithTimeout(v.ctx, v.config.Replication.SessionTimeout)
 	defer cancel()
-	for wait := time.Millisecond; wait < 100*time.Millisecond && !v.alone(); wait *= 4 {
+	for wait := time.Millisecond; wait < 100*time.Millisecond && !v.isSingleNode(); wait *= 4 {
 		b := v.Image().Brokers[id]
 		if b == nil || b.Epoch != epoch || b.Stopped {
 			return

@@ -59,6 +59,18 @@ func (im *Image) IsLive(id int32) bool {
 	return b != nil && !b.Fenced
 }
 
+// IsElecting reports that a partition will have a leader as soon as its running replicas have reported their logs.
+func (im *Image) IsElecting(p *Partition) bool {
+	working := func(ids []int32) []int32 {
+		return slices.DeleteFunc(slices.Clone(ids), func(id int32) bool { return slices.Contains(p.Offline, id) })
+	}
+	if p.Orphaned() {
+		replicas := working(p.Replicas)
+		return len(replicas) > 0 && !slices.ContainsFunc(replicas, func(id int32) bool { return !im.IsLive(id) })
+	}
+	return p.Leader == NoLeader && slices.ContainsFunc(working(p.Eligible), im.IsLive)
+}
+
 func sortedValues[K int32 | string, V any](m map[K]V) []V {
 	values := make([]V, 0, len(m))
 	for _, key := range slices.Sorted(maps.Keys(m)) {

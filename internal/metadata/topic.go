@@ -39,8 +39,16 @@ type Partition struct {
 
 	// Eligible replicas left the ISR while the high watermark was frozen, so they hold all that is committed (KIP-966).
 	Eligible []int32 `json:"eligible,omitempty"`
-	// LogEnds are gathered from the replicas while none of them is known to be complete.
+	// Restarted are the eligible replicas that have restarted since they were in sync, so their files may have been
+	// replaced. One that is elected stays here until the ISR reaches its minimum.
+	Restarted []int32 `json:"restarted,omitempty"`
+	// LogEnds are gathered from the replicas while the logs must be compared to find a leader.
 	LogEnds []LogEnd `json:"logEnds,omitempty"`
+	// Offline replicas are on brokers that run, but whose disks have failed them. A restart ends that.
+	Offline []int32 `json:"offline,omitempty"`
+
+	// Start is the offset below which a user has deleted the records. A replica that missed that learns it from here.
+	Start int64 `json:"start,omitempty"`
 
 	// During a reassignment, Replicas holds the old and the new ones.
 	Adding   []int32 `json:"adding,omitempty"`
@@ -52,6 +60,9 @@ type LogEnd struct {
 	Replica   int32 `json:"replica"`
 	LastEpoch int32 `json:"lastEpoch"`
 	Offset    int64 `json:"offset"`
+
+	HighWatermark int64 `json:"highWatermark,omitempty"`
+	HasHoles      bool  `json:"hasHoles,omitempty"` // It has lost records before its end.
 }
 
 // EffectiveMinISR caps a topic's minimum at the number of replicas.
@@ -59,6 +70,11 @@ func (p *Partition) EffectiveMinISR(topicMinISR int) int { return min(topicMinIS
 
 // Orphaned reports that no replica is known to hold every committed record.
 func (p *Partition) Orphaned() bool { return len(p.ISR) == 0 && len(p.Eligible) == 0 }
+
+// WantsLogEnds reports that the partition has no leader, and that the replicas' logs may decide who is next.
+func (p *Partition) WantsLogEnds() bool {
+	return p.Orphaned() || p.Leader == NoLeader && len(p.Restarted) > 0
+}
 
 // Reassigning reports whether replicas are being moved.
 func (p *Partition) Reassigning() bool { return len(p.Adding) > 0 || len(p.Removing) > 0 }

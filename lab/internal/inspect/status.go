@@ -91,6 +91,9 @@ func diagnose(p *metadata.Partition, topicMinISR int, refusal string, silent, ha
 	switch {
 	case p.Leader == metadata.NoLeader && len(p.Replicas) == 1:
 		return fmt.Sprintf("offline: its only replica is on broker %d; start that", p.Replicas[0])
+	case p.Leader == metadata.NoLeader && len(p.Offline) > 0:
+		return fmt.Sprintf("offline: the disks of the brokers %v have failed it, and no other replica that holds every "+
+			"committed record is running; repair the folders and restart those brokers", p.Offline)
 	case p.Leader == metadata.NoLeader && p.Orphaned():
 		return fmt.Sprintf("offline: every replica may have lost data, so the controller waits for all of %v to compare "+
 			"their logs; start them, or accept a loss with unclean.leader.election.enable=true", p.Replicas)
@@ -104,6 +107,9 @@ func diagnose(p *metadata.Partition, topicMinISR int, refusal string, silent, ha
 		return fmt.Sprintf("offline: its leader %d does not answer", p.Leader)
 	case refusal != "":
 		return "the last write was refused with KAFKA_STORAGE_ERROR: " + refusal
+	case len(p.Offline) > 0 && len(p.ISR) >= minISR:
+		return fmt.Sprintf("the disks of the brokers %v have failed it; repair the folders and restart those brokers",
+			p.Offline)
 	case len(p.ISR) < minISR:
 		missing := slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return slices.Contains(p.ISR, id) })
 		return fmt.Sprintf("acks=all is refused with NOT_ENOUGH_REPLICAS, and other writes stay invisible: the ISR has %d "+

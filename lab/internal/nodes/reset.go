@@ -47,6 +47,10 @@ func (s *Set) EmptyTopics(ctx context.Context) error {
 			return err
 		}
 		for _, p := range leaders {
+			if len(p.FollowerEnds()) > 0 && !s.hasQuorum() {
+				return refusal.Conflictf("without a controller, the other replicas of %s could bring its records back; "+
+					"start a majority of the voters first", p)
+			}
 			// Records that have yet to be committed would otherwise turn up afterwards.
 			if err := p.AwaitCommit(ctx, replication.AnyEpoch, p.Log().Offsets().End); err != nil {
 				return refusal.Conflictf("%s has records that are not committed; mend its replicas first: %v", p, err)
@@ -55,6 +59,11 @@ func (s *Set) EmptyTopics(ctx context.Context) error {
 		starts := make([]record.Offset, len(leaders))
 		for i, p := range leaders {
 			if starts[i], err = p.Trim(record.NoOffset); err != nil {
+				return fmt.Errorf("%s: %w", p, err)
+			}
+		}
+		for i, p := range leaders {
+			if err := p.AwaitRecordedTrim(ctx, starts[i]); err != nil {
 				return fmt.Errorf("%s: %w", p, err)
 			}
 		}

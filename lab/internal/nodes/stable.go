@@ -77,7 +77,7 @@ func (s *Set) checkPartition(p *replication.Partition, image *metadata.Image) er
 	if state == nil {
 		return nil
 	}
-	if state.Orphaned() && !slices.ContainsFunc(state.Replicas, func(id int32) bool { return !image.IsLive(id) }) {
+	if image.IsElecting(state) {
 		return fmt.Errorf("%s is choosing a leader", p)
 	}
 	_, _, watermarkKnown, err := p.Position(replication.AnyEpoch)
@@ -85,7 +85,7 @@ func (s *Set) checkPartition(p *replication.Partition, image *metadata.Image) er
 		return nil //nolint:nilerr // This replica does not lead.
 	}
 	for _, id := range state.Replicas {
-		if s.fetching(id) && !slices.Contains(state.ISR, id) {
+		if s.fetching(id) && !slices.Contains(state.ISR, id) && !slices.Contains(state.Offline, id) {
 			return fmt.Errorf("broker %d is catching up on %s", id, p)
 		}
 	}

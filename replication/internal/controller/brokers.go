@@ -2,6 +2,7 @@ package controller
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -16,13 +17,20 @@ type Registration struct {
 	Broker        metadata.Broker `json:"broker"`
 	CleanShutdown bool            `json:"cleanShutdown"`
 	DataMissing   bool            `json:"dataMissing"` // Recovery found less than there once was.
+	// Runs are the incarnations of the earlier runs that all its data folders remember.
+	Runs []string `json:"runs"`
 }
 
 // mayHaveLostData compares a run with the one before it. A killed process loses nothing, because its writes are in
 // the page cache. A machine that has rebooted has lost that cache, unless the broker had synced it and stopped.
 func (r Registration) mayHaveLostData(last *metadata.Broker) bool {
 	sameBoot := r.Broker.BootID != "" && r.Broker.BootID == last.BootID
-	return r.Broker.Directory != last.Directory || r.DataMissing || !sameBoot && !r.CleanShutdown
+	return r.Broker.Directory != last.Directory || r.DataMissing || !r.remembers(last) ||
+		!r.CleanShutdown && (!sameBoot || last.Stopped) // A folder that was copied before the stop has no clean mark.
+}
+
+func (r Registration) remembers(run *metadata.Broker) bool {
+	return slices.Contains(r.Runs, run.Incarnation.String())
 }
 
 // Register admits a run of a broker and ends the one before it, in one entry. It returns the broker epoch.
@@ -44,10 +52,22 @@ func (d *Decision) Register(reg Registration) (int64, error) {
 	}
 	b.Epoch, b.Fenced, b.Stopped = int64(d.Index)+1, false, false
 	d.Edit(metadata.Edit{Broker: &b})
-	if last == nil || reg.mayHaveLostData(last) {
-		d.withdraw(b.ID, false, fmt.Sprintf("broker %d restarted and may have lost data", b.ID))
-	} else {
-		d.withdraw(b.ID, true, fmt.Sprintf("broker %d restarted", b.ID))
+	if last != nil && len(reg.Runs) > 0 && !reg.remembers(last) && reg.CleanShutdown {
+		d.warnf("a data folder of broker %d has missed its last run, so it seems to be an older copy; "+
+			"the broker will copy what it lacks from the other replicas", b.ID)
+	}
+	intact, cause := last != nil && !reg.mayHaveLostData(last), fmt.Sprintf("broker %d restarted", b.ID)
+	if !intact {
+		cause += " and may have lost data"
+	}
+	for r := range d.replicasOn(b.ID) {
+		r.withdraw(b.ID, intact)
+		r.forgetLogEnd(b.ID)
+		r.Offline = without(r.Offline, b.ID)
+		if r.Restarted = without(r.Restarted, b.ID); len(r.Replicas) > 1 {
+			r.Restarted = append(r.Restarted, b.ID) // The commit keeps it there only if it is eligible.
+		}
+		r.commit(cause)
 	}
 	return b.Epoch, nil
 }
@@ -98,13 +118,21 @@ func (d *Decision) Unfence(id int32, epoch int64) {
 
 // withdraw takes a broker out of every ISR. Unless its data is intact, it leaves the eligible sets too.
 func (d *Decision) withdraw(id int32, intact bool, cause string) {
-	for r := range d.reviseAll(func(p *metadata.Partition) bool { return slices.Contains(p.Replicas, id) }) {
-		r.setISR(without(r.ISR, id))
-		if !intact {
-			r.Eligible = without(r.Eligible, id)
-			r.LogEnds = slices.DeleteFunc(slices.Clone(r.LogEnds), func(e metadata.LogEnd) bool { return e.Replica == id })
-		}
+	for r := range d.replicasOn(id) {
+		r.withdraw(id, intact)
 		r.commit(cause)
+	}
+}
+
+func (d *Decision) replicasOn(id int32) iter.Seq[*revision] {
+	return d.reviseAll(func(p *metadata.Partition) bool { return slices.Contains(p.Replicas, id) })
+}
+
+func (r *revision) withdraw(id int32, intact bool) {
+	r.setISR(without(r.ISR, id))
+	if !intact {
+		r.Eligible = without(r.Eligible, id)
+		r.forgetLogEnd(id)
 	}
 }
 

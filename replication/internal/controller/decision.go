@@ -27,6 +27,8 @@ type Decision struct {
 
 	// Notes say what was decided and why, one line each, for the log.
 	Notes []string
+	// Warnings are the notes on lost data.
+	Warnings []string
 }
 
 // Decide starts a decision on an image, with the controller's own start-up settings.
@@ -38,6 +40,10 @@ func (d *Decision) notef(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
 
+func (d *Decision) warnf(format string, args ...any) {
+	d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
+}
+
 // layers are the settings as the controller sees them: its own file under the cluster's dynamic defaults.
 func (d *Decision) layers() *config.Layers {
 	if cluster := d.BrokerConfigs[""]; d.resolved == nil || !maps.Equal(cluster, d.resolvedFrom) {
@@ -46,8 +52,8 @@ func (d *Decision) layers() *config.Layers {
 	return d.resolved
 }
 
-// TakeOffice applies the settings in a new controller's own file, which may differ from those of the last one.
-func (d *Decision) TakeOffice() { d.applySettings(d.SortedTopics()...) }
+// BeginTerm applies the settings in a new controller's own file, which may differ from those of the last one.
+func (d *Decision) BeginTerm() { d.applySettings(d.SortedTopics()...) }
 
 // Answer decides on an admin request that a broker has forwarded.
 func (d *Decision) Answer(req kmsg.Request) (kmsg.Response, error) {

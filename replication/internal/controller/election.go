@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,20 +13,24 @@ func (r *revision) elect(uncleanAllowed func() bool) string {
 		r.Leader = id
 		return "elected from the ISR"
 	}
-	if id, ok := r.firstLive(r.Eligible); ok {
+	if id, ok := r.firstLive(without(r.Eligible, r.Restarted...)); ok {
 		r.leadAlone(id)
 		return "elected from the eligible leader replicas"
+	}
+	r.dropShortReplicas()
+	if _, ok := r.firstLive(r.Eligible); ok {
+		return r.electRestarted()
 	}
 	if len(r.Replicas) == 1 && r.d.IsLive(r.Replicas[0]) {
 		r.leadAlone(r.Replicas[0])
 		return "elected as the only replica"
 	}
-	if id, ok := r.longestLog(); ok && r.d.IsLive(id) {
+	if id, ok := r.longestLog(); ok && r.canServe(id) {
 		r.leadAlone(id)
 		return "elected for the longest log, as any replica may have lost data"
 	}
 	if id, ok := r.firstLive(r.Replicas); ok && uncleanAllowed() {
-		r.Eligible = nil // Their records are about to be cut off.
+		r.Eligible, r.Restarted = nil, nil // Their records are about to be cut off.
 		r.leadAlone(id)
 		return "elected uncleanly, so committed records may be lost"
 	}
@@ -40,7 +43,7 @@ func (r *revision) elect(uncleanAllowed func() bool) string {
 // firstLive goes by the order of the assignment, so that the preferred leader wins when it can.
 func (r *revision) firstLive(candidates []int32) (int32, bool) {
 	for _, id := range r.Replicas {
-		if slices.Contains(candidates, id) && r.d.IsLive(id) {
+		if slices.Contains(candidates, id) && r.canServe(id) {
 			return id, true
 		}
 	}
@@ -52,22 +55,16 @@ func (r *revision) leadAlone(id int32) {
 	r.Leader, r.LogEnds = id, nil
 }
 
-// longestLog needs every replica's report: a missing one may hold the only copy of a committed record.
+// longestLog needs the report of every replica with a working disk: a missing one may hold the only copy of a
+// committed record.
 func (r *revision) longestLog() (int32, bool) {
-	if !r.Orphaned() {
+	ends, complete := r.logEndsOf(without(r.Replicas, r.Offline...))
+	if !r.Orphaned() || !complete || len(ends) == 0 {
 		return metadata.NoLeader, false
 	}
-	var ends []metadata.LogEnd
-	for _, id := range r.Replicas {
-		i := slices.IndexFunc(r.LogEnds, func(e metadata.LogEnd) bool { return e.Replica == id })
-		if i < 0 {
-			return metadata.NoLeader, false
-		}
-		ends = append(ends, r.LogEnds[i])
-	}
-	return slices.MaxFunc(ends, func(a, b metadata.LogEnd) int {
-		return cmp.Or(cmp.Compare(a.LastEpoch, b.LastEpoch), cmp.Compare(a.Offset, b.Offset))
-	}).Replica, true
+	committed := committedIn(ends)
+	ends = slices.DeleteFunc(ends, func(e metadata.LogEnd) bool { return e.Offset < committed })
+	return slices.MaxFunc(ends, compareLogs).Replica, true
 }
 
 // Rebalance returns each partition to its preferred leader, where that one is in sync.
@@ -109,9 +106,9 @@ func (d *Decision) applySettings(topics ...*metadata.Topic) {
 			case p.Leader == metadata.NoLeader:
 				// The eligible set stays: with no leader, no minimum lets the high watermark pass it.
 				d.revise(t, int32(i)).commit("its settings changed")
-			case changed && len(p.Eligible) > 0:
+			case changed && len(p.Eligible)+len(p.Restarted) > 0:
 				r := d.revise(t, int32(i))
-				r.Eligible = nil // Under another minimum the high watermark may move past them.
+				r.Eligible, r.Restarted = nil, nil // Under another minimum the high watermark may move past them.
 				r.commit("min.insync.replicas changed")
 			}
 		}

@@ -28,7 +28,7 @@ func FuzzDecisions(f *testing.F) {
 			}
 		}
 		d := Decide(image, static)
-		d.TakeOffice()
+		d.BeginTerm()
 		d.Rebalance()
 		_, _ = d.Answer(&kmsg.ElectLeadersRequest{Version: 2, ElectionType: 1})
 		_, _ = d.Answer(&kmsg.CreatePartitionsRequest{Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: "t", Count: 4}}})

@@ -54,7 +54,7 @@ func (d *Decision) reviseAll(match func(*metadata.Partition) bool) iter.Seq[*rev
 // replica that leaves then misses nothing that is committed (KIP-966).
 func (r *revision) setISR(isr []int32) {
 	if len(isr) >= r.EffectiveMinISR(r.topic.MinISR) {
-		r.Eligible = nil
+		r.Eligible, r.Restarted = nil, nil
 	} else {
 		r.Eligible = without(slices.Concat(r.Eligible, r.ISR), isr...)
 	}
@@ -72,10 +72,10 @@ func (r *revision) commit(cause string) {
 	if r.Leader == metadata.NoLeader {
 		cause += "; " + r.elect(func() bool { return r.d.layers().Topic(r.topic.Configs).UncleanLeaderElection })
 	}
+	r.Restarted = within(r.Restarted, slices.Concat(r.Eligible, r.ISR))
 	was := r.before
 	visible := r.Leader != was.Leader || !slices.Equal(r.ISR, was.ISR) || !slices.Equal(r.Replicas, was.Replicas)
-	if !visible && !r.deposed && !r.touched && slices.Equal(r.Eligible, was.Eligible) &&
-		slices.Equal(r.LogEnds, was.LogEnds) && slices.Equal(r.Adding, was.Adding) && slices.Equal(r.Removing, was.Removing) {
+	if !visible && !r.deposed && !r.touched && r.sameBookkeeping() {
 		return
 	}
 	r.Epoch++
@@ -87,6 +87,17 @@ func (r *revision) commit(cause string) {
 		r.d.notef("%s-%d has %s: %s", r.topic.Name, r.index, r.describe(), cause)
 	}
 }
+
+// sameBookkeeping reports that nothing has changed besides the leader, the ISR and the replicas.
+func (r *revision) sameBookkeeping() bool {
+	was := r.before
+	return slices.Equal(r.Eligible, was.Eligible) && slices.Equal(r.Restarted, was.Restarted) &&
+		slices.Equal(r.LogEnds, was.LogEnds) && slices.Equal(r.Offline, was.Offline) && r.Start == was.Start &&
+		slices.Equal(r.Adding, was.Adding) && slices.Equal(r.Removing, was.Removing)
+}
+
+// canServe reports that a replica's broker is live, and that its disk has not failed it.
+func (r *revision) canServe(id int32) bool { return r.d.IsLive(id) && !slices.Contains(r.Offline, id) }
 
 func (r *revision) describe() string {
 	if r.Leader == metadata.NoLeader {

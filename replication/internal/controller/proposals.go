@@ -1,13 +1,14 @@
 package controller
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
-// Proposal is what a replica asks of the controller about one partition: a leader proposes an ISR, and a replica of
-// an orphaned partition reports its log end.
+// Proposal is what a replica asks of the controller about one partition. It sets one of ISR, LogEnd, Start, Offline
+// and LostRecords.
 type Proposal struct {
 	Topic metadata.UUID `json:"topic"`
 	Index int32         `json:"index"`
@@ -18,8 +19,13 @@ type Proposal struct {
 	// JoinerEpoch is the broker epoch of the run that caught up, if the ISR gains a replica.
 	JoinerEpoch int64 `json:"joinerEpoch,omitempty"`
 
-	LeaderEpoch int32            `json:"leaderEpoch"` // The leaderless spell in which the log end was read.
-	LogEnd      *metadata.LogEnd `json:"logEnd,omitempty"`
+	LeaderEpoch int32 `json:"leaderEpoch"` // In which LogEnd or Start was read.
+	// LogEnd is a report for an election. While there is a leader, it says that the leader lacks committed records.
+	LogEnd *metadata.LogEnd `json:"logEnd,omitempty"`
+	Start  int64            `json:"start,omitempty"` // A user has deleted the records below it.
+
+	Offline     bool `json:"offline,omitempty"`     // The replica's disk has failed it.
+	LostRecords bool `json:"lostRecords,omitempty"` // The replica's log has a hole.
 }
 
 // Consider decides on a broker's proposal. There is no reply: the broker sees the outcome in the image.
@@ -29,8 +35,23 @@ func (d *Decision) Consider(from int32, p Proposal) {
 		return
 	}
 	switch r := d.revise(t, p.Index); {
+	case !slices.Contains(r.Replicas, from):
+	case p.Offline:
+		r.Offline = append(without(r.Offline, from), from)
+		r.withdraw(from, true)
+		r.commit(fmt.Sprintf("the disk of broker %d has failed it", from))
+	case p.LostRecords:
+		if !slices.Equal(r.ISR, []int32{from}) {
+			r.withdraw(from, false)
+			r.commit(fmt.Sprintf("broker %d has lost records", from))
+		}
 	case p.LogEnd != nil:
 		r.considerLogEnd(from, p)
+	case p.Start > 0:
+		if r.LeaderEpoch == p.LeaderEpoch {
+			r.Start = max(r.Start, p.Start)
+			r.commit("records were deleted")
+		}
 	case r.Leader == from && r.Epoch == p.Epoch:
 		r.considerISR(p)
 	}
@@ -49,7 +70,7 @@ func (r *revision) considerISR(p Proposal) {
 func (r *revision) admissible(p Proposal) bool {
 	for _, id := range without(p.ISR, r.ISR...) {
 		// A follower that has restarted since it caught up may have lost what it fetched (KIP-903).
-		if !r.d.IsLive(id) || r.d.Brokers[id].Epoch != p.JoinerEpoch {
+		if !r.canServe(id) || r.d.Brokers[id].Epoch != p.JoinerEpoch {
 			return false
 		}
 	}
@@ -58,9 +79,12 @@ func (r *revision) admissible(p Proposal) bool {
 
 func (r *revision) considerLogEnd(from int32, p Proposal) {
 	reported := slices.ContainsFunc(r.LogEnds, func(e metadata.LogEnd) bool { return e.Replica == from })
-	if !r.Orphaned() || r.LeaderEpoch != p.LeaderEpoch || reported || p.LogEnd.Replica != from {
-		return
+	switch {
+	case r.LeaderEpoch != p.LeaderEpoch || p.LogEnd.Replica != from:
+	case r.Leader != metadata.NoLeader:
+		r.considerObjection(from, *p.LogEnd)
+	case r.WantsLogEnds() && !reported:
+		r.LogEnds = append(slices.Clip(r.LogEnds), *p.LogEnd)
+		r.commit("its replicas reported their logs")
 	}
-	r.LogEnds = append(slices.Clip(r.LogEnds), *p.LogEnd)
-	r.commit("its replicas reported their logs")
 }

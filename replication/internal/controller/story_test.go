@@ -41,6 +41,7 @@ func (s *story) tell(c tale.Command) []string {
 	if err := s.decide(d, c); err != nil {
 		d.Notes = append(d.Notes, kerr.TypedErrorForCode(protocol.Code(err)).Message)
 	}
+	d.Notes = append(d.Warnings, d.Notes...)
 	data, _ := d.Change().Encode()
 	change, err := metadata.DecodeChange(data)
 	if err == nil {
@@ -82,7 +83,12 @@ func (s *story) decide(d *Decision, c tale.Command) error {
 		d.Consider(p.Leader, proposal)
 	case "report":
 		end := metadata.LogEnd{Replica: id, LastEpoch: c.Int("epoch", 0), Offset: int64(c.Int("end", 0))}
+		end.HighWatermark, end.HasHoles = int64(c.Int("committed", 0)), slices.Contains(c.Words, "with-holes")
 		d.Consider(id, Proposal{Topic: d.Topics["t"].ID, LeaderEpoch: p.LeaderEpoch, LogEnd: &end})
+	case "fail-disk":
+		d.Consider(id, Proposal{Topic: d.Topics["t"].ID, Offline: true})
+	case "lose-records":
+		d.Consider(id, Proposal{Topic: d.Topics["t"].ID, LostRecords: true})
 	case "rebalance":
 		d.Rebalance()
 	case "elect":
@@ -97,6 +103,10 @@ func registration(id int32, last *metadata.Broker, words []string) Registration 
 	reg := Registration{Broker: metadata.Broker{ID: id, Incarnation: metadata.NewUUID(), BootID: "first"}}
 	if last != nil {
 		reg.Broker.Directory, reg.Broker.BootID = last.Directory, last.BootID
+		reg.Runs = []string{last.Incarnation.String()}
+	}
+	if slices.Contains(words, "from-a-copy") {
+		reg.Runs = []string{"an earlier run"}
 	}
 	if slices.Contains(words, "rebooted") {
 		reg.Broker.BootID += "+"
@@ -141,7 +151,8 @@ func TestEveryDecisionKeepsThePackagesPromises(t *testing.T) {
 	})
 	verbs := rapid.SampledFrom([]string{
 		"restart", "restart rebooted", "restart wiped", "fence", "unfence", "propose", "report", "rebalance",
-		"elect preferred", "elect unclean", "reassign", "cancel",
+		"elect preferred", "elect unclean", "reassign", "cancel", "fail-disk", "lose-records",
+		"restart from-a-copy", "report end=5 committed=5",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		s := newStory()
