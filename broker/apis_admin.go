@@ -12,6 +12,7 @@ func (b *Broker) adminAPIs() []api {
 		serve(0, 3, onTopic(kmsg.ACLOperationAlter), b.createPartitions),
 		serve(0, 0, onTopic(kmsg.ACLOperationDescribe), describeTopicPartitions),
 		serve(1, 5, onCluster(kmsg.ACLOperationDescribe), b.describeLogDirs),
+		serve(1, 2, onCluster(kmsg.ACLOperationAlter), b.alterReplicaLogDirs),
 
 		// These three make their check on a topic, a group or the cluster, as each resource calls for.
 		serve(1, 4, onTopic(kmsg.ACLOperationDescribeConfigs), b.describeConfigs),

@@ -74,7 +74,7 @@ func (r *request) pageOfPartitions(t *metadata.Topic, first, most int32) kmsg.De
 		p := t.Partition(index)
 		described := kmsg.DescribeTopicPartitionsResponseTopicPartition{
 			Partition: index, LeaderID: p.Leader, LeaderEpoch: p.LeaderEpoch, Replicas: p.Replicas, ISR: p.ISR,
-			OfflineReplicas: r.offline(p.Replicas),
+			OfflineReplicas: r.offline(p),
 			// Null would mean that the cluster does not keep these sets.
 			EligibleLeaderReplicas: append([]int32{}, p.Eligible...), LastKnownELR: []int32{},
 		}

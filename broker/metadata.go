@@ -152,7 +152,7 @@ func (r *request) describeTopic(t *metadata.Topic) kmsg.MetadataResponseTopic {
 	for i, p := range t.Partitions {
 		out := &topic.Partitions[i]
 		out.Partition, out.Leader, out.LeaderEpoch = int32(i), p.Leader, p.LeaderEpoch
-		out.Replicas, out.ISR, out.OfflineReplicas = p.Replicas, p.ISR, r.offline(p.Replicas)
+		out.Replicas, out.ISR, out.OfflineReplicas = p.Replicas, p.ISR, r.offline(&p)
 		switch {
 		case p.Leader == metadata.NoLeader:
 			out.ErrorCode = kerr.LeaderNotAvailable.Code
@@ -166,9 +166,9 @@ func (r *request) describeTopic(t *metadata.Topic) kmsg.MetadataResponseTopic {
 }
 
 // offline lists the replicas that this client cannot reach.
-func (r *request) offline(replicas []int32) (ids []int32) {
-	for _, id := range replicas {
-		if !r.view.IsLive(id) {
+func (r *request) offline(p *metadata.Partition) (ids []int32) {
+	for _, id := range p.Replicas {
+		if !r.view.IsLive(id) || slices.Contains(p.Offline, id) {
 			ids = append(ids, id)
 		} else if _, ok := r.view.Brokers[id].Endpoint(r.caller.listener.Name); !ok {
 			ids = append(ids, id)

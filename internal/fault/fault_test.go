@@ -127,8 +127,8 @@ func TestTheErrorReachesTheWireInEveryVersionOfEveryAPI(t *testing.T) {
 			if err := read.ReadFrom(v.Refusal.AppendTo(nil)); err != nil || !v.Whole {
 				t.Fatalf("%s v%d: %v", key.Name(), version, err)
 			}
-			// The first is not served. The second names no folders that a refusal could list.
-			exempt := key == kmsg.AlterReplicaLogDirs || key == kmsg.DescribeLogDirs && version < 3
+			// It names no folders that a refusal could list.
+			exempt := key == kmsg.DescribeLogDirs && version < 3
 			if !exempt && !carries(reflect.ValueOf(read).Elem(), kerr.PolicyViolation.Code) {
 				t.Errorf("%s v%d carries no error", key.Name(), version)
 			}

@@ -83,7 +83,11 @@ func filtersOf(api kmsg.Key) (can filters) {
 			visit(asked.Type.Elem(), answered.Type.Elem())
 		}
 	}
-	visit(reflect.TypeOf(api.Request()).Elem(), reflect.TypeOf(api.Response()).Elem())
+	req := reflect.TypeOf(api.Request()).Elem()
+	if api == kmsg.AlterReplicaLogDirs { // See cut.
+		req = reflect.TypeFor[kmsg.AlterReplicaLogDirsRequestDir]()
+	}
+	visit(req, reflect.TypeOf(api.Response()).Elem())
 	return can
 }
 
@@ -98,6 +102,15 @@ type cutter struct {
 func cut(rule *Rule, from Origin, req kmsg.Request) (refusal kmsg.Response, hit, whole bool) {
 	refusal = req.ResponseKind()
 	open := filters{rule.Topic != "", rule.Partition != nil, rule.Group != ""}
+	if moves, ok := req.(*kmsg.AlterReplicaLogDirsRequest); ok { // Its response lists the topics of all folders as one.
+		whole = true
+		for i := range moves.Dirs {
+			dir := reflect.ValueOf(&moves.Dirs[i]).Elem()
+			dirHit, dirWhole := cutter{rule, from}.cut(dir, reflect.ValueOf(refusal).Elem(), open)
+			hit, whole = hit || dirHit, whole && dirWhole
+		}
+		return refusal, hit, hit && whole
+	}
 	hit, whole = cutter{rule, from}.cut(reflect.ValueOf(req).Elem(), reflect.ValueOf(refusal).Elem(), open)
 	return refusal, hit, whole
 }
