@@ -198,7 +198,7 @@ func (m *move) finish(ctx context.Context) error {
 	if err := s.checkpoint(m.to, allMarks...); err != nil {
 		return err
 	}
-	if l.active() != nil {
+	if l.hasFolder {
 		if err := m.completeCopy(ctx); err != nil {
 			return err
 		}

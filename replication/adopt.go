@@ -86,7 +86,7 @@ func (m *Member) endLastRun(ctx context.Context) {
 		return
 	}
 	select {
-	case <-v.inOffice:
+	case <-v.firstElected:
 	case <-ctx.Done():
 		return
 	}
