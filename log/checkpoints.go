@@ -23,6 +23,9 @@ const (
 	highWatermarks
 	starts
 	cleanerOffsets
+	// Kafka's files have no checksums. These two guard those in which one wrong digit would hide or reveal records.
+	startCopies
+	abortSums
 	markCount
 )
 
@@ -33,7 +36,11 @@ var (
 		highWatermarks: "replication-offset-checkpoint",
 		starts:         "log-start-offset-checkpoint",
 		cleanerOffsets: "cleaner-offset-checkpoint",
+		startCopies:    "minikafka-log-start-copy",
+		abortSums:      "minikafka-txnindex-sums",
 	}
+	// guards are written whenever the mark that they guard is.
+	guards = map[mark][]mark{starts: {startCopies}, recoveryPoints: {abortSums}}
 )
 
 // partition is how a checkpoint names a log. It lacks the topic id, so an entry must not outlive its log.
@@ -49,6 +56,26 @@ func (l *Log) mark(m mark) *record.Offset {
 	return [...]*record.Offset{&l.recoveryPoint, &l.highWatermark, &l.start, &l.cleanedTo}[m]
 }
 
+// toWrite is what a checkpoint file should say of the log. It needs mu.
+func (l *Log) toWrite(m mark) record.Offset {
+	switch m {
+	case startCopies:
+		return l.start
+	case abortSums:
+		return l.sumAborted()
+	default:
+		return *l.mark(m)
+	}
+}
+
+// trustedStart is the lower of a log start and its copy, since retention deletes whatever is below it.
+func trustedStart(written *[markCount]map[partition]record.Offset, p partition) record.Offset {
+	if copied, found := written[startCopies][p]; found {
+		return min(copied, written[starts][p])
+	}
+	return written[starts][p]
+}
+
 // readCheckpoints fills f.written. A damaged file counts as empty, which costs only time and, for log starts, lets
 // records that were hidden but not yet deleted be read again.
 func (s *Store) readCheckpoints(f *folder, entries []disk.Entry) error {
@@ -62,15 +89,7 @@ func (s *Store) readCheckpoints(f *folder, entries []disk.Entry) error {
 		if err != nil {
 			return err
 		}
-		rows, err := checkpoint.Decode(data, 3)
-		for _, row := range rows {
-			number, numberErr := strconv.ParseUint(row[1], 10, 31)
-			offset, offsetErr := strconv.ParseUint(row[2], 10, 63)
-			f.written[m][partition{row[0], int32(number)}] = record.Offset(offset)
-			err = errors.Join(err, numberErr, offsetErr)
-		}
-		if err != nil {
-			clear(f.written[m])
+		if f.written[m], err = decodeCheckpoint(data); err != nil {
 			s.logger.Warn("ignoring a damaged checkpoint", "file", path, "error", err)
 		}
 	}
@@ -108,6 +127,9 @@ func (s *Store) checkpoint(f *folder, marks ...mark) error {
 	changed := map[mark]map[partition]record.Offset{}
 	var writes errgroup.Group
 	for _, m := range marks {
+		marks = slices.Concat(marks, guards[m])
+	}
+	for _, m := range marks {
 		if offsets := s.collect(f, m); !maps.Equal(offsets, f.written[m]) {
 			changed[m] = offsets
 			writes.Go(func() error { return f.replace(checkpointFiles[m], encodeCheckpoint(offsets)) })
@@ -133,13 +155,29 @@ func (s *Store) collect(f *folder, m mark) map[partition]record.Offset {
 	offsets := map[partition]record.Offset{}
 	for _, l := range s.Logs() {
 		l.mu.Lock()
-		arriving := m == starts && l.move != nil && l.move.to == f
-		if offset := *l.mark(m); (l.folder == f || arriving) && offset > 0 {
+		arriving := (m == starts || m == startCopies) && l.move != nil && l.move.to == f
+		if offset := l.toWrite(m); (l.folder == f || arriving) && offset > 0 {
 			offsets[l.id.partition()] = offset
 		}
 		l.mu.Unlock()
 	}
 	return offsets
+}
+
+// decodeCheckpoint returns an empty map with its error.
+func decodeCheckpoint(data []byte) (map[partition]record.Offset, error) {
+	offsets := map[partition]record.Offset{}
+	rows, err := checkpoint.Decode(data, 3)
+	for _, row := range rows {
+		number, numberErr := strconv.ParseUint(row[1], 10, 31)
+		offset, offsetErr := strconv.ParseUint(row[2], 10, 63)
+		offsets[partition{row[0], int32(number)}] = record.Offset(offset)
+		err = errors.Join(err, numberErr, offsetErr)
+	}
+	if err != nil {
+		clear(offsets)
+	}
+	return offsets, err
 }
 
 func encodeCheckpoint(offsets map[partition]record.Offset) []byte {

@@ -70,6 +70,10 @@ func (l *Log) load(clean bool) error {
 			l.reportLost(l.start, bases[0], "their segment files are missing")
 		}
 	}
+	saved, torn, err := l.readAborted(files)
+	if err != nil {
+		return err
+	}
 	trusted, err := l.openTrusted(files, clean)
 	if err != nil {
 		return err
@@ -82,6 +86,13 @@ func (l *Log) load(clean bool) error {
 		return err
 	}
 	l.reportLost(l.end, known, "the log ends before its checkpoint")
+	if err := l.checkAborted(trusted, torn); err != nil {
+		return err
+	}
+	l.store.usedBytes.Add(l.sizeBytes)
+	if err := l.dropUnmarked(l.unconfirmed(saved)); err != nil {
+		return err
+	}
 	return l.settle(files)
 }
 
@@ -106,10 +117,10 @@ func (l *Log) openTrusted(files listing, clean bool) (int, error) {
 		s, err := l.openSegment(base, files)
 		if errors.Is(err, errBadIndex) || errors.Is(err, record.ErrCorrupt) || err == nil && !last && s.next > bases[i+1] {
 			s.file.Retire()
-			if last || s.abortedSaved < 0 || err == nil {
+			if last {
 				break
 			}
-			s, err = l.rescanClosed(s)
+			s, err = l.rescanClosed(s, bases[i+1])
 		}
 		if err != nil {
 			return 0, err
@@ -122,7 +133,6 @@ func (l *Log) openTrusted(files listing, clean bool) (int, error) {
 }
 
 // openSegment learns a segment's extent from its indexes, and checks that against the batches after the last entry.
-// If the .txnindex is damaged, which only a replay can rebuild, abortedSaved is negative.
 func (l *Log) openSegment(base record.Offset, files listing) (*segment, error) {
 	s := l.newSegment(base, l.store.files.Handle(l.file(base, logSuffix)))
 	info, err := l.fs().Stat(l.file(base, logSuffix))
@@ -130,26 +140,26 @@ func (l *Log) openSegment(base record.Offset, files listing) (*segment, error) {
 		return s, err
 	}
 	s.sizeBytes, s.modifiedMs = info.SizeBytes, info.Modified.UnixMilli()
+	s.uncheckedTo = s.sizeBytes
 	if files.has(base, txnIndexSuffix) {
 		data, err := disk.ReadFile(l.fs(), l.file(base, txnIndexSuffix))
-		if err == nil {
-			s.aborted, err = decodeAborted(data, base)
-		}
-		if s.abortedSaved = len(s.aborted); err != nil {
-			s.abortedSaved = -1
+		if err != nil {
 			return s, err
 		}
+		s.aborted, _ = decodeAborted(data, base) // A damaged one counts as empty, until checkAborted rebuilds it.
+		s.abortedSaved = len(s.aborted)
 	}
 	lastOffset, _, offsetErr := s.offsets.load(l.fs(), l.file(base, indexSuffix))
 	lastTime, timed, timeErr := s.times.load(l.fs(), l.file(base, timeIndexSuffix))
 	if err := errors.Join(offsetErr, timeErr); err != nil || s.sizeBytes == 0 {
 		return s, errors.Join(err, s.checkEmpty())
 	}
-	if err := s.readEnds(lastOffset); err != nil {
+	newest, err := s.readEnds(lastOffset)
+	if err != nil {
 		return s, err
 	}
 	s.maxTimestamp, s.indexedTimestamp, s.maxTimestampAt = lastTime.key, lastTime.key, base+record.Offset(lastTime.value)
-	if !timed || s.maxTimestamp < max(s.firstTimestamp, 1) || s.maxTimestampAt >= s.next {
+	if !timed || s.maxTimestamp < max(s.firstTimestamp, newest, 1) || s.maxTimestampAt >= s.next {
 		return s, errBadIndex // Retention would act on this timestamp.
 	}
 	return s, nil
@@ -162,27 +172,31 @@ func (s *segment) checkEmpty() error {
 	return nil
 }
 
-// readEnds reads a segment's first header, and those from its last index entry on.
-func (s *segment) readEnds(last indexEntry) error {
+// readEnds reads a segment's first header, and those from its last index entry on. It returns the newest
+// timestamp of those.
+func (s *segment) readEnds(last indexEntry) (newest int64, _ error) {
 	err := s.each(0, record.HeaderBytes, func(w *walker) error {
 		s.firstTimestamp = w.batch.MaxTimestamp()
 		return errStop
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if last.value >= s.sizeBytes || last.value == 0 && s.offsets.savedBytes > 0 {
-		return errBadIndex
+		return 0, errBadIndex
 	}
 	s.sinceIndexBytes = s.sizeBytes - last.value
-	return s.each(last.value, glanceBytes, func(w *walker) error {
+	err = s.each(last.value, glanceBytes, func(w *walker) error {
 		if w.position == last.value && last.value > 0 && w.batch.LastOffset() != s.base+record.Offset(last.key) {
 			return errBadIndex
 		}
 		err := s.follows(w.batch)
-		s.next = w.batch.NextOffset()
+		if s.next = w.batch.NextOffset(); w.batch.Count() > 0 {
+			newest = max(newest, w.batch.MaxTimestamp())
+		}
 		return err
 	})
+	return newest, err
 }
 
 // loadEpochs finds the epochs of the trusted segments.
@@ -235,6 +249,5 @@ func (l *Log) settle(files listing) error {
 	l.recoveryPoint, l.cleanedTo = min(l.recoveryPoint, l.end), min(l.cleanedTo, l.end)
 	l.epochs.DropBefore(l.start)
 	l.producers.Replicated(l.highWatermark)
-	l.store.usedBytes.Add(l.sizeBytes)
 	return l.pruneSnapshots(files.bases(snapshotSuffix))
 }

@@ -120,6 +120,9 @@ func (l *Log) read(from record.Offset, maxBytes int64, atLeastOne bool, bound Bo
 		return r, segments[0], err
 	}
 	start, end, err := s.measure(place{nil, from, start}, place{nil, min(upTo, s.next), limit}, maxBytes, atLeastOne)
+	if err == nil && start < min(end.position, s.uncheckedTo) && end.position > s.uncheckedFrom {
+		err = s.check(start, end.position)
+	}
 	if err != nil {
 		s.file.Release()
 		return r, segments[0], err
@@ -136,6 +139,9 @@ func (l *Log) read(from record.Offset, maxBytes int64, atLeastOne bool, bound Bo
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.readEnds.remember(end)
+	if start <= segments[0].uncheckedFrom {
+		segments[0].uncheckedFrom = max(segments[0].uncheckedFrom, end.position)
+	}
 	if bound == ToLastStable {
 		r.Aborted = abortedIn(segments, from, r.Next)
 	}
@@ -199,8 +205,11 @@ func (s *reader) seek(early func(indexEntry) bool, stop func(*walker) bool) (pla
 	if indexed && (!more || w.batch.LastOffset() != s.base+record.Offset(entry.key)) {
 		return place{}, errBadIndex
 	}
-	for ; more; more = w.next() {
-		if stop(w) {
+	for next := s.base; more; more = w.next() {
+		if w.batch.BaseOffset() < next || w.batch.NextOffset() > s.next {
+			return place{}, errOutOfOrder(w)
+		}
+		if next = w.batch.NextOffset(); stop(w) {
 			return place{offset: w.batch.BaseOffset(), position: w.position}, nil
 		}
 	}

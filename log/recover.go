@@ -90,12 +90,13 @@ func (l *Log) dropSegments(bases []record.Offset) error {
 
 // rescanClosed rebuilds the indexes of a segment that was synced. Damage here is not a torn write, and says nothing of
 // later segments, so they stay.
-func (l *Log) rescanClosed(old *segment) (*segment, error) {
+func (l *Log) rescanClosed(old *segment, below record.Offset) (*segment, error) {
 	s := l.newSegment(old.base, l.store.files.Handle(l.file(old.base, logSuffix)))
 	s.aborted, s.abortedSaved = old.aborted, old.abortedSaved
 	damage, err := l.scan(s, func(b record.Batch) { s.add(b, l.indexIntervalBytes()) })
-	if err == nil && damage != nil {
-		err = l.cut(s, damage)
+	if err == nil && (damage != nil || s.next > below) {
+		s.next = s.base
+		return l.rewritten(s, below, unchanged)
 	}
 	if err == nil {
 		l.touched = true

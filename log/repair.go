@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/log/internal/producer"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -31,6 +32,11 @@ func (l *Log) repair(s *segment, cause error, attempt int) error {
 			return nil
 		}
 	}
+	if i >= 0 && attempt < maxReadAttempts && errors.Is(cause, record.ErrCorrupt) {
+		if cause = l.cutOutDamage(i); cause == nil {
+			return nil
+		}
+	}
 	return storageError(fmt.Errorf("%s: %w", l.file(s.base, logSuffix), cause))
 }
 
@@ -39,6 +45,9 @@ func (l *Log) rebuildIndexes(i int) error {
 	old := l.segments[i]
 	l.logger().Warn("rebuilding damaged indexes", "segment", segmentName(old.base, logSuffix))
 	rebuilt, err := l.reindexed(old, old.next)
+	if err == nil && rebuilt.sizeBytes < old.sizeBytes {
+		err = fmt.Errorf("%w: a batch lies past the segment's end", record.ErrCorrupt)
+	}
 	if err != nil {
 		return err
 	}
@@ -61,6 +70,7 @@ func (l *Log) reindexed(old *segment, below record.Offset) (*segment, error) {
 		s.add(w.batch, interval)
 		return nil
 	})
+	s.uncheckedTo = min(old.uncheckedTo, s.sizeBytes)
 	for _, t := range old.aborted {
 		if t.MarkerOffset < s.next {
 			s.aborted = append(s.aborted, t)
@@ -113,11 +123,13 @@ func (l *Log) dropLost() error {
 		return err
 	}
 	var kept []*segment
+	var unmarked []producer.Ended
 	for _, s := range l.segments {
 		if files.has(s.base, logSuffix) {
 			kept = append(kept, s)
 			continue
 		}
+		unmarked = append(unmarked, s.aborted...)
 		s.file.Retire()
 		l.store.usedBytes.Add(-s.sizeBytes)
 		l.reportLost(s.base, s.next, "the file "+segmentName(s.base, logSuffix)+" was removed")
@@ -136,11 +148,13 @@ func (l *Log) dropLost() error {
 		l.moveStart(kept[0].base)
 	}
 	l.mu.Unlock()
-	if !lostActive {
-		return nil
+	if lostActive { // Offsets carry on in a new segment.
+		if err := l.store.insist(l.createFolder); err != nil {
+			return l.fail(err)
+		}
 	}
-	if err := l.store.insist(l.createFolder); err != nil { // Offsets carry on in a new segment.
-		return l.fail(err)
+	if err := l.store.insist(func() error { return l.dropUnmarked(unmarked) }); err != nil {
+		return l.fail(err) // Or it would serve aborted records as committed.
 	}
 	return nil
 }

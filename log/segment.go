@@ -36,6 +36,8 @@ type segment struct {
 	base      record.Offset
 	next      record.Offset // The offset after its last batch.
 	sizeBytes int64
+	// The bytes between these two were on the disk at the start, and no read has checked them yet.
+	uncheckedFrom, uncheckedTo int64
 
 	firstTimestamp int64 // The newest timestamp of its first batch, from which segment.ms counts.
 	maxTimestamp   int64

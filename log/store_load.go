@@ -34,6 +34,7 @@ func (s *Store) loadFolder(f *folder) error {
 		for _, m := range allMarks {
 			*l.mark(m) = f.written[m][l.id.partition()]
 		}
+		l.start = trustedStart(&f.written, l.id.partition())
 		loading.Go(func() error {
 			if err := l.load(clean); err != nil {
 				return fmt.Errorf("cannot load %s: %w", l.path, err)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -24,7 +23,7 @@ type walker struct {
 	position int64 // Where it begins; after the last step, where the walk ended.
 	err      error // It matches record.ErrCorrupt if the bytes are at fault.
 
-	file      disk.File
+	file      io.ReaderAt
 	end       int64
 	readAhead int64
 	buffer    []byte
@@ -34,7 +33,7 @@ type walker struct {
 var walkers = sync.Pool{New: func() any { return new(walker) }}
 
 // walk starts before the batch at from. The caller must close the walker.
-func walk(file disk.File, from, end, readAhead int64) *walker {
+func walk(file io.ReaderAt, from, end, readAhead int64) *walker {
 	w, _ := walkers.Get().(*walker)
 	*w = walker{file: file, position: from, end: end, readAhead: readAhead, buffer: w.buffer[:0]}
 	return w

@@ -66,6 +66,16 @@ type State struct {
 // Entries is the producers by id. The caller must not change them.
 func (s *State) Entries() map[int64]*Entry { return s.entries }
 
+// HasSeenMarker reports whether any of the producers has ended a transaction here.
+func (s *State) HasSeenMarker() bool {
+	for _, e := range s.entries {
+		if e.CoordinatorEpoch >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Duplicate finds an earlier copy of a batch that a client has sent again.
 func (s *State) Duplicate(b record.Batch) (Written, bool) {
 	if e := s.entries[b.ProducerID()]; e != nil && e.Epoch == b.ProducerEpoch() {
