@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/minikafka/minikafka/lab"
@@ -45,7 +46,23 @@ func printDisk(p *printer, r *lab.DiskReport) {
 		p.row(fmt.Sprint(n.Node), size(n.SizeBytes), size(n.UsedBytes), limit(n.MaxBytes), n.FullPolicy,
 			strings.Join(folders, ", "))
 	}
+	printSetAside(p, r.Nodes)
 	p.remarks(r.Remarks)
+}
+
+func printSetAside(p *printer, nodes []lab.NodeDisk) {
+	if !slices.ContainsFunc(nodes, func(n lab.NodeDisk) bool { return len(n.SetAside) > 0 }) {
+		return
+	}
+	p.linef("")
+	p.row("NODE", "SIZE", "SET ASIDE")
+	for _, n := range nodes {
+		for _, folder := range n.SetAside {
+			p.row(fmt.Sprint(n.Node), size(folder.SizeBytes), folder.Path)
+		}
+	}
+	p.linef("These were set aside because the metadata does not know them, and are neither served nor deleted.")
+	p.linef("Read one with minikafka import FOLDER --data NEW, or remove it by hand.")
 }
 
 func printPartitions(p *printer, t *lab.TopicDisk) {

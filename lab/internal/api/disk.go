@@ -44,6 +44,14 @@ type NodeDisk struct {
 	MaxBytes   int64    `json:"maxBytes"`   // minikafka.disk.max.bytes, or -1.
 	FullPolicy string   `json:"fullPolicy"` // minikafka.disk.full.policy
 	Folders    []Volume `json:"folders"`
+	// SetAside are partition folders that the metadata does not know. They are neither served nor deleted.
+	SetAside []SetAsideFolder `json:"setAside,omitempty"`
+}
+
+// SetAsideFolder is a partition folder that a broker has moved out of the way. minikafka import reads it.
+type SetAsideFolder struct {
+	Path      string `json:"path"`
+	SizeBytes int64  `json:"sizeBytes"`
 }
 
 // Volume is a data folder, and the filesystem that holds it.

@@ -29,6 +29,9 @@ func diskOf(_ context.Context, b *broker.Broker, _ struct{}) (diskAnswer, error)
 		space, _ := store.Folders().Space(dir) // Zeros say that it could not be measured.
 		a.Folders = append(a.Folders, api.Volume{Path: dir, FreeBytes: space.FreeBytes, TotalBytes: space.TotalBytes})
 	}
+	for _, stray := range store.Folders().Strays() {
+		a.SetAside = append(a.SetAside, api.SetAsideFolder(stray))
+	}
 	for _, l := range store.Logs() {
 		id, stats := l.ID(), l.Stats()
 		if a.Replicas[id.Topic] == nil {

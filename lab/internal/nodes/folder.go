@@ -17,6 +17,9 @@ import (
 // clusterFile marks a folder that holds several nodes, each in node-ID/.
 const clusterFile = "minikafka-cluster.json"
 
+// metaFile marks the folder of one node.
+const metaFile = "meta.properties"
+
 type clusterMark struct {
 	Brokers int `json:"brokers"`
 }
@@ -54,6 +57,11 @@ func openFolder(base *config.Static, brokers int, ephemeral bool) (f *folder, _ 
 		}
 		f.dirs = append(f.dirs, dir)
 	}
+	if len(settings.Voters) <= 1 {
+		if err := f.checkNotOneOfMany(); err != nil {
+			return nil, nil, err
+		}
+	}
 	return f, base, f.claim(brokers)
 }
 
@@ -65,22 +73,51 @@ func (f *folder) claim(brokers int) error {
 	if err := f.load(clusterFile, &mark); err != nil {
 		return err
 	}
-	if _, err := f.fs.Stat(filepath.Join(f.dirs[0], "meta.properties")); err == nil {
-		mark.Brokers = 1
+	witness, marked := f.find(clusterFile)
+	if path, found := f.find(metaFile); found {
+		witness, mark.Brokers = path, 1
 	}
-	if mark.Brokers == 0 && brokers > 1 {
-		return f.save(clusterFile, &clusterMark{brokers})
+	if mark.Brokers == 0 { // The file may be lost, and then the nodes' own folders tell.
+		nodes, _ := fs.Glob(os.DirFS(f.dirs[0]), "node-*/"+metaFile)
+		witness, marked, mark.Brokers = "its node-N folders", false, len(nodes)
 	}
 	if mark.Brokers != 0 && mark.Brokers != brokers {
-		return fmt.Errorf("%s was made for --brokers %d, not %d; start with --brokers %d, "+
-			"or choose another folder with --data", f.dirs[0], mark.Brokers, brokers, mark.Brokers)
+		return fmt.Errorf("%s was made for --brokers %d, not %d, going by %s; start with --brokers %[2]d, "+
+			"or choose another folder with --data", f, mark.Brokers, brokers, witness)
+	}
+	if !marked && brokers > 1 {
+		return f.save(clusterFile, &clusterMark{brokers})
 	}
 	return nil
 }
 
+// checkNotOneOfMany refuses to start one node-ID/ of a cluster as a cluster by itself.
+func (f *folder) checkNotOneOfMany() error {
+	for _, dir := range f.dirs {
+		var mark clusterMark
+		parent := folder{dirs: []string{filepath.Dir(dir)}, fs: f.fs}
+		if strings.HasPrefix(filepath.Base(dir), "node-") && parent.load(clusterFile, &mark) == nil && mark.Brokers > 1 {
+			return fmt.Errorf("%s is one node of a cluster of %d, and cannot start without the Raft log of the other voters. "+
+				"Start them all with --data %s --brokers %[2]d, or copy this node's records into a new data folder with: "+
+				"minikafka import %[1]s --data NEW", dir, mark.Brokers, parent.dirs[0])
+		}
+	}
+	return nil
+}
+
+// find looks for a file in each of the folders, since log.dirs may have been reordered. A new one goes in the first.
+func (f *folder) find(name string) (path string, found bool) {
+	for _, dir := range f.dirs {
+		if _, err := f.fs.Stat(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name), true
+		}
+	}
+	return filepath.Join(f.dirs[0], name), false
+}
+
 // load reads one of the lab's JSON files into what v points at, and leaves that alone if there is none.
 func (f *folder) load(name string, v any) error {
-	path := filepath.Join(f.dirs[0], name)
+	path, _ := f.find(name)
 	text, err := disk.ReadFile(f.fs, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -95,17 +132,18 @@ func (f *folder) load(name string, v any) error {
 }
 
 func (f *folder) save(name string, v any) error {
+	path, _ := f.find(name)
 	text, err := json.Marshal(v)
 	if err == nil {
-		err = f.fs.MkdirAll(f.dirs[0])
+		err = f.fs.MkdirAll(filepath.Dir(path))
 	}
 	if err == nil {
-		err = disk.ReplaceFile(f.fs, filepath.Join(f.dirs[0], name), text)
+		err = disk.ReplaceFile(f.fs, path, text)
 	}
 	if err != nil {
 		return err
 	}
-	return f.fs.SyncDir(f.dirs[0])
+	return f.fs.SyncDir(filepath.Dir(path))
 }
 
 // raftStorage is nil if a node should keep its Raft log in its folder.

@@ -56,7 +56,9 @@ func deriveConfigs(base *config.Static, nodes []*node) ([]*config.Static, error)
 			values["broker.id"] = values["node.id"]
 		}
 		values["log.dirs"] = strings.Join(nodeDirs(n.id, settings.LogDirs...), ",")
-		values["metadata.log.dir"] = nodeDirs(n.id, settings.MetadataLogDir)[0]
+		if settings.IsSet("metadata.log.dir") { // Otherwise each node finds its Raft log in any of its folders.
+			values["metadata.log.dir"] = nodeDirs(n.id, settings.MetadataLogDir)[0]
+		}
 		var err error
 		if configs[i], err = base.With("--brokers", values); err != nil {
 			return nil, err
