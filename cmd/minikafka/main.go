@@ -54,6 +54,7 @@ var subcommands = []subcommand{
 	{"node", "Kill, stop, start, pause, resume, isolate, lag or heal a node.", blank[nodeCommands]},
 	{"fault", "Make clients' requests fail, wait or vanish.", blank[faultCommands]},
 	{"reset", "Return the cluster to how it started.", blank[resetCommand]},
+	{"import", "Copy the topics of a stopped minikafka or Apache Kafka into a new data folder.", blank[importCommand]},
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

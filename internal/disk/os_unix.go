@@ -58,3 +58,16 @@ func MaxDescriptors() int {
 	}
 	return int(min(limit.Cur, math.MaxInt32))
 }
+
+// IsLocked reports whether a broker holds a lock file, and does not create or change it. minikafka locks with flock,
+// and Java with fcntl.
+func IsLocked(name string) bool {
+	f, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	return unix.FcntlFlock(f.Fd(), unix.F_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK ||
+		errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+}

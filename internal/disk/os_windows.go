@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sys/windows"
 )
 
@@ -47,3 +48,11 @@ func space(dir string) (Space, error) {
 
 // MaxDescriptors is how many files and sockets the process may have open. Windows sets no limit that matters.
 func MaxDescriptors() int { return math.MaxInt32 }
+
+// IsLocked reports whether a broker holds a lock file, and does not create or change it.
+func IsLocked(name string) bool {
+	lock := flock.New(name, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
