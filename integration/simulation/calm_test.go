@@ -36,7 +36,7 @@ func simulateCalm(t *testing.T, seed uint64) {
 		w.close(seed)
 	}()
 	eventually(t, "the cluster starts", w.recovered)
-	if err := errors.Join(o.create(topic), u.plain.init(), u.transactional.init(), u.commitOffset(0)); err != nil {
+	if err := errors.Join(o.create(topic, partitions, nil), u.plain.init(), u.transactional.init(), u.commitOffset(0)); err != nil {
 		t.Fatal(err)
 	}
 	jobs := []func(partition int32) error{u.writeAndRead, u.writeAndRead, u.transactAndRead, u.commitOffset, u.deleteRecords}
@@ -98,11 +98,8 @@ func (u *user) commitOffset(int32) error {
 }
 
 func (u *user) deleteRecords(partition int32) error {
-	_, err := insist(u.plain.client, partitionName{topic, partition}, &kmsg.DeleteRecordsRequest{
-		Version: 2, TimeoutMillis: 1000, Topics: []kmsg.DeleteRecordsRequestTopic{{
-			Topic: topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Partition: partition, Offset: -1}},
-		}},
-	}, func(r *kmsg.DeleteRecordsResponse) int16 { return r.Topics[0].Partitions[0].ErrorCode })
+	p := partitionName{topic, partition}
+	_, err := insist(u.plain.client, p, deleteRecordsRequest(p), deleteRecordsCode)
 	return err
 }
 
@@ -129,7 +126,7 @@ func (o *operator) createOrDeleteAnotherTopic() error {
 	o.otherTopicExists = !o.otherTopicExists
 	o.world.notef("the other topic is to exist: %v", o.otherTopicExists)
 	if o.otherTopicExists {
-		return o.create(name)
+		return o.create(name, partitions, nil)
 	}
 	resp, err := ask[*kmsg.DeleteTopicsResponse](o.client, 1, &kmsg.DeleteTopicsRequest{
 		Version: 5, TimeoutMillis: 1000, TopicNames: []string{name},

@@ -30,7 +30,7 @@ type consumerName struct {
 type history struct {
 	mu                                sync.Mutex
 	acknowledged, read, readCommitted []sighting
-	transactions                      []*transaction
+	transactions, tableChanges        []*transaction
 	positions                         map[consumerName]int64
 	lastCommit                        int64
 	unknownCommits                    map[int64]bool

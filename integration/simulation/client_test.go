@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -84,7 +85,7 @@ func askLeader[Resp kmsg.Response](c *client, p partitionName, req kmsg.Request,
 
 func (c *client) findLeader(p partitionName) int32 {
 	resp, err := ask[*kmsg.MetadataResponse](c, 1+c.random.Int32N(nodeCount), &kmsg.MetadataRequest{
-		Version: 12, AllowAutoTopicCreation: p.topic != topic, Topics: []kmsg.MetadataRequestTopic{{Topic: &p.topic}},
+		Version: 12, AllowAutoTopicCreation: metadata.IsInternal(p.topic), Topics: []kmsg.MetadataRequestTopic{{Topic: &p.topic}},
 	})
 	if err != nil || len(resp.Topics[0].Partitions) == 0 {
 		return -1

@@ -18,16 +18,17 @@ type nemesis struct {
 	client *client
 	// lossy is set from when a machine loses data until the cluster has recovered. A second loss within that time
 	// would be as many as min.insync.replicas.
-	lossy bool
+	lossy        bool
+	emptiedBelow int64 // The highest start of the scratch topic that was acknowledged.
 }
 
 func (n *nemesis) anyNode() int32 { return 1 + n.random.Int32N(nodeCount) }
 
 // leader is the leader of a partition as some node sees it, or else any node.
-func (n *nemesis) leader(partition int32) int32 {
+func (n *nemesis) leader(p partitionName) int32 {
 	for id := range n.machines {
-		if node := n.node(id); node != nil {
-			if leader := node.Broker().View().Topics[topic].Partition(partition); leader != nil && leader.Leader > 0 {
+		if b := n.broker(id); b != nil {
+			if leader := b.View().Topics[p.topic].Partition(p.index); leader != nil && leader.Leader > 0 {
 				return leader.Leader
 			}
 		}
@@ -39,7 +40,7 @@ func (n *nemesis) linger(most time.Duration) { time.Sleep(time.Duration(n.random
 
 // strike deals one fault. Faults pile up until one of the strikes is a mending.
 func (n *nemesis) strike() {
-	id, partition := n.anyNode(), n.random.Int32N(partitions)
+	id, partition := n.anyNode(), partitionName{topic, n.random.Int32N(partitions)}
 	if n.random.IntN(2) == 0 {
 		id = n.leader(partition)
 	}
@@ -62,6 +63,16 @@ func (n *nemesis) strike() {
 		{"kill two leaders in a row, not", func() { n.killSuccessiveLeaders(partition) }},
 		{"cut the power to", func() { n.loseData(id, n.losePower) }},
 		{"wipe", func() { n.loseData(id, n.wipe) }},
+		{"wipe the second folder of", func() { n.loseData(id, n.wipeSecondFolder) }},
+		{"break the second folder of", func() { n.loseData(id, n.breakSecondFolder) }},
+		{"put back an older copy of", func() { n.loseData(id, n.restoreOlderCopy) }},
+		{"put back a copy of the running", func() { n.loseData(id, n.restoreCopyOfRunningNode) }},
+		{"move replicas between the folders of", func() { n.moveReplicas(id) }},
+		{"stop all, not only", func() { n.forAll(n.stop); n.forAll(n.start) }},
+		{"skip time, not only on", n.skipTime},
+		{"compact without", func() { n.compactWithout(id) }},
+		{"empty a topic, not through", n.emptyScratch},
+		{"empty a topic on its leader alone, not on", n.emptyScratchAlone},
 		{"cut the power to all, if writes are synced, not only", func() {
 			if n.syncs && !n.lossy {
 				n.forAll(n.losePower)
@@ -82,7 +93,7 @@ func (n *nemesis) strike() {
 }
 
 // killSuccessiveLeaders leaves the third replica no time to fetch from the second leader (KIP-101).
-func (n *nemesis) killSuccessiveLeaders(partition int32) {
+func (n *nemesis) killSuccessiveLeaders(partition partitionName) {
 	first := n.leader(partition)
 	n.forAll(func(id int32) { n.setLinks(id, network.Link{Delay: 20 * time.Millisecond}, false) })
 	n.linger(time.Second)
@@ -95,6 +106,15 @@ func (n *nemesis) killSuccessiveLeaders(partition int32) {
 			return
 		}
 		time.Sleep(time.Millisecond)
+	}
+}
+
+// compactWithout keeps a node down for as long as the cleaner needs to drop a tombstone or a marker.
+func (n *nemesis) compactWithout(id int32) {
+	n.kill(id)
+	for range 4 {
+		time.Sleep(time.Second)
+		n.skipTime()
 	}
 }
 
@@ -119,6 +139,7 @@ func (n *nemesis) mend() {
 	n.forAll(func(id int32) {
 		n.setLinks(id, network.Link{}, true)
 		n.network.SetLink(hostOf(id), hostOf(id), network.Link{})
+		n.repair(id)
 		n.start(id)
 	})
 }
@@ -128,8 +149,8 @@ func (w *world) recovered() error {
 	var index uint64
 	for id := range w.machines {
 		node := w.node(id)
-		if node == nil {
-			return fmt.Errorf("node %d has not started", id)
+		if w.broker(id) == nil || w.machines[id].disk.broken.Load() {
+			return fmt.Errorf("node %d has not started, or is broken", id)
 		}
 		view := node.Broker().View()
 		if index != 0 && view.Index != index || node.Voter().Image().Index != view.Index {

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -40,8 +41,10 @@ func forEachSeed(t *testing.T, history func(*testing.T, uint64)) {
 	all, first := t, setting(t, "SIM_SEED", 1)
 	for seed := first; seed < first+setting(t, "SIM_HISTORIES", histories); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			if t.Parallel(); all.Failed() {
-				t.Skip("another history has failed")
+			if os.Getenv("SIM_ALL") == "" { // Otherwise they run in turn, and go on after a failure.
+				if t.Parallel(); all.Failed() {
+					t.Skip("another history has failed")
+				}
 			}
 			synctest.Test(t, func(t *testing.T) { history(t, seed) })
 		})
@@ -65,7 +68,8 @@ func simulate(t *testing.T, seed uint64) {
 		w.close(seed)
 	}()
 	eventually(t, "the cluster starts", w.recovered)
-	if err := n.client.create(topic); err != nil {
+	if err := errors.Join(n.client.create(topic, partitions, nil), n.client.create(table.topic, 1, tableSettings(seed)),
+		n.client.create(scratch.topic, 1, nil)); err != nil {
 		t.Fatal(err)
 	}
 
@@ -82,6 +86,8 @@ func simulate(t *testing.T, seed uint64) {
 		work(reading, &readers, func(c *client) { c.consume(h, partition, true) })
 	}
 	work(writing, &writers, func(c *client) { (&producer{client: c, history: h, transactionalID: new("txn")}).writeTransactions() })
+	work(writing, &writers, func(c *client) { (&producer{client: c, history: h, transactionalID: new("table")}).writeTable() })
+	work(writing, &writers, (*client).writeScratch)
 	work(writing, &writers, func(c *client) { c.commitOffsets(h) })
 
 	time.Sleep(time.Second)
@@ -93,9 +99,16 @@ func simulate(t *testing.T, seed uint64) {
 	writers.Wait()
 	n.mend()
 	var stored []sighting
+	var keys []string
 	eventually(t, "the cluster recovers", func() (err error) {
 		if err = w.recovered(); err == nil {
-			stored, err = w.settled(h)
+			stored, err = w.agreedRecords(h)
+		}
+		if err == nil {
+			keys, err = n.client.tableKeys()
+		}
+		if err == nil {
+			err = n.checkScratch()
 		}
 		return err
 	})
@@ -107,6 +120,9 @@ func simulate(t *testing.T, seed uint64) {
 	}
 	if err != nil {
 		t.Error(err)
+	}
+	if err := checkTable(h.tableChanges, keys); err != nil {
+		t.Errorf("%s: %v", violation, err)
 	}
 	if len(h.acknowledged) == 0 || len(h.readCommitted) == 0 || h.lastCommit < 0 {
 		t.Error("the clients got nothing done, so the history shows nothing")
@@ -127,8 +143,8 @@ func eventually(t *testing.T, what string, check func() error) {
 	t.Fatalf("%s: not within a minute: %s: %v", violation, what, err)
 }
 
-// settled returns the stored records once all replicas hold the same, and every consumer has come to their end.
-func (w *world) settled(h *history) (stored []sighting, err error) {
+// agreedRecords returns the stored records once all replicas hold the same, and every consumer has come to their end.
+func (w *world) agreedRecords(h *history) (stored []sighting, err error) {
 	for partition := range int32(partitions) {
 		var first []sighting
 		for id := int32(1); id <= nodeCount; id++ {

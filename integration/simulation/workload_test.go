@@ -24,10 +24,13 @@ var (
 	groupCoordinator       = partitionName{metadata.OffsetsTopic, 0}
 )
 
-func (c *client) create(name string) error {
+func (c *client) create(name string, partitions int32, settings map[string]string) error {
+	t := kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: partitions, ReplicationFactor: nodeCount}
+	for key, value := range settings {
+		t.Configs = append(t.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: &value})
+	}
 	resp, err := ask[*kmsg.CreateTopicsResponse](c, 1, &kmsg.CreateTopicsRequest{
-		Version: 7, TimeoutMillis: 1000,
-		Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: partitions, ReplicationFactor: nodeCount}},
+		Version: 7, TimeoutMillis: 1000, Topics: []kmsg.CreateTopicsRequestTopic{t},
 	})
 	if err != nil {
 		return err
@@ -56,20 +59,26 @@ func (p *producer) init() error {
 	return err
 }
 
-// write retries one record until it is acknowledged. A timeout or NOT_LEADER means unknown, not failed.
-func (p *producer) write(partition int32, value string) error {
+func (p *producer) produceRequest(to partitionName, key, value []byte) *kmsg.ProduceRequest {
 	var batch record.Builder
-	batch.SetProducer(p.id, p.epoch, p.sequences[partition])
+	batch.SetProducer(p.id, p.epoch, p.sequences[to.index])
 	if p.transactionalID != nil {
 		batch.SetTransactional()
 	}
-	batch.Add(time.Now().UnixMilli(), nil, []byte(value))
-	resp, err := p.deliver(partition, &kmsg.ProduceRequest{
+	batch.Add(time.Now().UnixMilli(), key, value)
+	return &kmsg.ProduceRequest{
 		Version: 12, TransactionID: p.transactionalID, Acks: -1, TimeoutMillis: 1000,
 		Topics: []kmsg.ProduceRequestTopic{{
-			Topic: topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: partition, Records: batch.Build()}},
+			Topic: to.topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: to.index, Records: batch.Build()}},
 		}},
-	})
+	}
+}
+
+func produceCode(r *kmsg.ProduceResponse) int16 { return r.Topics[0].Partitions[0].ErrorCode }
+
+// write retries one record until it is acknowledged. A timeout or NOT_LEADER means unknown, not failed.
+func (p *producer) write(partition int32, value string) error {
+	resp, err := p.deliver(partition, p.produceRequest(partitionName{topic, partition}, nil, []byte(value)))
 	if err == nil {
 		p.sequences[partition]++
 		p.lastOffsets[partition] = resp.Topics[0].Partitions[0].BaseOffset
@@ -82,14 +91,13 @@ func (p *producer) write(partition int32, value string) error {
 // Stale metadata can lead back to one that was deposed and does not know it, and that one rightly sees a gap.
 func (p *producer) deliver(partition int32, req *kmsg.ProduceRequest) (*kmsg.ProduceResponse, error) {
 	to := partitionName{topic, partition}
-	code := func(r *kmsg.ProduceResponse) int16 { return r.Topics[0].Partitions[0].ErrorCode }
 	for {
-		resp, err := insist(p.client, to, req, code)
+		resp, err := insist(p.client, to, req, produceCode)
 		if !errors.Is(err, kerr.OutOfOrderSequenceNumber) || !p.pause(backoff) {
 			return resp, err
 		}
 		if seen, _, _ := p.read(partition, p.lastOffsets[partition], false); len(seen) > 0 {
-			if resp, err = askLeader(p.client, to, req, code); errors.Is(err, kerr.OutOfOrderSequenceNumber) {
+			if resp, err = askLeader(p.client, to, req, produceCode); errors.Is(err, kerr.OutOfOrderSequenceNumber) {
 				return resp, err
 			}
 		}
@@ -170,24 +178,36 @@ func (c *client) committedOffset() (int64, error) {
 	return resp.Topics[0].Partitions[0].Offset, nil
 }
 
+func fetchRequest(p partitionName, offset int64, committedOnly bool, waitMillis int32) *kmsg.FetchRequest {
+	asked := kmsg.NewFetchRequestTopicPartition()
+	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = p.index, offset, 1<<20
+	req := kmsg.NewPtrFetchRequest()
+	req.Version, req.ReplicaID, req.MinBytes, req.MaxWaitMillis = 12, -1, 1, waitMillis
+	req.Topics = []kmsg.FetchRequestTopic{{Topic: p.topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
+	if committedOnly {
+		req.IsolationLevel = 1
+	}
+	return req
+}
+
+func recordsIn(resp *kmsg.FetchResponse, offset int64, committedOnly bool) (_ kgo.FetchPartition, next int64) {
+	options := kgo.ProcessFetchPartitionOpts{Offset: offset, IsolationLevel: kgo.ReadUncommitted()}
+	if committedOnly {
+		options.IsolationLevel = kgo.ReadCommitted()
+	}
+	return kgo.ProcessFetchPartition(options, &resp.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
+}
+
 // read fetches once, and returns the records with the offset to go on from.
 func (c *client) read(partition int32, offset int64, committedOnly bool) ([]sighting, int64, error) {
-	asked := kmsg.NewFetchRequestTopicPartition()
-	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = partition, offset, 1<<20
-	req, level := kmsg.NewPtrFetchRequest(), kgo.ReadUncommitted()
-	req.Version, req.ReplicaID, req.MinBytes, req.MaxWaitMillis = 12, -1, 1, 500
-	req.Topics = []kmsg.FetchRequestTopic{{Topic: topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
-	if committedOnly {
-		req.IsolationLevel, level = 1, kgo.ReadCommitted()
-	}
+	req := fetchRequest(partitionName{topic, partition}, offset, committedOnly, 500)
 	resp, err := askLeader(c, partitionName{topic, partition}, req, func(r *kmsg.FetchResponse) int16 {
 		return r.Topics[0].Partitions[0].ErrorCode
 	})
 	if err != nil {
 		return nil, offset, err
 	}
-	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, IsolationLevel: level},
-		&resp.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
+	fetched, next := recordsIn(resp, offset, committedOnly)
 	var seen []sighting
 	for _, r := range fetched.Records {
 		seen = append(seen, sighting{partition, r.Offset, string(r.Value)})
@@ -197,7 +217,10 @@ func (c *client) read(partition int32, offset int64, committedOnly bool) ([]sigh
 
 // consume follows one partition. A replica that is behind may call its offset out of range; that passes.
 func (c *client) consume(h *history, partition int32, committedOnly bool) {
-	into := map[bool]*[]sighting{false: &h.read, true: &h.readCommitted}[committedOnly]
+	into := &h.read
+	if committedOnly {
+		into = &h.readCommitted
+	}
 	for offset := int64(0); c.pause(thinkTime); {
 		seen, next, err := c.read(partition, offset, committedOnly)
 		if errors.Is(err, kerr.CorruptMessage) {

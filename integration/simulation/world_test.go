@@ -8,10 +8,11 @@ import (
 	"net/netip"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/replication"
@@ -21,6 +22,7 @@ const (
 	nodeCount  = 3
 	partitions = 3
 	topic      = "orders"
+	timeSkip   = time.Hour // Enough to end transactions and tombstones, but no producer.
 )
 
 // The addresses exist only on the fake network.
@@ -35,6 +37,7 @@ type world struct {
 	network  *network.Fake
 	machines map[int32]*machine
 	syncs    bool // Every write is synced, as with flush.messages=1.
+	clock    clock.Wall
 	logger   *slog.Logger
 	log      lockedBuffer
 }
@@ -53,7 +56,7 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 // machine outlives the runs of its node. Its Raft storage stands for files that are synced on every write.
 type machine struct {
 	id    int32
-	disk  *disk.Mem
+	disk  *breakableDisk
 	raft  *replication.RaftStorage
 	boots int
 
@@ -65,7 +68,7 @@ func newWorld(t *testing.T, syncs bool) *world {
 	w := &world{t: t, network: network.NewFake(), machines: map[int32]*machine{}, syncs: syncs}
 	w.logger = logging.New(&w.log, slog.LevelInfo)
 	for id := int32(1); id <= nodeCount; id++ {
-		w.machines[id] = &machine{id: id, disk: disk.NewMem(), raft: replication.MemoryRaftStorage()}
+		w.machines[id] = &machine{id: id, disk: newDisk(), raft: replication.MemoryRaftStorage()}
 		w.start(id)
 	}
 	return w
@@ -96,7 +99,8 @@ func (w *world) config(id int32) *config.Static {
 		"listeners":                            fmt.Sprintf("PLAINTEXT://%s,CONTROLLER://%s:9093", addrOf(id), hostOf(id)),
 		"controller.listener.names":            "CONTROLLER",
 		"controller.quorum.voters":             fmt.Sprintf("1@%s:9093,2@%s:9093,3@%s:9093", hostOf(1), hostOf(2), hostOf(3)),
-		"log.dirs":                             "/data",
+		"log.dirs":                             firstFolder + "," + secondFolder,
+		"log.cleaner.backoff.ms":               "300",
 		"log.segment.bytes":                    "4096",
 		"min.insync.replicas":                  "2",
 		"replica.lag.time.max.ms":              "1500",
@@ -127,7 +131,7 @@ func (w *world) start(id int32) {
 	started := make(chan *broker.Node, 1)
 	m.abort, m.started = abort, started
 	options := broker.Options{
-		Config: w.config(id), Logger: w.logger.With("node", id), FS: m.disk, Raft: m.raft,
+		Config: w.config(id), Logger: w.logger.With("node", id), FS: m.disk, Clock: &w.clock, Raft: m.raft,
 		Network: w.network.Host(hostOf(id)), BootID: fmt.Sprint(id, "-", m.boots),
 	}
 	go func() {
@@ -152,15 +156,32 @@ func (w *world) end(id int32, how func(*broker.Node) error) {
 			w.t.Errorf("node %d gave up: %v", id, err)
 		default:
 		}
-		if err := how(node); err != nil {
+		if err := how(node); err != nil && !m.disk.broken.Load() {
 			w.t.Errorf("node %d: %v", id, err)
 		}
 	}
 	m.started = nil
+	m.disk.broken.Store(false)
 	m.disk.Crash()
 }
 
 func (w *world) kill(id int32) { w.end(id, (*broker.Node).Kill) }
+
+// killBroker leaves the node's voter running, so that there is a controller even if two brokers are down.
+func (w *world) killBroker(id int32) {
+	if node := w.node(id); node != nil {
+		node.KillBroker()
+	}
+}
+
+// repair ends the run of a node that has lost its broker or a folder, so that it can be started again.
+func (w *world) repair(id int32) {
+	if w.broker(id) == nil && w.node(id) != nil || w.machines[id].disk.broken.Load() {
+		w.kill(id)
+	}
+}
+
+func (w *world) skipTime() { w.clock.SetSkips(append(w.clock.Skips(), clock.NewSkip(timeSkip))) }
 
 func (w *world) stop(id int32) {
 	w.end(id, func(n *broker.Node) error {
@@ -179,7 +200,7 @@ func (w *world) losePower(id int32) {
 
 func (w *world) wipe(id int32) {
 	w.kill(id)
-	w.machines[id].disk, w.machines[id].raft = disk.NewMem(), replication.MemoryRaftStorage()
+	w.machines[id].disk, w.machines[id].raft = newDisk(), replication.MemoryRaftStorage()
 }
 
 // setLinks changes both ways between a machine and the others, and the clients if asked.
@@ -192,6 +213,14 @@ func (w *world) setLinks(id int32, link network.Link, clients bool) {
 		w.network.SetLink(hostOf(id), other, link)
 		w.network.SetLink(other, hostOf(id), link)
 	}
+}
+
+// broker is nil unless the machine's broker runs.
+func (w *world) broker(id int32) *broker.Broker {
+	if node := w.node(id); node != nil {
+		return node.Broker()
+	}
+	return nil
 }
 
 // node is nil unless the machine's node has started.
