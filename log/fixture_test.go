@@ -26,15 +26,16 @@ type failer interface {
 // fixture is one log in a store on a fake disk. Settings are written "key=value key=value".
 type fixture struct {
 	*Log
-	t       failer
-	fs      *disk.Mem
-	clock   clock.Wall
-	folders *Folders
-	store   *Store
-	layers  *config.Layers
-	topic   string
-	manual  bool // No background work runs unless the test calls for it.
-	lines   lines
+	t        failer
+	fs       *disk.Mem
+	clock    clock.Wall
+	folders  *Folders
+	store    *Store
+	layers   *config.Layers
+	topic    string
+	moreDirs []string // Data folders besides /data.
+	manual   bool     // No background work runs unless the test calls for it.
+	lines    lines
 }
 
 var orders = ID{Topic: "orders", TopicID: [16]byte{1}}
@@ -72,7 +73,7 @@ func (f *fixture) open() {
 }
 
 func (f *fixture) tryOpen() (err error) {
-	if f.folders, err = OpenFolders(f.fs, []string{"/data"}, 1); err != nil {
+	if f.folders, err = OpenFolders(f.fs, append([]string{"/data"}, f.moreDirs...), 1); err != nil {
 		return err
 	}
 	logger := slog.New(slog.NewTextHandler(&f.lines, nil))

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/protocol/record"
+	"github.com/minikafka/minikafka/replication/internal/controller"
 )
 
 var errStaleReply = errors.New("the partition changed while it was being fetched")
@@ -45,9 +46,7 @@ func (p *Partition) replicate(asked *kmsg.FetchRequestTopicPartition, got *kmsg.
 	case hole != record.NoOffset:
 		return p.refill(hole)
 	case p.mustCopyAfresh(got.RecordBatches):
-		p.member.options.Logger.Info(fmt.Sprintf("copying %s afresh from offset %d: its leader has compacted records "+
-			"that this replica has not seen, and they may have been tombstones or markers", p, leaderStart))
-		return p.log.Restart(leaderStart)
+		return p.copyAfresh(leaderStart)
 	}
 	if len(got.RecordBatches) > 0 {
 		if err := p.log.AppendReplicated(got.RecordBatches); err != nil {
@@ -75,7 +74,7 @@ func (p *Partition) mustCopyAfresh(batches []byte) bool {
 	if offsets.Start == offsets.End {
 		p.copiedFromStartIn = p.state.LeaderEpoch
 	}
-	if p.copiedFromStartIn == p.state.LeaderEpoch || p.countsAsComplete() {
+	if p.copiedFromStartIn == p.state.LeaderEpoch {
 		return false
 	}
 	next := offsets.End
@@ -88,6 +87,16 @@ func (p *Partition) mustCopyAfresh(batches []byte) bool {
 		}
 	}
 	return false
+}
+
+func (p *Partition) copyAfresh(leaderStart record.Offset) error {
+	if p.countsAsComplete() { // It is not: only committed records are compacted.
+		p.member.proposals.submit(p, controller.Proposal{LostRecords: true})
+		return errAwaitingController
+	}
+	p.member.options.Logger.Info(fmt.Sprintf("copying %s afresh from offset %d: its leader has compacted records "+
+		"that this replica has not seen, and they may have been tombstones or markers", p, leaderStart))
+	return p.log.Restart(leaderStart)
 }
 
 // compactLikeLeader closes the active segment once this replica has caught up over tombstones or markers that the

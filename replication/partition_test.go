@@ -3,6 +3,7 @@ package replication
 import (
 	"errors"
 	"log/slog"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -69,6 +70,7 @@ func (p *pair) fetch() {
 		MaxBytes: 1 << 20, Replica: id,
 	}))
 	defer found.Release()
+	got.LogStartOffset = int64(found.Offsets.Start)
 	got.HighWatermark, got.RecordBatches = int64(found.Offsets.HighWatermark), must(found.AppendTo(nil))
 	if found.Diverged {
 		got.DivergingEpoch.Epoch, got.DivergingEpoch.EndOffset = int32(found.Epoch), int64(found.EpochEnd)
@@ -136,7 +138,7 @@ func TestLogsThatDifferOverSeveralEpochsComeTogether(t *testing.T) {
 	})
 }
 
-func TestANewLeaderIsUnsettledUntilItsInheritanceIsCommitted(t *testing.T) {
+func TestANewLeaderSaysWhenAllThatItInheritedIsCommitted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPair(t)
 		p.elect(1)
@@ -144,10 +146,58 @@ func TestANewLeaderIsUnsettledUntilItsInheritanceIsCommitted(t *testing.T) {
 		p.fetch()
 		p.elect(2)
 		for _, want := range []bool{false, true} {
-			if _, _, settled, err := p.replicas[2].Position(AnyEpoch); settled != want || err != nil {
-				t.Errorf("settled is %v (%v), want %v", settled, err, want)
+			if _, _, committed, err := p.replicas[2].Position(AnyEpoch); committed != want || err != nil {
+				t.Errorf("committed is %v (%v), want %v", committed, err, want)
 			}
 			p.fetch()
+		}
+	})
+}
+
+// Broker 2 comes back with an older log than it left with, so the leader had no reason to keep the tombstone.
+func TestAFollowerThatMissedATombstoneCopiesTheLogAfresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPair(t)
+		leader := p.replicas[1].log
+		leader.SetConfig(config.Defaults().Topic(map[string]string{"cleanup.policy": "compact", "delete.retention.ms": "0"}))
+		put := func(key string, value []byte) {
+			var batch record.Builder
+			batch.Add(time.Now().UnixMilli(), []byte(key), value)
+			must(p.replicas[1].Append(Write{Records: batch.Build(), AppendOptions: log.AppendOptions{LeaderEpoch: AnyEpoch}}))
+		}
+		p.elect(1)
+		put("gone", []byte("x"))
+		p.fetch()
+		p.fetch()
+		p.state.ISR = []int32{1}
+		p.elect(1)
+		put("gone", nil)
+		put("kept", []byte("a"))
+		leader.HoldTombstones(nil)
+		must(leader.Compact(t.Context()))
+		time.Sleep(time.Minute)
+		for range 3 {
+			p.fetch()
+		}
+		if got := p.stored(2); got != "a" {
+			t.Errorf("the follower holds %q", got)
+		}
+	})
+}
+
+func TestDroppingCommittedRecordsIsAWarning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var warnings strings.Builder
+		p := newPair(t)
+		p.replicas[1].member.options.Logger = slog.New(slog.NewTextHandler(&warnings, &slog.HandlerOptions{Level: slog.LevelWarn}))
+		p.state.ISR = []int32{1}
+		p.elect(1)
+		p.write("x", "x")
+		p.state.ISR = []int32{2}
+		p.elect(2)
+		p.fetch()
+		if !strings.Contains(warnings.String(), "offsets 0 to 1 were committed and are lost") {
+			t.Errorf("the warnings are %q", &warnings)
 		}
 	})
 }

@@ -25,7 +25,7 @@ type Proposal struct {
 	Start  int64            `json:"start,omitempty"` // A user has deleted the records below it.
 
 	Offline     bool `json:"offline,omitempty"`     // The replica's disk has failed it.
-	LostRecords bool `json:"lostRecords,omitempty"` // The replica's log has a hole.
+	LostRecords bool `json:"lostRecords,omitempty"` // The replica lacks committed records.
 }
 
 // Consider decides on a broker's proposal. There is no reply: the broker sees the outcome in the image.

@@ -30,6 +30,11 @@ func (r *revision) electRestarted() string {
 			best = other
 		}
 	}
+	for _, e := range eligible {
+		if compareLogs(e, best) < 0 { // What it lacks may have been committed.
+			r.Eligible = without(r.Eligible, e.Replica)
+		}
+	}
 	r.leadAlone(best.Replica)
 	return "elected for the longest log among the running replicas"
 }
