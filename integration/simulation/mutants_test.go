@@ -26,6 +26,10 @@ func TestTheHistoriesExposeClassicMistakes(t *testing.T) {
 			"		p.reportLogEnd()\n",
 			"		if state.LeaderEpoch != was.LeaderEpoch { _ = p.log.Truncate(p.log.Offsets().HighWatermark) }\n p.reportLogEnd()\n",
 		},
+		{
+			"forget a deletion that a replica missed", "replication/partition.go",
+			"		p.applyRecordedStart()\n", "",
+		},
 	} {
 		t.Run(m.name, func(t *testing.T) {
 			test := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay(t, m.file, m.right, m.wrong),

@@ -41,10 +41,10 @@ func forEachSeed(t *testing.T, history func(*testing.T, uint64)) {
 	all, first := t, setting(t, "SIM_SEED", 1)
 	for seed := first; seed < first+setting(t, "SIM_HISTORIES", histories); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			if os.Getenv("SIM_ALL") == "" { // Otherwise they run in turn, and go on after a failure.
-				if t.Parallel(); all.Failed() {
-					t.Skip("another history has failed")
-				}
+			if os.Getenv("SIM_ALL") != "" { // They run in turn, go on after a failure, and say at once how each ended.
+				t.Cleanup(func() { fmt.Printf("seed %d passed=%v\n", seed, !t.Failed()) })
+			} else if t.Parallel(); all.Failed() {
+				t.Skip("another history has failed")
 			}
 			synctest.Test(t, func(t *testing.T) { history(t, seed) })
 		})

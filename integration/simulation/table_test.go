@@ -90,10 +90,15 @@ func (c *client) tableKeys() (first []string, _ error) {
 			first = keys
 		}
 		if !slices.Equal(keys, first) {
-			return nil, fmt.Errorf("the table has %v on node 1, and %v on node %d", first, keys, id)
+			return nil, fmt.Errorf("the replicas of the table differ: only node 1 has %v, and only node %d has %v",
+				missingFrom(keys, first), id, missingFrom(first, keys))
 		}
 	}
 	return first, nil
+}
+
+func missingFrom(some, all []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(key string) bool { return slices.Contains(some, key) })
 }
 
 // checkTable allows either outcome for a commit that was asked for and not acknowledged.

@@ -4,12 +4,14 @@ package txn
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/minikafka/minikafka/integration/cluster"
@@ -50,10 +52,13 @@ func TestCopiersCopyEachRecordOnceWhileNodesAreKilled(t *testing.T) {
 		kit.Must(t, e.WaitReady())
 	}
 
-	reader := e.Client(kgo.ConsumeTopics(output), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
-	copies := map[string]int{}
+	reader := e.Client(kgo.ConsumeTopics(output), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords())
+	copies, positions := map[string]int{}, map[int32]int64{}
 	read := func(ctx context.Context) {
 		reader.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
+			if positions[r.Partition] = r.Offset + 1; r.Attrs.IsControl() {
+				return
+			}
 			if copies[string(r.Key)]++; copies[string(r.Key)] == 2 {
 				t.Errorf("record %s was copied twice", r.Key)
 			}
@@ -65,6 +70,38 @@ func TestCopiersCopyEachRecordOnceWhileNodesAreKilled(t *testing.T) {
 		read(patience)
 	}
 	kit.Equal(t, "records copied", len(copies), records)
+
+	// A duplicate may come after the last new key. So let the copiers get to the end of the input, stop them, and read
+	// up to the end of the log, which is the marker of the last transaction.
+	admin := kadm.NewClient(e.Client())
+	kit.Eventually(t, func() error { return checkConsumed(e.Ctx, admin, input) })
+	stop()
+	copiers.Wait()
+	kit.Eventually(t, func() error {
+		poll, cancel := context.WithTimeout(e.Ctx, 100*time.Millisecond)
+		defer cancel()
+		read(poll)
+		ends, err := admin.ListEndOffsets(e.Ctx, output)
+		ends.Each(func(end kadm.ListedOffset) {
+			if at := positions[end.Partition]; at != end.Offset {
+				err = fmt.Errorf("partition %d is read up to offset %d of %d (%w)", end.Partition, at, end.Offset, end.Err)
+			}
+		})
+		return err
+	})
+}
+
+// checkConsumed returns nil once the group named after a topic has committed all of it.
+func checkConsumed(ctx context.Context, admin *kadm.Client, topic string) error {
+	ends, err := admin.ListEndOffsets(ctx, topic)
+	commits, commitsErr := admin.FetchOffsets(ctx, topic)
+	err = errors.Join(err, commitsErr, ends.Error())
+	ends.Each(func(end kadm.ListedOffset) {
+		if commit, _ := commits.Lookup(topic, end.Partition); commit.At != end.Offset && end.Offset > 0 {
+			err = fmt.Errorf("partition %d is committed up to offset %d of %d", end.Partition, commit.At, end.Offset)
+		}
+	})
+	return err
 }
 
 // copyRecords runs until its first error, as a process would that is then restarted.
