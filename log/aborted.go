@@ -15,7 +15,7 @@ import (
 // missing one looks like a segment without aborts. So the data folder keeps a sum of each log's entries.
 
 // sumAborted covers the aborts below the recovery point. It is 0 for a log that knows nothing of transactions, so a
-// folder that has no sums yet gets its other logs checked once. It needs mu.
+// folder that has no sums yet gets its other logs checked once. The caller holds mu.
 func (l *Log) sumAborted() record.Offset {
 	var sum uint32
 	found := false
@@ -76,7 +76,7 @@ func (l *Log) checkAborted(trusted int, torn bool) error {
 }
 
 func (s *segment) replayAborted(state *producer.State) (aborted []producer.Ended, _ error) {
-	err := s.each(0, glanceBytes, func(w *walker) error {
+	err := s.each(0, smallReadBytes, func(w *walker) error {
 		if w.batch.IsControl() && !w.whole() {
 			return w.err
 		}
@@ -101,7 +101,7 @@ func (l *Log) unconfirmed(saved []producer.Ended) []producer.Ended {
 }
 
 // dropUnmarked removes the records of those aborted transactions whose marker is lost, as compaction would have. Left
-// in place, they would count as part of their producer's next transaction. It needs writeMu.
+// in place, they would count as part of their producer's next transaction. The caller holds writeMu.
 func (l *Log) dropUnmarked(aborted []producer.Ended) error {
 	for _, t := range aborted {
 		holders, marked, err := l.findUnmarked(t)

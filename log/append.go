@@ -191,7 +191,7 @@ func checkRun(run []byte) ([]byte, error) {
 }
 
 // write appends as many of the batches as belong in one segment, with one write, and returns the rest.
-// It needs writeMu.
+// The caller of It holds writeMu.
 func (l *Log) write(run []byte, privileged bool) (rest []byte, err error) {
 	rest, err = l.writeOnce(run)
 	switch {
@@ -225,7 +225,7 @@ func (l *Log) writeOnce(run []byte) (rest []byte, err error) {
 
 	l.mu.Lock()
 	for unread := record.Batch(run[:n]); len(unread) > 0; unread = unread[unread.SizeBytes():] {
-		l.absorb(s, unread[:unread.SizeBytes()], c.IndexIntervalBytes)
+		l.applyBatch(s, unread[:unread.SizeBytes()], c.IndexIntervalBytes)
 	}
 	if s.maxTimestamp < 0 {
 		s.modifiedMs = l.store.clock.Now().UnixMilli()
@@ -246,8 +246,9 @@ func (l *Log) writeOnce(run []byte) (rest []byte, err error) {
 	return run[n:], nil
 }
 
-// absorb brings the log's state up to date with a batch at the end of its last segment. It needs both locks.
-func (l *Log) absorb(s *segment, b record.Batch, indexIntervalBytes int64) {
+// applyBatch brings the log's state up to date with a batch at the end of its last segment. The caller holds both
+// locks.
+func (l *Log) applyBatch(s *segment, b record.Batch, indexIntervalBytes int64) {
 	s.add(b, indexIntervalBytes)
 	l.end = b.NextOffset()
 	l.sizeBytes += b.SizeBytes()

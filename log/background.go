@@ -29,9 +29,9 @@ const (
 
 // alarms are the store's background work. Only the two periodic checks ring on an idle store.
 type alarms struct {
-	retention, promptRetention, unlink, trash      alarm
-	cleaner, flush, producers, sweep, moves        alarm
-	highWatermarks, recoveryPoints, starts, doomed alarm
+	retention, promptRetention, unlink, trash         alarm
+	cleaner, flush, producers, sweep, moves           alarm
+	highWatermarks, recoveryPoints, starts, undeleted alarm
 
 	all     []*alarm
 	running sync.WaitGroup
@@ -44,7 +44,7 @@ func (s *Store) initAlarms(startsMoved func(context.Context)) {
 		&a.promptRetention: s.checkPrompted,
 		&a.unlink:          func() { s.unlinkDue(false) },
 		&a.trash:           s.emptyTrash,
-		&a.doomed:          s.deleteDoomed,
+		&a.undeleted:       s.retryDeletions,
 		&a.cleaner:         s.runCleaner,
 		&a.flush:           s.flushDue,
 		&a.producers:       s.expireProducers,
@@ -97,7 +97,7 @@ func (l *Log) SetConfig(c *config.Topic) {
 	}
 }
 
-// scheduleAfterAppend books the work that a log with records needs. It needs mu.
+// scheduleAfterAppend books the work that a log with records needs. The caller holds mu.
 func (l *Log) scheduleAfterAppend(c *config.Topic) {
 	if c.FlushInterval != config.Forever && l.due.flush.IsZero() && l.recoveryPoint < l.end {
 		l.flushBy(time.Now().Add(flushDelay(c, l.store.config.Load().Log.FlushSchedulerInterval)))
@@ -113,13 +113,13 @@ func promptInterval(c *config.Topic) (_ time.Duration, short bool) {
 	return interval, c.Delete && c.Retention >= 0 && interval < defaultRetentionCheckInterval
 }
 
-// checkRetentionIn needs mu.
+// The caller of checkRetentionIn holds mu.
 func (l *Log) checkRetentionIn(d time.Duration) {
 	l.due.retention = time.Now().Add(d)
 	l.store.alarms.promptRetention.setBy(l.due.retention)
 }
 
-// checkSizeSoon needs mu.
+// The caller of checkSizeSoon holds mu.
 func (l *Log) checkSizeSoon() {
 	if l.store.isPrompt() {
 		l.due.sizeCheck = true

@@ -51,12 +51,12 @@ type partition struct {
 
 func (id ID) partition() partition { return partition{id.Topic, id.Partition} }
 
-// mark needs mu.
+// The caller of mark holds mu.
 func (l *Log) mark(m mark) *record.Offset {
 	return [...]*record.Offset{&l.recoveryPoint, &l.highWatermark, &l.start, &l.cleanedTo}[m]
 }
 
-// toWrite is what a checkpoint file should say of the log. It needs mu.
+// toWrite is what a checkpoint file should say of the log. The caller holds mu.
 func (l *Log) toWrite(m mark) record.Offset {
 	switch m {
 	case startCopies:

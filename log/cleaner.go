@@ -18,15 +18,15 @@ import (
 // minCleanerBackoff keeps log.cleaner.backoff.ms=0 from spinning.
 const minCleanerBackoff = 5 * time.Millisecond
 
-// errOvertaken ends a pass whose segments were deleted, truncated or closed under it. Nothing is wrong.
-var errOvertaken = errors.New("the log changed during compaction")
+// errLogChanged ends a pass whose segments were deleted, truncated or closed under it. Nothing is wrong.
+var errLogChanged = errors.New("the log changed during compaction")
 
 // cleaner is what a store's passes share.
 type cleaner struct {
 	turn chan struct{} // Full while logs are being compacted, so that no two passes meet in one log.
 
 	mu        sync.Mutex
-	busyUntil time.Time // When the bytes moved so far will have been paid for, at the throttled rate.
+	busyUntil time.Time // When the bytes so far would have been moved, at the throttled rate.
 }
 
 func (s *Store) cleanerEnabled() bool {
@@ -111,7 +111,7 @@ func (s *Store) dirtiest() []*Log {
 			continue
 		}
 		log := l.snapshot()
-		l.survey(&log)
+		l.findHorizons(&log)
 		if p := planCompaction(&log, false, s.clock); p.trigger != notDue {
 			due, ratios[l] = append(due, l), p.ratio()
 		}
@@ -120,15 +120,15 @@ func (s *Store) dirtiest() []*Log {
 	return due
 }
 
-// survey learns the delete horizons of a snapshot's clean segments. A pass notes them as it writes, so this reads a
-// segment only once after a restart.
-func (l *Log) survey(log *snapshot) {
+// findHorizons learns the delete horizons of a snapshot's clean segments. A pass notes them as it writes, so this reads
+// a segment only once after a restart.
+func (l *Log) findHorizons(log *snapshot) {
 	for i := 0; log.config.Compact && i < len(log.segments)-1 && log.segments[i].base < log.cleanedTo; i++ {
 		s := &log.segments[i]
-		if s.surveyed {
+		if s.horizonKnown {
 			continue
 		}
-		err := s.each(0, glanceBytes, func(w *walker) error {
+		err := s.each(0, smallReadBytes, func(w *walker) error {
 			if horizon, stamped := w.batch.DeleteHorizon(); stamped && w.batch.Count() > 0 {
 				s.noteHorizon(horizon)
 			}
@@ -153,7 +153,7 @@ func (l *Log) setHorizon(s *segment, horizon int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if i := l.segmentWithBase(s.base); i >= 0 && l.segments[i].file == s.file {
-		l.segments[i].surveyed, l.segments[i].horizon = true, horizon
+		l.segments[i].horizonKnown, l.segments[i].horizon = true, horizon
 	}
 }
 
@@ -179,7 +179,7 @@ func (l *Log) Compact(ctx context.Context) (events []Event, err error) {
 func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 	truncations := l.truncations.Load()
 	log := l.snapshot()
-	l.survey(&log)
+	l.findHorizons(&log)
 	p := planCompaction(&log, requested, l.store.clock)
 	if p.trigger == notDue || !log.config.Compact {
 		return nil, nil
@@ -190,7 +190,7 @@ func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case errors.Is(err, errOvertaken), err != nil && run.overtaken():
+	case errors.Is(err, errLogChanged), err != nil && run.logChanged():
 		return nil, nil
 	case err != nil:
 		l.checkFiles()

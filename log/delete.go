@@ -36,7 +36,7 @@ func (l *Log) applyRetention(spareOld bool) ([]Event, error) {
 	return l.deleteOldest(reasons)
 }
 
-// deleteOldest deletes one segment for each reason. It needs writeMu.
+// deleteOldest deletes one segment for each reason. The caller holds writeMu.
 func (l *Log) deleteOldest(reasons []string) (events []Event, err error) {
 	if len(reasons) == 0 {
 		return nil, nil
@@ -69,7 +69,7 @@ func (l *Log) deleteOldest(reasons []string) (events []Event, err error) {
 	return events, err
 }
 
-// retire renames a segment's files to .deleted. Readers that have it open read on. It needs writeMu.
+// retire renames a segment's files to .deleted. Readers that have it open read on. The caller holds writeMu.
 func (l *Log) retire(s *segment) error {
 	// Compaction may have retired an earlier segment of this name.
 	if _, err := l.unlink(func(r *retired) bool { return r.base == s.base }); err != nil {
@@ -96,7 +96,7 @@ func (l *Log) retire(s *segment) error {
 	return nil
 }
 
-// unlink removes the chosen retired segments from the disk. It needs writeMu.
+// unlink removes the chosen retired segments from the disk. The caller holds writeMu.
 func (l *Log) unlink(chosen func(*retired) bool) (events []Event, err error) {
 	var waiting []retired
 	for _, r := range l.retired {

@@ -42,7 +42,7 @@ func (l *Log) EndOfEpoch(epoch record.LeaderEpoch) (record.LeaderEpoch, record.O
 	return l.epochs.End(epoch, l.end)
 }
 
-// saveEpochs writes the epochs if they have changed. It needs writeMu.
+// saveEpochs writes the epochs if they have changed. The caller holds writeMu.
 func (l *Log) saveEpochs() error {
 	l.mu.Lock()
 	if !l.epochs.Changed || l.active() == nil {

@@ -72,7 +72,7 @@ func (l *Log) Explain(with *config.Topic) Explanation {
 	if log.config = cmp.Or(with, log.config); log.config == nil {
 		return Explanation{Offsets: log.Offsets, SizeBytes: log.sizeBytes, StartAfter: log.Start}
 	}
-	l.survey(&log)
+	l.findHorizons(&log)
 	l.mu.Lock()
 	due, retired := l.due, l.retired
 	l.mu.Unlock()

@@ -99,7 +99,7 @@ func (x *explainer) explainDirty(e *SegmentExplanation, p *plan) {
 
 // expectAfterLag asks the planner whether the segment will be due once it is old enough.
 func (x *explainer) expectAfterLag(e *SegmentExplanation, lag time.Duration) {
-	p := planCompaction(x.log, false, later{x.store.clock, lag})
+	p := planCompaction(x.log, false, shiftedClock{x.store.clock, lag})
 	if p.end >= e.NextOffset && (p.trigger == byRatio || p.trigger == byMaxLag) {
 		e.expect(Compacted, x.cleanerRound(lag))
 	}
@@ -154,12 +154,12 @@ func (x *explainer) cleanerRound(wait time.Duration) time.Time {
 	return x.visit(x.store.alarms.cleaner.next(), max(x.node.Cleaner.Backoff, minCleanerBackoff), wait)
 }
 
-// later is a clock on which everything is older.
-type later struct {
+// shiftedClock is a clock on which everything is older.
+type shiftedClock struct {
 	clock.Clock
 	by time.Duration
 }
 
-func (c later) Since(t time.Time) time.Duration {
+func (c shiftedClock) Since(t time.Time) time.Duration {
 	return min(c.Clock.Since(t), config.Forever-c.by) + c.by
 }

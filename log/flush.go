@@ -57,7 +57,7 @@ func (l *Log) Sync(upTo record.Offset) error {
 	return l.flush()
 }
 
-// flush needs flushMu.
+// The caller of flush holds flushMu.
 func (l *Log) flush() error {
 	l.writeMu.Lock()
 	work, err := l.beginFlush()
@@ -88,7 +88,7 @@ type flushWork struct {
 	truncations int64
 }
 
-// beginFlush needs writeMu.
+// The caller of beginFlush holds writeMu.
 func (l *Log) beginFlush() (flushWork, error) {
 	if l.failure != nil {
 		return flushWork{}, l.failure
@@ -163,7 +163,7 @@ func flushDelay(c *config.Topic, schedulerInterval time.Duration) time.Duration 
 	return (c.FlushInterval + schedulerInterval - 1).Truncate(schedulerInterval)
 }
 
-// flushBy needs mu.
+// The caller of flushBy holds mu.
 func (l *Log) flushBy(t time.Time) {
 	if l.due.flush.IsZero() || t.Before(l.due.flush) {
 		l.due.flush = t
@@ -225,5 +225,5 @@ func (l *Log) seal() error {
 	return err
 }
 
-// flushSoon asks for a sync that nothing waits for, late enough to cover a run of such changes. It needs mu.
+// flushSoon asks for a sync that nothing waits for, late enough to cover a run of such changes. The caller holds mu.
 func (l *Log) flushSoon() { l.flushBy(time.Now().Add(time.Second)) }

@@ -122,7 +122,7 @@ func (c *copier) restoreMarker(t producer.Ended) error {
 
 func (c *copier) add(b record.Batch) error {
 	c.end, c.epoch, c.unixMs = b.NextOffset(), b.LeaderEpoch(), b.MaxTimestamp()
-	if c.pending = append(c.pending, b...); len(c.pending) < streamBytes {
+	if c.pending = append(c.pending, b...); len(c.pending) < largeReadBytes {
 		return nil
 	}
 	return c.flush()

@@ -129,7 +129,7 @@ func extend(fsys disk.FS, path string, data []byte, position int64) error {
 	return errors.Join(err, f.Close())
 }
 
-// saveIndexes writes the entries that are only in memory. It needs writeMu.
+// saveIndexes writes the entries that are only in memory. The caller holds writeMu.
 func (l *Log) saveIndexes(s *segment) error {
 	for suffix, x := range map[string]*index{indexSuffix: &s.offsets, timeIndexSuffix: &s.times} {
 		if len(x.pending) == 0 && x.savedBytes > 0 {
@@ -147,7 +147,8 @@ func (l *Log) saveIndexes(s *segment) error {
 	return l.saveAborted(s)
 }
 
-// sealIndexes completes a segment's index files, so that a later start need not read the segment. It needs writeMu.
+// sealIndexes completes a segment's index files, so that a later start need not read the segment. The caller holds
+// writeMu.
 func (l *Log) sealIndexes(s *segment) error {
 	l.mu.Lock()
 	s.indexTime()

@@ -93,7 +93,7 @@ func (l *Log) load(clean bool) error {
 	if err := l.dropUnmarked(l.unconfirmed(saved)); err != nil {
 		return err
 	}
-	return l.settle(files)
+	return l.fitMarksToSegments(files)
 }
 
 // decodeTopicID reads partition.metadata. The id is zero if the file is damaged.
@@ -186,7 +186,7 @@ func (s *segment) readEnds(last indexEntry) (newest int64, _ error) {
 		return 0, errBadIndex
 	}
 	s.sinceIndexBytes = s.sizeBytes - last.value
-	err = s.each(last.value, glanceBytes, func(w *walker) error {
+	err = s.each(last.value, smallReadBytes, func(w *walker) error {
 		if w.position == last.value && last.value > 0 && w.batch.LastOffset() != s.base+record.Offset(last.key) {
 			return errBadIndex
 		}
@@ -214,7 +214,7 @@ func (l *Log) loadEpochs() error {
 	}
 	l.touched = true
 	for _, s := range l.segments {
-		err := s.each(0, glanceBytes, func(w *walker) error {
+		err := s.each(0, smallReadBytes, func(w *walker) error {
 			l.epochs.Assign(w.batch.LeaderEpoch(), w.batch.BaseOffset())
 			return nil
 		})
@@ -225,8 +225,8 @@ func (l *Log) loadEpochs() error {
 	return nil
 }
 
-// settle fits the marks to the segments that were found, and removes files that belong to none.
-func (l *Log) settle(files listing) error {
+// fitMarksToSegments fits the marks to the segments that were found, and removes files that belong to none.
+func (l *Log) fitMarksToSegments(files listing) error {
 	for _, suffix := range []string{indexSuffix, timeIndexSuffix, txnIndexSuffix} {
 		for _, base := range files.bases(suffix) {
 			if files.has(base, logSuffix) {

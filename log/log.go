@@ -179,7 +179,7 @@ func (l *Log) AdvanceStart(offset record.Offset) error {
 	return nil
 }
 
-// moveStart needs mu.
+// The caller of moveStart holds mu.
 func (l *Log) moveStart(offset record.Offset) {
 	l.start = max(l.start, offset)
 	l.highWatermark = max(l.highWatermark, l.start)
@@ -187,7 +187,7 @@ func (l *Log) moveStart(offset record.Offset) {
 	l.store.alarms.starts.ensure(startCheckpointDelay)
 }
 
-// setSegments needs both locks.
+// The caller of setSegments holds both locks.
 func (l *Log) setSegments(segments []*segment) {
 	l.segments, l.sizeBytes = slices.Clip(segments), 0
 	for _, s := range segments {
@@ -203,7 +203,8 @@ func (l *Log) active() *segment {
 	return l.segments[len(l.segments)-1]
 }
 
-// fail takes the log offline, for a failure after which its files may not be what it believes. It needs writeMu.
+// fail takes the log offline, for a failure after which its files may not be what it believes. The caller holds
+// writeMu.
 func (l *Log) fail(err error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -215,7 +216,7 @@ func (l *Log) fail(err error) error {
 	return l.failure
 }
 
-// stop refuses all further use and lets go of the files. It needs writeMu.
+// stop refuses all further use and lets go of the files. The caller holds writeMu.
 func (l *Log) stop() {
 	l.mu.Lock()
 	l.failure = ErrClosed

@@ -44,7 +44,7 @@ func (l *Log) OffsetOfMaxTimestamp() (Found, error) {
 			continue
 		}
 		// The segment's newest record may be among those below the start.
-		err := seg.each(0, glanceBytes, func(w *walker) error {
+		err := seg.each(0, smallReadBytes, func(w *walker) error {
 			return l.visitRecords(w, s.Start, newest+1, func(r *record.Record) bool {
 				newest = max(newest, r.Timestamp)
 				return true
@@ -104,7 +104,7 @@ func (s *reader) findTime(unixMs int64, start record.Offset) (found Found, err e
 		return notFound, errBadIndex
 	}
 	found = notFound
-	err = s.each(from.position, glanceBytes, func(w *walker) error {
+	err = s.each(from.position, smallReadBytes, func(w *walker) error {
 		if indexed && w.position == from.position && w.batch.MaxTimestamp() != entry.key {
 			return errBadIndex
 		}

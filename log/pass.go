@@ -25,7 +25,7 @@ type pass struct {
 
 	rewriter             record.Rewriter
 	keep                 []bool // For each record of the current batch; those past its end are dropped.
-	unpaidBytes          int64
+	unthrottledBytes     int64
 	readBytes, keptBytes int64
 }
 
@@ -75,23 +75,23 @@ func (p *pass) compact(ctx context.Context, plan *plan) error {
 	return nil
 }
 
-// overtaken reports whether the log has lost offsets at either end, or closed, since the pass began.
-func (p *pass) overtaken() bool {
+// logChanged reports whether the log has lost offsets at either end, or closed, since the pass began.
+func (p *pass) logChanged() bool {
 	l := p.log
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.failure != nil || l.truncations.Load() != p.truncations || l.segmentWithBase(p.before.segments[0].base) < 0
 }
 
-// pay counts bytes that were read or written. Now and then it waits for the throttle, and sees whether to go on.
-func (p *pass) pay(ctx context.Context, movedBytes int64) error {
+// countBytes counts bytes that were read or written. Now and then it waits for the throttle, and sees whether to go on.
+func (p *pass) countBytes(ctx context.Context, movedBytes int64) error {
 	const quantumBytes = 64 << 10
-	if p.unpaidBytes += movedBytes; p.unpaidBytes < quantumBytes {
+	if p.unthrottledBytes += movedBytes; p.unthrottledBytes < quantumBytes {
 		return nil
 	}
-	movedBytes, p.unpaidBytes = p.unpaidBytes, 0
-	if p.overtaken() || !p.log.Config().Compact {
-		return errOvertaken
+	movedBytes, p.unthrottledBytes = p.unthrottledBytes, 0
+	if p.logChanged() || !p.log.Config().Compact {
+		return errLogChanged
 	}
 	return p.log.store.throttle(ctx, movedBytes)
 }
@@ -111,7 +111,7 @@ func (p *pass) mapKeys(ctx context.Context, plan *plan) error {
 		if s.next <= plan.firstDirty || s.base >= p.end {
 			continue
 		}
-		err := s.each(0, streamBytes, func(w *walker) error {
+		err := s.each(0, largeReadBytes, func(w *walker) error {
 			b := w.batch
 			if b.LastOffset() < plan.firstDirty || b.IsControl() || p.isAborted(b) || !w.whole() {
 				return w.err
@@ -119,7 +119,7 @@ func (p *pass) mapKeys(ctx context.Context, plan *plan) error {
 			if err := p.mapBatch(w.batch, plan.firstDirty); err != nil {
 				return err
 			}
-			return p.pay(ctx, w.batch.SizeBytes())
+			return p.countBytes(ctx, w.batch.SizeBytes())
 		})
 		if err != nil {
 			return err

@@ -33,18 +33,18 @@ func (p *pass) filter(b record.Batch, into *segment, isLast bool) (record.Batch,
 	horizon, stamped := b.DeleteHorizon()
 	expired := stamped && len(p.before.awaited) == 0 &&
 		untilHorizon(horizon, p.before.config, p.log.store.clock) <= 0
-	var mortal bool // It keeps a tombstone or a marker that is only waiting for its horizon.
+	var awaitsHorizon bool // It keeps a tombstone or a marker that is only waiting for its horizon.
 	var err error
 	if b.IsControl() {
-		mortal = p.sortMarker(b, into, expired)
-	} else if mortal, err = p.sortRecords(b, expired); err != nil {
+		awaitsHorizon = p.filterMarker(b, into, expired)
+	} else if awaitsHorizon, err = p.filterRecords(b, expired); err != nil {
 		return nil, err
 	}
 	stamp := record.NoTimestamp
-	if mortal && !stamped {
+	if awaitsHorizon && !stamped {
 		horizon, stamp = p.horizon, p.horizon
 	}
-	if mortal {
+	if awaitsHorizon {
 		into.noteHorizon(horizon)
 	}
 	switch keepsAny := slices.Contains(p.keep, true); {
@@ -56,9 +56,9 @@ func (p *pass) filter(b record.Batch, into *segment, isLast bool) (record.Batch,
 	return p.rebuild(b, stamp)
 }
 
-// sortMarker decides on a marker. It must outlast its transaction's data, and then by delete.retention.ms, so that a
+// filterMarker decides on a marker. It must outlast its transaction's data, and then by delete.retention.ms, so that a
 // consumer that has read the data still finds it.
-func (p *pass) sortMarker(b record.Batch, into *segment, expired bool) (mortal bool) {
+func (p *pass) filterMarker(b record.Batch, into *segment, expired bool) (awaitsHorizon bool) {
 	needed := p.hasData[b.ProducerID()] || b.LastOffset() >= p.end
 	delete(p.hasData, b.ProducerID())
 	if t, aborted := p.abortOf(b); aborted && needed {
@@ -72,8 +72,8 @@ func (p *pass) sortMarker(b record.Batch, into *segment, expired bool) (mortal b
 	return !needed && !expired
 }
 
-// sortRecords decides on each record of a data batch.
-func (p *pass) sortRecords(b record.Batch, expired bool) (mortal bool, _ error) {
+// filterRecords decides on each record of a data batch.
+func (p *pass) filterRecords(b record.Batch, expired bool) (awaitsHorizon bool, _ error) {
 	if b.IsTransactional() {
 		p.hasData[b.ProducerID()] = true
 	}
@@ -86,12 +86,12 @@ func (p *pass) sortRecords(b record.Batch, expired bool) (mortal bool, _ error) 
 	err := p.eachRecord(b, func(e keymap.Entry, kind recordKind) bool {
 		keep := e.Offset >= p.end || !aborted && kind != keyless && !p.keys.Superseded(e)
 		if keep && kind == tombstone && whollyMapped {
-			keep, mortal = !expired, !expired
+			keep, awaitsHorizon = !expired, !expired
 		}
 		p.keep = append(p.keep, keep)
 		return true
 	})
-	return mortal, err
+	return awaitsHorizon, err
 }
 
 func (p *pass) isProducersLast(b record.Batch) bool {

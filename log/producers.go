@@ -60,7 +60,8 @@ func (s *Store) producerExpired(lastWriteMs int64) bool {
 	return age(s.clock, lastWriteMs) >= s.config.Load().Log.ProducerIDExpiration
 }
 
-// saveProducers writes the snapshot of the state at the log's end, under the name of an offset. It needs writeMu.
+// saveProducers writes the snapshot of the state at the log's end, under the name of an offset. The caller holds
+// writeMu.
 func (l *Log) saveProducers(at record.Offset) error {
 	l.mu.Lock()
 	data := l.producers.Snapshot()
@@ -71,7 +72,7 @@ func (l *Log) saveProducers(at record.Offset) error {
 }
 
 // restoreProducers rebuilds the state at the log's end, from the newest sound snapshot that is not past it and the
-// batches after that. The offsets of the snapshots are in order. It needs writeMu.
+// batches after that. The offsets of the snapshots are in order. The caller holds writeMu.
 func (l *Log) restoreProducers(snapshots []record.Offset) error {
 	var state producer.State
 	var from record.Offset
@@ -90,7 +91,7 @@ func (l *Log) restoreProducers(snapshots []record.Offset) error {
 		}
 	}
 	for _, s := range l.segments[l.segmentAt(from):] {
-		err := s.each(0, glanceBytes, func(w *walker) error {
+		err := s.each(0, smallReadBytes, func(w *walker) error {
 			if w.batch.BaseOffset() >= from && (!w.batch.IsControl() || w.whole()) {
 				state.Apply(w.batch)
 			}
@@ -108,7 +109,7 @@ func (l *Log) restoreProducers(snapshots []record.Offset) error {
 }
 
 // pruneSnapshots removes the snapshots that are of no more use: all but those at the start of a segment and the newest
-// within the log. One past the end would be wrong once the log has grown again. It needs writeMu.
+// within the log. One past the end would be wrong once the log has grown again. The caller holds writeMu.
 func (l *Log) pruneSnapshots(snapshots []record.Offset) error {
 	keptNewest, removed := false, false
 	for _, at := range slices.Backward(snapshots) {

@@ -73,7 +73,7 @@ func (r *Range) Descriptor() (fd uintptr, position int64, ok bool) {
 
 // HasCodec reports whether any batch in the range is compressed with a codec.
 func (r *Range) HasCodec(codec record.Codec) (bool, error) {
-	w := walk(r.file, r.position, r.position+int64(r.SizeBytes), glanceBytes)
+	w := walk(r.file, r.position, r.position+int64(r.SizeBytes), smallReadBytes)
 	defer w.close()
 	for w.next() {
 		if w.batch.Codec() == codec {

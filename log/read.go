@@ -48,7 +48,7 @@ func (p *places) remember(at place) {
 
 const unknownPosition = -1
 
-// known returns the position of an offset if that takes no I/O. It needs mu.
+// known returns the position of an offset if that takes no I/O. The caller holds mu.
 func (l *Log) known(s *segment, offset record.Offset) int64 {
 	switch {
 	case offset <= s.base:
@@ -199,7 +199,7 @@ func (s *reader) seek(early func(indexEntry) bool, stop func(*walker) bool) (pla
 	if err != nil {
 		return place{}, err
 	}
-	w := walk(s.open, entry.value, s.sizeBytes, glanceBytes)
+	w := walk(s.open, entry.value, s.sizeBytes, smallReadBytes)
 	defer w.close()
 	more := w.next()
 	if indexed && (!more || w.batch.LastOffset() != s.base+record.Offset(entry.key)) {
@@ -217,7 +217,7 @@ func (s *reader) seek(early func(indexEntry) bool, stop func(*walker) bool) (pla
 }
 
 // abortedIn lists the aborted transactions that overlap a run of offsets. Their markers may be in later segments.
-// It needs mu.
+// The caller of It holds mu.
 func abortedIn(segments []*segment, from, upTo record.Offset) []AbortedTransaction {
 	var found []AbortedTransaction
 	for _, s := range segments {

@@ -32,7 +32,7 @@ func (l *Log) recover(files listing, bases []record.Offset) error {
 		l.reportLost(l.end, base, "their segment files are missing or cut short")
 		s := l.newSegment(base, l.store.files.Handle(l.file(base, logSuffix)))
 		l.segments, l.end = append(l.segments, s), base
-		damage, err := l.scan(s, func(b record.Batch) { l.absorb(s, b, l.indexIntervalBytes()) })
+		damage, err := l.scan(s, func(b record.Batch) { l.applyBatch(s, b, l.indexIntervalBytes()) })
 		if err == nil && damage != nil {
 			// The later segments go first: a crash in between must not leave them behind a cut that looks whole.
 			err = errors.Join(l.dropSegments(bases[i+1:]), l.cut(s, damage))
@@ -56,7 +56,7 @@ func (l *Log) scan(s *segment, add func(record.Batch)) (damage, err error) {
 		return nil, err
 	}
 	s.modifiedMs = info.Modified.UnixMilli()
-	w := walk(f, 0, info.SizeBytes, streamBytes)
+	w := walk(f, 0, info.SizeBytes, largeReadBytes)
 	defer w.close()
 	for w.next() && w.whole() {
 		if damage := s.follows(w.batch); damage != nil {

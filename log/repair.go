@@ -40,7 +40,7 @@ func (l *Log) repair(s *segment, cause error, attempt int) error {
 	return storageError(fmt.Errorf("%s: %w", l.file(s.base, logSuffix), cause))
 }
 
-// rebuildIndexes needs writeMu.
+// The caller of rebuildIndexes holds writeMu.
 func (l *Log) rebuildIndexes(i int) error {
 	old := l.segments[i]
 	l.logger().Warn("rebuilding damaged indexes", "segment", segmentName(old.base, logSuffix))
@@ -63,7 +63,7 @@ func (l *Log) rebuildIndexes(i int) error {
 func (l *Log) reindexed(old *segment, below record.Offset) (*segment, error) {
 	s, interval := l.newSegment(old.base, old.file), l.indexIntervalBytes()
 	s.createdMs, s.modifiedMs = old.createdMs, old.modifiedMs
-	err := old.each(0, glanceBytes, func(w *walker) error {
+	err := old.each(0, smallReadBytes, func(w *walker) error {
 		if w.batch.LastOffset() >= below {
 			return errStop
 		}
@@ -113,7 +113,8 @@ func (l *Log) checkOpenFiles() {
 	}
 }
 
-// dropLost takes the segments whose files are gone out of the log, which goes on serving the rest. It needs writeMu.
+// dropLost takes the segments whose files are gone out of the log, which goes on serving the rest. The caller holds
+// writeMu.
 func (l *Log) dropLost() error {
 	if len(l.segments) == 0 {
 		return nil

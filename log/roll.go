@@ -82,7 +82,7 @@ func waitedMs(s *segment, b record.Batch, now clock.Clock) int64 {
 	return max(incoming-first, byAge)
 }
 
-// makeRoom gives the log an active segment that can take the first batch of a run. It needs writeMu.
+// makeRoom gives the log an active segment that can take the first batch of a run. The caller holds writeMu.
 func (l *Log) makeRoom(first record.Batch, c *config.Topic) error {
 	if l.active() == nil {
 		if err := l.createFolder(); err != nil {
@@ -127,7 +127,7 @@ func (l *Log) Roll() ([]Event, error) {
 	return []Event{l.named(closed.event(Rolled, string(rollRequested)))}, nil
 }
 
-// roll needs writeMu. If it fails, the old segment is still the active one.
+// The caller of roll holds writeMu. If it fails, the old segment is still the active one.
 func (l *Log) roll(base record.Offset, cause rollCause) error {
 	closed := l.active()
 	// This roll may be the only way to free space on a full disk, and recovery can do without those files.
@@ -150,7 +150,7 @@ func (l *Log) roll(base record.Offset, cause rollCause) error {
 	return nil
 }
 
-// startSegment adds an empty active segment. It needs writeMu.
+// startSegment adds an empty active segment. The caller holds writeMu.
 func (l *Log) startSegment(base record.Offset) error {
 	s := l.newSegment(base, l.store.files.Handle(l.file(base, logSuffix)))
 	if _, err := s.file.Create(); err != nil {
@@ -169,7 +169,7 @@ func (l *Log) startSegment(base record.Offset) error {
 }
 
 // createFolder makes the log's folder and first segment. Until its first write a log has neither, so that creating
-// thousands costs nothing. It needs writeMu.
+// thousands costs nothing. The caller holds writeMu.
 func (l *Log) createFolder() error {
 	if err := l.claimPath(); err != nil {
 		return err

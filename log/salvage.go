@@ -19,7 +19,7 @@ const magicAt, magicByte = 16, 2
 func salvage(
 	file io.ReaderAt, sizeBytes int64, base, below record.Offset, visit func(record.Batch) error, skipped func(),
 ) error {
-	w := walk(file, 0, sizeBytes, streamBytes)
+	w := walk(file, 0, sizeBytes, largeReadBytes)
 	defer w.close()
 	below = min(below, base+math.MaxInt32+1)
 	damaged := false
@@ -93,7 +93,7 @@ func placeholder(offset record.Offset, epoch record.LeaderEpoch, unixMs int64) (
 }
 
 // rewritten replaces a segment's file by one that holds its sound batches, each as edit returns it, and reports the
-// offsets of the others as lost. The caller puts the result in the old segment's place. It needs writeMu.
+// offsets of the others as lost. The caller puts the result in the old segment's place. The caller holds writeMu.
 func (l *Log) rewritten(old *segment, below record.Offset, edit func(record.Batch) (record.Batch, error)) (*segment, error) {
 	s := l.newSegment(old.base, l.store.files.Handle(l.file(old.base, logSuffix+cleanedSuffix)))
 	s.createdMs, s.modifiedMs = old.createdMs, old.modifiedMs
@@ -156,7 +156,7 @@ func (l *Log) copySound(
 
 func unchanged(b record.Batch) (record.Batch, error) { return b, nil }
 
-// replaceSegment rewrites a segment of a log that is in use. It needs writeMu.
+// replaceSegment rewrites a segment of a log that is in use. The caller holds writeMu.
 func (l *Log) replaceSegment(i int, edit func(record.Batch) (record.Batch, error)) error {
 	old := l.segments[i]
 	s, err := l.rewritten(old, old.next, edit)
@@ -171,7 +171,7 @@ func (l *Log) replaceSegment(i int, edit func(record.Batch) (record.Batch, error
 	return nil
 }
 
-// cutOutDamage serves a read that met a damaged batch: the rest of the segment stays. It needs writeMu.
+// cutOutDamage serves a read that met a damaged batch: the rest of the segment stays. The caller holds writeMu.
 func (l *Log) cutOutDamage(i int) error {
 	if i == len(l.segments)-1 { // Its last batch may go, and then only a new segment remembers the log's end.
 		if err := errors.Join(l.saveProducers(l.end), l.startSegment(l.end)); err != nil {
@@ -187,7 +187,7 @@ func (l *Log) cutOutDamage(i int) error {
 // check reads the batches of a range that no run of this process has checked, and the header after them. A clean start
 // reads only the ends of a segment, and most clients would not notice a bad CRC.
 func (s *reader) check(start, end int64) error {
-	w := walk(s.open, start, s.sizeBytes, min(end-start+record.HeaderBytes, streamBytes))
+	w := walk(s.open, start, s.sizeBytes, min(end-start+record.HeaderBytes, largeReadBytes))
 	defer w.close()
 	for next := s.base; w.next(); next = w.batch.NextOffset() {
 		if w.batch.BaseOffset() < next || w.batch.NextOffset() > s.next {

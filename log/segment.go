@@ -52,8 +52,8 @@ type segment struct {
 	aborted          []producer.Ended // The .txnindex: transactions whose abort marker is in this segment.
 	abortedSaved     int
 
-	surveyed bool  // Whether horizon is known.
-	horizon  int64 // The earliest delete horizon of its tombstones and markers, or NoTimestamp.
+	horizonKnown bool  // Whether horizon is known.
+	horizon      int64 // The earliest delete horizon of its tombstones and markers, or NoTimestamp.
 }
 
 func (l *Log) newSegment(base record.Offset, file *handle.Handle) *segment {

@@ -44,7 +44,7 @@ func (d *folder) hasRoom(sizeBytes int64) bool {
 }
 
 // spareBytes measures what clients may still write, after it has set the reserve aside if that is called for.
-// It needs volumeMu.
+// The caller of It holds volumeMu.
 func (d *folder) spareBytes() int64 {
 	space, err := d.fs.Space(d.path)
 	if err != nil || space.TotalBytes == 0 || space.FreeBytes >= lowBytes {
@@ -160,7 +160,7 @@ func (s *Store) deleteOldest(needy *folder, shortage error) bool {
 	var victim *Log
 	var oldest int64
 	for _, l := range s.Logs() {
-		newest, ok := l.expendable()
+		newest, ok := l.oldestDeletable()
 		if ok && (errors.Is(shortage, errAtCap) || l.home() == needy) && (victim == nil || newest < oldest) {
 			victim, oldest = l, newest
 		}
@@ -170,7 +170,7 @@ func (s *Store) deleteOldest(needy *folder, shortage error) bool {
 	}
 	victim.writeMu.Lock()
 	defer victim.writeMu.Unlock()
-	if _, still := victim.expendable(); !still {
+	if _, still := victim.oldestDeletable(); !still {
 		return true
 	}
 	reason := "it is the oldest, and the disk is full under " + cite(s.config.Load().Setting("minikafka.disk.full.policy"))
@@ -179,8 +179,8 @@ func (s *Store) deleteOldest(needy *folder, shortage error) bool {
 	return err == nil
 }
 
-// expendable reports whether the log's first segment may be deleted to make room, and its newest timestamp.
-func (l *Log) expendable() (int64, bool) {
+// oldestDeletable reports whether the log's first segment may be deleted to make room, and its newest timestamp.
+func (l *Log) oldestDeletable() (int64, bool) {
 	c := l.Config()
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -60,7 +60,7 @@ type Store struct {
 	trashMu sync.Mutex // Held while deleted folders are removed.
 
 	lifecycleMu sync.Mutex        // Held while a log is created or deleted, and taken before any lock of a log.
-	doomed      map[*Log]struct{} // Deleted, but with their folders still in place.
+	undeleted   map[*Log]struct{} // Deleted, but with their folders still in place.
 
 	mu     sync.Mutex // Taken last.
 	logs   map[partition]*Log
@@ -82,7 +82,7 @@ func Open(folders *Folders, o Options) (*Store, error) {
 	s := &Store{
 		fs: folders.fs, folders: folders, clock: o.Clock, cleanShutdown: true,
 		logger: logger.With("logger", "log"), cleanerLogger: logger.With("logger", "cleaner"),
-		logs: map[partition]*Log{}, doomed: map[*Log]struct{}{}, counts: map[*folder]int{},
+		logs: map[partition]*Log{}, undeleted: map[*Log]struct{}{}, counts: map[*folder]int{},
 		cleaner: cleaner{turn: make(chan struct{}, 1)}, trouble: make(chan struct{}, 1),
 	}
 	s.config.Store(o.Config)
@@ -129,10 +129,10 @@ func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 		return nil, ErrClosed
 	}
 	l := s.Find(id.Topic, id.Partition)
-	if _, doomed := s.doomed[l]; doomed || l != nil && l.ID() != id {
+	if _, undeleted := s.undeleted[l]; undeleted || l != nil && l.ID() != id {
 		var err error
 		switch {
-		case doomed:
+		case undeleted:
 			l, err = nil, s.delete(l)
 		case isDamagedID(l.ID().TopicID, id.TopicID):
 			err = l.adopt(id)

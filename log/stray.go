@@ -50,7 +50,7 @@ func (s *Store) setAside(l *Log, why string) error {
 	return nil
 }
 
-// moveAside moves whatever folder is at the log's path. It needs writeMu.
+// moveAside moves whatever folder is at the log's path. The caller holds writeMu.
 func (l *Log) moveAside(why string) error {
 	at := l.store.clock.Now().UTC().Format("20060102-150405")
 	to := filepath.Join(l.folder.path, strayFolder, at, l.name())
@@ -77,7 +77,7 @@ func exists(fsys disk.FS, path string) bool {
 	return err == nil
 }
 
-// claimPath makes sure that a log's first write overwrites nobody's files. It needs writeMu.
+// claimPath makes sure that a log's first write overwrites nobody's files. The caller holds writeMu.
 func (l *Log) claimPath() error {
 	if l.hasFolder {
 		return nil

@@ -21,7 +21,7 @@ import (
 func (p *pass) rewrite(ctx context.Context, group []segment) error {
 	l, base := p.log, group[0].base
 	cleaned := l.newSegment(base, l.store.files.Handle(l.file(base, logSuffix+cleanedSuffix)))
-	cleaned.surveyed, cleaned.modifiedMs = true, group[len(group)-1].modifiedMs
+	cleaned.horizonKnown, cleaned.modifiedMs = true, group[len(group)-1].modifiedMs
 	var out disk.File
 	err := p.whileCurrent(group, func(int) (err error) {
 		out, err = cleaned.file.Create()
@@ -58,9 +58,9 @@ func (p *pass) whileCurrent(group []segment, change func(at int) error) error {
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	at := l.segmentWithBase(group[0].base)
-	if p.overtaken() || at < 0 || at+len(group) >= len(l.segments) ||
+	if p.logChanged() || at < 0 || at+len(group) >= len(l.segments) ||
 		!slices.EqualFunc(l.segments[at:at+len(group)], group, func(a *segment, b segment) bool { return a.file == b.file }) {
-		return errOvertaken
+		return errLogChanged
 	}
 	return change(at)
 }
@@ -78,7 +78,7 @@ func (p *pass) copyGroup(ctx context.Context, group []segment, cleaned *segment,
 	groupEnd := group[len(group)-1].next
 	for i := 0; i < len(group) && err == nil; i++ {
 		p.readBytes += group[i].sizeBytes
-		err = group[i].each(0, streamBytes, func(w *walker) error {
+		err = group[i].each(0, largeReadBytes, func(w *walker) error {
 			if !w.whole() {
 				return w.err
 			}
@@ -89,18 +89,18 @@ func (p *pass) copyGroup(ctx context.Context, group []segment, cleaned *segment,
 			changed = changed || kept == nil || &kept[0] != &w.batch[0]
 			if kept != nil {
 				cleaned.add(kept, p.before.config.IndexIntervalBytes)
-				if buffer = append(buffer, kept...); len(buffer) >= streamBytes {
+				if buffer = append(buffer, kept...); len(buffer) >= largeReadBytes {
 					err = drain()
 				}
 			}
-			return errors.Join(err, p.pay(ctx, int64(len(w.batch)+len(kept))))
+			return errors.Join(err, p.countBytes(ctx, int64(len(w.batch)+len(kept))))
 		})
 	}
 	p.keptBytes += cleaned.sizeBytes
 	return changed || len(group) > 1, errors.Join(err, drain())
 }
 
-// swap puts a cleaned segment in place of count segments from an index on. It needs writeMu.
+// swap puts a cleaned segment in place of count segments from an index on. The caller holds writeMu.
 func (l *Log) swap(at, count int, cleaned *segment) error {
 	if len(cleaned.aborted) > 0 {
 		path := l.file(cleaned.base, txnIndexSuffix+cleanedSuffix)

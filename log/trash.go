@@ -56,15 +56,15 @@ func (s *Store) delete(l *Log) error {
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	l.stop()
-	s.doomed[l] = struct{}{}
+	s.undeleted[l] = struct{}{}
 	stats := l.Stats()
 	folder := trash{l.trashPath(), stats.SizeBytes + stats.AwaitingUnlinkBytes}
 	err := l.moveFolder(folder.path)
 	if disk.IgnoreMissing(err) != nil {
-		s.alarms.doomed.setIn(time.Second)
+		s.alarms.undeleted.setIn(time.Second)
 		return err
 	}
-	delete(s.doomed, l)
+	delete(s.undeleted, l)
 	s.forget(l)
 	if err == nil || folder.sizeBytes > 0 {
 		s.discard(folder)
@@ -72,7 +72,7 @@ func (s *Store) delete(l *Log) error {
 	return nil
 }
 
-// moveFolder renames the folder of a stopped log. It needs writeMu.
+// moveFolder renames the folder of a stopped log. The caller holds writeMu.
 func (l *Log) moveFolder(to string) error {
 	if !l.hasFolder {
 		return fs.ErrNotExist
@@ -100,10 +100,10 @@ func (l *Log) trashPath() string {
 	return filepath.Join(l.folder.path, name)
 }
 
-func (s *Store) deleteDoomed() {
+func (s *Store) retryDeletions() {
 	s.lifecycleMu.Lock()
 	defer s.lifecycleMu.Unlock()
-	for l := range s.doomed {
+	for l := range s.undeleted {
 		_ = s.delete(l) // The first failure was reported, and each sets the alarm again.
 	}
 }

@@ -64,7 +64,7 @@ func (l *Log) truncate(offset record.Offset) error {
 	}
 	l.logger().Info("truncating to follow the leader", "from", l.end, "to", last.next)
 	dropped := l.segments[i+1:]
-	if err := l.giveUpFrom(last.next, append(l.segments[:i:i], last)); err != nil {
+	if err := l.lowerMarks(last.next, append(l.segments[:i:i], last)); err != nil {
 		return err
 	}
 	if err := l.removeSegments(dropped); err != nil {
@@ -92,7 +92,7 @@ func (l *Log) trimFiles(last *segment) error {
 func (l *Log) restart(at record.Offset) error {
 	l.logger().Info("dropping the whole log to follow the leader", "end", l.end, "restart", at)
 	dropped := l.segments
-	if err := l.giveUpFrom(0, nil); err != nil {
+	if err := l.lowerMarks(0, nil); err != nil {
 		return err
 	}
 	if err := l.removeSegments(dropped); err != nil {
@@ -128,9 +128,9 @@ func (l *Log) beginAgain(at record.Offset) error {
 	return l.createFolder()
 }
 
-// giveUpFrom lowers every mark to an offset, in memory and in the checkpoints, before any file changes. A recovery
+// lowerMarks lowers every mark to an offset, in memory and in the checkpoints, before any file changes. A recovery
 // point left above it would vouch for whatever is written there next.
-func (l *Log) giveUpFrom(offset record.Offset, kept []*segment) error {
+func (l *Log) lowerMarks(offset record.Offset, kept []*segment) error {
 	l.touched = true
 	l.mu.Lock()
 	l.truncations.Add(1)

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// glanceBytes is read at a time when only headers are wanted: enough to get from one index entry to the next.
-	glanceBytes = 4<<10 + 2*record.HeaderBytes
-	// streamBytes is read at a time when every byte is wanted.
-	streamBytes = 256 << 10
+	// smallReadBytes is read at a time when only headers are wanted: enough to get from one index entry to the next.
+	smallReadBytes = 4<<10 + 2*record.HeaderBytes
+	// largeReadBytes is read at a time when every byte is wanted.
+	largeReadBytes = 256 << 10
 )
 
 // walker steps through the batches in part of a segment file.

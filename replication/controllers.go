@@ -24,13 +24,13 @@ const (
 
 // controllers finds the controller among the voters, and sends it a broker's requests.
 type controllers struct {
-	local *Voter // Set if it is the only voter; then there are no addresses.
-	addrs []string
-	beat  []signal // By address: send the next heartbeat now.
-	peers *protocol.Peers
+	local        *Voter // Set if it is the only voter; then there are no addresses.
+	addrs        []string
+	heartbeatNow []signal // By address: send the next heartbeat now.
+	peers        *protocol.Peers
 
 	mu            sync.Mutex
-	current       int // The address at which the controller is believed to be.
+	current       int // The address at which to try the controller first.
 	status        quorum.Status
 	leading       int             // The address that gave that status.
 	answering     []bool          // By address: whether the last heartbeat was answered.
@@ -42,7 +42,7 @@ type controllers struct {
 func newControllers(o MemberOptions) *controllers {
 	c := &controllers{local: o.SoleVoter, addrs: o.Voters, peers: protocol.NewPeers(o.DialVoter)}
 	for range c.addrs {
-		c.beat = append(c.beat, newSignal())
+		c.heartbeatNow = append(c.heartbeatNow, newSignal())
 	}
 	c.status.Leader, c.answering = -1, make([]bool, len(c.addrs))
 	c.currentCtx, c.cancelCurrent = context.WithCancel(context.Background())

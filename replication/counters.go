@@ -13,7 +13,7 @@ type Counters struct {
 	ISRShrinks, ISRExpansions int64 // While it led.
 }
 
-// traffic is apart from the partition's lock, which a reply does not hold.
+// traffic is counted without the partition's lock, because a reply does not hold that.
 type traffic struct{ bytes, records atomic.Int64 }
 
 // Counters copies the partition's counters.
@@ -25,8 +25,8 @@ func (p *Partition) Counters() Counters {
 	return c
 }
 
-// CountSent notes that a consumer was sent a run of offsets. Batches leave unread, so each offset counts as a record,
-// even one that compaction has removed.
+// CountSent notes that a consumer was sent a run of offsets. The broker does not open the batches, so each offset
+// counts as a record, even one that compaction has removed.
 func (p *Partition) CountSent(sizeBytes int, offsets record.Offset) {
 	p.sent.bytes.Add(int64(sizeBytes))
 	p.sent.records.Add(int64(offsets))

@@ -57,7 +57,7 @@ func (s *followerSession) next(now time.Time) *kmsg.FetchRequest {
 	req.Version, req.SessionID, req.SessionEpoch = followerFetchVersion, s.id, s.epoch
 	req.ReplicaState.ID, req.ReplicaState.Epoch = s.member.id, s.member.epoch.Load()
 	req.MinBytes, req.MaxBytes = settings.FetchMinBytes, settings.FetchResponseMaxBytes
-	req.MaxWaitMillis = int32(s.readmit(now, settings.FetchWaitMax).Milliseconds())
+	req.MaxWaitMillis = int32(s.retryDelayed(now, settings.FetchWaitMax).Milliseconds())
 	if s.epoch == 0 {
 		s.moved, s.failed = s.moved[:0], nil
 		for _, p := range s.all {
@@ -84,8 +84,8 @@ func (s *followerSession) next(now time.Time) *kmsg.FetchRequest {
 	return req
 }
 
-// readmit brings back the partitions whose back-off is over, and shortens the wait to the end of the next one.
-func (s *followerSession) readmit(now time.Time, wait time.Duration) time.Duration {
+// retryDelayed brings back the partitions whose back-off is over, and shortens the wait to the end of the next one.
+func (s *followerSession) retryDelayed(now time.Time, wait time.Duration) time.Duration {
 	s.delayed = slices.DeleteFunc(s.delayed, func(p *followed) bool {
 		if p.retryAt.After(now) {
 			wait = min(wait, p.retryAt.Sub(now)+time.Millisecond)

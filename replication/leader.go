@@ -95,7 +95,7 @@ func (p *Partition) tooFewReplicas(code *kerr.Error) error {
 		p, p.state.ISR, p.leader.MinISR())
 }
 
-// advanceHighWatermark reports whether it moved. On a leader it never falls.
+// advanceHighWatermark raises the high watermark as far as the ISR allows, and reports whether it moved.
 func (p *Partition) advanceHighWatermark() bool {
 	offsets := p.log.Offsets()
 	end := offsets.End
@@ -106,8 +106,9 @@ func (p *Partition) advanceHighWatermark() bool {
 	return committed > offsets.HighWatermark && p.log.SetHighWatermark(committed)
 }
 
-// AwaitCommit returns nil once every replica in the ISR has the log up to next. It is tied to a leader epoch, or a
-// leader that left and came back would acknowledge someone else's records. Any error means "unknown".
+// AwaitCommit returns nil once every replica in the ISR has the log up to next. It is tied to a leader epoch:
+// otherwise a leader that left and came back could acknowledge other records at the same offsets. After any error, it
+// is unknown whether the records will be committed.
 func (p *Partition) AwaitCommit(ctx context.Context, epoch record.LeaderEpoch, next record.Offset) error {
 	return p.await(ctx, epoch, func() (bool, error) {
 		if p.log.Offsets().HighWatermark >= next {
@@ -148,7 +149,7 @@ func (p *Partition) await(ctx context.Context, epoch record.LeaderEpoch, check f
 	return kerr.NotLeaderForPartition
 }
 
-// noteFetch takes a follower's fetch as word of how much it holds.
+// noteFetch learns from a follower's fetch how much of the log it holds.
 func (p *Partition) noteFetch(f Fetch, offsets log.Offsets) error {
 	b := p.image.Brokers[f.Replica]
 	fetch := isr.Fetch{
@@ -164,8 +165,8 @@ func (p *Partition) noteFetch(f Fetch, offsets log.Offsets) error {
 		return kerr.UnknownLeaderEpoch // It knows of an assignment that this broker has yet to hear of.
 	}
 	if stepsBack {
-		// It may be a late one, from a connection that the follower has given up. Its present session names a
-		// partition only when that moves, so have the session look again and put the figures right.
+		// This fetch may have arrived late, on a connection that the follower has given up. The follower's present
+		// session names a partition only when it moves, so wake that session to note the true offsets again.
 		p.notify(true)
 	}
 	p.proposeIfNew(open)

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// handoverTimeout bounds a goodbye, which nobody answers when the voters are stopping too.
+	// handoverTimeout bounds the wait in Leave, since nobody answers when the voters are stopping too.
 	handoverTimeout  = 2 * time.Second
 	reminderInterval = 5 * time.Second
 )
@@ -38,7 +38,7 @@ func (m *Member) Join(ctx context.Context) error {
 		v.sessions.heard(m.ctx, m.sign(&request{}), true)
 	}
 	for i := range m.controllers.addrs {
-		m.controllers.beat[i].raise()
+		m.controllers.heartbeatNow[i].raise()
 	}
 	m.tasks.Go(func() { m.followMetadata(resp.Index) })
 	_, err = m.Await(ctx, func(v *View) bool { return v.Index >= resp.Index })
@@ -83,7 +83,7 @@ func (m *Member) register(ctx context.Context) (*response, error) {
 	}
 }
 
-// fail also ends whatever waits for this broker's view, which will not move again.
+// fail stops the broker's part in the cluster. That also ends whatever waits for its view to change.
 func (m *Member) fail(err error) {
 	m.cancel(err)
 	m.options.Fail(err)
@@ -138,7 +138,7 @@ func (m *Member) sendHeartbeats(voter int) {
 		select {
 		case <-m.ctx.Done():
 			return
-		case <-m.controllers.beat[voter]:
+		case <-m.controllers.heartbeatNow[voter]:
 		case <-time.After(clock.UntilBeat(min(settings.HeartbeatInterval, session/beatsPerSession))):
 		}
 	}

@@ -44,7 +44,7 @@ func (s *sessions) registered(id int32, epoch int64) {
 	s.wake.raise()
 }
 
-// open returns nil for a run that a newer one has replaced.
+// open returns the session of a broker's run, or nil if a newer run has replaced that one.
 func (s *sessions) open(id int32, epoch int64) *session {
 	b := s.byID[id]
 	if b == nil || b.epoch < epoch {
@@ -115,7 +115,7 @@ func (s *sessions) get(b *metadata.Broker) session {
 	return session{}
 }
 
-// fenceChange says whether a broker's fence should go up or come down, and why it should go up.
+// fenceChange reports whether a live broker should be fenced, and why, or a fenced one unfenced.
 func (s *sessions) fenceChange(b *metadata.Broker, timeout time.Duration, now time.Time) (flip bool, why string) {
 	known := s.get(b)
 	s.mu.Lock()

@@ -134,19 +134,19 @@ func (v *Voter) newClusterID() string {
 	return cmp.Or(v.options.Folders.ClusterID(), v.config.ClusterID, metadata.NewUUID().String())
 }
 
-// hello takes the cluster id from the folder, since Raft may dial before the quorum is there to be asked.
-func (v *Voter) hello() *request {
+// statusRequest takes the cluster id from the folder, since Raft may dial before the quorum is there to be asked.
+func (v *Voter) statusRequest() *request {
 	return &request{ClusterID: v.options.Folders.ClusterID(), Node: v.config.NodeID}
 }
 
 func (v *Voter) ask(ctx context.Context, id int32) (quorum.Status, error) {
-	resp, err := protocol.Call[response](ctx, v.peers, v.options.Voters[id], protocol.KeyControl, v.hello())
+	resp, err := protocol.Call[response](ctx, v.peers, v.options.Voters[id], protocol.KeyControl, v.statusRequest())
 	return resp.Status, cmp.Or(err, resp.err())
 }
 
 // dialRaft opens a connection to a voter's controller listener, and asks for it to be handed to Raft.
 func (v *Voter) dialRaft(ctx context.Context, id int32) (net.Conn, error) {
-	body, err := json.Marshal(v.hello())
+	body, err := json.Marshal(v.statusRequest())
 	if err != nil {
 		return nil, err
 	}

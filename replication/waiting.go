@@ -35,7 +35,7 @@ func (b *broadcast) fire() {
 	}
 }
 
-// firstBackoff is short, since most failures between nodes only mean that the other has yet to hear the same news.
+// firstBackoff is short, since most failures between nodes only mean that the other's metadata is a moment behind.
 const firstBackoff = 2 * time.Millisecond
 
 func nextBackoff(last, limit time.Duration) time.Duration {

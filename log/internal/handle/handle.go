@@ -57,7 +57,7 @@ func (p *Pool) Sweep() (stillOpen bool) {
 	for _, h := range handles {
 		h.mu.Lock()
 		if !h.used {
-			h.letGo()
+			h.stopKeeping()
 		}
 		h.used = false
 		h.mu.Unlock()
@@ -134,7 +134,7 @@ func (h *Handle) closeIfUnused() {
 	}
 }
 
-func (h *Handle) letGo() {
+func (h *Handle) stopKeeping() {
 	if h.kept {
 		h.kept = false
 		h.pool.count.Add(-1)
@@ -149,7 +149,7 @@ func (h *Handle) letGo() {
 func (h *Handle) Rename(path string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.letGo()
+	h.stopKeeping()
 	err := h.pool.fs.Rename(h.path, path)
 	if err == nil {
 		h.path = path
@@ -162,7 +162,7 @@ func (h *Handle) Retire() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.retired = true
-	h.letGo()
+	h.stopKeeping()
 }
 
 // IsOpen reports whether the file is open, which it stays for a while after each use.

@@ -64,7 +64,7 @@ func (s *Storage) Seed(voter int32, change metadata.Change) error {
 func (q *Quorum) join() {
 	reminder, lostSince := time.Now().Add(reminderInterval/5), time.Now()
 	for wait := firstPollInterval; q.abstaining.Load(); wait = min(2*wait, maxPollInterval) {
-		answers, silent := q.survey()
+		answers, silent := q.askOtherVoters()
 		if q.mayVote(answers, silent) {
 			break
 		}
@@ -87,7 +87,7 @@ func (q *Quorum) join() {
 	}
 	// One voter stands as soon as another could vote for it. If all did, they would split the vote.
 	for wait := firstPollInterval; q.Status().Leader < 0 && q.pause(wait); wait = min(2*wait, maxPollInterval) {
-		answers, _ := q.survey()
+		answers, _ := q.askOtherVoters()
 		if slices.ContainsFunc(answers, func(s Status) bool { return s.Voting }) {
 			q.standNow()
 			return
@@ -95,7 +95,7 @@ func (q *Quorum) join() {
 	}
 }
 
-// pause waits between two surveys, and for longer while the elections are backed off.
+// pause waits between two rounds of questions, and for longer while the elections are backed off.
 func (q *Quorum) pause(wait time.Duration) bool {
 	return clock.Sleep(q.ctx, wait+(q.backoff.timeout()-electionTimeout)/delaysPerTimeout)
 }
@@ -132,12 +132,12 @@ func (q *Quorum) mayVote(answers []Status, silent []int32) bool {
 	if isNew {
 		_ = q.raft.BootstrapCluster(configuration(q.options.Voters)).Error() // It fails if a leader has got in first, which serves as well.
 	}
-	_ = q.stable.SetUint64(keyAbstaining, 0) // The store insists until shutdown.
+	_ = q.stable.SetUint64(keyAbstaining, 0) // The store tries again until shutdown.
 	q.abstaining.Store(false)
 	return true
 }
 
-func (q *Quorum) survey() (answers []Status, silent []int32) {
+func (q *Quorum) askOtherVoters() (answers []Status, silent []int32) {
 	for _, id := range q.options.Voters {
 		if id == q.options.ID {
 			continue

@@ -95,10 +95,10 @@ func Start(o Options) (*Quorum, error) {
 
 func (q *Quorum) start() (err error) {
 	o := q.options
-	store := patientStore{o.Storage.logs, o.Storage.stable, q.ctx, o.FreeSpace}
+	store := retryingStore{o.Storage.logs, o.Storage.stable, q.ctx, o.FreeSpace}
 	var logs raft.LogStore = store
 	if q.stable = store; len(o.Voters) == 1 {
-		logs = &thriftyLog{LogStore: store}
+		logs = &deferringLog{LogStore: store}
 		q.stable, err = voteInMemory(o.Storage)
 	} else {
 		err = q.abstainIfEmpty()

@@ -11,18 +11,18 @@ import (
 	"github.com/minikafka/minikafka/internal/clock"
 )
 
-// patientStore rides out a full disk. Raft gives up its leadership when a log write fails, and panics when a write
+// retryingStore rides out a full disk. Raft gives up its leadership when a log write fails, and panics when a write
 // of its term does, yet deleting a topic, which is how a user frees the disk, needs both.
-type patientStore struct {
+type retryingStore struct {
 	raft.LogStore
 	raft.StableStore
 	ctx       context.Context
 	freeSpace func()
 }
 
-func (s patientStore) StoreLog(entry *raft.Log) error { return s.StoreLogs([]*raft.Log{entry}) }
+func (s retryingStore) StoreLog(entry *raft.Log) error { return s.StoreLogs([]*raft.Log{entry}) }
 
-func (s patientStore) StoreLogs(entries []*raft.Log) error {
+func (s retryingStore) StoreLogs(entries []*raft.Log) error {
 	if s.LogStore.StoreLogs(entries) == nil {
 		return nil
 	}
@@ -30,19 +30,19 @@ func (s patientStore) StoreLogs(entries []*raft.Log) error {
 	return s.LogStore.StoreLogs(entries)
 }
 
-func (s patientStore) Set(key, value []byte) error {
-	return s.insist(func() error { return s.StableStore.Set(key, value) })
+func (s retryingStore) Set(key, value []byte) error {
+	return s.retry(func() error { return s.StableStore.Set(key, value) })
 }
 
-func (s patientStore) SetUint64(key []byte, value uint64) error {
+func (s retryingStore) SetUint64(key []byte, value uint64) error {
 	if stored, _ := s.GetUint64(key); stored == value { // Raft writes its term back at every start.
 		return nil
 	}
-	return s.insist(func() error { return s.StableStore.SetUint64(key, value) })
+	return s.retry(func() error { return s.StableStore.SetUint64(key, value) })
 }
 
-// insist gives up only at shutdown, when the connections are closed and no vote can leave.
-func (s patientStore) insist(write func() error) error {
+// retry gives up only at shutdown, when the connections are closed and no vote can leave.
+func (s retryingStore) retry(write func() error) error {
 	for write() != nil {
 		s.freeSpace()
 		if !clock.Sleep(s.ctx, 100*time.Millisecond) {
@@ -52,17 +52,17 @@ func (s patientStore) insist(write func() error) error {
 	return nil
 }
 
-// thriftyLog holds back Raft's own entries (the configuration, no-ops and barriers) and writes them with the next
+// deferringLog holds back Raft's own entries (the configuration, no-ops and barriers) and writes them with the next
 // change. That is sound only for a sole voter, which has promised them to nobody, and spares it most of its syncs.
-type thriftyLog struct {
+type deferringLog struct {
 	raft.LogStore
 	mu   sync.Mutex
 	held []*raft.Log
 }
 
-func (l *thriftyLog) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
+func (l *deferringLog) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
 
-func (l *thriftyLog) StoreLogs(entries []*raft.Log) error {
+func (l *deferringLog) StoreLogs(entries []*raft.Log) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	all := slices.Concat(l.held, entries)
@@ -76,7 +76,7 @@ func (l *thriftyLog) StoreLogs(entries []*raft.Log) error {
 	return nil
 }
 
-func (l *thriftyLog) LastIndex() (uint64, error) {
+func (l *deferringLog) LastIndex() (uint64, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.held) > 0 {
@@ -85,7 +85,7 @@ func (l *thriftyLog) LastIndex() (uint64, error) {
 	return l.LogStore.LastIndex()
 }
 
-func (l *thriftyLog) GetLog(index uint64, out *raft.Log) error {
+func (l *deferringLog) GetLog(index uint64, out *raft.Log) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, entry := range l.held {

@@ -35,14 +35,14 @@ func newTransport(q *Quorum) *transport {
 		// The controller has one entry under way at a time, so a pipeline would gain nothing.
 		MaxRPCsInFlight: 1,
 	})
-	q.tasks.Go(t.screen)
+	q.tasks.Go(t.filterRequests)
 	return t
 }
 
 func (t *transport) Consumer() <-chan raft.RPC { return t.requests }
 
-// screen passes requests on to Raft, but for those that ask an abstaining voter for its vote.
-func (t *transport) screen() {
+// filterRequests passes requests on to Raft, except those that ask an abstaining voter for its vote.
+func (t *transport) filterRequests() {
 	for {
 		var rpc raft.RPC
 		select {
