@@ -8,3 +8,6 @@ var (
 	ErrNotFound = refusal.ErrNotFound
 	ErrConflict = refusal.ErrConflict
 )
+
+// ErrTimeout is the kind of error with which Wait and Consume give up. The error's message says what was missing.
+var ErrTimeout = refusal.ErrTimeout

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"maps"
 	"slices"
@@ -24,6 +25,7 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/client"
 	"github.com/minikafka/minikafka/lab/internal/feed"
+	"github.com/minikafka/minikafka/lab/internal/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 	"github.com/minikafka/minikafka/lab/internal/metrics"
@@ -31,6 +33,7 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/page"
 	"github.com/minikafka/minikafka/lab/internal/security"
+	"github.com/minikafka/minikafka/lab/internal/seed"
 )
 
 // Options describe a cluster. The zero value is one broker on a free port, in a temporary folder.
@@ -41,6 +44,13 @@ type Options struct {
 	Settings map[string]string
 	// Topics exist from the start, and again after Reset. One that a Dir holds already is left as it is.
 	Topics []Topic
+	// Fixtures is a folder of TOPIC.jsonl files, which are loaded at the start and again after Reset. A topic that is not
+	// declared is created. A restart on a Dir does not load them twice.
+	Fixtures string
+	// Partitioner places the keys of the fixtures. See ProduceOptions.
+	Partitioner string
+	// Progress is a terminal, on which one line shows how far a long load has come. It may be nil.
+	Progress io.Writer
 	// Dir keeps the data for a later start. Without it and without Config, the cluster is ephemeral.
 	Dir string
 	// Logger takes the brokers' log. Start discards it by default, and New gives it to the test.
@@ -66,7 +76,7 @@ type Cluster struct {
 	http      httpapi.Listener
 	authority security.Authority
 	feed      feed.Feed
-	declared  []api.Topic
+	seed      seed.Seed
 	close     func() error
 }
 
@@ -96,7 +106,7 @@ func New(t testing.TB, o Options) *Cluster {
 
 // Start returns a cluster that serves, which the caller must Close. ctx bounds only the start.
 func Start(ctx context.Context, o Options) (*Cluster, error) {
-	c := &Cluster{declared: mirror.Copy[[]api.Topic](o.Topics)}
+	c := &Cluster{}
 	c.close = sync.OnceValue(c.shutDown)
 	if err := c.start(ctx, o); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -108,6 +118,13 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 func (c *Cluster) start(ctx context.Context, o Options) error {
 	output := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	logger := slog.New(slog.NewMultiHandler(output.Handler(), c.feed.Handler()))
+	c.seed = seed.Seed{Topics: mirror.Copy[[]api.Topic](slices.Clone(o.Topics)), Fixtures: fixtures.Options{
+		Dir: o.Fixtures, Partitioner: o.Partitioner, Progress: o.Progress, Logger: logger,
+	}}
+	files, err := fixtures.Scan(ctx, c.seed.Fixtures)
+	if err != nil {
+		return err
+	}
 	settings, err := o.settings()
 	if err != nil {
 		return err
@@ -121,7 +138,9 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	}); err != nil {
 		return err
 	}
-	c.client, c.inspector = client.New(c.nodes.Gateway()), inspect.New(c.nodes, &c.feed, logger)
+	c.inspector = inspect.New(c.nodes, &c.feed, logger)
+	c.client = client.New(c.nodes.Gateway(), c.inspector)
+	c.seed.Nodes, c.seed.Client = c.nodes, c.client
 	if c.http, err = httpapi.Listen(ctx, httpapi.Options{
 		Settings: c.nodes.Settings(), Throwaway: o.Config == nil || o.Ephemeral, Nodes: c.nodes, Routes: c.routes,
 		Logger: logger,
@@ -134,7 +153,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	if err := c.nodes.Start(ctx, c.inspector.Answer); err != nil {
 		return err
 	}
-	if err := c.client.Declare(ctx, c.declared); err != nil {
+	if err := c.seed.Plant(ctx, files); err != nil {
 		return err
 	}
 	return c.nodes.RestoreLeaders(ctx)
@@ -164,7 +183,7 @@ func (o *Options) settings() (*config.Static, error) {
 func (c *Cluster) routes() []httpapi.Route {
 	verbs := httpapi.API{
 		Topics: c.client, Records: c.client, Reports: c.inspector,
-		Nodes: c.nodes, Time: c.nodes.Time(), Faults: c.nodes.Faults(), Reset: c,
+		Nodes: c.nodes, Time: c.nodes.Time(), Faults: c.nodes.Faults(), Reset: &c.seed,
 	}
 	return slices.Concat(verbs.Routes(), page.Routes(c.inspector, c.nodes, c.http.URL), metrics.Routes(c.inspector))
 }

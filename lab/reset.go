@@ -1,20 +1,23 @@
 package lab
 
-import "context"
+import (
+	"context"
+
+	"github.com/minikafka/minikafka/lab/internal/api"
+)
 
 // Reset returns the cluster to how it started, on the same ports. It removes topics, groups, transactions, dynamic
-// settings, faults and skipped time, mends every node, and leaves the declared topics empty at offset 0.
-// Users and ACLs stay.
-func (c *Cluster) Reset(ctx context.Context) error {
-	return c.nodes.Exclusively(ctx, func(ctx context.Context) error {
-		if err := c.nodes.Reset(ctx); err != nil {
-			return err
-		}
-		c.client.Rewind()
-		return c.client.Declare(ctx, c.declared)
-	})
+// settings, faults and skipped time, and mends every node. The declared topics begin again at offset 0, with nothing
+// but their fixtures. Users and ACLs stay.
+func (c *Cluster) Reset(ctx context.Context) error { return c.ResetWith(ctx, ResetOptions{}) }
+
+// EmptyTopics deletes every record of the users' topics, compacted ones too, and loads any fixtures again. It changes
+// nothing else. Offsets are not rewound, so connected clients carry on.
+func (c *Cluster) EmptyTopics(ctx context.Context) error {
+	return c.ResetWith(ctx, ResetOptions{KeepTopics: true})
 }
 
-// EmptyTopics deletes every record of the users' topics, compacted ones too, and changes nothing else.
-// Offsets are not rewound, so connected clients carry on.
-func (c *Cluster) EmptyTopics(ctx context.Context) error { return c.nodes.EmptyTopics(ctx) }
+// ResetWith is Reset or EmptyTopics, and can spare some topics.
+func (c *Cluster) ResetWith(ctx context.Context, o ResetOptions) error {
+	return c.seed.Reset(ctx, api.ResetOptions(o))
+}

@@ -17,6 +17,11 @@ func ParseTopic(text string) (Topic, error) {
 // Topics lists the topics by name, internal ones included.
 func (c *Cluster) Topics() []Topic { return mirror.Copy[[]Topic](c.client.Topics()) }
 
+// DescribeTopic gives a topic's own settings, and each partition's leader, replicas and offsets.
+func (c *Cluster) DescribeTopic(ctx context.Context, name string) (*TopicDescription, error) {
+	return mirror.Result[*TopicDescription](c.inspector.DescribeTopic(ctx, name))
+}
+
 // CreateTopic returns once the topic takes writes.
 func (c *Cluster) CreateTopic(ctx context.Context, t Topic) error {
 	return c.client.CreateTopic(ctx, api.Topic(t))

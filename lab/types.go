@@ -226,6 +226,9 @@ type Record struct {
 	Partition *int32 `json:"partition,omitempty"`
 	// Offset is set by Consume.
 	Offset int64 `json:"offset"`
+	// Consume sets Aborted if the record's transaction was rolled back, and Uncommitted if that is still open.
+	Aborted     bool `json:"aborted,omitempty"`
+	Uncommitted bool `json:"uncommitted,omitempty"`
 }
 
 // Header travels beside a record's key and value.
@@ -242,13 +245,15 @@ type Written struct {
 	Partition  int32 `json:"partition"`
 	BaseOffset int64 `json:"baseOffset"`
 	Count      int   `json:"count"`
+	// PastRetention is how many of them are stamped so long ago that the next check may delete them.
+	PastRetention int `json:"pastRetention,omitempty"`
 }
 
-// Selection picks records of a topic. The zero value is all of them.
-type Selection struct {
-	Partition *int32
-	Offset    int64 // Where to begin in each partition, if it still has that offset.
-	Max       int   // How many; 0 is no limit.
+// ProduceOptions vary how records are written.
+type ProduceOptions struct {
+	// Partitioner puts a key where a client would: murmur2 as Java and franz-go do, which is the default, crc32 as
+	// librdkafka does, or fnv1a as Sarama does.
+	Partitioner string `json:"partitioner,omitempty"`
 }
 
 // Remarks end every report.
@@ -264,6 +269,42 @@ type Warning struct {
 	Topic   string      `json:"topic"`
 	Group   string      `json:"group,omitempty"`
 	Message string      `json:"message"`
+}
+
+// ResetOptions say what a reset leaves. The zero value leaves only users and ACLs.
+type ResetOptions struct {
+	// KeepTopics deletes only records. Offsets are not rewound, so connected clients carry on.
+	KeepTopics bool `json:"keepTopics,omitempty"`
+	// Except are topics to leave with their records and settings: names, or patterns with * and ?, such as _*.
+	Except []string `json:"except,omitempty"`
+}
+
+// Selection picks records of a topic. The zero value is all of them.
+type Selection struct {
+	Partition *int32
+	Max       int // How many; 0 is no limit.
+
+	// Where to begin. With several of these, a record must pass them all.
+	Offset  int64         // In each partition, if it still has that offset.
+	Since   time.Duration // Records no older than this, with skipped time.
+	Last    int           // The newest this many of the matching records, over all partitions.
+	FromEnd bool          // Only what is written after the read has begun. It goes with Timeout.
+
+	// Match leaves out the records that do not fit it.
+	Match *Match
+	// Committed reads as a read_committed consumer does: no aborted records, and nothing past an open transaction.
+	Committed bool
+	// ByTime gives one order across partitions, by timestamp. Each partition's own order is kept.
+	ByTime bool
+	// Timeout waits this long for Max records, or without Max for one. The topic need not exist yet.
+	Timeout time.Duration
+}
+
+// Match is what a record must have. Whatever is left out matches all.
+type Match struct {
+	Key      Bytes    // Exactly this key.
+	Headers  []Header // Each of these.
+	Contains string   // Somewhere in its value.
 }
 
 // Status is the state of the cluster's nodes and partitions.
@@ -310,6 +351,7 @@ type PartitionStatus struct {
 	Eligible    []int32 `json:"eligible"`
 	MinISR      int     `json:"minIsr"`
 
+	StartOffset   int64 `json:"startOffset"`
 	HighWatermark int64 `json:"highWatermark"`
 	EndOffset     int64 `json:"endOffset"`
 	// Lag is how many offsets each follower is behind, by node id. One that has not fetched from this leader is left out.
@@ -324,6 +366,12 @@ type Topic struct {
 	Partitions        int32             `json:"partitions,omitempty"`
 	ReplicationFactor int16             `json:"replicationFactor,omitempty"`
 	Configs           map[string]string `json:"configs,omitempty"` // Its overrides, such as retention.ms.
+}
+
+// TopicDescription is a topic with the state of each of its partitions.
+type TopicDescription struct {
+	Topic
+	States []PartitionStatus `json:"states"`
 }
 
 // TopicChange is a change to a topic. Whatever is left out stays as it is.

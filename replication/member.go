@@ -146,8 +146,11 @@ func (m *Member) Forward(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 }
 
 // Reset deletes every topic, whatever delete.topic.enable says, and every setting that was made at run time.
-func (m *Member) Reset(ctx context.Context) error {
-	_, err := m.ask(ctx, &request{Reset: true})
+func (m *Member) Reset(ctx context.Context) error { return m.ResetExcept(ctx, nil) }
+
+// ResetExcept is Reset that spares some topics.
+func (m *Member) ResetExcept(ctx context.Context, topics []string) error {
+	_, err := m.ask(ctx, &request{Reset: true, Spared: topics})
 	return err
 }
 

@@ -26,6 +26,7 @@ type request struct {
 	Proposals   []controller.Proposal    `json:"proposals,omitempty"`
 	ProducerIDs bool                     `json:"producerIds,omitempty"`
 	Reset       bool                     `json:"reset,omitempty"`
+	Spared      []string                 `json:"spared,omitempty"` // The topics that Reset leaves.
 	Admin       *envelope                `json:"admin,omitempty"`
 }
 

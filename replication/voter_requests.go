@@ -79,7 +79,7 @@ func (v *Voter) consider(d *controller.Decision, req *request, resp *response) (
 		d.Fence(req.Node, req.BrokerEpoch, true, "is shutting down")
 	}
 	if req.Reset {
-		d.Reset()
+		d.Reset(req.Spared)
 	}
 	if req.ProducerIDs {
 		resp.FirstProducerID = d.AllocateProducerIDs()

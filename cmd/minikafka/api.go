@@ -23,7 +23,7 @@ type apiFlags struct {
 	HTTP string `name:"http" env:"MINIKAFKA_HTTP" placeholder:"ADDR" help:"The broker, if not at 127.0.0.1:8092."`
 	JSON bool   `name:"json" help:"Print JSON instead of text."`
 
-	named bool // The broker that answers has been named.
+	named bool // The broker that answers has been named on stderr.
 }
 
 // apiCall is one request. A body is sent as JSON.
@@ -88,8 +88,7 @@ type refusalError struct {
 
 func (r *refusalError) Error() string { return printable(r.message) }
 
-// do returns the body of a successful answer. It names the broker that gave it on stderr, since with several side by
-// side the default address may not be the one that was meant.
+// do returns the body of a successful answer.
 func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 	if strings.Contains(call.path+"/", "//") {
 		return nil, errors.New("the name of a topic or a node cannot be empty")
@@ -111,7 +110,7 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 		return nil, fmt.Errorf("asking %s: %w", address, network.ExplainEOF(err, "its answer was complete"))
 	}
 	bootstrap := resp.Header.Get("Minikafka-Bootstrap")
-	if bootstrap != "" && !f.named {
+	if bootstrap != "" && !f.named && f.mayBeTheWrongBroker(bootstrap, resp.StatusCode) {
 		f.named = true
 		folder, _ := url.PathUnescape(resp.Header.Get("Minikafka-Data"))
 		fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("broker %s, http://%s, data in %s", bootstrap, address, folder)))
@@ -126,6 +125,17 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 		return nil, fmt.Errorf("%s answered %s, and not as this version of minikafka would", address, printable(resp.Status))
 	}
 	return nil, &refusalError{resp.StatusCode, failure.Error}
+}
+
+// mayBeTheWrongBroker is for brokers side by side, of which only one has the default address. The one that answers there
+// is suspect if it lacks what was asked for, or if the environment sends Kafka clients to another.
+func (f *apiFlags) mayBeTheWrongBroker(bootstrap string, status int) bool {
+	port := func(addrs string) string {
+		first, _, _ := strings.Cut(addrs, ",")
+		return first[strings.LastIndex(first, ":")+1:]
+	}
+	clients := os.Getenv("KAFKA_BOOTSTRAP_SERVERS")
+	return f.HTTP == "" && (status == http.StatusNotFound || clients != "" && port(clients) != port(bootstrap))
 }
 
 func (c apiCall) request(ctx context.Context, address string) (*http.Request, error) {

@@ -5,99 +5,135 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/minikafka/minikafka/lab"
 )
 
-const followInterval = 200 * time.Millisecond
+const (
+	// followWait is how long one request of consume --follow stays open while nothing is written.
+	followWait = 30 * time.Second
+	// reconnectInterval is how often it tries again while the broker is away.
+	reconnectInterval = 100 * time.Millisecond
+)
 
 type consumeCommand struct {
-	Topic     string `arg:"" help:"The topic."`
-	Partition *int32 `placeholder:"N" help:"Only this partition."`
-	Offset    int64  `placeholder:"N" help:"Begin at this offset instead of the log start."`
-	Count     int    `placeholder:"N" help:"Stop after this many records."`
-	Follow    bool   `short:"f" help:"Wait for new records instead of stopping at the end."`
-	Verbose   bool   `short:"v" help:"Print each record's partition, offset, time and key too."`
+	Topic string `arg:"" help:"The topic."`
+
+	Partition *int32   `group:"Which records" placeholder:"N" help:"Only this partition."`
+	Key       *string  `group:"Which records" help:"Only those with this key."`
+	Header    []string `group:"Which records" sep:"none" placeholder:"K=V" help:"Only those with this header. Repeatable."`
+	Contains  string   `group:"Which records" placeholder:"TEXT" help:"Only those whose value holds this text."`
+	Committed bool     `group:"Which records" help:"Leave out aborted records, and stop at an open transaction."`
+
+	Offset  int64        `group:"Where to begin" placeholder:"N" help:"At this offset instead of the log start."`
+	Last    *int         `group:"Where to begin" xor:"end" placeholder:"N" help:"With the newest N that match."`
+	Since   lab.Duration `group:"Where to begin" placeholder:"5m" help:"With those that are no older than this."`
+	FromEnd bool         `group:"Where to begin" xor:"end" help:"With the next that is written."`
+
+	Count   int          `group:"When to stop" placeholder:"N" help:"After this many records."`
+	Timeout lab.Duration `group:"When to stop" placeholder:"10s" help:"Wait this long for --count records, or for one, and fail if fewer come."` //nolint:lll // One sentence.
+	Follow  bool         `group:"When to stop" short:"f" help:"Wait for new records instead of stopping at the end."`
+
+	ByTime   bool   `help:"Merge the partitions into one order, by time."`
+	Encoding string `enum:"text,base64" default:"text" help:"Print keys, values and headers as text or base64."`
+	Verbose  bool   `short:"v" help:"Print each record's partition, offset, time, key and headers too."`
 	apiFlags
+}
+
+type recordsPage struct {
+	Records                []json.RawMessage
+	Next, Resume, TimedOut string
 }
 
 // Run prints one value on each line, with control characters escaped. --json gives one exact record on each line.
 func (c *consumeCommand) Run(ctx context.Context) error {
-	if c.Offset < 0 || c.Count < 0 {
-		return errors.New("--offset and --count cannot be negative")
+	if c.Offset < 0 || c.Count < 0 || c.Timeout < 0 {
+		return errors.New("--offset, --count and --timeout cannot be negative")
 	}
-	partitions, err := c.partitions(ctx)
-	if err != nil {
-		return err
-	}
-	p := newPrinter(os.Stdout)
-	if c.Verbose && !c.JSON {
-		p.row("PARTITION", "OFFSET", "TIME", "KEY", "VALUE")
-	}
-	next, printed := map[int32]int64{}, 0
-	for i := 0; ; {
-		index := partitions[i]
-		page, err := fetch[struct{ Records []lab.Record }](ctx, &c.apiFlags,
-			get(topicPath(c.Topic, fmt.Sprintf("records?partition=%d&offset=%d", index, max(c.Offset, next[index])))))
+	out := recordPrinter{consumeCommand: c, printer: newPrinter(os.Stdout)}
+	query, deadline := c.query(), time.Now().Add(time.Duration(c.Timeout))
+	for wait := time.Duration(c.Timeout); ; {
+		page, err := c.nextPage(ctx, query, out.printed, wait)
 		if err != nil {
-			return errors.Join(p.flush(), err)
+			return err
 		}
-		for _, r := range page.Records {
-			if err := c.print(p, &r); err != nil {
-				return err
-			}
-			if next[index], printed = r.Offset+1, printed+1; printed == c.Count {
-				return p.flush()
-			}
+		if err := out.print(page.Records); err != nil {
+			return err
 		}
-		if len(page.Records) == 0 {
-			i = (i + 1) % len(partitions)
+		enough := out.printed >= max(c.Count, 1)
+		switch left := time.Until(deadline); {
+		case enough && c.Count > 0:
+			return out.finish(nil)
+		case page.Next != "":
+			wait = 0
+		case c.Timeout > 0 && left <= 0 && !enough:
+			return out.finish(c.tooFew(out.printed, page.TimedOut))
+		case c.Timeout > 0 && left > 0 && (c.Follow || !enough):
+			wait = left
+		case c.Timeout == 0 && c.Follow:
+			wait = followWait
+		default:
+			return out.finish(nil)
 		}
-		if atEnd := i == 0 && len(page.Records) == 0; atEnd {
-			if err := p.flush(); err != nil || !c.Follow {
-				return err
-			}
-			time.Sleep(followInterval)
-		}
+		query.Set("cursor", page.Resume)
 	}
 }
 
-func (c *consumeCommand) partitions(ctx context.Context) ([]int32, error) {
+func (c *consumeCommand) query() url.Values {
+	query := url.Values{"header": c.Header, "encoding": {c.Encoding}, "offset": {fmt.Sprint(c.Offset)}}
+	query.Set("contains", c.Contains)
+	query.Set("since", c.Since.String())
+	query.Set("committed", fmt.Sprint(c.Committed))
+	query.Set("byTime", fmt.Sprint(c.ByTime))
+	query.Set("fromEnd", fmt.Sprint(c.FromEnd || c.Last != nil && *c.Last == 0))
+	if c.Last != nil {
+		query.Set("last", fmt.Sprint(*c.Last))
+	}
 	if c.Partition != nil {
-		return []int32{*c.Partition}, nil
+		query.Set("partition", fmt.Sprint(*c.Partition))
 	}
-	list, err := fetch[topicList](ctx, &c.apiFlags, get("/v1/topics"))
-	if err != nil {
-		return nil, err
+	if c.Key != nil {
+		query.Set("key", *c.Key)
 	}
-	indexes := []int32{0} // Asking for it gets the broker's message about an unknown topic.
-	if i := slices.IndexFunc(list.Topics, func(t lab.Topic) bool { return t.Name == c.Topic }); i >= 0 {
-		for index := int32(1); index < list.Topics[i].Partitions; index++ {
-			indexes = append(indexes, index)
+	return query
+}
+
+// nextPage has the broker hold the request for up to wait, until there is a record. Once a read has begun, one that
+// follows or waits outlasts a restart of the broker.
+func (c *consumeCommand) nextPage(ctx context.Context, query url.Values, printed int, wait time.Duration,
+) (*recordsPage, error) {
+	if query.Set("min", "1"); c.Count > 0 {
+		query.Set("max", fmt.Sprint(c.Count-printed))
+	}
+	began, told := time.Now(), false
+	for {
+		query.Set("timeout", wait.String())
+		page, err := fetch[recordsPage](ctx, &c.apiFlags, get(topicPath(c.Topic, "records?"+query.Encode())))
+		refused, _ := errors.AsType[*refusalError](err)
+		passing := refused == nil || refused.status == http.StatusConflict || refused.status >= http.StatusInternalServerError
+		switch {
+		case err == nil, c.Timeout > 0 && time.Since(began) > time.Duration(c.Timeout), !c.Follow && c.Timeout == 0:
+			return page, err
+		case !query.Has("cursor") && (refused == nil || !passing), !passing && refused.status != http.StatusNotFound:
+			return nil, err
+		case !told:
+			fmt.Fprintf(os.Stderr, "minikafka: %v; trying again\n", err)
+			told = true
 		}
+		time.Sleep(reconnectInterval)
 	}
-	return indexes, nil
 }
 
-func (c *consumeCommand) print(p *printer, r *lab.Record) error {
-	switch {
-	case c.JSON:
-		return json.NewEncoder(p.out).Encode(r)
-	case c.Verbose:
-		p.row(fmt.Sprint(*r.Partition), fmt.Sprint(r.Offset),
-			time.UnixMilli(*r.TimestampMs).UTC().Format("2006-01-02T15:04:05.000Z"), orNull(r.Key), orNull(r.Value))
-	default:
-		p.linef("%s", orNull(r.Value))
+// tooFew keeps what the broker said beside its own count, such as that there is no such topic.
+func (c *consumeCommand) tooFew(printed int, timedOut string) error {
+	message := fmt.Sprintf("%d of %d records came from %s within %v", printed, max(c.Count, 1), c.Topic, c.Timeout)
+	if _, cause, found := strings.Cut(timedOut, ": "); found {
+		message += ": " + cause
 	}
-	return nil
-}
-
-func orNull(b lab.Bytes) string {
-	if b == nil {
-		return "null"
-	}
-	return string(b)
+	return errors.New(printable(message))
 }

@@ -41,9 +41,9 @@ var subcommands = []subcommand{
 	{"serve", "Run a broker or a cluster. This is the default.", blank[serveCommand]},
 	{"run", "Run a command beside a throwaway broker: minikafka run -- pytest.", blank[runCommand]},
 	{"wait", "Wait until a broker's Kafka port answers.", blank[waitCommand]},
-	{"topic", "Create, list, alter and delete topics.", blank[topicCommands]},
-	{"produce", "Write the lines of stdin, or filler, to a topic.", blank[produceCommand]},
-	{"consume", "Print the records of a topic.", blank[consumeCommand]},
+	{"topic", "Create, list, describe, alter and delete topics.", blank[topicCommands]},
+	{"produce", "Write lines, JSON lines or filler to a topic.", blank[produceCommand]},
+	{"consume", "Print the records of a topic, or wait for those that match.", blank[consumeCommand]},
 	{"explain", "Say why each segment of a topic is still there, and when it will go.", blank[explainCommand]},
 	{"disk", "Show the bytes stored by topic, partition and node.", blank[diskCommand]},
 	{"config", "Show each setting in force, its source, and what it overrides.", blank[configCommand]},
@@ -54,6 +54,8 @@ var subcommands = []subcommand{
 	{"node", "Kill, stop, start, pause, resume, isolate, lag or heal a node.", blank[nodeCommands]},
 	{"fault", "Make clients' requests fail, wait or vanish.", blank[faultCommands]},
 	{"reset", "Return the cluster to how it started.", blank[resetCommand]},
+	{"completion", "Print what a shell needs to complete these commands: source <(minikafka completion bash).",
+		blank[completionCommand]},
 	{"import", "Copy the topics of a stopped minikafka or Apache Kafka into a new data folder.", blank[importCommand]},
 }
 
@@ -77,6 +79,11 @@ func parse(args []string) (*kong.Context, error) {
 		}
 		return parse(append([]string{defaultCommand}, args...))
 	}
+	line, err := newParser(wanted).Parse(args)
+	return line, listChoices(err)
+}
+
+func newParser(wanted []subcommand) *kong.Kong {
 	options := []kong.Option{
 		kong.Name("minikafka"), kong.Description(description), kong.Vars{"version": version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
@@ -87,8 +94,7 @@ func parse(args []string) (*kong.Context, error) {
 	var root struct {
 		Version kong.VersionFlag `help:"Print the version."`
 	}
-	line, err := kong.Must(&root, options...).Parse(args)
-	return line, listChoices(err)
+	return kong.Must(&root, options...)
 }
 
 // listChoices replaces kong's message about a missing or unknown verb, which names five choices at most.
@@ -118,6 +124,9 @@ func checkIsFile(word string) error {
 }
 
 func run(args []string) int {
+	if os.Getenv("COMP_LINE") != "" {
+		complete()
+	}
 	command, err := parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "minikafka: %v; see minikafka --help\n", err)

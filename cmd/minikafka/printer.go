@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-isatty"
 
 	"github.com/minikafka/minikafka/lab"
 )
@@ -72,3 +74,11 @@ func printable(text string) string {
 }
 
 func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
+
+// terminal is stderr if a person is looking at it, and otherwise nil.
+func terminal() io.Writer {
+	if isatty.IsTerminal(os.Stderr.Fd()) {
+		return os.Stderr
+	}
+	return nil
+}

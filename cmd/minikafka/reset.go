@@ -1,9 +1,15 @@
 package main
 
-import "context"
+import (
+	"context"
+	"strings"
+
+	"github.com/minikafka/minikafka/lab"
+)
 
 type resetCommand struct {
-	KeepTopics bool `help:"Only empty the topics, without rewinding offsets, so that connected clients carry on."`
+	KeepTopics bool     `help:"Only empty the topics, without rewinding offsets, so that connected clients carry on."`
+	Except     []string `sep:"none" placeholder:"PATTERN" help:"Leave the topics that match, such as _schemas or '_*'. Repeatable."`
 	confirmFlags
 }
 
@@ -13,8 +19,14 @@ func (c *resetCommand) Run(ctx context.Context) error {
 	if c.KeepTopics {
 		done = "The topics are empty."
 	}
+	if c.Except != nil {
+		done = strings.TrimSuffix(done, ".") + ", but for " + strings.Join(c.Except, ", ") + "."
+	}
 	return c.confirmed(func(confirm bool) error {
-		body := map[string]bool{"keepTopics": c.KeepTopics, "confirm": confirm}
+		body := struct {
+			lab.ResetOptions
+			Confirm bool `json:"confirm"`
+		}{lab.ResetOptions{KeepTopics: c.KeepTopics, Except: c.Except}, confirm}
 		return show(ctx, &c.apiFlags, post("/v1/reset", body), say(done))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/lab"
@@ -40,6 +41,8 @@ func (r *runCommand) Run(ctx context.Context) error {
 	signals := make(chan os.Signal, len(forwardedSignals))
 	signal.Notify(signals, forwardedSignals...) // From here on, none can end this process before it has cleaned up.
 	defer signal.Stop(signals)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // Nor can a log that nobody reads any more.
+	r.onParentExit(ctx, func() { signals <- syscall.SIGTERM })
 	o, logOutput, err := r.options(r.File, r.LogLevel)
 	if err != nil {
 		return err

@@ -18,6 +18,10 @@ type clusterFlags struct {
 	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a key, above the file and KAFKA_*. Repeatable."`
 	Brokers  int      `default:"1" placeholder:"N" help:"Run this many nodes in one process."`
 	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Declare a topic. Repeatable."`
+
+	Fixtures string `placeholder:"DIR" help:"Load each TOPIC.jsonl of this folder, at the start and on every reset."`
+	partitionerFlag
+	ExitWithParent bool `help:"Stop and clean up when the process that started this one ends, however it ends."`
 	securityFlags
 }
 
@@ -40,7 +44,10 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 			return lab.Options{}, nil, err
 		}
 	}
-	o, err := f.apply(lab.Options{Brokers: f.Brokers, Topics: topics, Config: static})
+	o, err := f.apply(lab.Options{
+		Brokers: f.Brokers, Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
+		Progress: terminal(),
+	})
 	if err != nil {
 		return lab.Options{}, nil, err
 	}
@@ -50,6 +57,20 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 	}
 	o.Logger = logging.New(output, level)
 	return o, output, nil
+}
+
+// parent is read at once, as the parent may end while the cluster starts.
+var parent = os.Getppid()
+
+// onParentExit calls stop when the parent ends, if the flag asks for that, unless ctx ends first.
+func (f *clusterFlags) onParentExit(ctx context.Context, stop func()) {
+	if f.ExitWithParent {
+		go func() {
+			if awaitParent(ctx, parent) {
+				stop()
+			}
+		}()
+	}
 }
 
 type serveCommand struct {
@@ -67,6 +88,7 @@ type serveCommand struct {
 func (s *serveCommand) Run(ctx context.Context) error {
 	ctx, stop := untilStopped(ctx)
 	defer stop()
+	s.onParentExit(ctx, stop)
 	o, logOutput, err := s.options(s.File, s.LogLevel)
 	if err != nil {
 		return err

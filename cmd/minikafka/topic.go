@@ -14,10 +14,11 @@ import (
 )
 
 type topicCommands struct {
-	Create topicCreateCommand `cmd:"" help:"Create a topic."`
-	List   topicListCommand   `cmd:"" help:"List the topics with their own settings."`
-	Alter  topicAlterCommand  `cmd:"" help:"Change a topic's settings, or add partitions."`
-	Delete topicDeleteCommand `cmd:"" help:"Delete a topic with its records."`
+	Create   topicCreateCommand   `cmd:"" help:"Create a topic."`
+	List     topicListCommand     `cmd:"" help:"List the topics with their own settings."`
+	Describe topicDescribeCommand `cmd:"" help:"Show a topic's settings, and its partitions with their offsets."`
+	Alter    topicAlterCommand    `cmd:"" help:"Change a topic's settings, or add partitions."`
+	Delete   topicDeleteCommand   `cmd:"" help:"Delete a topic with its records."`
 }
 
 type topicCreateCommand struct {
@@ -72,6 +73,29 @@ func (c *topicListCommand) Run(ctx context.Context) error {
 			return
 		}
 		printTopics(p, list.Topics...)
+	})
+}
+
+type topicDescribeCommand struct {
+	Topic string `arg:"" help:"The topic."`
+	apiFlags
+}
+
+// Run describes the topic.
+func (c *topicDescribeCommand) Run(ctx context.Context) error {
+	return show(ctx, &c.apiFlags, get(topicPath(c.Topic, "")), func(p *printer, t *lab.TopicDescription) {
+		printTopics(p, t.Topic)
+		p.linef("")
+		p.row("PARTITION", "LEADER", "REPLICAS", "ISR", "START", "HIGH WATERMARK", "END")
+		for _, s := range t.States {
+			p.row(fmt.Sprint(s.Partition), known(int64(s.Leader)), ids(s.Replicas), ids(s.ISR),
+				known(s.StartOffset), known(s.HighWatermark), known(s.EndOffset))
+		}
+		for _, s := range t.States {
+			if s.Problem != "" {
+				p.linef("%s-%d: %s.", t.Name, s.Partition, s.Problem)
+			}
+		}
 	})
 }
 

@@ -18,6 +18,9 @@ type Record struct {
 	Partition *int32 `json:"partition,omitempty"`
 	// Offset is set by Consume.
 	Offset int64 `json:"offset"`
+	// Consume sets Aborted if the record's transaction was rolled back, and Uncommitted if that is still open.
+	Aborted     bool `json:"aborted,omitempty"`
+	Uncommitted bool `json:"uncommitted,omitempty"`
 }
 
 // SizeBytes counts the key, the value and the headers.
@@ -77,11 +80,13 @@ type Written struct {
 	Partition  int32 `json:"partition"`
 	BaseOffset int64 `json:"baseOffset"`
 	Count      int   `json:"count"`
+	// PastRetention is how many of them are stamped so long ago that the next check may delete them.
+	PastRetention int `json:"pastRetention,omitempty"`
 }
 
-// Selection picks records of a topic. The zero value is all of them.
-type Selection struct {
-	Partition *int32
-	Offset    int64 // Where to begin in each partition, if it still has that offset.
-	Max       int   // How many; 0 is no limit.
+// ProduceOptions vary how records are written.
+type ProduceOptions struct {
+	// Partitioner puts a key where a client would: murmur2 as Java and franz-go do, which is the default, crc32 as
+	// librdkafka does, or fnv1a as Sarama does.
+	Partitioner string `json:"partitioner,omitempty"`
 }

@@ -44,6 +44,7 @@ type PartitionStatus struct {
 	Eligible    []int32 `json:"eligible"`
 	MinISR      int     `json:"minIsr"`
 
+	StartOffset   int64 `json:"startOffset"`
 	HighWatermark int64 `json:"highWatermark"`
 	EndOffset     int64 `json:"endOffset"`
 	// Lag is how many offsets each follower is behind, by node id. One that has not fetched from this leader is left out.

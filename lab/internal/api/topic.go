@@ -2,9 +2,11 @@ package api
 
 import (
 	"cmp"
+	"maps"
 	"strconv"
 	"strings"
 
+	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/pairs"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
@@ -15,6 +17,12 @@ type Topic struct {
 	Partitions        int32             `json:"partitions,omitempty"`
 	ReplicationFactor int16             `json:"replicationFactor,omitempty"`
 	Configs           map[string]string `json:"configs,omitempty"` // Its overrides, such as retention.ms.
+}
+
+// TopicDescription is a topic with the state of each of its partitions.
+type TopicDescription struct {
+	Topic
+	States []PartitionStatus `json:"states"`
 }
 
 // TopicChange is a change to a topic. Whatever is left out stays as it is.
@@ -63,4 +71,13 @@ func splitSettings(text string) (settings []string) {
 		separator, text = text[end:next], text[next:]
 	}
 	return settings
+}
+
+// TopicOf describes a topic of the metadata.
+func TopicOf(t *metadata.Topic) Topic {
+	first := t.Partitions[0]
+	return Topic{
+		Name: t.Name, Partitions: int32(len(t.Partitions)), Configs: maps.Clone(t.Configs),
+		ReplicationFactor: int16(len(first.Replicas) - len(first.Removing)),
+	}
 }

@@ -4,12 +4,14 @@ package client
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 	"github.com/minikafka/minikafka/protocol/record"
 )
@@ -29,18 +31,29 @@ type Cluster interface {
 	Read(ctx context.Context, topic string, index int32, from record.Offset, maxBytes int) ([]byte, error)
 	// Change runs do while no other verb does, and then waits until every node has reacted.
 	Change(ctx context.Context, do func(context.Context) error) error
+	// Since is how old something is, with skipped time.
+	Since(t time.Time) time.Duration
 	// AwaitBrokersFor returns once a topic's replicas have enough brokers, if more may yet come.
 	AwaitBrokersFor(ctx context.Context, t api.Topic) error
+}
+
+// Logs is what a Client needs to know of the partitions, and Kafka's protocol does not tell.
+type Logs interface {
+	// Uncommitted asks one broker for the aborted and the open transactions that overlap a run of offsets.
+	Uncommitted(ctx context.Context, node int32, r inspect.OffsetRange) ([]inspect.Transaction, error)
+	// Until calls done, and again after each change to a topic, until it returns true or ctx ends.
+	Until(ctx context.Context, topic string, done func() bool) bool
 }
 
 // Client is safe for concurrent use.
 type Client struct {
 	cluster Cluster
+	logs    Logs
 	keyless atomic.Uint32 // How many records without a key Produce has placed.
 }
 
 // New holds no connection, so a Client needs no closing.
-func New(cluster Cluster) *Client { return &Client{cluster: cluster} }
+func New(cluster Cluster, logs Logs) *Client { return &Client{cluster: cluster, logs: logs} }
 
 // Rewind makes the next record without a key go to partition 0, as the first did.
 func (c *Client) Rewind() { c.keyless.Store(0) }

@@ -3,16 +3,19 @@ package client
 import (
 	"context"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"pgregory.net/rapid"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/protocol/record"
 )
 
 // losingLeader is a topic of two partitions, whose second loses its leader after the metadata was read.
@@ -33,11 +36,39 @@ func (losingLeader) Send(_ context.Context, _ int32, req kmsg.Request) (kmsg.Res
 }
 
 func TestAFailureAfterAWriteIsNoRefusal(t *testing.T) {
-	written, err := New(losingLeader{}).Produce(t.Context(), "orders", api.Record{}, api.Record{})
+	written, err := New(losingLeader{}, nil).ProduceWith(t.Context(), "orders", api.ProduceOptions{}, api.Record{}, api.Record{})
 	if len(written) != 1 || written[0] != (api.Written{BaseOffset: 7, Count: 1}) {
 		t.Errorf("written: %+v", written)
 	}
 	if err == nil || errors.Is(err, refusal.ErrConflict) || !strings.Contains(err.Error(), "1 of 2 records were written") {
 		t.Errorf("got %v", err)
 	}
+}
+
+// The partitions, of twelve, are those in which each client's own producer put the keys.
+func TestEachPartitionerPlacesKeysAsItsClientDoes(t *testing.T) {
+	keys := []string{"a", "7", "order-1", "customer-42", "grün"}
+	for name, want := range map[string][]int32{"murmur2": {4, 3, 10, 9, 5}, "crc32": {3, 6, 7, 5, 5}, "fnv1a": {0, 6, 1, 6, 11}} {
+		pick, err := NewPartitioner(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, key := range keys {
+			if got, _ := pick([]byte(key), 12); got != want[i] {
+				t.Errorf("%s puts %q in partition %d, want %d", name, key, got, want[i])
+			}
+		}
+	}
+}
+
+func TestACursorSurvivesItsText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := cursor{begun: true, topic: metadata.NewUUID(), sinceMs: rapid.Int64().Draw(t, "since"), next: map[int32]record.Offset{}}
+		for index, offset := range rapid.MapOf(rapid.Int32Min(0), rapid.Int64Min(1)).Draw(t, "next") {
+			want.next[index] = record.Offset(offset)
+		}
+		if got, err := parseCursor(want.String()); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %+v, %v; want %+v", got, err, want)
+		}
+	})
 }

@@ -1,124 +1,167 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
-	"slices"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
-const readBytes = 1 << 20
+const (
+	// fetchBytes is what one read holds of a topic. By time, the partitions share it.
+	fetchBytes    = 1 << 20
+	minFetchBytes = 4 << 10
+	maxLast       = 1_000_000
+)
 
-// Consume yields the records that a topic holds now, partition by partition, as a consumer with the default
-// isolation level would read them. It belongs to no group. An error is the last thing that it yields.
+// Consume yields the records that a selection picks. It belongs to no group. An error is the last thing that it yields.
 func (c *Client) Consume(ctx context.Context, topic string, s api.Selection) iter.Seq2[api.Record, error] {
 	return func(yield func(api.Record, error) bool) {
-		count := 0
-		err := c.consume(ctx, topic, s, func(r api.Record) bool {
-			count++
-			return yield(r, nil) && count != s.Max
-		})
+		r, err := c.NewReader(topic, s, "")
+		if err == nil {
+			count := 0
+			err = r.Read(ctx, max(s.Max, 1), func(record api.Record) (taken, more bool) {
+				count++
+				return true, yield(record, nil) && count != s.Max
+			})
+		}
 		if err != nil {
 			yield(api.Record{}, err)
 		}
 	}
 }
 
-func (c *Client) consume(ctx context.Context, topic string, s api.Selection, yield func(api.Record) bool) error {
-	if s.Offset < 0 || s.Max < 0 {
-		return refusal.Invalidf("the offset and the number of records cannot be negative")
-	}
-	t, _, err := c.topic(topic)
-	if err == nil && s.Partition != nil {
-		err = refusal.CheckPartition(t, *s.Partition)
-	}
-	for i, more := int32(0), true; err == nil && more && int(i) < len(t.Partitions); i++ {
-		if s.Partition == nil || *s.Partition == i {
-			more, err = c.consumePartition(ctx, t, i, record.Offset(s.Offset), yield)
-		}
-	}
-	return err
+// Reader goes through a topic, and can stop and go on later. It follows the topic's name: it reads partitions that are
+// added, and begins again if the topic is deleted and made anew.
+type Reader struct {
+	client    *Client
+	name      string
+	selection api.Selection
+	cursor    cursor
 }
 
-// consumePartition reports false once yield has.
-func (c *Client) consumePartition(ctx context.Context, t *metadata.Topic, index int32, from record.Offset,
-	yield func(api.Record) bool,
-) (bool, error) {
-	const earliest, latest = -2, -1
-	start, err := c.listOffset(ctx, t, index, earliest)
+// NewReader begins where the selection says or, given one, at the Cursor of an earlier Reader of the same selection.
+func (c *Client) NewReader(topic string, s api.Selection, cursor string) (*Reader, error) {
+	switch {
+	case s.Offset < 0 || s.Max < 0 || s.Last < 0 || s.Since < 0 || s.Timeout < 0:
+		return nil, refusal.Invalidf("an offset, a number of records or a duration cannot be negative")
+	case s.Last > maxLast:
+		return nil, refusal.Invalidf("last can be %d at most; for more, begin at an offset or a time", maxLast)
+	case s.Last > 0 && s.FromEnd:
+		return nil, refusal.Invalidf("a read begins at the end or with the last records, not both")
+	}
+	at, err := parseCursor(cursor)
+	return &Reader{c, topic, s, at}, err
+}
+
+// Cursor is where the reader stands, as text that is safe in a URL.
+func (r *Reader) Cursor() string { return r.cursor.String() }
+
+// Visitor is offered each record. One that it does not take is offered again by the next Read.
+type Visitor func(api.Record) (taken, more bool)
+
+// Read offers what the topic holds now. With a timeout in the selection, it then waits until at least a number of
+// records have been taken, and rides out a topic or a leader that is missing meanwhile.
+func (r *Reader) Read(ctx context.Context, atLeast int, visit Visitor) (err error) {
+	if r.selection.Timeout == 0 {
+		_, err = r.pass(ctx, visit)
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, r.selection.Timeout)
+	defer cancel()
+	count, stopped := 0, false
+	counting := func(record api.Record) (taken, more bool) {
+		if taken, more = visit(record); taken {
+			count++
+		}
+		return taken, more
+	}
+	if r.client.logs.Until(waiting, r.name, func() bool {
+		stopped, err = r.pass(ctx, counting)
+		return stopped || count >= atLeast
+	}) {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	message := fmt.Sprintf("%d of %d records came from %s within %v", count, atLeast, r.name,
+		api.Duration(r.selection.Timeout))
+	if err != nil {
+		message += ": " + err.Error()
+	}
+	return refusal.Timeoutf("%s", message)
+}
+
+// pass reads up to the present ends, unless the visitor stops it. One partition's trouble does not hold up the others.
+func (r *Reader) pass(ctx context.Context, visit Visitor) (stopped bool, err error) {
+	partitions, err := r.open(ctx)
 	if err != nil {
 		return false, err
 	}
-	end, err := c.listOffset(ctx, t, index, latest)
-	for from = max(from, start); err == nil && from < end; {
-		var run []byte
-		if run, err = c.cluster.Read(ctx, t.Name, index, from, readBytes); err != nil || len(run) == 0 {
+	order := inTurn
+	if r.selection.ByTime {
+		order = byTime
+	}
+	for p := range order(ctx, partitions) {
+		taken, more := visit(*p.peek(ctx))
+		if taken {
+			p.take()
+		}
+		if stopped = !taken || !more; stopped {
 			break
 		}
-		for batch, damage := range record.Batches(run) {
-			more := false
-			if err = damage; err == nil {
-				more, err = yieldBatch(batch, index, from, yield)
-			}
-			if !more {
-				return false, err
-			}
-			from = batch.NextOffset()
+	}
+	for _, p := range partitions {
+		if p.position() > r.cursor.next[p.index] {
+			r.cursor.next[p.index] = p.position()
+		}
+		if !stopped {
+			err = cmp.Or(err, p.err)
 		}
 	}
-	if err != nil {
-		return false, fmt.Errorf("cannot read %s-%d: %w", t.Name, index, err)
-	}
-	return true, ctx.Err()
+	return stopped, err
 }
 
-func yieldBatch(batch record.Batch, index int32, from record.Offset, yield func(api.Record) bool) (bool, error) {
-	if batch.IsControl() {
-		return true, nil
+// open returns a reader for each partition, from where the cursor stands up to the present end.
+func (r *Reader) open(ctx context.Context) ([]*partitionReader, error) {
+	s := &r.selection
+	if !r.cursor.begun && s.Since > 0 {
+		r.cursor.sinceMs = r.client.stampAged(s.Since)
 	}
-	s := batch.Scan()
-	defer s.Close()
-	for s.Next() {
-		found := &s.Record
-		if found.Offset < from {
-			continue
-		}
-		r := api.Record{
-			Key: slices.Clone(found.Key), Value: slices.Clone(found.Value),
-			TimestampMs: new(found.Timestamp), Partition: new(index), Offset: int64(found.Offset),
-		}
-		for h := range found.Headers() {
-			r.Headers = append(r.Headers, api.Header{Key: h.Key, Value: slices.Clone(h.Value)})
-		}
-		if !yield(r) {
-			return false, nil
-		}
+	t, _, err := r.client.topic(r.name)
+	if errors.Is(err, refusal.ErrNotFound) {
+		r.cursor.begun = true // All that it will hold is written after now.
 	}
-	return s.Err() == nil, s.Err()
-}
-
-func (c *Client) listOffset(ctx context.Context, t *metadata.Topic, index int32,
-	timestamp int64,
-) (record.Offset, error) {
-	leader, err := leaderOf(t, index)
+	if err == nil && s.Partition != nil {
+		err = refusal.CheckPartition(t, *s.Partition)
+	}
 	if err != nil {
-		return record.NoOffset, err
+		return nil, err
 	}
-	asked := kmsg.ListOffsetsRequestTopicPartition{Partition: index, CurrentLeaderEpoch: -1, Timestamp: timestamp}
-	resp, err := c.cluster.Send(ctx, leader, &kmsg.ListOffsetsRequest{
-		Version: 7, ReplicaID: -1,
-		Topics: []kmsg.ListOffsetsRequestTopic{{Topic: t.Name, Partitions: []kmsg.ListOffsetsRequestTopicPartition{asked}}},
-	})
-	if err != nil {
-		return record.NoOffset, err
+	if r.cursor.topic != t.ID {
+		r.cursor.topic, r.cursor.next = t.ID, map[int32]record.Offset{}
 	}
-	found := resp.(*kmsg.ListOffsetsResponse).Topics[0].Partitions[0]
-	return record.Offset(found.Offset), refusal.FromKafka(found.ErrorCode, nil)
+	spans := r.client.spans(ctx, t, s, r.cursor.sinceMs)
+	if !r.cursor.begun {
+		if err := r.begin(ctx, t, spans); err != nil {
+			return nil, err
+		}
+	}
+	partitions := make([]*partitionReader, len(spans))
+	for i, span := range spans {
+		if span.start = max(span.start, r.cursor.next[span.index]); span.err != nil {
+			span.start = r.cursor.next[span.index]
+		}
+		partitions[i] = &partitionReader{Reader: r, topic: t, span: span, fetchBytes: fetchBytes}
+		if s.ByTime {
+			partitions[i].fetchBytes = max(fetchBytes/len(spans), minFetchBytes)
+		}
+	}
+	return partitions, nil
 }

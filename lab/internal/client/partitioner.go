@@ -1,21 +1,56 @@
 package client
 
 import (
+	"cmp"
 	"encoding/binary"
+	"hash/crc32"
+	"hash/fnv"
+	"maps"
 	"math"
+	"slices"
+	"sync/atomic"
 
 	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
-func (c *Client) partitionFor(r api.Record, partitions int) int32 {
-	switch {
-	case r.Partition != nil:
+// Partitioner picks the partition of a record by its key. It reports false for a key that it leaves to chance.
+type Partitioner func(key []byte, partitions int32) (int32, bool)
+
+// NewPartitioner finds one by the name of its hash. The default is murmur2.
+func NewPartitioner(name string) (Partitioner, error) {
+	all := map[string]Partitioner{"murmur2": asJava, "crc32": asLibrdkafka, "fnv1a": asSarama}
+	name, err := refusal.Choose("partitioner", cmp.Or(name, "murmur2"), slices.Collect(maps.Keys(all)),
+		func(name string) string { return name })
+	return all[name], err
+}
+
+func asJava(key []byte, partitions int32) (int32, bool) {
+	return int32(murmur2(key)&math.MaxInt32) % partitions, key != nil
+}
+
+// asLibrdkafka is its default, consistent_random, to which an empty key is no key.
+func asLibrdkafka(key []byte, partitions int32) (int32, bool) {
+	return int32(crc32.ChecksumIEEE(key) % uint32(partitions)), len(key) > 0
+}
+
+// asSarama takes the hash as signed, and drops the sign of the remainder.
+func asSarama(key []byte, partitions int32) (int32, bool) {
+	hash := fnv.New32a()
+	hash.Write(key)
+	remainder := int32(hash.Sum32()) % partitions
+	return max(remainder, -remainder), key != nil
+}
+
+// Place is the partition for a record: its own, or its key's, or else the next in turn.
+func (pick Partitioner) Place(r *api.Record, partitions int32, turn *atomic.Uint32) int32 {
+	if r.Partition != nil {
 		return *r.Partition
-	case r.Key != nil:
-		return int32(murmur2(r.Key) & math.MaxInt32 % uint32(partitions))
-	default:
-		return int32((c.keyless.Add(1) - 1) % uint32(partitions))
 	}
+	if index, ok := pick(r.Key, partitions); ok {
+		return index
+	}
+	return int32((turn.Add(1) - 1) % uint32(partitions))
 }
 
 // murmur2 is Austin Appleby's hash with the seed that Kafka's producers use, so a key lands where they would put it.

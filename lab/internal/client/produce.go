@@ -24,16 +24,22 @@ const batchBytes = 16 << 10
 type placedBatch struct {
 	partition int32
 	record.Batch
+	pastRetention int
 }
 
-// Produce writes records with acks=all, in batches that fit the topic's segments. If it refuses one, it stores none.
+// ProduceWith writes records with acks=all, in batches that fit the topic's segments. If it refuses one, it stores none.
 // A failure halfway is no refusal, and comes with what had been written.
-func (c *Client) Produce(ctx context.Context, topic string, records ...api.Record) ([]api.Written, error) {
+func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOptions, records ...api.Record,
+) ([]api.Written, error) {
+	partitioner, err := NewPartitioner(o.Partitioner)
+	if err != nil {
+		return nil, err
+	}
 	t, settings, err := c.topic(topic)
 	if err != nil {
 		return nil, err
 	}
-	batches, err := c.place(t, settings, records)
+	batches, err := c.place(t, settings, partitioner, records)
 	if err != nil {
 		return nil, err
 	}
@@ -55,16 +61,18 @@ func (c *Client) Produce(ctx context.Context, topic string, records ...api.Recor
 			written = append(written, api.Written{Partition: b.partition, BaseOffset: offset})
 		}
 		written[len(written)-1].Count += int(b.Count())
+		written[len(written)-1].PastRetention += b.pastRetention
 		stored += int(b.Count())
 	}
 	return written, nil
 }
 
 // place chooses each record's partition, and builds the batches, in the order of the partitions.
-func (c *Client) place(t *metadata.Topic, settings *config.Topic, records []api.Record) ([]placedBatch, error) {
+func (c *Client) place(t *metadata.Topic, settings *config.Topic, partitioner Partitioner, records []api.Record,
+) ([]placedBatch, error) {
 	byPartition := map[int32][]api.Record{}
 	for _, r := range records {
-		index := c.partitionFor(r, len(t.Partitions))
+		index := partitioner.Place(&r, int32(len(t.Partitions)), &c.keyless)
 		if err := refusal.CheckPartition(t, index); err != nil {
 			return nil, err
 		}
@@ -74,10 +82,23 @@ func (c *Client) place(t *metadata.Topic, settings *config.Topic, records []api.
 	for _, index := range slices.Sorted(maps.Keys(byPartition)) {
 		for rest := byPartition[index]; len(rest) > 0; {
 			batch := fillBatch(rest, min(batchBytes, settings.MaxMessageBytes, int(settings.SegmentBytes)))
-			batches, rest = append(batches, placedBatch{index, batch}), rest[batch.Count():]
+			batches = append(batches, placedBatch{index, batch, c.countExpired(rest[:batch.Count()], settings)})
+			rest = rest[batch.Count():]
 		}
 	}
 	return batches, nil
+}
+
+func (c *Client) countExpired(records []api.Record, settings *config.Topic) (count int) {
+	if !settings.Delete || settings.Retention < 0 || settings.LogAppendTime {
+		return 0
+	}
+	for _, r := range records {
+		if r.TimestampMs != nil && *r.TimestampMs >= 0 && c.cluster.Since(time.UnixMilli(*r.TimestampMs)) > settings.Retention {
+			count++
+		}
+	}
+	return count
 }
 
 // fillBatch takes at least one record, and as many more as are sure to fit.

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
@@ -19,17 +17,9 @@ import (
 func (c *Client) Topics() []api.Topic {
 	topics := []api.Topic{}
 	for _, t := range c.cluster.Metadata().SortedTopics() {
-		topics = append(topics, describeTopic(t))
+		topics = append(topics, api.TopicOf(t))
 	}
 	return topics
-}
-
-func describeTopic(t *metadata.Topic) api.Topic {
-	first := t.Partitions[0]
-	return api.Topic{
-		Name: t.Name, Partitions: int32(len(t.Partitions)), Configs: maps.Clone(t.Configs),
-		ReplicationFactor: int16(len(first.Replicas) - len(first.Removing)),
-	}
 }
 
 // Topic describes one topic.
@@ -38,7 +28,7 @@ func (c *Client) Topic(name string) (api.Topic, error) {
 	if err != nil {
 		return api.Topic{}, err
 	}
-	return describeTopic(t), nil
+	return api.TopicOf(t), nil
 }
 
 // CreateTopic returns once the topic takes writes.

@@ -36,6 +36,8 @@ func StatusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, refusal.ErrConflict):
 		return http.StatusConflict
+	case errors.Is(err, refusal.ErrTimeout):
+		return http.StatusRequestTimeout
 	}
 	known := statusError{status: http.StatusInternalServerError}
 	errors.As(err, &known)

@@ -53,8 +53,11 @@ func described(s *openapi3.Schema, text string) *openapi3.Schema {
 	return s
 }
 
+// nameOf leaves out any type arguments.
+func nameOf(t reflect.Type) string { return strings.Split(t.Name(), "[")[0] }
+
 func (all schemas) named(t reflect.Type, s *openapi3.Schema) *openapi3.SchemaRef {
-	name := strings.ToUpper(t.Name()[:1]) + t.Name()[1:]
+	name := strings.ToUpper(nameOf(t)[:1]) + nameOf(t)[1:]
 	all[name] = s.NewRef()
 	return openapi3.NewSchemaRef("#/components/schemas/"+name, s)
 }
@@ -64,26 +67,34 @@ var mayBeLeftOut = []string{"Record.key", "Record.value", "Record.offset", "Head
 
 // fieldNotes say what a field's name and type do not.
 var fieldNotes = map[string]string{
-	"Topic.partitions":        "num.partitions by default.",
-	"Topic.replicationFactor": "default.replication.factor by default.",
-	"TopicChange.partitions":  "The new number, which can only grow.",
-	"Record.partition":        "By default the one that Java's producer picks for the key, and each in turn without one.",
-	"Record.timestampMs":      "Unix milliseconds; now by default.",
-	"Fault.api":               "As Kafka names it, such as Produce.",
-	"Fault.error":             "Such as NOT_LEADER_OR_FOLLOWER. It replaces the work on what matches.",
-	"Fault.drop":              "request or response: the connection closes before the work, or after it.",
-	"Fault.count":             "How many requests it hits; all by default.",
-	"Event.action":            "rolled, deleted, unlinked, compacted, or kept for a future timestamp.",
-	"NodeStatus.broker":       "running, stopped, starting, paused, isolated, lagging or silent.",
-	"Status.controller":       "-1 if there is none.",
-	"PartitionStatus.leader":  "-1 if the partition is offline.",
-	"PartitionStatus.lag":     "The offsets that each follower is behind, by node id.",
-	"nodeBody.controller":     "Hit the node's Raft voter too.",
-	"advanceBody.confirm":     "Needed unless the broker is ephemeral.",
-	"resetBody.confirm":       "Needed unless the broker is ephemeral.",
-	"resetBody.keepTopics":    "Only empty the topics, without rewinding offsets.",
-	"advertiseBody.address":   "HOST:PORT.",
-	"advertiseBody.listener":  "The first for clients by default.",
+	"Topic.partitions":           "num.partitions by default.",
+	"Topic.replicationFactor":    "default.replication.factor by default.",
+	"TopicChange.partitions":     "The new number, which can only grow.",
+	"Record.partition":           "By default the one that Java's producer picks for the key, and each in turn without one.",
+	"Record.timestampMs":         "Unix milliseconds; now by default.",
+	"Fault.api":                  "As Kafka names it, such as Produce.",
+	"Fault.error":                "Such as NOT_LEADER_OR_FOLLOWER. It replaces the work on what matches.",
+	"Fault.drop":                 "request or response: the connection closes before the work, or after it.",
+	"Fault.count":                "How many requests it hits; all by default.",
+	"Event.action":               "rolled, deleted, unlinked, compacted, or kept for a future timestamp.",
+	"NodeStatus.broker":          "running, stopped, starting, paused, isolated, lagging or silent.",
+	"Status.controller":          "-1 if there is none.",
+	"PartitionStatus.leader":     "-1 if the partition is offline.",
+	"PartitionStatus.lag":        "The offsets that each follower is behind, by node id.",
+	"nodeBody.controller":        "Hit the node's Raft voter too.",
+	"advanceBody.confirm":        "Needed unless the broker is ephemeral.",
+	"resetBody.confirm":          "Needed unless the broker is ephemeral.",
+	"ResetOptions.except":        "Topics to leave as they are: names, or patterns with * and ?.",
+	"ProduceOptions.partitioner": "murmur2 as in Java, which is the default, crc32 as in librdkafka, or fnv1a as in Sarama.",
+	"Record.aborted":             "Its transaction was rolled back.",
+	"Record.uncommitted":         "Its transaction is still open.",
+	"recordsPage.next":           "The cursor of the next page. It is left out on the last.",
+	"recordsPage.resume":         "The cursor from which to read whatever is written after this page.",
+	"recordsPage.timedOut":       "Set if the timeout ran out, and says what was missing.",
+	"Written.pastRetention":      "How many are stamped so long ago that the next check may delete them.",
+	"ResetOptions.keepTopics":    "Only empty the topics, without rewinding offsets.",
+	"advertiseBody.address":      "HOST:PORT.",
+	"advertiseBody.listener":     "The first for clients by default.",
 }
 
 func (all schemas) addFields(object *openapi3.Schema, t reflect.Type) {
@@ -96,10 +107,10 @@ func (all schemas) addFields(object *openapi3.Schema, t reflect.Type) {
 			continue
 		}
 		object.Properties[name] = all.of(f.Type)
-		if note, ok := fieldNotes[t.Name()+"."+name]; ok {
+		if note, ok := fieldNotes[nameOf(t)+"."+name]; ok {
 			object.Properties[name].Value.Description = note
 		}
-		if options == "" && !slices.Contains(mayBeLeftOut, t.Name()+"."+name) {
+		if options == "" && !slices.Contains(mayBeLeftOut, nameOf(t)+"."+name) {
 			object.Required = append(object.Required, name)
 		}
 	}

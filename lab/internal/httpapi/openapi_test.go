@@ -42,14 +42,30 @@ var operations = []operation{
 		in: api.TopicChange{}, out: api.Topic{}, sample: `{"set": {"cleanup.policy": "compact,delete"}}`},
 	{pattern: "GET /v1/topics", id: "listTopics", summary: "List the topics with their own settings", out: topicsBody{}},
 	{pattern: "POST /v1/topics/{topic}/records", id: "produce", summary: "Write records with acks=all",
-		in: recordsBody{}, out: writtenBody{},
+		in: produceBody{}, out: writtenBody{},
 		sample: `{"records": [{"key": "a", "value": {"base64": "/w=="}}, {"key": "a", "headers": [{"key": "h"}]}]}`},
 	{pattern: "GET /v1/topics/{topic}/records", id: "consume", summary: "Read a page of up to 10000 records or 8 MiB",
-		out: recordsBody{}, sampleQuery: "?offset=0&max=5", query: []*openapi3.Parameter{
+		out: recordsPage[api.Record]{}, sampleQuery: "?offset=0&max=5", query: []*openapi3.Parameter{
 			query("partition", openapi3.NewInt32Schema().WithMin(0), "Only this partition."),
 			query("offset", openapi3.NewInt64Schema().WithMin(0), "Where to begin in each partition."),
 			query("max", openapi3.NewInt64Schema().WithMin(1), "How many records at most."),
+			query("cursor", openapi3.NewStringSchema(), "The next or the resume of an earlier page. Repeat the other parameters."),
+			query("next", openapi3.NewStringSchema(), "Another name for cursor."),
+			query("key", openapi3.NewStringSchema(), "Only records with this key."),
+			query("header", listOf(openapi3.NewStringSchema()), "Only records with each of these KEY=VALUE headers."),
+			query("contains", openapi3.NewStringSchema(), "Only records whose value holds this text."),
+			query("committed", openapi3.NewBoolSchema(), "Leave out aborted records, and stop at an open transaction."),
+			query("last", openapi3.NewInt64Schema().WithMin(0), "Begin with the newest this many that match."),
+			query("since", openapi3.NewStringSchema(), "Only records no older than this, such as 5m."),
+			query("fromEnd", openapi3.NewBoolSchema(), "Begin with the next record that is written."),
+			query("byTime", openapi3.NewBoolSchema(), "Merge the partitions into one order, by time."),
+			query("timeout", openapi3.NewStringSchema(), "Wait this long, such as 10s, for min records."),
+			query("min", openapi3.NewInt64Schema().WithMin(1), "How many records to wait for; max by default, or else 1."),
+			query("encoding", openapi3.NewStringSchema().WithEnum("text", "base64"),
+				`With base64, every key and value that is not null is {"base64": "…"}.`),
 		}},
+	{pattern: "GET /v1/topics/{topic}", id: "describeTopic", summary: "A topic's own settings, and its partitions' states",
+		out: api.TopicDescription{}},
 	{pattern: "GET /v1/topics/{topic}/explain", id: "explain", summary: "Say why each segment is still there",
 		out: api.Explanation{}, sampleQuery: "?with=retention.ms%3D1", query: []*openapi3.Parameter{
 			query("partition", listOf(openapi3.NewInt32Schema()), "Only these partitions."),
@@ -88,7 +104,7 @@ type failure struct {
 }
 
 const failureText = "Why it failed: 400 for a bad argument, 401 or 403 for a caller that is not admitted, 404 for an " +
-	"unknown name, 409 if the cluster's state forbids it, 413 for a body over 16 MiB, 428 if it must be confirmed, " +
+	"unknown name, 408 if a wait runs out, 409 if the cluster's state forbids it, 413 for a body over 16 MiB, 428 if it must be confirmed, " +
 	"and 503 during the start."
 
 func (o *operation) describe(all schemas) *openapi3.Operation {

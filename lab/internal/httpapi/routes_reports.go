@@ -13,6 +13,7 @@ import (
 // Reports describes the cluster, and changes nothing.
 type Reports interface {
 	Status(ctx context.Context) *api.Status
+	DescribeTopic(ctx context.Context, name string) (*api.TopicDescription, error)
 	Disk(ctx context.Context) (*api.DiskReport, error)
 	Config(ctx context.Context, topic string) (*api.ConfigReport, error)
 	Explain(ctx context.Context, topic string, o api.ExplainOptions) (*api.Explanation, error)
@@ -25,6 +26,9 @@ func (a *API) reportRoutes() []Route {
 	return []Route{
 		{"GET /v1/status", Reply(func(r *http.Request) (*api.Status, error) { return a.Reports.Status(r.Context()), nil })},
 		{"GET /v1/disk", Reply(func(r *http.Request) (*api.DiskReport, error) { return a.Reports.Disk(r.Context()) })},
+		{"GET /v1/topics/{topic}", Reply(func(r *http.Request) (*api.TopicDescription, error) {
+			return a.Reports.DescribeTopic(r.Context(), r.PathValue("topic"))
+		})},
 		{"GET /v1/config", config},
 		{"GET /v1/topics/{topic}/config", config},
 		{"GET /v1/topics/{topic}/explain", Reply(a.serveExplain)},

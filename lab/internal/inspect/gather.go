@@ -37,6 +37,7 @@ func (in *Inspector) Answer(ctx context.Context, b *broker.Broker, request []byt
 	name, text, _ := bytes.Cut(request, []byte("\n"))
 	for _, q := range []remoteQuestion{
 		askExplain, askDisk, askConfig, askNotices, askLeaderships, askReplica, askGroups, in.askEvents(),
+		askUncommitted, askChange,
 	} {
 		if q.named() == string(name) {
 			return q.answerJSON(ctx, b, text)

@@ -9,6 +9,7 @@ import (
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
 	"github.com/minikafka/minikafka/replication"
 )
 
@@ -17,6 +18,7 @@ type leadership struct {
 	Node          int32           `json:"node"`
 	Topic         metadata.UUID   `json:"topic"`
 	Partition     int32           `json:"partition"`
+	StartOffset   int64           `json:"startOffset"`
 	HighWatermark int64           `json:"highWatermark"`
 	EndOffset     int64           `json:"endOffset"`
 	Lag           map[int32]int64 `json:"lag"`
@@ -34,7 +36,7 @@ func describeLeaderships(_ context.Context, b *broker.Broker, _ struct{}) (all [
 			continue
 		}
 		l := leadership{
-			Node: view.Config.NodeID, Topic: id.TopicID, Partition: id.Partition,
+			Node: view.Config.NodeID, Topic: id.TopicID, Partition: id.Partition, StartOffset: int64(offsets.Start),
 			HighWatermark: int64(offsets.HighWatermark), EndOffset: int64(offsets.End), Lag: map[int32]int64{},
 		}
 		for follower, end := range ends {
@@ -72,13 +74,14 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 		for i, p := range t.Partitions {
 			l, answered := leaders[key{t.ID, int32(i), p.Leader}]
 			if !answered {
-				l = leadership{HighWatermark: -1, EndOffset: -1, Lag: map[int32]int64{}}
+				l = leadership{StartOffset: -1, HighWatermark: -1, EndOffset: -1, Lag: map[int32]int64{}}
 			}
 			silent := !answered && in.nodes.Settings().IsBroker // A node that is only a controller asks no leader.
 			s.Partitions = append(s.Partitions, api.PartitionStatus{
 				Topic: t.Name, Partition: int32(i), Leader: p.Leader, LeaderEpoch: p.LeaderEpoch,
 				Replicas: slices.Clone(p.Replicas), ISR: append([]int32{}, p.ISR...), Eligible: append([]int32{}, p.Eligible...),
-				MinISR: p.EffectiveMinISR(t.MinISR), HighWatermark: l.HighWatermark, EndOffset: l.EndOffset, Lag: l.Lag,
+				MinISR:      p.EffectiveMinISR(t.MinISR),
+				StartOffset: l.StartOffset, HighWatermark: l.HighWatermark, EndOffset: l.EndOffset, Lag: l.Lag,
 				Problem: diagnose(&p, t.MinISR, l.Refusal, silent, s.Controller >= 0),
 			})
 		}
@@ -117,6 +120,16 @@ func diagnose(p *metadata.Partition, topicMinISR int, refusal string, silent, ha
 	default:
 		return ""
 	}
+}
+
+// DescribeTopic gives a topic's own settings, and its part of the status.
+func (in *Inspector) DescribeTopic(ctx context.Context, name string) (*api.TopicDescription, error) {
+	t, err := refusal.FindTopic(in.nodes.Metadata(), name)
+	if err != nil {
+		return nil, err
+	}
+	states := append([]api.PartitionStatus{}, PartitionsOf(in.Status(ctx), name)...)
+	return &api.TopicDescription{Topic: api.TopicOf(t), States: states}, nil
 }
 
 // PartitionsOf finds those of one topic. It relies on the order of a Status: by topic, and then by number.

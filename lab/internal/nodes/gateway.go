@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -21,6 +22,9 @@ func (s *Set) Gateway() Gateway { return Gateway{s} }
 
 // Metadata is the newest that this process has had, even if no broker runs.
 func (g Gateway) Metadata() *metadata.Image { return g.set.Metadata() }
+
+// Since is how old something is, with skipped time.
+func (g Gateway) Since(t time.Time) time.Duration { return g.set.clock.Since(t) }
 
 // View is the metadata and the settings of the broker through which requests go now.
 func (g Gateway) View() (*metadata.Image, *config.Layers, error) {

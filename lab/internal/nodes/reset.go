@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
@@ -13,7 +15,7 @@ import (
 
 // Reset returns the cluster to how it started, on the same ports. It removes topics, groups, transactions, dynamic
 // settings, faults and skipped time, and mends every node. Users and ACLs stay.
-func (s *Set) Reset(ctx context.Context) error {
+func (s *Set) Reset(ctx context.Context, spared Spared) error {
 	return s.onAllNodes(ctx, "reset", func(ctx context.Context) error {
 		s.faults.Clear()
 		for _, n := range s.nodes {
@@ -26,7 +28,7 @@ func (s *Set) Reset(ctx context.Context) error {
 		if err := s.startWaitingBrokers(ctx); err != nil {
 			return err
 		}
-		if err := s.nodes[0].Broker().Member().Reset(ctx); err != nil {
+		if err := s.nodes[0].Broker().Member().ResetExcept(ctx, slices.Collect(maps.Keys(spared))); err != nil {
 			return err
 		}
 		if len(s.clock.Skips()) > 0 {
@@ -34,15 +36,18 @@ func (s *Set) Reset(ctx context.Context) error {
 				return err
 			}
 		}
-		return s.awaitStable(ctx)
+		if err := s.awaitStable(ctx); err != nil || len(spared) == 0 {
+			return err
+		}
+		return s.abortOpenTransactions(ctx)
 	})
 }
 
 // EmptyTopics deletes every record of the users' topics, compacted ones too, and changes nothing else.
 // Offsets are not rewound, so connected clients carry on.
-func (s *Set) EmptyTopics(ctx context.Context) error {
+func (s *Set) EmptyTopics(ctx context.Context, spared Spared) error {
 	return s.onAllNodes(ctx, "reset", func(ctx context.Context) error {
-		leaders, err := s.userLeaders()
+		leaders, err := s.userLeaders(spared)
 		if err != nil {
 			return err
 		}
@@ -76,9 +81,9 @@ func (s *Set) EmptyTopics(ctx context.Context) error {
 	})
 }
 
-func (s *Set) userLeaders() (leaders []*replication.Partition, err error) {
+func (s *Set) userLeaders(spared Spared) (leaders []*replication.Partition, err error) {
 	for _, t := range s.Metadata().SortedTopics() {
-		if metadata.IsInternal(t.Name) {
+		if metadata.IsInternal(t.Name) || spared[t.Name] {
 			continue
 		}
 		for i, state := range t.Partitions {

@@ -62,10 +62,8 @@ func (t Time) Advance(ctx context.Context, d time.Duration) (events []api.Event,
 }
 
 func (t Time) setSkips(skips []clock.Skip) error {
-	if !t.set.folder.ephemeral {
-		if err := t.set.folder.save(skipsFile, skips); err != nil {
-			return err
-		}
+	if err := t.set.Notes().WriteNote(skipsFile, skips); err != nil {
+		return err
 	}
 	t.set.clock.SetSkips(skips)
 	return nil
@@ -73,7 +71,7 @@ func (t Time) setSkips(skips []clock.Skip) error {
 
 func (t Time) loadSkips() error {
 	var skips []clock.Skip
-	err := t.set.folder.load(skipsFile, &skips)
+	err := t.set.Notes().ReadNote(skipsFile, &skips)
 	t.set.clock.SetSkips(skips)
 	return err
 }

@@ -1,4 +1,4 @@
-// Package refusal makes the errors with which a verb declines to act. Each is of one of three kinds, and promises that
+// Package refusal makes the errors with which a verb declines to act. Each is of one of four kinds, and promises that
 // nothing was changed. Its message names the cause and the remedy.
 package refusal
 
@@ -12,6 +12,7 @@ var (
 	ErrInvalid  = errors.New("invalid argument")
 	ErrNotFound = errors.New("not found")
 	ErrConflict = errors.New("not possible in the cluster's present state")
+	ErrTimeout  = errors.New("it did not happen in time")
 )
 
 type refusalError struct {
@@ -35,4 +36,9 @@ func NotFoundf(format string, args ...any) error {
 // Conflictf refuses what would be possible in another state of the cluster.
 func Conflictf(format string, args ...any) error {
 	return refusalError{ErrConflict, fmt.Sprintf(format, args...)}
+}
+
+// Timeoutf ends a wait for something that has not happened.
+func Timeoutf(format string, args ...any) error {
+	return refusalError{ErrTimeout, fmt.Sprintf(format, args...)}
 }

@@ -1,0 +1,9 @@
+package api
+
+// ResetOptions say what a reset leaves. The zero value leaves only users and ACLs.
+type ResetOptions struct {
+	// KeepTopics deletes only records. Offsets are not rewound, so connected clients carry on.
+	KeepTopics bool `json:"keepTopics,omitempty"`
+	// Except are topics to leave with their records and settings: names, or patterns with * and ?, such as _*.
+	Except []string `json:"except,omitempty"`
+}

@@ -1,0 +1,51 @@
+package api
+
+import (
+	"bytes"
+	"slices"
+	"time"
+)
+
+// Selection picks records of a topic. The zero value is all of them.
+type Selection struct {
+	Partition *int32
+	Max       int // How many; 0 is no limit.
+
+	// Where to begin. With several of these, a record must pass them all.
+	Offset  int64         // In each partition, if it still has that offset.
+	Since   time.Duration // Records no older than this, with skipped time.
+	Last    int           // The newest this many of the matching records, over all partitions.
+	FromEnd bool          // Only what is written after the read has begun. It goes with Timeout.
+
+	// Match leaves out the records that do not fit it.
+	Match *Match
+	// Committed reads as a read_committed consumer does: no aborted records, and nothing past an open transaction.
+	Committed bool
+	// ByTime gives one order across partitions, by timestamp. Each partition's own order is kept.
+	ByTime bool
+	// Timeout waits this long for Max records, or without Max for one. The topic need not exist yet.
+	Timeout time.Duration
+}
+
+// Match is what a record must have. Whatever is left out matches all.
+type Match struct {
+	Key      Bytes    // Exactly this key.
+	Headers  []Header // Each of these.
+	Contains string   // Somewhere in its value.
+}
+
+// Fits reports whether a record has all that the match asks for. A nil match fits all.
+func (m *Match) Fits(r *Record) bool {
+	if m == nil {
+		return true
+	}
+	for _, wanted := range m.Headers {
+		if !slices.ContainsFunc(r.Headers, func(h Header) bool { return h.Key == wanted.Key && same(h.Value, wanted.Value) }) {
+			return false
+		}
+	}
+	return (m.Key == nil || same(r.Key, m.Key)) && bytes.Contains(r.Value, []byte(m.Contains))
+}
+
+// same tells null from empty.
+func same(a, b Bytes) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
