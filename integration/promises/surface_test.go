@@ -130,7 +130,7 @@ func TestSubcommandsAndFlagsRemain(t *testing.T) {
 }
 
 var (
-	flagInHelp    = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+=?)`)
+	flagInHelp    = regexp.MustCompile(`(?m)^  (?:(-\w), | *)(--[\w-]+=?)`)
 	commandInHelp = regexp.MustCompile(`(?m)^  ([a-z-]+(?: [a-z-]+)?)(?:  |$)`)
 )
 

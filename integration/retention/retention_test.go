@@ -104,7 +104,7 @@ func TestTheReportsSpeakInTheUsersOwnSettings(t *testing.T) {
 		stdout, stderr, err := minikafka(e, strings.Fields(args)...)
 		kit.Must(t, err)
 		wantText(t, stdout, want...)
-		wantText(t, stderr, e.Node(1).Addr, e.Node(1).DataDir)
+		kit.Equal(t, "stderr, when the broker's address was given", stderr, "")
 		stdout, _, err = minikafka(e, append(strings.Fields(args), "--json")...)
 		kit.Equal(t, args+" --json is JSON", err == nil && json.Valid([]byte(stdout)), true)
 	}

@@ -134,10 +134,12 @@ func decode(text []byte, f *fields) error {
 
 // bytesOf reads null, a string or {"base64": "…"} as the HTTP API does. Any other JSON stands for itself.
 func bytesOf(raw json.RawMessage) (data api.Bytes, err error) {
-	if raw == nil {
+	switch {
+	case raw == nil:
 		return nil, nil
-	}
-	if raw[0] == '"' || raw[0] == 'n' || isBase64(raw) {
+	case raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0:
+		return api.Bytes(raw[1 : len(raw)-1]), nil
+	case raw[0] == '"' || raw[0] == 'n' || isBase64(raw):
 		err = data.UnmarshalJSON(raw)
 		return data, err
 	}
