@@ -57,6 +57,7 @@ func (r *request) allowed(needs access, name string) bool {
 	if a == nil || a.Allows(r.caller.client(), needs.operation, needs.resource, name) {
 		return true
 	}
+	r.notes.denied, r.notes.deniedOn = needs, name
 	if logger := r.door.denials; logger.Enabled(r.ctx, slog.LevelDebug) {
 		logger.Debug(fmt.Sprintf("denied %v on %v %q", needs.operation, needs.resource, name),
 			"principal", r.caller.client().Principal, "host", r.caller.host, "api", r.Key.Name())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -15,8 +16,9 @@ import (
 type caller struct {
 	listener config.Listener
 	host     string
-	reached  net.Addr      // The address that it connected to. Nil for the broker itself.
-	session  *auth.Session // Nil for the broker itself, which may do anything.
+	reached  net.Addr       // The address that it connected to. Nil for the broker itself.
+	session  *auth.Session  // Nil for the broker itself, which may do anything.
+	activity *activity.Conn // Nil for the broker itself.
 
 	// sendEarlier sends the replies to its earlier requests, so that they do not share a delay.
 	sendEarlier func()

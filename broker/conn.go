@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -39,6 +40,9 @@ type conn struct {
 func newConn(s *server, raw net.Conn, l config.Listener) *conn {
 	c := &conn{server: s, socket: raw}
 	c.caller = caller{listener: l, host: hostOf(raw.RemoteAddr()), reached: raw.LocalAddr(), sendEarlier: c.replies.drain}
+	c.caller.activity = s.recorder.NewConn(activity.Origin{
+		Node: s.node.Config().NodeID, Listener: l.Name, Host: c.caller.host, Logger: s.logger,
+	})
 	c.ctx, c.cancel = context.WithCancelCause(s.ctx)
 	context.AfterFunc(c.ctx, func() { _ = raw.Close() })
 	c.replies.conn = c
@@ -48,7 +52,7 @@ func newConn(s *server, raw net.Conn, l config.Listener) *conn {
 func (c *conn) run() {
 	if err := c.secure(); err != nil {
 		c.cancel(err)
-		c.logEnd(context.Cause(c.ctx))
+		c.noteEnd(context.Cause(c.ctx))
 		return
 	}
 	reader := protocol.NewReader(c.socket, c.server.budget, c.maxFrameBytes, c.cancel)
@@ -60,7 +64,7 @@ func (c *conn) run() {
 		c.successor(c.socket)
 	}
 	c.cancel(err)
-	c.logEnd(context.Cause(c.ctx))
+	c.noteEnd(context.Cause(c.ctx))
 }
 
 // serve returns nil only to hand the connection to its successor.
@@ -169,13 +173,21 @@ func (c *conn) watchIdle() {
 	context.AfterFunc(c.ctx, func() { timer.Load().Stop() })
 }
 
-// logEnd warns only if the client did wrong. Connections come and go all the time.
-func (c *conn) logEnd(cause error) {
-	level := slog.LevelWarn
-	if _, broken := errors.AsType[*net.OpError](cause); broken || errors.Is(cause, io.EOF) ||
-		errors.Is(cause, io.ErrUnexpectedEOF) || errors.Is(cause, context.Canceled) || errors.Is(cause, errIdle) ||
-		errors.Is(cause, errInjected) {
-		level = slog.LevelDebug
+// noteEnd warns only if the client did wrong. Connections come and go all the time.
+func (c *conn) noteEnd(cause error) {
+	level, errorName := slog.LevelDebug, ""
+	broken, _ := errors.AsType[*net.OpError](cause)
+	switch {
+	case broken != nil && broken.Op != "remote error": // That one is a TLS alert, as from a client that distrusts us.
+	case errors.Is(cause, io.EOF), errors.Is(cause, io.ErrUnexpectedEOF), errors.Is(cause, context.Canceled),
+		errors.Is(cause, errIdle), errors.Is(cause, errInjected):
+	case c.caller.claimsNode || c.caller.listener.Controller:
+		level = slog.LevelWarn
+	default:
+		if errorName = c.closingError(cause); errorName == activity.ConnectionClosed {
+			level = slog.LevelWarn // The recorder logs the others, once and with their remedy.
+		}
 	}
+	c.caller.activity.Close(errorName, cause)
 	c.server.logger.Log(c.ctx, level, "closed a connection", "client", c.socket.RemoteAddr(), "cause", cause)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
+	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/replication"
@@ -21,8 +22,9 @@ type door struct {
 	apis map[kmsg.Key]*api
 	view func() *replication.View
 
-	ready     <-chan struct{} // These three are the node's Options.
+	ready     <-chan struct{} // These four are the node's Options.
 	faults    *fault.Set
+	recorder  *activity.Recorder
 	colocated bool
 
 	authorizer atomic.Pointer[auth.Authorizer] // Kept for as long as the ACLs stay the same.
@@ -34,7 +36,7 @@ type door struct {
 func newDoor(n *Node, apis []api, view func() *replication.View) *door {
 	d := &door{
 		apis: map[kmsg.Key]*api{}, view: view,
-		ready: n.options.Ready, faults: n.options.Faults, colocated: n.options.Colocated,
+		ready: n.options.Ready, faults: n.options.Faults, recorder: n.options.Activity, colocated: n.options.Colocated,
 		denials: logging.Throttle(n.named("authorizer")), turns: make(chan struct{}, replyTurns), started: time.Now(),
 	}
 	for i := range apis {
@@ -51,7 +53,8 @@ func (d *door) enter(r *request) (o outcome) {
 		d.admit(r)
 	}
 	r.arrived, r.faultAdded = d.uptime(), d.faults.Added()
-	if d.faults.Covers(r.Key) && r.Version <= r.api.maxVersion && !r.fromNode() {
+	d.observeArrival(r)
+	if d.faults.Covers(r.Key) && r.Version <= r.api.maxVersion && r.notes.watched {
 		o = r.handleWithFaults(d.faults)
 	} else {
 		o = r.api.handle(r)
@@ -69,10 +72,12 @@ func (d *door) complete(ctx context.Context, o *outcome) {
 }
 
 // leave sees each request once, with its final outcome. The records of a Produce request may be gone by then.
-func (d *door) leave(r *request, _ *outcome) {
+func (d *door) leave(r *request, o *outcome) {
+	took := d.uptime() - r.arrived
 	if !r.caller.isSelf() {
-		r.api.latency.observe(d.uptime() - r.arrived)
+		r.api.latency.observe(took)
 	}
+	d.observeOutcome(r, o, took)
 }
 
 // admit keeps a client from seeing the cluster before its declared topics exist.

@@ -16,9 +16,11 @@ var errInjected = errors.New("a fault that was added says so")
 // handleWithFaults handles a client's request of an API for which a test has added faults.
 func (r *request) handleWithFaults(faults *fault.Set) outcome {
 	if refusal := r.makeExplicit(); refusal != nil {
+		r.notes.fault = "ended the fetch session, to see which partitions it reads"
 		return replyWith(refusal)
 	}
 	v := faults.Judge(fault.Origin{Node: r.view.Config.NodeID, ClientID: r.ClientID, TopicName: r.topicName}, r.body)
+	r.notes.fault = v.String()
 	if v.Delay > 0 {
 		r.caller.sendEarlier()
 		select {

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -16,6 +17,7 @@ type fetchReply struct {
 	slots       []*fetchSlot // One for each of Partitions, except for those at the end that a fault has refused.
 	recordBytes int
 	forConsumer bool
+	summed      []activity.Fetched
 
 	sessions *fetchSessions
 	session  *fetchSession
@@ -33,7 +35,10 @@ func (f *fetchReply) release() {
 	f.sessions.release(f.session)
 	clear(f.Partitions)
 	clear(f.slots)
-	*f = fetchReply{FetchResponse: protocol.FetchResponse{Partitions: f.Partitions[:0]}, slots: f.slots[:0]}
+	*f = fetchReply{
+		FetchResponse: protocol.FetchResponse{Partitions: f.Partitions[:0]}, slots: f.slots[:0],
+		summed: f.summed[:0],
+	}
 	fetchReplies.Put(f)
 }
 

@@ -43,6 +43,7 @@ func saslAuthenticate(r *request, req *kmsg.SASLAuthenticateRequest) kmsg.Respon
 type login struct {
 	listener *auth.Listener
 	deadline *time.Timer // Ends the connection unless the client logs in first.
+	bare     bool        // It has sent a token outside a request.
 }
 
 // secure runs the TLS handshake, if the listener has one, and opens the session.
@@ -78,6 +79,7 @@ func (c *conn) replyToLogin(correlationID int32, o *outcome) error {
 	err := cmp.Or(c.replies.add(correlationID, o), refusal)
 	for err == nil && c.caller.session.WantsBareToken() {
 		c.replies.drain()
+		c.login.bare = true
 		err = c.exchangeBareToken()
 	}
 	return err

@@ -133,14 +133,18 @@ func (b *Broker) autoCreate(r *request, asked []kmsg.MetadataRequestTopic) map[s
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, autoCreateTimeout)
 	defer cancel()
-	if resp, err := b.member.Forward(ctx, create); err == nil {
-		for _, t := range resp.(*kmsg.CreateTopicsResponse).Topics {
-			if t.ErrorCode != kerr.TopicAlreadyExists.Code {
-				refusals[t.Topic] = kerr.ErrorForCode(t.ErrorCode)
-			}
+	resp, err := b.member.Forward(ctx, create)
+	if r.view = b.View(); err != nil {
+		return refusals
+	}
+	for _, t := range resp.(*kmsg.CreateTopicsResponse).Topics {
+		if t.ErrorCode != kerr.TopicAlreadyExists.Code {
+			refusals[t.Topic] = kerr.ErrorForCode(t.ErrorCode)
+		}
+		if made := r.view.Topics[t.Topic]; t.ErrorCode == 0 && made != nil && r.notes.watched {
+			r.caller.activity.NoteAutoCreated(made)
 		}
 	}
-	r.view = b.View()
 	return refusals
 }
 

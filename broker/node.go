@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/fault"
@@ -42,6 +43,8 @@ type Options struct {
 	Ready <-chan struct{}
 	// Faults are applied to the requests of clients.
 	Faults *fault.Set
+	// Activity is told of the requests of clients. The default is one that nobody reads, which still logs refusals.
+	Activity *activity.Recorder
 
 	// Report answers the body of another node's AskPeer.
 	Report func(ctx context.Context, question []byte) ([]byte, error)
@@ -71,6 +74,7 @@ func Start(ctx context.Context, o Options) (*Node, error) {
 	o.FS, o.Clock = cmp.Or[disk.FS](o.FS, disk.OS{}), cmp.Or[clock.Clock](o.Clock, &clock.Wall{})
 	o.Network = cmp.Or[network.Network](o.Network, network.OS{})
 	o.VoterNetwork, o.BootID = cmp.Or(o.VoterNetwork, o.Network), cmp.Or(o.BootID, bootID())
+	o.Activity = cmp.Or(o.Activity, new(activity.Recorder))
 	n := &Node{options: o, raft: o.Raft, ports: newPorts(), failed: make(chan error, 1)}
 	n.logger, n.levels = logging.Control(o.Logger)
 	if o.Events != nil {

@@ -28,6 +28,7 @@ type request struct {
 	faultAdded <-chan struct{}   // Taken before the faults are looked at, so that none is missed.
 
 	refusedFetches []protocol.FetchPartition // By a fault.
+	notes          notes
 
 	// What the request holds until it is released.
 	turn    turn

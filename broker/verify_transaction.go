@@ -74,8 +74,8 @@ func (b *Broker) verify(r *request, w transactionalWrite) (none log.Guard, err e
 
 type transactionTopic = kmsg.AddPartitionsToTxnRequestTransactionTopic
 
-// registerPartition has the coordinator confirm the partition or, if the producer leaves that to us, add it. Each addition writes
-// the transaction's whole state, so the first that a request needs is made for all of its partitions.
+// registerPartition has the coordinator confirm the partition or, if the producer leaves that to us, add it. Each
+// addition writes the transaction's whole state, so the first that a request needs is made for all of its partitions.
 func (b *Broker) registerPartition(r *request, w transactionalWrite) (code int16) {
 	id := w.partition.Log().ID()
 	topics := []transactionTopic{{Topic: id.Topic, Partitions: []int32{id.Partition}}}

@@ -8,6 +8,8 @@ import (
 	"net"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/network"
 )
 
 const (
@@ -43,6 +45,9 @@ func (r *Reader) Next(ctx context.Context) ([]byte, error) {
 	}
 	size := r.announced()
 	if limit := r.maxBytes(kmsg.Produce); size < minRequestBytes || size > limit { // No API may send more than Produce.
+		if err := network.ForeignProtocol([sizeBytes]byte(r.buffer[r.start:])); err != nil {
+			return nil, err
+		}
 		return nil, fmt.Errorf("a frame of %d bytes is not within %d and %d (socket.request.max.bytes); "+
 			"is this a Kafka client, with the listener's security protocol?", size, minRequestBytes, limit)
 	}

@@ -7,6 +7,7 @@ package fault
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -146,6 +147,23 @@ type Verdict struct {
 	Refusal kmsg.Response
 	// Whole says that nothing is left of the request.
 	Whole bool
+}
+
+// String says what was done to the request, and is empty if nothing was.
+func (v Verdict) String() string {
+	var done []string
+	if v.Delay > 0 {
+		done = append(done, "delayed by "+v.Delay.String())
+	}
+	if v.Refusal != nil {
+		done = append(done, "refused")
+	}
+	if v.DropRequest {
+		done = append(done, "dropped the request")
+	} else if v.DropResponse {
+		done = append(done, "dropped the response")
+	}
+	return strings.Join(done, ", ")
 }
 
 // Judge applies the rules in the order in which they were added, and takes the parts that are to fail out of req.

@@ -42,6 +42,9 @@ func (s *Session) Refusal() error { return s.refusal }
 // WantsBareToken reports whether the next frame is a token and not a request.
 func (s *Session) WantsBareToken() bool { return s.exchange != nil && s.bare }
 
+// ErrNoLogin ends a sentence about a request.
+var ErrNoLogin = errors.New("came before the SASL login; set the client's security.protocol")
+
 // Admit returns an error if a request of this kind must end the connection.
 func (s *Session) Admit(key kmsg.Key) error {
 	switch {
@@ -50,7 +53,7 @@ func (s *Session) Admit(key kmsg.Key) error {
 	case key == kmsg.SASLHandshake, key == kmsg.SASLAuthenticate:
 		return nil
 	case s.exchange != nil, s.principal == "" && key != kmsg.ApiVersions:
-		return fmt.Errorf("a %s request came before the SASL login; set the client's security.protocol", key.Name())
+		return fmt.Errorf("a %s request %w", key.Name(), ErrNoLogin)
 	case !s.expires.IsZero() && time.Now().After(s.expires) && !s.isPeer():
 		return errors.New("the login is older than connections.max.reauth.ms")
 	default:

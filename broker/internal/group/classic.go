@@ -42,6 +42,7 @@ type classicMember struct {
 	rebalanceTimeoutMillis int32
 	assignment             []byte
 	arrival                int
+	timeline
 
 	session   shard.Timer
 	heldJoin  chan<- *kmsg.JoinGroupResponse
@@ -129,7 +130,7 @@ func (g *classicGroup) enter(state string) { g.state, g.stateSince = state, g.Cl
 
 func (g *classicGroup) add(m *classicMember) {
 	g.arrivals++
-	m.arrival = g.arrivals
+	m.arrival, m.timeline = g.arrivals, newTimeline(g.Clock.Now())
 	g.members[m.id] = m
 	if m.instanceID != "" {
 		g.static[m.instanceID] = m
@@ -139,7 +140,8 @@ func (g *classicGroup) add(m *classicMember) {
 }
 
 // remove takes a member out and answers its held requests. The caller rebalances.
-func (g *classicGroup) remove(m *classicMember) {
+func (g *classicGroup) remove(m *classicMember, why string) {
+	g.noteDeparture(Departure{MemberID: m.id, ClientID: m.clientID, JoinedAt: m.joinedAt, Why: why})
 	g.answerJoin(m, refusedJoin("", kerr.UnknownMemberID))
 	g.answerSync(m, refusedSync(kerr.UnknownMemberID))
 	g.env.Cancel(&m.session)

@@ -221,6 +221,7 @@ func (g *classicGroup) replaceStatic(m *classicMember, e joinEvent) {
 	}
 	g.store()
 	g.renewSession(m)
+	m.timeline = newTimeline(g.Clock.Now())
 	resp := g.joined(m)
 	if e.Version >= skipAssignmentVersion {
 		resp.SkipAssignment = led
@@ -232,7 +233,7 @@ func (g *classicGroup) replaceStatic(m *classicMember, e joinEvent) {
 
 func (g *classicGroup) holdJoin(m *classicMember, e joinEvent) {
 	g.answerJoin(m, refusedJoin(m.id, kerr.RebalanceInProgress)) // An earlier one, which the client has given up on.
-	m.heldJoin = e.reply
+	m.heldJoin, m.heardAt = e.reply, g.Clock.Now()
 	g.joining++
 }
 

@@ -71,8 +71,7 @@ func (g *classicGroup) endJoinPhase() {
 	g.delayed = false
 	for _, m := range g.members {
 		if m.heldJoin == nil && m.instanceID == "" {
-			g.Logger.Info("removed a member that did not rejoin in time", "group", g.id, "member", m.id)
-			g.remove(m)
+			g.remove(m, "did not rejoin within the rebalance timeout")
 		}
 	}
 	switch {
@@ -109,8 +108,9 @@ func (g *classicGroup) endSyncPhase() {
 	var cause string
 	for _, m := range g.byArrival() {
 		if m.owesASync {
-			cause = "member " + m.id + " did not sync within the rebalance timeout"
-			g.remove(m)
+			const why = "did not sync within the rebalance timeout"
+			cause = "member " + m.id + " " + why
+			g.remove(m, why)
 		}
 	}
 	if cause != "" {

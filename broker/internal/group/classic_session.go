@@ -42,11 +42,13 @@ func (g *classicGroup) heartbeatClassic(_ Client, req *kmsg.HeartbeatRequest) er
 
 func (g *classicGroup) renewSession(m *classicMember) {
 	timeout := millis(m.sessionTimeoutMillis)
+	m.heardAt = g.Clock.Now()
 	g.env.Schedule(&m.session, timeout, func() {
 		// A member cannot send heartbeats while we hold its request. The reply renews its session.
 		if m.heldJoin == nil && m.heldSync == nil {
-			g.remove(m)
-			g.rebalance(fmt.Sprintf("member %s sent no heartbeat for %v", m.id, timeout))
+			why := fmt.Sprintf("sent no heartbeat for %v", timeout)
+			g.remove(m, why)
+			g.rebalance("member " + m.id + " " + why)
 		}
 	})
 }
@@ -92,6 +94,8 @@ func (g *group) release(leaver kmsg.LeaveGroupRequestMember) (string, error) {
 }
 
 func (g *classicGroup) carryOnWithout(cause string) { g.rebalance(cause) }
+func (g *classicGroup) forceRebalance(cause string) { g.rebalance(cause) }
+func (g *classicGroup) evictMember(id, why string)  { g.remove(g.members[id], why) }
 
 func (g *classicGroup) releaseMember(leaver kmsg.LeaveGroupRequestMember) (string, error) {
 	if g.invited[leaver.MemberID] != nil {
@@ -106,6 +110,6 @@ func (g *classicGroup) releaseMember(leaver kmsg.LeaveGroupRequestMember) (strin
 	if err != nil {
 		return "", err
 	}
-	g.remove(m)
+	g.remove(m, left)
 	return m.id, nil
 }

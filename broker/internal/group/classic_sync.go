@@ -68,7 +68,7 @@ func (g *classicGroup) syncClassic(req *kmsg.SyncGroupRequest, reply chan<- *kms
 // assign takes the leader's word. A member that it leaves out gets nothing.
 func (g *classicGroup) assign(assignments []kmsg.SyncGroupRequestGroupAssignment) {
 	for _, m := range g.members {
-		m.assignment = nil
+		m.assignment, m.assignedAt = nil, g.Clock.Now()
 	}
 	for _, a := range assignments {
 		if m := g.members[a.MemberID]; m != nil {

@@ -50,6 +50,7 @@ type consumerMember struct {
 	profile
 	progress
 	target partitionSet
+	timeline
 
 	session shard.Timer
 	// deadline bounds what the member has been asked to do: to revoke or, in the classic protocol, to join or sync.
@@ -110,7 +111,7 @@ func (g *consumerGroup) currentState() string {
 
 // add puts a member in the group and in all that is derived from it.
 func (g *consumerGroup) add(m *consumerMember) {
-	g.members[m.id] = m
+	g.members[m.id], m.timeline = m, newTimeline(g.Clock.Now())
 	g.index(m, 1)
 	g.claim(m)
 }

@@ -246,7 +246,7 @@ func (g *consumerGroup) leave(req *heartbeatRequest) (*heartbeatResponse, error)
 		g.env.Cancel(&m.deadline)
 		g.setProgress(m, progress{epoch: staticLeaveEpoch, previousEpoch: m.epoch, assigned: kept})
 	} else {
-		g.evict(m, "member "+m.id+" left")
+		g.evict(m, left)
 	}
 	return &heartbeatResponse{MemberID: &m.id, MemberEpoch: req.MemberEpoch}, nil
 }
@@ -256,8 +256,9 @@ func (g *consumerGroup) renewSession(m *consumerMember) {
 	if m.classic != nil {
 		timeout = millis(m.classic.sessionTimeoutMillis)
 	}
+	m.heardAt = g.Clock.Now()
 	g.env.Schedule(&m.session, timeout, func() {
-		g.evict(m, fmt.Sprintf("member %s sent no heartbeat for %v", m.id, timeout))
+		g.evict(m, fmt.Sprintf("sent no heartbeat for %v", timeout))
 	})
 }
 
@@ -265,13 +266,25 @@ func (g *consumerGroup) renewSession(m *consumerMember) {
 func (g *consumerGroup) demand(m *consumerMember, action string) {
 	timeout := millis(m.rebalanceTimeoutMillis)
 	g.env.Schedule(&m.deadline, timeout, func() {
-		g.evict(m, fmt.Sprintf("member %s did not %s within %v", m.id, action, timeout))
+		g.evict(m, fmt.Sprintf("did not %s within %v", action, timeout))
 	})
 }
 
-func (g *consumerGroup) evict(m *consumerMember, cause string) {
+func (g *consumerGroup) evict(m *consumerMember, why string) {
+	g.evictMember(m.id, why)
+	g.carryOnWithout("member " + m.id + " " + why)
+}
+
+func (g *consumerGroup) evictMember(id, why string) {
+	m := g.members[id]
+	g.noteDeparture(Departure{MemberID: id, ClientID: m.clientID, JoinedAt: m.joinedAt, Why: why})
 	g.remove(m)
-	g.carryOnWithout(cause)
+}
+
+// forceRebalance moves every member to a new epoch. The assignors are sticky, so partitions seldom move.
+func (g *consumerGroup) forceRebalance(cause string) {
+	g.bumpEpoch(cause)
+	g.computeTarget(g.Catalog())
 }
 
 // carryOnWithout follows the removal of members.

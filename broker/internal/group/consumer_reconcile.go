@@ -114,7 +114,7 @@ func (g *consumerGroup) demandRevocation(m *consumerMember) {
 
 func (g *consumerGroup) setProgress(m *consumerMember, to progress) {
 	g.unclaim(m)
-	m.progress = to
+	m.progress, m.assignedAt = to, g.Clock.Now()
 	g.claim(m)
 	g.storeProgress(m)
 }

@@ -53,6 +53,7 @@ type group struct {
 	pendingOffsets map[int64]offsets // By producer id.
 	offsetsChecked uint64            // The version of the catalog that the offsets were last held against.
 	rebalances     []Rebalance
+	departures     []Departure
 }
 
 // Rebalance is the start of one rebalance.

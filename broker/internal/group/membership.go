@@ -36,6 +36,9 @@ type membership interface {
 	// releaseMember removes one member, and returns its id if carryOnWithout must follow.
 	releaseMember(kmsg.LeaveGroupRequestMember) (string, error)
 	carryOnWithout(cause string)
+	// evictMember removes a member as the end of its session would. carryOnWithout must follow.
+	evictMember(id, why string)
+	forceRebalance(cause string)
 
 	// start follows the replay. It gives every member a fresh session in which to find this coordinator.
 	start()

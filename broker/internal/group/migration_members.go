@@ -150,6 +150,6 @@ func (g *consumerGroup) releaseMember(leaver kmsg.LeaveGroupRequestMember) (stri
 	if err != nil {
 		return "", err
 	}
-	g.remove(m)
+	g.evictMember(m.id, left)
 	return m.id, nil
 }

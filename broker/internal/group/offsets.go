@@ -30,6 +30,9 @@ type committedOffset struct {
 	// sequence is the record's place in the journal. Of two offsets the later record wins, whichever is committed
 	// last, because that is the one that compaction keeps.
 	sequence int64
+	// firstAt is when a member committed this offset as the partition's first. It is 0 once the offset has moved, and
+	// is not stored.
+	firstAt int64
 }
 
 type offsets map[TopicPartition]committedOffset

@@ -86,6 +86,11 @@ func (m *machine) commit(c Commit) (err error) {
 			offset: o.Offset, leaderEpoch: o.LeaderEpoch, metadata: o.Metadata, topicID: o.TopicID,
 			committedAt: now, expiresAt: expiresAt,
 		}
+		if old, had := g.offsets[o.TopicPartition]; !had && c.Generation >= 0 {
+			values[i].firstAt = now
+		} else if old.offset == o.Offset {
+			values[i].firstAt = old.firstAt
+		}
 		batch.Records[i] = shard.Record{Key: g.offsetKey(o.TopicPartition), Value: values[i].encode()}
 	}
 	m.env.Propose(batch, func() {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/broker/internal/shard"
 )
 
 // View is a copy of a group of either protocol, for people to look at.
@@ -20,6 +22,7 @@ type View struct {
 	Members      []MemberView
 	Offsets      []OffsetView
 	Rebalances   []Rebalance // The latest under this coordinator, oldest first.
+	Departures   []Departure // Likewise.
 }
 
 // MemberView is one member of a View.
@@ -27,6 +30,16 @@ type MemberView struct {
 	ID, InstanceID       string
 	ClientID, ClientHost string
 	Assigned             []TopicPartition // Empty unless the members are consumers.
+	Topics               []string         // What it subscribes to, with the topics that its Pattern matches.
+	Pattern              string
+
+	// These are no earlier than the moment when this coordinator took the group over.
+	JoinedAt, AssignedAt, HeardAt time.Time
+	SessionEndsAt                 time.Time
+
+	// Owes is what a rebalance waits for the member to do, if anything. At OwesUntil it goes on without the member.
+	Owes      string
+	OwesUntil time.Time
 }
 
 // OffsetView is one committed offset of a View.
@@ -34,6 +47,8 @@ type OffsetView struct {
 	TopicPartition
 	Offset      int64
 	CommittedAt time.Time
+	// FirstAt is set while the offset is still the first that a member ever committed, and says when that was.
+	FirstAt time.Time
 }
 
 // Views copies the groups that this node coordinates, in the order of their ids. Shards that are loading are left out.
@@ -48,13 +63,31 @@ func (c *Coordinator) Views(ctx context.Context) []View {
 	return views
 }
 
+// View copies one group. It fails with GROUP_ID_NOT_FOUND only if this node is its coordinator.
+func (c *Coordinator) View(ctx context.Context, groupID string) (v View, err error) {
+	err = c.shards.Peek(ctx, groupID, func(m *machine) error {
+		g := m.find(groupID)
+		if g == nil {
+			return errGroupNotFound(groupID)
+		}
+		v = g.view()
+		return nil
+	})
+	return v, err
+}
+
 func (g *group) view() View {
 	v := View{
 		ID: g.id, Type: g.membership.kind(), ProtocolType: g.membership.memberType(), State: g.membership.currentState(),
-		Rebalances: slices.Clone(g.rebalances),
+		Rebalances: slices.Clone(g.rebalances), Departures: slices.Clone(g.departures),
 	}
 	for _, tp := range g.offsets.sortedKeys() {
-		v.Offsets = append(v.Offsets, OffsetView{tp, g.offsets[tp].offset, g.offsets[tp].commitTime()})
+		o := g.offsets[tp]
+		offset := OffsetView{TopicPartition: tp, Offset: o.offset, CommittedAt: o.commitTime()}
+		if o.firstAt != 0 {
+			offset.FirstAt = time.UnixMilli(o.firstAt)
+		}
+		v.Offsets = append(v.Offsets, offset)
 	}
 	g.membership.viewMembers(&v)
 	return v
@@ -64,6 +97,13 @@ func (g *consumerGroup) viewMembers(v *View) {
 	v.Epoch, v.Assignor = g.epoch, g.assignor()
 	for _, m := range sortedValues(g.members) {
 		member := MemberView{ID: m.id, InstanceID: m.instanceID, ClientID: m.clientID, ClientHost: m.clientHost}
+		member.Topics, member.Pattern = slices.Clone(g.subscriptionOf(m)), m.regex
+		member.setTimes(m.timeline, &m.session)
+		if m.phase == phaseUnrevoked {
+			member.owe("give up partitions", &m.deadline)
+		} else if m.epoch != g.targetEpoch {
+			member.owe("send a heartbeat", &m.deadline)
+		}
 		for topic, indexes := range m.assigned.named(g.Catalog()) {
 			member.add(topic.Name, indexes)
 		}
@@ -75,6 +115,16 @@ func (g *classicGroup) viewMembers(v *View) {
 	v.Epoch, v.Assignor = g.generation, g.protocol
 	for _, m := range g.byArrival() {
 		member := MemberView{ID: m.id, InstanceID: m.instanceID, ClientID: m.clientID, ClientHost: m.clientHost}
+		member.setTimes(m.timeline, &m.session)
+		if g.state == statePreparingRebalance && m.heldJoin == nil {
+			member.owe("rejoin", &g.phase)
+		} else if g.state == stateCompletingRebalance && m.id == g.leader {
+			member.owe("send the assignment", &g.phase)
+		}
+		if g.protocolType == consumerProtocolType && len(m.protocols) > 0 {
+			subscription, _ := decodeSubscription(m.protocols[0].Metadata) // A malformed one shows no topics.
+			member.Topics = sortedSet(subscription.Topics)
+		}
 		var assignment kmsg.ConsumerMemberAssignment
 		if g.protocolType == consumerProtocolType && assignment.ReadFrom(m.assignment) == nil {
 			for _, t := range assignment.Topics {
@@ -82,6 +132,18 @@ func (g *classicGroup) viewMembers(v *View) {
 			}
 		}
 		v.addMember(member)
+	}
+}
+
+func (m *MemberView) setTimes(t timeline, session *shard.Timer) {
+	m.JoinedAt, m.AssignedAt, m.HeardAt, m.SessionEndsAt = t.joinedAt, t.assignedAt, t.heardAt, session.Due()
+}
+
+// owe follows setTimes. The wait ends at its deadline or with the member's session, whichever comes first.
+func (m *MemberView) owe(action string, deadline *shard.Timer) {
+	m.Owes, m.OwesUntil = action, m.SessionEndsAt
+	if deadline.IsSet() && (m.OwesUntil.IsZero() || deadline.Due().Before(m.OwesUntil)) {
+		m.OwesUntil = deadline.Due()
 	}
 }
 

@@ -50,10 +50,14 @@ func (e *Env) Propose(batch Batch, apply func()) {
 // Timer is a deadline of a machine. The zero value is not set. It must not be copied once set.
 type Timer struct {
 	pending *time.Timer
+	due     time.Time
 }
 
 // IsSet reports whether the timer is running.
 func (t *Timer) IsSet() bool { return t.pending != nil }
+
+// Due is when the timer will fire, and zero if it is not set.
+func (t *Timer) Due() time.Time { return t.due }
 
 // Schedule sets t, in place of any earlier deadline, to run an event after d of monotonic time.
 func (e *Env) Schedule(t *Timer, d time.Duration, event func()) {
@@ -72,7 +76,7 @@ func (e *Env) Schedule(t *Timer, d time.Duration, event func()) {
 	timer = time.AfterFunc(d, func() {
 		e.tasks.start(func() { _ = e.Run(fire) }) // An error means that the machine is gone.
 	})
-	t.pending, e.timers[timer] = timer, struct{}{}
+	t.pending, t.due, e.timers[timer] = timer, time.Now().Add(d), struct{}{}
 }
 
 // Cancel stops t, if it is set.
@@ -80,7 +84,7 @@ func (e *Env) Cancel(t *Timer) {
 	if t.pending != nil {
 		t.pending.Stop()
 		delete(e.timers, t.pending)
-		t.pending = nil
+		*t = Timer{}
 	}
 }
 

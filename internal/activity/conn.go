@@ -1,0 +1,215 @@
+package activity
+
+import (
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+)
+
+const (
+	maxRefusalsPerConn = 8
+	maxTrackedReads    = 250_000
+	maxReadsOfClosed   = 32
+)
+
+// Origin is where a connection has arrived.
+type Origin struct {
+	Node           int32
+	Listener, Host string
+	Logger         *slog.Logger
+}
+
+// Conn records one connection. Its methods may be called from several goroutines, but only one calls Begin and Close.
+type Conn struct {
+	recorder *Recorder
+	origin   Origin
+	clientID string // As it was sent.
+	listed   bool   // It is among the recorder's clients.
+
+	mu    sync.Mutex
+	seen  Connection // Without its Reads.
+	reads map[partition]*Read
+}
+
+type partition struct {
+	topic string
+	index int32
+}
+
+// NewConn costs little, and leaves no trace until the connection sends something.
+func (r *Recorder) NewConn(origin Origin) *Conn { return &Conn{recorder: r, origin: origin} }
+
+// Begin notes that a request has arrived. A connection that changes its client id counts as another from then on.
+func (c *Conn) Begin(clientID string, req kmsg.Request, image *metadata.Image, now time.Time) {
+	if !c.listed || clientID != c.clientID {
+		c.list(clientID, now)
+	}
+	if fetch, ok := req.(*kmsg.FetchRequest); ok { // It may wait for long, and is reading all the while.
+		c.beginFetch(fetch, image, now)
+	}
+}
+
+func (c *Conn) list(clientID string, now time.Time) {
+	c.unlist()
+	who := Who{ClipName(clientID), c.origin.Host}
+	c.mu.Lock()
+	c.seen = Connection{
+		Who: who, Node: c.origin.Node, Listener: c.origin.Listener, Open: true, FirstAt: now, LastAt: now,
+		Software: c.seen.Software, Version: c.seen.Version,
+	}
+	c.mu.Unlock()
+	c.clientID, c.listed = clientID, true
+	c.recorder.add(c, who)
+}
+
+func (c *Conn) unlist() {
+	if c.listed {
+		c.recorder.remove(c)
+		c.forget()
+		c.listed = false
+	}
+}
+
+func (c *Conn) beginFetch(req *kmsg.FetchRequest, image *metadata.Image, now time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.seen.Fetching, c.seen.LastFetchAt, c.seen.WorkedAt = true, now, now
+	for i := range req.Topics {
+		asked := &req.Topics[i]
+		topic := image.Topics[topicName(image, asked.Topic, asked.TopicID)]
+		for j := range asked.Partitions {
+			p := &asked.Partitions[j]
+			if topic.Partition(p.Partition) == nil {
+				continue
+			}
+			if read := c.track(partition{topic.Name, p.Partition}, p.FetchOffset, now); read != nil {
+				read.Offset, read.LastAt, read.ReadCommitted = p.FetchOffset, now, req.IsolationLevel == 1
+			}
+		}
+	}
+}
+
+// track returns nil past the limit. The caller holds the lock.
+func (c *Conn) track(p partition, offset int64, now time.Time) *Read {
+	if read := c.reads[p]; read != nil {
+		return read
+	}
+	c.seen.ReadTopics = addName(c.seen.ReadTopics, p.topic)
+	if c.recorder.trackedReads.Load() >= maxTrackedReads {
+		c.seen.ReadsLost = true
+		return nil
+	}
+	if c.recorder.trackedReads.Add(1); c.reads == nil {
+		c.reads = map[partition]*Read{}
+	}
+	c.reads[p] = &Read{Topic: p.topic, Partition: p.index, FirstOffset: offset, FirstAt: now}
+	return c.reads[p]
+}
+
+// note updates what is known of the connection from a request that has been answered.
+func (c *Conn) note(e *Exchange) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	seen := &c.seen
+	seen.Principal, seen.LastAt = e.Principal, e.EndedAt
+	switch req := e.Request.(type) {
+	case *kmsg.ApiVersionsRequest:
+		if req.ClientSoftwareName != "" {
+			seen.Software, seen.Version = ClipName(req.ClientSoftwareName), ClipName(req.ClientSoftwareVersion)
+		}
+	case *kmsg.ProduceRequest:
+		for i := range req.Topics {
+			if topic := e.Image.Topics[topicName(e.Image, req.Topics[i].Topic, req.Topics[i].TopicID)]; topic != nil {
+				seen.WrittenTopics = addName(seen.WrittenTopics, topic.Name)
+			}
+		}
+	case *kmsg.FetchRequest:
+		c.noteFetched(e)
+	case *kmsg.FindCoordinatorRequest, *kmsg.JoinGroupRequest, *kmsg.ConsumerGroupHeartbeatRequest,
+		*kmsg.OffsetCommitRequest:
+		for _, group := range groupsOf(req) {
+			seen.Groups = addName(seen.Groups, group)
+		}
+	}
+	if !worksAtAnyBroker(e.Key) {
+		seen.WorkedAt = e.EndedAt
+	} else if e.Advertised != "" {
+		seen.Directions++
+		seen.DirectedAt, seen.Advertised, seen.Reached = e.EndedAt, e.Advertised, e.Reached
+	}
+}
+
+// worksAtAnyBroker picks what a client sends over its bootstrap connection, before it goes where it is told to.
+func worksAtAnyBroker(key kmsg.Key) bool {
+	return slices.Contains([]kmsg.Key{
+		kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate, kmsg.Metadata, kmsg.FindCoordinator,
+		kmsg.InitProducerID, kmsg.DescribeCluster,
+	}, key)
+}
+
+func (c *Conn) noteFetched(e *Exchange) {
+	c.seen.Fetching, c.seen.LastFetchAt = false, e.EndedAt
+	for _, f := range e.Fetched {
+		read := c.reads[partition{f.Topic, f.Partition}]
+		if read == nil {
+			continue
+		}
+		if read.LastAt, read.OutOfRange = e.EndedAt, f.outOfRange(); f.Next > f.From {
+			if read.SentUpTo, read.LastSentAt = f.Next, e.EndedAt; read.FirstSentAt.IsZero() {
+				read.FirstSentAt = e.EndedAt
+			}
+		}
+	}
+}
+
+func (c *Conn) noteRefusal(r Refusal) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r.Count = 1
+	c.seen.Refusals = slices.DeleteFunc(c.seen.Refusals, func(old Refusal) bool {
+		same := old.API == r.API && old.Error == r.Error && old.Group == r.Group && old.Topic == r.Topic
+		if same {
+			r.Count += old.Count
+		}
+		return same
+	})
+	c.seen.Refusals = pushBounded(c.seen.Refusals, r, maxRefusalsPerConn)
+}
+
+func (c *Conn) copy(withReadsOf func(topic string) bool) Connection {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	out := c.seen
+	out.Groups, out.Refusals = slices.Clone(out.Groups), slices.Clone(out.Refusals)
+	out.ReadTopics, out.WrittenTopics = slices.Clone(out.ReadTopics), slices.Clone(out.WrittenTopics)
+	for p, read := range c.reads {
+		if withReadsOf(p.topic) {
+			out.Reads = append(out.Reads, *read)
+		}
+	}
+	return out
+}
+
+func (c *Conn) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.recorder.trackedReads.Add(-int64(len(c.reads)))
+	s := &c.seen
+	c.reads, s.Groups, s.ReadTopics, s.WrittenTopics, s.Refusals, s.ReadsLost = nil, nil, nil, nil, nil, false
+}
+
+// topicName allows for the versions that name a topic by its id.
+func topicName(image *metadata.Image, name string, id metadata.UUID) string {
+	if name != "" || id == (metadata.UUID{}) {
+		return name
+	}
+	if t := image.TopicByID(id); t != nil {
+		return t.Name
+	}
+	return id.String()
+}
