@@ -55,6 +55,8 @@ type Options struct {
 	Dir string
 	// Logger takes the brokers' log. Start discards it by default, and New gives it to the test.
 	Logger *slog.Logger
+	// Trace records every request for Cluster.Trace, and not only those that are refused.
+	Trace bool
 
 	// Users turns on SASL (PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512) with these names and passwords.
 	Users map[string]string
@@ -138,6 +140,9 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	}); err != nil {
 		return err
 	}
+	if o.Trace {
+		c.nodes.Activity().Follow()
+	}
 	c.inspector = inspect.New(c.nodes, &c.feed, logger)
 	c.client = client.New(c.nodes.Gateway(), c.inspector)
 	c.seed.Nodes, c.seed.Client = c.nodes, c.client
@@ -184,6 +189,7 @@ func (c *Cluster) routes() []httpapi.Route {
 	verbs := httpapi.API{
 		Topics: c.client, Records: c.client, Reports: c.inspector,
 		Nodes: c.nodes, Time: c.nodes.Time(), Faults: c.nodes.Faults(), Reset: &c.seed,
+		GroupReports: c.inspector, Groups: c.client.Groups(c.inspector), Clients: c.inspector,
 	}
 	return slices.Concat(verbs.Routes(), page.Routes(c.inspector, c.nodes, c.http.URL), metrics.Routes(c.inspector))
 }

@@ -8,6 +8,41 @@ import (
 	"github.com/minikafka/minikafka/log"
 )
 
+// ClientList is who is connected, or lately was, in the order of their ids.
+type ClientList struct {
+	Clients []Client `json:"clients"`
+	// SilentNodes are brokers that are stopped or did not answer. Their connections are missing.
+	SilentNodes []int32 `json:"silentNodes,omitempty"`
+}
+
+// Client is the connections that share a client id and a host. Programs that keep their library's default id, and run
+// on one host, are one Client.
+type Client struct {
+	ClientID    string       `json:"clientId"` // Empty if it sent none, or no Kafka request at all.
+	Host        string       `json:"host"`
+	Software    string       `json:"software"` // Empty if the client does not say, as older ones do not.
+	Version     string       `json:"version"`
+	Principal   string       `json:"principal"`   // Empty if it has not logged in.
+	Connections int          `json:"connections"` // How many are open.
+	LastSeenAt  time.Time    `json:"lastSeenAt"`
+	Groups      []string     `json:"groups"`
+	Reads       []string     `json:"reads"` // Topics, as are Writes.
+	Writes      []string     `json:"writes"`
+	LastError   *ClientError `json:"lastError,omitempty"`
+	// Problems are what keeps it from getting through to the brokers.
+	Problems []Reason `json:"problems"`
+}
+
+// ClientError is an error that a Client got.
+type ClientError struct {
+	At      time.Time `json:"at"`
+	API     string    `json:"api"`
+	Error   string    `json:"error"`
+	Topic   string    `json:"topic,omitempty"`
+	Group   string    `json:"group,omitempty"`
+	Message string    `json:"message,omitempty"`
+}
+
 // ConfigReport is the settings in force, for the brokers or for one topic. Brokers may have different defaults, so
 // even a topic's are listed by node.
 type ConfigReport struct {
@@ -215,6 +250,146 @@ type Fault struct {
 	Hits int `json:"hits"`
 }
 
+// GroupList is every group whose coordinator answers, in the order of their ids.
+type GroupList struct {
+	Groups []Group `json:"groups"`
+	// SilentNodes are brokers that are stopped or did not answer. The groups that they coordinate are missing.
+	SilentNodes []int32 `json:"silentNodes,omitempty"`
+}
+
+// Group is a consumer group of either protocol, as its current coordinator has it.
+type Group struct {
+	ID           string `json:"id"`
+	State        string `json:"state"` // As Kafka names it, such as Stable, Empty or PreparingRebalance.
+	Type         string `json:"type"`  // classic or consumer.
+	ProtocolType string `json:"protocolType"`
+	Assignor     string `json:"assignor"`
+	Epoch        int32  `json:"epoch"`       // The generation of a classic group.
+	Coordinator  int32  `json:"coordinator"` // A node's id.
+
+	// Lag is the sum over Partitions. It is nil if any of theirs is, and LagReason then says why.
+	Lag       *int64 `json:"lag"`
+	LagReason string `json:"lagReason,omitempty"`
+	// CaughtUp says that it has committed every record that it could read, in every topic that it subscribes to.
+	CaughtUp bool `json:"caughtUp"`
+
+	Members    []GroupMember    `json:"members"`
+	Partitions []GroupPartition `json:"partitions"`
+	// These are the latest under this coordinator, oldest first.
+	Rebalances []Rebalance `json:"rebalances"`
+	Departures []Departure `json:"departures"`
+}
+
+// GroupMember is one consumer in a Group. Its times are no earlier than when the coordinator took the group over.
+type GroupMember struct {
+	ID               string           `json:"id"`
+	InstanceID       string           `json:"instanceId,omitempty"`
+	ClientID         string           `json:"clientId"`
+	Host             string           `json:"host"`
+	Topics           []string         `json:"topics"` // What it subscribes to, with the topics that Pattern matches.
+	Pattern          string           `json:"pattern,omitempty"`
+	Assigned         []TopicPartition `json:"assigned"`
+	JoinedAt         time.Time        `json:"joinedAt"`
+	AssignedAt       time.Time        `json:"assignedAt"`
+	SinceHeartbeatMs int64            `json:"sinceHeartbeatMs"`
+	// AwaitedTo is what a rebalance waits for this member to do, such as "rejoin". It gives up at AwaitedUntil.
+	AwaitedTo    string    `json:"awaitedTo,omitempty"`
+	AwaitedUntil time.Time `json:"awaitedUntil,omitzero"`
+}
+
+// TopicPartition names a partition.
+type TopicPartition struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+}
+
+// GroupPartition is where a Group stands in one partition.
+type GroupPartition struct {
+	Topic       string    `json:"topic"`
+	Partition   int32     `json:"partition"`
+	Committed   *int64    `json:"committed"` // Nil if nothing was.
+	CommittedAt time.Time `json:"committedAt,omitzero"`
+	// These two are nil while the partition is unavailable.
+	StartOffset   *int64 `json:"startOffset"`
+	HighWatermark *int64 `json:"highWatermark"`
+	// Lag counts the records from Committed on. Transaction markers and the gaps that compaction leaves are no records,
+	// though in a long backlog the later ones are counted. It is nil if it is unknown, and LagReason then says why.
+	Lag       *int64 `json:"lag"`
+	LagReason string `json:"lagReason,omitempty"`
+	// Member and ClientID name its reader. They are empty if it has none.
+	Member   string `json:"member,omitempty"`
+	ClientID string `json:"clientId,omitempty"`
+}
+
+// Rebalance is the start of one rebalance of a Group.
+type Rebalance struct {
+	At    time.Time `json:"at"`
+	Epoch int32     `json:"epoch"` // The one that it leads to.
+	Cause string    `json:"cause"`
+}
+
+// Departure is a member that has gone from a Group.
+type Departure struct {
+	Member   string    `json:"member"`
+	ClientID string    `json:"clientId"`
+	JoinedAt time.Time `json:"joinedAt"`
+	At       time.Time `json:"at"`
+	Why      string    `json:"why"` // Such as "left" or "sent no heartbeat for 45s".
+}
+
+// GroupReset says where to move the offsets of a Group.
+type GroupReset struct {
+	// To is earliest, latest, an offset, a time such as 2026-01-31T12:00:00Z, or a time ago such as -1h.
+	To string `json:"to"`
+	// Topics default to those in which the group has offsets.
+	Topics []string `json:"topics,omitempty"`
+}
+
+// GroupExplanation says why a group gets no records.
+type GroupExplanation struct {
+	Group string `json:"group"`
+	// Reasons is empty while nothing is wrong and the group still has records to read or to commit.
+	Reasons []Reason `json:"reasons"`
+	// SilentNodes are brokers that are stopped or did not answer. What they saw of the clients is missing.
+	SilentNodes []int32 `json:"silentNodes,omitempty"`
+}
+
+// Reason is one finding about a group or a client. Its text names the client, the evidence and the remedy.
+type Reason struct {
+	Code ReasonCode `json:"code"`
+	Text string     `json:"text"`
+}
+
+// ReasonCode is the kind of a Reason. docs/consumer-gets-nothing.md describes each.
+type ReasonCode string
+
+// The reasons that are given for a group.
+const (
+	ReasonNoSuchGroup          ReasonCode = "no-such-group"
+	ReasonNoMembers            ReasonCode = "no-members"
+	ReasonJoinRefused          ReasonCode = "join-refused"
+	ReasonUnknownTopic         ReasonCode = "unknown-topic"
+	ReasonStartedAtLatest      ReasonCode = "started-at-latest"
+	ReasonOpenTransaction      ReasonCode = "open-transaction"
+	ReasonWaitingForMember     ReasonCode = "waiting-for-member"
+	ReasonIdleMember           ReasonCode = "idle-member"
+	ReasonNotFetching          ReasonCode = "not-fetching"
+	ReasonNotCommitting        ReasonCode = "not-committing"
+	ReasonOutOfRange           ReasonCode = "out-of-range"
+	ReasonPartitionUnavailable ReasonCode = "partition-unavailable"
+	ReasonDenied               ReasonCode = "denied"
+	ReasonFrequentRebalances   ReasonCode = "frequent-rebalances"
+	ReasonCaughtUp             ReasonCode = "caught-up"
+)
+
+// The reasons that are given for a client. The first is also given for a group that the client has asked for.
+const (
+	ReasonUnreachableAddress ReasonCode = "unreachable-address"
+	ReasonWrongProtocol      ReasonCode = "wrong-protocol"
+	ReasonTLSFailed          ReasonCode = "tls-failed"
+	ReasonLoginFailed        ReasonCode = "login-failed"
+)
+
 // Record is one message. A nil Key or Value is null; a null value is a tombstone.
 type Record struct {
 	Key     Bytes    `json:"key"`
@@ -379,4 +554,52 @@ type TopicChange struct {
 	Partitions int32             `json:"partitions,omitempty"` // The new number, which can only grow.
 	Set        map[string]string `json:"set,omitempty"`
 	Unset      []string          `json:"unset,omitempty"` // Overrides to remove.
+}
+
+// TraceFilter picks requests. A field that is empty picks all.
+type TraceFilter struct {
+	Errors   bool // Only refusals and injected faults.
+	ClientID string
+	Topic    string
+	Group    string // A Fetch names no group.
+	API      string // As Kafka names it, such as Produce.
+}
+
+// Trace is the requests that the brokers have kept, oldest first.
+type Trace struct {
+	Requests []Request `json:"requests"`
+	// SilentNodes are brokers that are stopped or did not answer. Their requests are missing.
+	SilentNodes []int32 `json:"silentNodes,omitempty"`
+}
+
+// Request is one request of a client, with its outcome. It never holds the contents of records.
+type Request struct {
+	At        time.Time `json:"at"` // Of the reply.
+	Node      int32     `json:"node"`
+	ClientID  string    `json:"clientId"`
+	Host      string    `json:"host"`
+	Principal string    `json:"principal,omitempty"`
+	API       string    `json:"api"` // Connection stands for one that was closed for sending no valid request.
+	Version   int16     `json:"version"`
+	Groups    []string  `json:"groups,omitempty"`
+	// Partitions lists up to 32, beginning with those that failed. MorePartitions says that some are left out.
+	Partitions     []RequestPartition `json:"partitions,omitempty"`
+	MorePartitions bool               `json:"morePartitions,omitempty"`
+
+	Error   string  `json:"error"` // The name of the first, or empty.
+	Message string  `json:"message,omitempty"`
+	Fault   string  `json:"fault,omitempty"` // What an injected fault did to the request.
+	TookMs  float64 `json:"tookMs"`
+	// AfterGap tells a follower that it fell behind, and has missed requests before this one.
+	AfterGap bool `json:"afterGap,omitempty"`
+}
+
+// RequestPartition is a partition, or a whole topic, that a Request was about.
+type RequestPartition struct {
+	Topic     string `json:"topic"`
+	Partition *int32 `json:"partition,omitempty"`
+	// Offset is the one that was asked for, found or committed, or else the first that was written.
+	Offset     *int64 `json:"offset,omitempty"`
+	LastOffset *int64 `json:"lastOffset,omitempty"` // Set if records were written or sent.
+	Error      string `json:"error,omitempty"`
 }

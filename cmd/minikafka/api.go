@@ -88,10 +88,24 @@ type refusalError struct {
 
 func (r *refusalError) Error() string { return printable(r.message) }
 
-// do returns the body of a successful answer.
+// do returns the whole body of a successful answer.
 func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
+	body, err := f.open(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	text, err := io.ReadAll(body)
+	if err != nil {
+		return nil, fmt.Errorf("asking the broker: %w", network.ExplainEOF(err, "its answer was complete"))
+	}
+	return text, nil
+}
+
+// open returns the body of a successful answer, for the caller to close.
+func (f *apiFlags) open(ctx context.Context, call apiCall) (io.ReadCloser, error) {
 	if strings.Contains(call.path+"/", "//") {
-		return nil, errors.New("the name of a topic or a node cannot be empty")
+		return nil, errors.New("the name of a topic, a group or a node cannot be empty")
 	}
 	address := strings.TrimSuffix(strings.TrimPrefix(cmp.Or(strings.TrimSpace(f.HTTP), defaultHTTP), "http://"), "/")
 	req, err := call.request(ctx, address)
@@ -104,11 +118,6 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 		return nil, fmt.Errorf("no minikafka answers at %s; start one, or give the http= address of its ready line "+
 			"with --http or MINIKAFKA_HTTP: %w", address, network.ExplainEOF(err, "it answered"))
 	}
-	defer resp.Body.Close()
-	text, err := io.ReadAll(resp.Body)
-	if err != nil {
-		return nil, fmt.Errorf("asking %s: %w", address, network.ExplainEOF(err, "its answer was complete"))
-	}
 	bootstrap := resp.Header.Get("Minikafka-Bootstrap")
 	if bootstrap != "" && !f.named && f.mayBeTheWrongBroker(bootstrap, resp.StatusCode) {
 		f.named = true
@@ -116,12 +125,13 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 		fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("broker %s, http://%s, data in %s", bootstrap, address, folder)))
 	}
 	if bootstrap != "" && resp.StatusCode == http.StatusOK {
-		return text, nil
+		return resp.Body, nil
 	}
+	defer resp.Body.Close()
 	var failure struct {
 		Error string `json:"error"`
 	}
-	if json.Unmarshal(text, &failure) != nil || failure.Error == "" {
+	if json.NewDecoder(resp.Body).Decode(&failure) != nil || failure.Error == "" {
 		return nil, fmt.Errorf("%s answered %s, and not as this version of minikafka would", address, printable(resp.Status))
 	}
 	return nil, &refusalError{resp.StatusCode, failure.Error}

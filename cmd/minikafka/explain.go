@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -15,7 +16,8 @@ import (
 )
 
 type explainCommand struct {
-	Topic     string   `arg:"" help:"The topic."`
+	Topic     string   `arg:"" optional:"" help:"The topic."`
+	Group     string   `placeholder:"GROUP" help:"Say why this consumer group gets no records."`
 	Partition []int32  `placeholder:"N" help:"Only this partition. Repeatable."`
 	With      []string `sep:"none" placeholder:"KEY=VALUE" help:"Show what a setting would do; change nothing."`
 	apiFlags
@@ -23,6 +25,14 @@ type explainCommand struct {
 
 // Run prints each replica's segments, and then each reason in words.
 func (c *explainCommand) Run(ctx context.Context) error {
+	switch {
+	case c.Group != "" && (c.Topic != "" || len(c.Partition)+len(c.With) > 0):
+		return errors.New("explain takes either a topic or --group, and --partition and --with are for a topic")
+	case c.Group != "":
+		return show(ctx, &c.apiFlags, get(groupPath(c.Group, "explain")), printGroupExplanation)
+	case c.Topic == "":
+		return errors.New("explain needs a topic, or --group GROUP")
+	}
 	query := url.Values{"with": c.With}
 	for _, index := range c.Partition {
 		query.Add("partition", fmt.Sprint(index))

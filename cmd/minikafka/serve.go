@@ -18,6 +18,7 @@ type clusterFlags struct {
 	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a key, above the file and KAFKA_*. Repeatable."`
 	Brokers  int      `default:"1" placeholder:"N" help:"Run this many nodes in one process."`
 	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Declare a topic. Repeatable."`
+	Trace    bool     `help:"Record every request for minikafka trace, and not only the refused ones."`
 
 	Fixtures string `placeholder:"DIR" help:"Load each TOPIC.jsonl of this folder, at the start and on every reset."`
 	partitionerFlag
@@ -46,7 +47,7 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 	}
 	o, err := f.apply(lab.Options{
 		Brokers: f.Brokers, Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
-		Progress: terminal(),
+		Progress: terminal(), Trace: f.Trace,
 	})
 	if err != nil {
 		return lab.Options{}, nil, err

@@ -16,7 +16,7 @@ const module = "github.com/minikafka/minikafka/"
 
 // From the lowest up. Each may import only itself and what comes before it.
 var layers = []string{
-	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/scram",
+	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/scram", "internal/activity",
 	"log", "replication", "broker", "lab", "cmd",
 }
 

@@ -31,9 +31,10 @@ type Conn struct {
 	clientID string // As it was sent.
 	listed   bool   // It is among the recorder's clients.
 
-	mu    sync.Mutex
-	seen  Connection // Without its Reads.
-	reads map[partition]*Read
+	mu          sync.Mutex
+	seen        Connection // Without its Reads.
+	reads       map[partition]*Read
+	fullFetches int
 }
 
 type partition struct {
@@ -79,6 +80,17 @@ func (c *Conn) beginFetch(req *kmsg.FetchRequest, image *metadata.Image, now tim
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.seen.Fetching, c.seen.LastFetchAt, c.seen.WorkedAt = true, now, now
+	if req.SessionEpoch <= 0 || c.fullFetches == 0 {
+		c.fullFetches++
+	}
+	for i := range req.ForgottenTopics {
+		dropped := &req.ForgottenTopics[i]
+		for _, index := range dropped.Partitions {
+			if read := c.reads[partition{topicName(image, dropped.Topic, dropped.TopicID), index}]; read != nil {
+				read.LastAt, read.inFullFetch = now, 0
+			}
+		}
+	}
 	for i := range req.Topics {
 		asked := &req.Topics[i]
 		topic := image.Topics[topicName(image, asked.Topic, asked.TopicID)]
@@ -89,6 +101,7 @@ func (c *Conn) beginFetch(req *kmsg.FetchRequest, image *metadata.Image, now tim
 			}
 			if read := c.track(partition{topic.Name, p.Partition}, p.FetchOffset, now); read != nil {
 				read.Offset, read.LastAt, read.ReadCommitted = p.FetchOffset, now, req.IsolationLevel == 1
+				read.inFullFetch = c.fullFetches
 			}
 		}
 	}
@@ -159,7 +172,10 @@ func (c *Conn) noteFetched(e *Exchange) {
 		if read == nil {
 			continue
 		}
-		if read.LastAt, read.OutOfRange = e.EndedAt, f.outOfRange(); f.Next > f.From {
+		if read.LastAt, read.OutOfRange = e.EndedAt, f.outOfRange(); f.ErrorCode == 0 {
+			read.AnsweredAt = e.EndedAt
+		}
+		if f.Next > f.From {
 			if read.SentUpTo, read.LastSentAt = f.Next, e.EndedAt; read.FirstSentAt.IsZero() {
 				read.FirstSentAt = e.EndedAt
 			}
@@ -188,8 +204,11 @@ func (c *Conn) copy(withReadsOf func(topic string) bool) Connection {
 	out.Groups, out.Refusals = slices.Clone(out.Groups), slices.Clone(out.Refusals)
 	out.ReadTopics, out.WrittenTopics = slices.Clone(out.ReadTopics), slices.Clone(out.WrittenTopics)
 	for p, read := range c.reads {
-		if withReadsOf(p.topic) {
-			out.Reads = append(out.Reads, *read)
+		if !withReadsOf(p.topic) {
+			continue
+		}
+		if out.Reads = append(out.Reads, *read); read.inFullFetch == c.fullFetches {
+			out.Reads[len(out.Reads)-1].LastAt = out.LastFetchAt
 		}
 	}
 	return out

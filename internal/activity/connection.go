@@ -49,10 +49,14 @@ type Read struct {
 
 	FirstOffset, Offset int64 // Where it first asked to read, and where last.
 	FirstAt, LastAt     time.Time
+	AnsweredAt          time.Time // When it was last answered without an error.
 	// SentUpTo is the offset after the last batch that it was sent. The times are zero if there was none.
 	SentUpTo                int64
 	FirstSentAt, LastSentAt time.Time
 	OutOfRange              bool // So was its last Fetch.
+
+	// A fetch session goes on reading a partition without naming it, until the client drops it or starts afresh.
+	inFullFetch int // The connection's count of full requests when it last named the partition, or 0 once it is dropped.
 }
 
 // Unreachable decides whether the connections of one client show that it cannot reach the address that it is told to

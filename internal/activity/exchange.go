@@ -76,7 +76,7 @@ func (r *Recorder) Trace(from Origin, e *Exchange) *Entry {
 	}
 	entry := &Entry{
 		Who: Who{ClipName(e.ClientID), from.Host}, Principal: e.Principal, Node: from.Node,
-		API: e.Key.Name(), Version: e.Version, Groups: groupsOf(e.Request), Fault: e.Fault, At: e.EndedAt, Took: e.Took,
+		API: APIName(e.Key), Version: e.Version, Groups: groupsOf(e.Request), Fault: e.Fault, At: e.EndedAt, Took: e.Took,
 	}
 	entry.fill(e)
 	for _, name := range entry.errorNames() {
@@ -188,6 +188,14 @@ func (c *Conn) NoteAutoCreated(topic *metadata.Topic) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.autoCreated = pushBounded(r.autoCreated, AutoCreated{who, topic.ID, time.Now()}, maxAutoCreated)
+}
+
+// APIName is Kafka's name for an API.
+func APIName(key kmsg.Key) string {
+	if key == kmsg.AlterPartitionAssignments { // kmsg has its own.
+		return "AlterPartitionReassignments"
+	}
+	return key.Name()
 }
 
 // ErrorName is Kafka's name for an error code, and empty for 0.

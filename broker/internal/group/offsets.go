@@ -30,9 +30,9 @@ type committedOffset struct {
 	// sequence is the record's place in the journal. Of two offsets the later record wins, whichever is committed
 	// last, because that is the one that compaction keeps.
 	sequence int64
-	// firstAt is when a member committed this offset as the partition's first. It is 0 once the offset has moved, and
-	// is not stored.
-	firstAt int64
+	// These two are for people, and are not stored.
+	movedAt int64 // When the offset last changed, or 0 if that was before this coordinator's time.
+	isFirst bool  // A member committed it as the partition's first, and it has not changed since.
 }
 
 type offsets map[TopicPartition]committedOffset

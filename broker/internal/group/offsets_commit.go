@@ -86,10 +86,9 @@ func (m *machine) commit(c Commit) (err error) {
 			offset: o.Offset, leaderEpoch: o.LeaderEpoch, metadata: o.Metadata, topicID: o.TopicID,
 			committedAt: now, expiresAt: expiresAt,
 		}
-		if old, had := g.offsets[o.TopicPartition]; !had && c.Generation >= 0 {
-			values[i].firstAt = now
-		} else if old.offset == o.Offset {
-			values[i].firstAt = old.firstAt
+		old, had := g.offsets[o.TopicPartition]
+		if values[i].movedAt, values[i].isFirst = now, !had && c.Generation >= 0; had && old.offset == o.Offset {
+			values[i].movedAt, values[i].isFirst = old.movedAt, old.isFirst
 		}
 		batch.Records[i] = shard.Record{Key: g.offsetKey(o.TopicPartition), Value: values[i].encode()}
 	}

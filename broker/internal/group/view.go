@@ -47,8 +47,8 @@ type OffsetView struct {
 	TopicPartition
 	Offset      int64
 	CommittedAt time.Time
-	// FirstAt is set while the offset is still the first that a member ever committed, and says when that was.
-	FirstAt time.Time
+	MovedAt     time.Time // When the offset last changed, if that was under this coordinator.
+	IsFirst     bool      // A member committed it as the partition's first, and it has not changed since.
 }
 
 // Views copies the groups that this node coordinates, in the order of their ids. Shards that are loading are left out.
@@ -83,9 +83,9 @@ func (g *group) view() View {
 	}
 	for _, tp := range g.offsets.sortedKeys() {
 		o := g.offsets[tp]
-		offset := OffsetView{TopicPartition: tp, Offset: o.offset, CommittedAt: o.commitTime()}
-		if o.firstAt != 0 {
-			offset.FirstAt = time.UnixMilli(o.firstAt)
+		offset := OffsetView{TopicPartition: tp, Offset: o.offset, CommittedAt: o.commitTime(), IsFirst: o.isFirst}
+		if o.movedAt != 0 {
+			offset.MovedAt = time.UnixMilli(o.movedAt)
 		}
 		v.Offsets = append(v.Offsets, offset)
 	}

@@ -95,6 +95,11 @@ var fieldNotes = map[string]string{
 	"ResetOptions.keepTopics":    "Only empty the topics, without rewinding offsets.",
 	"advertiseBody.address":      "HOST:PORT.",
 	"advertiseBody.listener":     "The first for clients by default.",
+	"Group.lag":                  "Null if it is unknown; lagReason then says why.",
+	"GroupPartition.lag":         "The records from the commit on. Null if it is unknown; lagReason then says why.",
+	"GroupReset.to":              "earliest, latest, an offset, an RFC 3339 time, or a time ago such as -1h.",
+	"evictBody.member":           "Its id, instance id or client id; all members by default.",
+	"Request.error":              "The name of the first error, or empty.",
 }
 
 func (all schemas) addFields(object *openapi3.Schema, t reflect.Type) {
@@ -107,6 +112,9 @@ func (all schemas) addFields(object *openapi3.Schema, t reflect.Type) {
 			continue
 		}
 		object.Properties[name] = all.of(f.Type)
+		if f.Type == reflect.TypeFor[*int64]() && options == "" {
+			object.Properties[name].Value.Nullable = true
+		}
 		if note, ok := fieldNotes[nameOf(t)+"."+name]; ok {
 			object.Properties[name].Value.Description = note
 		}
@@ -121,5 +129,7 @@ func pathParameters() map[string]*openapi3.Schema {
 	for _, name := range []string{"heal", "isolate", "kill", "lag", "pause", "resume", "start", "stop"} {
 		verb.Enum = append(verb.Enum, name)
 	}
-	return map[string]*openapi3.Schema{"topic": openapi3.NewStringSchema(), "id": openapi3.NewInt32Schema(), "verb": verb}
+	return map[string]*openapi3.Schema{
+		"topic": openapi3.NewStringSchema(), "group": openapi3.NewStringSchema(), "id": openapi3.NewInt32Schema(), "verb": verb,
+	}
 }

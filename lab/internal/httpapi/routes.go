@@ -24,6 +24,10 @@ type API struct {
 	Time    Time
 	Faults  Faults
 	Reset   Resetter
+
+	GroupReports GroupReports
+	Groups       Groups
+	Clients      Clients
 }
 
 // none is the body of an answer that has nothing to say.
@@ -43,6 +47,8 @@ func (a *API) Routes() []Route {
 		a.topicRoutes(),
 		a.recordRoutes(),
 		a.reportRoutes(),
+		a.groupRoutes(),
+		a.clientRoutes(),
 		a.timeRoutes(),
 		a.nodeRoutes(),
 		a.faultRoutes(),

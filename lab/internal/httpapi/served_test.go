@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/minikafka/minikafka/lab"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
@@ -29,14 +30,25 @@ func callRoute(t *testing.T, c *lab.Cluster, method, path, body string) (status 
 	return resp.StatusCode, answer
 }
 
+func joinGroup(t *testing.T, c *lab.Cluster) {
+	t.Helper()
+	consumer, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.ConsumerGroup("readers"), kgo.ConsumeTopics("orders"))
+	httpapi.NoError(t, err)
+	t.Cleanup(consumer.Close)
+	httpapi.NoError(t, consumer.PollFetches(t.Context()).Err())
+}
+
 func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
 	t.Parallel()
 	doc, err := openapi3.NewLoader().LoadFromData(httpapi.OpenAPI)
 	httpapi.NoError(t, err)
 	httpapi.NoError(t, doc.Validate(t.Context())) // The samples too, which are its examples.
 	c := lab.New(t, lab.Options{Brokers: 2})
-	fill := strings.NewReplacer("{topic}", "orders", "{id}", "2", "{verb}", "kill")
+	fill := strings.NewReplacer("{topic}", "orders", "{id}", "2", "{verb}", "kill", "{group}", "readers")
 	for o := range httpapi.Samples {
+		if strings.HasSuffix(o.Pattern, "/rebalance") { // From here on the group needs a member.
+			joinGroup(t, c)
+		}
 		method, path, _ := strings.Cut(o.Pattern, " ")
 		status, answer := callRoute(t, c, method, fill.Replace(path)+o.Query, o.Body)
 		if status != http.StatusOK {

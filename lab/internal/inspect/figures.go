@@ -2,8 +2,12 @@ package inspect
 
 import (
 	"context"
+	"maps"
+	"time"
 
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/activity"
+	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -14,7 +18,8 @@ type Figures struct {
 	// Topics has every topic, even one with no replica on this broker.
 	Topics    map[string][]ReplicaFigures
 	Latencies []broker.Latency
-	Groups    []Group
+	Groups    []api.Group // Those that it coordinates.
+	Errors    map[activity.ErrorKind]int64
 }
 
 // ReplicaFigures are the counters of one replica.
@@ -30,7 +35,14 @@ func (in *Inspector) Figures(ctx context.Context) (all []Figures) {
 		if b == nil {
 			continue
 		}
-		f := Figures{Node: id, Topics: map[string][]ReplicaFigures{}, Latencies: b.Latencies(), Groups: b.Groups(ctx)}
+		f := Figures{Node: id, Topics: map[string][]ReplicaFigures{}, Latencies: b.Latencies()}
+		f.Errors = in.nodes.Activity().Errors()
+		maps.DeleteFunc(f.Errors, func(kind activity.ErrorKind, _ int64) bool { return kind.Node != id })
+		if via, err := in.nodes.NewestBroker(); err == nil {
+			for _, g := range in.measure(ctx, via, coordinated{Node: id, Groups: b.Groups(ctx), Now: time.Now()}) {
+				f.Groups = append(f.Groups, g.Group)
+			}
+		}
 		view := b.View()
 		for topic := range view.Topics {
 			f.Topics[topic] = nil

@@ -36,8 +36,9 @@ type remoteQuestion interface {
 func (in *Inspector) Answer(ctx context.Context, b *broker.Broker, request []byte) ([]byte, error) {
 	name, text, _ := bytes.Cut(request, []byte("\n"))
 	for _, q := range []remoteQuestion{
-		askExplain, askDisk, askConfig, askNotices, askLeaderships, askReplica, askGroups, in.askEvents(),
+		askExplain, askDisk, askConfig, askNotices, askLeaderships, askReplica, in.askEvents(),
 		askUncommitted, askChange,
+		askGroups, askGroup, askBacklogs, giveOrder, in.askActivity(), in.askTrace(),
 	} {
 		if q.named() == string(name) {
 			return q.answerJSON(ctx, b, text)

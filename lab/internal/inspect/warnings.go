@@ -14,6 +14,7 @@ import (
 // notices is what brokers know that bears on warnings. A group's coordinator need not hold the group's partitions, so
 // commits and log starts are compared only once they are gathered.
 type notices struct {
+	Node     int32
 	Warnings []api.Warning
 	Commits  []commit
 	Starts   map[string]record.Offset // By the name of the log, where it is above zero.
@@ -29,7 +30,7 @@ var askNotices = question[string, notices]{"notices", noticesOf}
 
 // noticesOf covers one topic, or all if the name is empty.
 func noticesOf(ctx context.Context, b *broker.Broker, topic string) (notices, error) {
-	n := notices{Starts: map[string]record.Offset{}}
+	n := notices{Node: b.View().Config.NodeID, Starts: map[string]record.Offset{}}
 	for _, l := range b.Store().Logs() {
 		id := l.ID()
 		if topic != "" && id.Topic != topic {
@@ -57,6 +58,7 @@ func (in *Inspector) gatherNotices(ctx context.Context, via *broker.Broker, topi
 	all := notices{Starts: map[string]record.Offset{}}
 	answers, _ := askNotices.gather(ctx, in, via, topic) // The report's own question names the silent.
 	for _, n := range answers {
+		n.Commits = slices.DeleteFunc(n.Commits, func(c commit) bool { return via.GroupCoordinator(c.Group) != n.Node })
 		all.Warnings, all.Commits = append(all.Warnings, n.Warnings...), append(all.Commits, n.Commits...)
 		for name, start := range n.Starts {
 			all.Starts[name] = max(all.Starts[name], start)

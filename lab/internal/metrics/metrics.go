@@ -60,7 +60,8 @@ func collect(ctx context.Context, source Source, out chan<- prometheus.Metric) {
 		node := strconv.Itoa(int(f.Node))
 		collectTopics(f.Topics, node, out)
 		collectLatencies(f, node, out)
-		collectLag(inspect.Positions(status, f.Groups...), node, out)
+		collectLag(f.Groups, node, out)
+		collectErrors(f, node, out)
 	}
 }
 
@@ -122,16 +123,26 @@ func collectLatencies(f inspect.Figures, node string, out chan<- prometheus.Metr
 	}
 }
 
-func collectLag(positions []inspect.Position, node string, out chan<- prometheus.Metric) {
-	desc := describeMetric("group_lag", "Offsets between a group's commit and the high watermark.",
+func collectErrors(f inspect.Figures, node string, out chan<- prometheus.Metric) {
+	desc := describeMetric("request_errors_total", "Requests of clients that got an error.", "node", "api", "code")
+	for kind, count := range f.Errors {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(count), node, kind.API, kind.Error)
+	}
+}
+
+// collectLag has no series for a lag that is unknown.
+func collectLag(groups []api.Group, node string, out chan<- prometheus.Metric) {
+	desc := describeMetric("group_lag", "Records between a group's commit and the high watermark.",
 		"node", "group", "topic", "partition")
-	for _, at := range positions {
-		if !utf8.ValidString(at.Group) { // A label must be.
-			at.Group = strconv.Quote(at.Group)
+	for _, g := range groups {
+		if !utf8.ValidString(g.ID) { // A label must be.
+			g.ID = strconv.Quote(g.ID)
 		}
-		if at.Lag >= 0 {
-			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(at.Lag),
-				node, at.Group, at.Topic, strconv.Itoa(int(at.Partition)))
+		for _, p := range g.Partitions {
+			if p.Lag != nil {
+				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(*p.Lag),
+					node, g.ID, p.Topic, strconv.Itoa(int(p.Partition)))
+			}
 		}
 	}
 }

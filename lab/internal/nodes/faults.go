@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
@@ -70,7 +71,7 @@ func ruleOf(f api.Fault) (rule fault.Rule, err error) {
 		Delay:       time.Duration(f.Delay),
 		DropRequest: f.Drop == api.DropRequest, DropResponse: f.Drop == api.DropResponse, Count: f.Count,
 	}
-	if rule.API, err = refusal.Choose("API", f.API, broker.APIs(), apiName); err != nil {
+	if rule.API, err = refusal.Choose("API", f.API, broker.APIs(), activity.APIName); err != nil {
 		return rule, err
 	}
 	if f.Error != "" {
@@ -105,7 +106,7 @@ func clonePointer(p *int32) *int32 {
 
 func describeFault(e fault.Entry) api.Fault {
 	f := api.Fault{
-		API: apiName(e.API), Delay: api.Duration(e.Delay), Node: clonePointer(e.Node), Topic: e.Topic,
+		API: activity.APIName(e.API), Delay: api.Duration(e.Delay), Node: clonePointer(e.Node), Topic: e.Topic,
 		Partition: clonePointer(e.Partition), Group: e.Group, ClientID: e.ClientID, Count: e.Count, ID: e.ID, Hits: e.Hits,
 	}
 	switch {
@@ -119,14 +120,7 @@ func describeFault(e fault.Entry) api.Fault {
 	return f
 }
 
-// apiName is Kafka's name for an API, where kmsg has another.
-func apiName(key kmsg.Key) string {
-	if key == kmsg.AlterPartitionAssignments {
-		return "AlterPartitionReassignments"
-	}
-	return key.Name()
-}
-
+// activity.APIName is Kafka's name for an API, where kmsg has another.
 // kafkaError finds an error by Kafka's name for it, or by kerr's.
 func kafkaError(name string) (*kerr.Error, error) {
 	const maxCode = 200

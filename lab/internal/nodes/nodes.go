@@ -17,6 +17,7 @@ import (
 
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/metadata"
@@ -34,15 +35,16 @@ type Options struct {
 
 // Set is the nodes of this process. With one process per node, that is one node of the whole cluster.
 type Set struct {
-	options Options
-	logger  *slog.Logger // Writes to both the Logger and the Events of the options.
-	folder  *folder
-	ports   *network.Keeper
-	clock   clock.Wall
-	faults  fault.Set
-	nodes   []*node
-	ready   chan struct{}
-	failed  chan error
+	options  Options
+	logger   *slog.Logger // Writes to both the Logger and the Events of the options.
+	folder   *folder
+	ports    *network.Keeper
+	clock    clock.Wall
+	faults   fault.Set
+	activity activity.Recorder
+	nodes    []*node
+	ready    chan struct{}
+	failed   chan error
 
 	lastImage atomic.Pointer[metadata.Image]
 
@@ -114,7 +116,8 @@ func (s *Set) brokerOptions(n *node, settings *config.Static, answer Answerer) b
 	o := broker.Options{
 		Config: settings, Logger: s.options.Logger, FS: s.folder.fs, Clock: &s.clock, Raft: s.folder.raftStorage(),
 		Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(s.nodes) > 1, Faults: &s.faults,
-		Ready: s.ready, Events: s.options.Events.WithAttrs([]slog.Attr{slog.Int("node", int(n.id))}),
+		Activity: &s.activity,
+		Ready:    s.ready, Events: s.options.Events.WithAttrs([]slog.Attr{slog.Int("node", int(n.id))}),
 	}
 	if o.Colocated {
 		o.Logger = o.Logger.With("node", n.id)
@@ -154,6 +157,15 @@ func (s *Set) Admits() bool {
 		return false
 	}
 }
+
+// Activity is what the nodes have seen of clients.
+func (s *Set) Activity() *activity.Recorder { return &s.activity }
+
+// Clock tells ages with the time that was skipped.
+func (s *Set) Clock() clock.Clock { return &s.clock }
+
+// Closed is closed by Close.
+func (s *Set) Closed() <-chan struct{} { return s.ctx.Done() }
 
 // Failed delivers the reason why a node cannot go on.
 func (s *Set) Failed() <-chan error { return s.failed }

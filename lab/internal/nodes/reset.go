@@ -31,6 +31,7 @@ func (s *Set) Reset(ctx context.Context, spared Spared) error {
 		if err := s.nodes[0].Broker().Member().ResetExcept(ctx, slices.Collect(maps.Keys(spared))); err != nil {
 			return err
 		}
+		s.activity.Forget()
 		if len(s.clock.Skips()) > 0 {
 			if err := s.Time().setSkips(nil); err != nil {
 				return err

@@ -2,24 +2,24 @@ package page
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 
-	"github.com/minikafka/minikafka/lab/internal/inspect"
+	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
-// groupRow is a group with its positions summed up.
+// groupRow is a group with the topics of its partitions.
 type groupRow struct {
-	inspect.Group
+	api.Group
 	Topics []string
-	Lag    int64
 }
 
-func summarize(g inspect.Group, positions []inspect.Position) groupRow {
+func summarize(g api.Group) groupRow {
 	row := groupRow{Group: g}
-	for _, at := range positions {
-		row.Topics, row.Lag = append(row.Topics, at.Topic), row.Lag+max(at.Lag, 0)
+	for _, p := range g.Partitions {
+		row.Topics = append(row.Topics, p.Topic)
 	}
 	row.Topics = slices.Compact(row.Topics)
 	return row
@@ -27,42 +27,67 @@ func summarize(g inspect.Group, positions []inspect.Position) groupRow {
 
 type groupsPage struct {
 	frame
-	Groups Paged[inspect.Group]
+	Groups Paged[api.Group]
 }
 
 func (groupsPage) Heading() (template, title string) { return "groups", "Groups" }
 
 // Summary sums up one group.
-func (p groupsPage) Summary(g inspect.Group) groupRow {
-	return summarize(g, inspect.Positions(p.Status, g))
-}
+func (groupsPage) Summary(g api.Group) groupRow { return summarize(g) }
 
 func (s *site) groupsPage(r *http.Request) (Content, error) {
-	groups := Paginate(s.reports.Groups(r.Context()), rowsPerPage, r.URL.Query(), "groups")
-	return groupsPage{s.frame(r.Context()), groups}, nil
+	list, err := s.reports.Groups(r.Context())
+	if errors.Is(err, refusal.ErrConflict) { // No broker runs, which the empty page allows for.
+		list = &api.GroupList{}
+	} else if err != nil {
+		return nil, err
+	}
+	return groupsPage{s.frame(r.Context()), Paginate(list.Groups, rowsPerPage, r.URL.Query(), "groups")}, nil
 }
 
 type groupPage struct {
 	frame
 	Group     groupRow
-	Members   Paged[inspect.GroupMember]
-	Positions Paged[inspect.Position]
+	Reasons   []api.Reason
+	Members   Paged[api.GroupMember]
+	Positions Paged[api.GroupPartition]
 }
 
 func (p groupPage) Heading() (template, title string) { return "group", p.Group.ID }
 
 func (s *site) groupPage(r *http.Request) (Content, error) {
 	query := r.URL.Query()
-	id, groups := cmp.Or(r.PathValue("group"), query.Get("id")), s.reports.Groups(r.Context())
-	i := slices.IndexFunc(groups, func(g inspect.Group) bool { return g.ID == id })
-	if i < 0 {
-		return nil, refusal.NotFoundf("there is no group %q, or its coordinator does not answer", id)
+	g, err := s.reports.Group(r.Context(), cmp.Or(r.PathValue("group"), query.Get("id")))
+	if err != nil {
+		return nil, err
 	}
-	p := groupPage{frame: s.frame(r.Context())}
-	positions := inspect.Positions(p.Status, groups[i])
-	p.Group = summarize(groups[i], positions)
+	x, err := s.reports.ExplainGroup(r.Context(), g.ID)
+	if err != nil {
+		return nil, err
+	}
+	p := groupPage{frame: s.frame(r.Context()), Group: summarize(*g)}
+	p.Reasons = slices.DeleteFunc(x.Reasons, func(r api.Reason) bool { // The page shows these two in its own way.
+		return r.Code == api.ReasonCaughtUp || r.Code == api.ReasonNoMembers
+	})
 	slices.Reverse(p.Group.Rebalances)
-	p.Members = Paginate(groups[i].Members, rowsPerPage, query, "members")
-	p.Positions = Paginate(positions, rowsPerPage, query, "positions")
+	p.Members = Paginate(g.Members, rowsPerPage, query, "members")
+	p.Positions = Paginate(g.Partitions, rowsPerPage, query, "positions")
 	return p, nil
+}
+
+// position is where a group has committed in one partition.
+type position struct {
+	Group string
+	api.GroupPartition
+}
+
+func positionsIn(list *api.GroupList, topic string, index int32) (all []position) {
+	for _, g := range list.Groups {
+		for _, p := range g.Partitions {
+			if p.Topic == topic && p.Partition == index && p.Committed != nil {
+				all = append(all, position{g.ID, p})
+			}
+		}
+	}
+	return all
 }

@@ -35,7 +35,9 @@ type Reports interface {
 	Config(ctx context.Context, topic string) (*api.ConfigReport, error)
 	Explain(ctx context.Context, topic string, o api.ExplainOptions) (*api.Explanation, error)
 	Replicas(ctx context.Context, q inspect.ReplicaQuery) []inspect.Replica
-	Groups(ctx context.Context) []inspect.Group
+	Groups(ctx context.Context) (*api.GroupList, error)
+	Group(ctx context.Context, id string) (*api.Group, error)
+	ExplainGroup(ctx context.Context, id string) (*api.GroupExplanation, error)
 	Events(ctx context.Context) []feed.Event
 }
 

@@ -33,7 +33,7 @@ type partitionPage struct {
 	Axis      Axis
 	Replicas  []replicaView
 	Events    []Event
-	Groups    Paged[inspect.Position]
+	Groups    Paged[position]
 
 	// The segments and the records are those of one replica: the leader, unless another is asked for.
 	Node     int32
@@ -117,10 +117,11 @@ func (p *partitionPage) readReplicas(ctx context.Context, reports Reports, query
 			p.Axis.From = min(p.Axis.From, r.Segments[i].BaseOffset)
 		}
 	}
-	positions := slices.DeleteFunc(inspect.Positions(p.Status, reports.Groups(ctx)...), func(at inspect.Position) bool {
-		return at.Topic != p.Topic || at.Partition != p.Row.Partition || at.Offset < 0
-	})
-	p.Groups = Paginate(positions, groupsOnStrip, query, "groups")
+	groups, err := reports.Groups(ctx)
+	if err != nil {
+		return err
+	}
+	p.Groups = Paginate(positionsIn(groups, p.Topic, p.Row.Partition), groupsOnStrip, query, "groups")
 	replicas := reports.Replicas(ctx,
 		inspect.ReplicaQuery{Topic: p.Topic, Partition: p.Row.Partition, Node: p.Node, Cursor: cursor})
 	for i := range p.Replicas {
@@ -156,7 +157,7 @@ func (p *partitionPage) draw(view *replicaView, in inspect.Replica, query url.Va
 		p.Segments = Paginate(rows, segmentsPerPage, query, "segments")
 		p.Compacted, p.Window, p.Unread = in.Compacted, in.Window, in.Unread
 		for _, at := range p.Groups.Rows {
-			marks = append(marks, Mark{Name: at.Group, Offset: at.Offset, Group: true})
+			marks = append(marks, Mark{Name: at.Group, Offset: *at.Committed, Group: true})
 		}
 	}
 	view.Strip, view.Segments = p.Axis.Draw(blocks, marks), in.Segments

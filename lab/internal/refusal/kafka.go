@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -28,10 +29,5 @@ func FromKafka(code int16, message *string) error {
 	}
 }
 
-// ErrorName is Kafka's name for an error, where kerr keeps an older one.
-func ErrorName(e *kerr.Error) string {
-	if e.Code == kerr.NotLeaderForPartition.Code {
-		return "NOT_LEADER_OR_FOLLOWER"
-	}
-	return e.Message
-}
+// ErrorName is Kafka's name for an error.
+func ErrorName(e *kerr.Error) string { return activity.ErrorName(e.Code) }

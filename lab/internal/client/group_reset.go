@@ -1,0 +1,123 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+// target is the first record of a time, but none before an offset. Past the last record it is the end.
+type target struct {
+	sinceMs int64
+	offset  record.Offset
+}
+
+func (c *Client) parseTarget(text string) (target, error) {
+	text = strings.TrimSpace(text)
+	var ago api.Duration
+	switch offset, err := strconv.ParseInt(text, 10, 64); {
+	case strings.EqualFold(text, "earliest"):
+		return target{earliest, 0}, nil
+	case strings.EqualFold(text, "latest"):
+		return target{earliest, math.MaxInt64}, nil
+	case err == nil && offset >= 0:
+		return target{earliest, record.Offset(offset)}, nil
+	case strings.HasPrefix(text, "-") && ago.UnmarshalText([]byte(text[1:])) == nil:
+		return target{sinceMs: c.stampAged(time.Duration(ago))}, nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return target{sinceMs: max(at.UnixMilli(), 0)}, nil
+		}
+	}
+	return target{}, refusal.Invalidf("cannot reset to %q; give earliest, latest, an offset, a time such as "+
+		"2026-01-31T12:00:00Z, or a time ago such as -1h", text)
+}
+
+// Reset commits new offsets for a group that has no members, in all partitions or in none. An offset outside a log
+// becomes its nearer end. With topics named, the group need not exist yet.
+func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.Group, error) {
+	where, err := v.client.parseTarget(to.To)
+	if err != nil {
+		return nil, err
+	}
+	topics, err := v.topicsToReset(ctx, id, to.Topics)
+	if err != nil {
+		return nil, err
+	}
+	req := kmsg.NewPtrOffsetCommitRequest()
+	req.Version, req.Group = 8, id
+	for _, name := range topics {
+		commit, err := v.client.offsetsAt(ctx, name, where)
+		if err != nil {
+			return nil, err
+		}
+		req.Topics = append(req.Topics, commit)
+	}
+	found, err := admin[*kmsg.FindCoordinatorResponse](ctx, v.client, &kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{id}})
+	if err != nil {
+		return nil, err
+	}
+	coordinator := found.Coordinators[0]
+	if err := refusal.FromKafka(coordinator.ErrorCode, coordinator.ErrorMessage); err != nil {
+		return nil, err
+	}
+	resp, err := v.client.cluster.Send(ctx, coordinator.NodeID, req)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range resp.(*kmsg.OffsetCommitResponse).Topics {
+		for _, p := range t.Partitions {
+			if p.ErrorCode != 0 {
+				return nil, v.refused(ctx, id, p.ErrorCode)
+			}
+		}
+	}
+	return v.coordinators.Group(ctx, id)
+}
+
+func (v Groups) topicsToReset(ctx context.Context, id string, named []string) ([]string, error) {
+	topics := slices.Clone(named)
+	switch g, err := v.coordinators.Group(ctx, id); {
+	case errors.Is(err, refusal.ErrNotFound) && len(named) > 0:
+	case err != nil:
+		return nil, err
+	case len(g.Members) > 0:
+		return nil, errHasMembers(g)
+	case len(named) == 0:
+		for _, p := range g.Partitions {
+			topics = append(topics, p.Topic)
+		}
+	}
+	if slices.Sort(topics); len(topics) == 0 {
+		return nil, refusal.Invalidf("group %q has no offsets; name a topic with --topic", id)
+	}
+	return slices.Compact(topics), nil
+}
+
+func (c *Client) offsetsAt(ctx context.Context, topic string, where target) (kmsg.OffsetCommitRequestTopic, error) {
+	commit := kmsg.OffsetCommitRequestTopic{Topic: topic}
+	t, _, err := c.topic(topic)
+	if err != nil {
+		return commit, err
+	}
+	for _, p := range c.spans(ctx, t, &api.Selection{}, where.sinceMs) {
+		if p.err != nil {
+			return commit, p.err
+		}
+		commit.Partitions = append(commit.Partitions, kmsg.OffsetCommitRequestTopicPartition{
+			Partition: p.index, Offset: int64(min(max(where.offset, p.start), p.end)), LeaderEpoch: -1,
+		})
+	}
+	return commit, nil
+}

@@ -1,0 +1,108 @@
+package inspect
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/activity"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/reasons"
+)
+
+// ExplainGroup gathers the facts about a group, which need not exist, and has package reasons judge them.
+func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExplanation, error) {
+	via, err := in.nodes.NewestBroker()
+	if err != nil {
+		return nil, err
+	}
+	x := &api.GroupExplanation{Group: id}
+	g, err := in.findGroup(ctx, via, id)
+	if err != nil {
+		x.Reasons = []api.Reason{{Code: api.ReasonPartitionUnavailable, Text: "The " + err.Error() + "."}}
+		return x, nil
+	}
+	image := via.View().Image
+	facts := reasons.Facts{ID: id, Topics: slices.Sorted(maps.Keys(image.Topics)), Unwritten: map[string]activity.Who{}}
+	var topics []string
+	if g == nil {
+		facts.OtherGroups = in.groupIDs(ctx, via)
+	} else {
+		facts.Group, facts.Partitions = &g.Group, g.details
+		for _, p := range g.Partitions {
+			topics = append(topics, p.Topic)
+		}
+		in.findOpenTransactions(ctx, via, g)
+	}
+	seen, silent := in.activity(ctx, slices.Compact(topics))
+	for _, made := range seen.AutoCreated {
+		if t := image.TopicByID(made.TopicID); t != nil && g != nil && g.neverWritten(t.Name) {
+			facts.Unwritten[t.Name] = made.Who
+		}
+	}
+	facts.Connections, facts.Now = seen.Connections, time.Now()
+	facts.SomeUnseen = slices.ContainsFunc(silent, image.IsLive)
+	x.Reasons, x.SilentNodes = reasons.Group(&facts), silent
+	return x, nil
+}
+
+func (m *measured) neverWritten(topic string) (empty bool) {
+	for i, p := range m.Partitions {
+		if p.Topic == topic {
+			if empty = p.HighWatermark != nil && m.details[i].End == 0; !empty {
+				return false
+			}
+		}
+	}
+	return empty
+}
+
+// findOpenTransactions names the transaction that holds each partition's last stable offset back.
+func (in *Inspector) findOpenTransactions(ctx context.Context, via *broker.Broker, g *measured) {
+	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
+	defer cancel()
+	var open map[int64]reasons.Transaction
+	for i, p := range g.Partitions {
+		detail := &g.details[i]
+		state := via.View().Topics[p.Topic].Partition(p.Partition)
+		if state == nil || p.HighWatermark == nil || detail.LastStable >= *p.HighWatermark {
+			continue
+		}
+		producer, found := oldestOpenProducer(ctx, via, p.Topic,
+			&api.ReplicaExplanation{Node: state.Leader, Partition: p.Partition, LastStableOffset: detail.LastStable})
+		if !found {
+			continue
+		}
+		if open == nil {
+			open = in.openTransactions(ctx, via)
+		}
+		t := open[producer]
+		t.ProducerID = producer
+		detail.Transaction = &t
+	}
+}
+
+// openTransactions are by producer id.
+func (in *Inspector) openTransactions(ctx context.Context, via *broker.Broker) map[int64]reasons.Transaction {
+	open, req := map[int64]reasons.Transaction{}, kmsg.NewPtrDescribeTransactionsRequest()
+	req.TransactionalIDs = slices.Collect(maps.Values(transactionalIDs(ctx, via)))
+	for _, b := range via.View().LiveBrokers() { // Each answers for those that it coordinates.
+		resp, err := via.Send(ctx, b.ID, req)
+		if err != nil {
+			continue
+		}
+		for _, t := range resp.(*kmsg.DescribeTransactionsResponse).TransactionStates {
+			if t.ErrorCode == 0 && t.StartTimestamp > 0 {
+				open[t.ProducerID] = reasons.Transaction{
+					ID: t.TransactionalID, Age: in.nodes.Clock().Since(time.UnixMilli(t.StartTimestamp)),
+					Timeout: time.Duration(t.TimeoutMillis) * time.Millisecond,
+				}
+			}
+		}
+	}
+	return open
+}
