@@ -199,5 +199,35 @@ func TestDroppingCommittedRecordsIsAWarning(t *testing.T) {
 		if !strings.Contains(warnings.String(), "offsets 0 to 1 were committed and are lost") {
 			t.Errorf("the warnings are %q", &warnings)
 		}
+
+		p.state.ISR = []int32{1}
+		p.elect(1)
+		p.write("x")
+		p.replicas[1].log.SetHighWatermark(0) // As after a crash.
+		p.state.ISR, p.state.UnsureEpoch = []int32{2}, p.state.LeaderEpoch+1
+		p.elect(2)
+		p.fetch()
+		if !strings.Contains(warnings.String(), "offsets 0 to 0 may have been committed") {
+			t.Errorf("after an unclean election, the warnings are %q", &warnings)
+		}
+	})
+}
+
+// Broker 2 knows of no high watermark, as after a crash, so only the leader can tell that something is wrong.
+func TestALeaderThatWasElectedAfterACrashYieldsToALongerLog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPair(t)
+		leader := p.replicas[1]
+		leader.member.proposals = newProposer(leader.member)
+		p.elect(1)
+		p.write("a", "b")
+		p.fetch()
+		must(0, leader.log.Truncate(1))
+		p.state.Restarted = []int32{1}
+		p.elect(1)
+		_, err := leader.Read(Fetch{Offset: 2, LeaderEpoch: AnyEpoch, LastEpoch: 1, Replica: 2})
+		if asked := leader.member.proposals.take(); !errors.Is(err, kerr.NotLeaderForPartition) || len(asked) != 1 {
+			t.Errorf("the follower got %v, and the controller %+v", err, asked)
+		}
 	})
 }

@@ -81,6 +81,9 @@ func (p *Partition) admit(f Fetch) (out Fetched, err error) {
 			return out, kerr.OffsetOutOfRange
 		}
 		if out.Diverged = out.Epoch < f.LastEpoch || out.EpochEnd < f.Offset; out.Diverged {
+			if f.Replica >= 0 && p.yieldsTo(f) {
+				return Fetched{}, kerr.NotLeaderForPartition
+			}
 			return out, nil
 		}
 	}

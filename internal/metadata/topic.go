@@ -39,14 +39,16 @@ type Partition struct {
 
 	// Eligible replicas left the ISR while the high watermark was frozen, so they hold all that is committed (KIP-966).
 	Eligible []int32 `json:"eligible,omitempty"`
-	// Restarted are the eligible replicas that have restarted since they were in sync, so their files may have been
-	// replaced. One that is elected stays here until the ISR reaches its minimum.
+	// Restarted are the eligible replicas that have started without a clean stop since they were in sync, so their
+	// files may be a copy. One that is elected stays here until the ISR reaches its minimum.
 	Restarted []int32 `json:"restarted,omitempty"`
 	// LogEnds are gathered from the replicas while the logs must be compared to find a leader.
 	LogEnds []LogEnd `json:"logEnds,omitempty"`
 	// Offline replicas are on brokers that run, but whose disks have failed them. A restart ends that.
 	Offline []int32 `json:"offline,omitempty"`
 
+	// UnsureEpoch is the last leader epoch whose leader may have lacked committed records when it was elected.
+	UnsureEpoch int32 `json:"unsureEpoch,omitempty"`
 	// Start is the offset below which a user has deleted the records. A replica that missed that learns it from here.
 	Start int64 `json:"start,omitempty"`
 

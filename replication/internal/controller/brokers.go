@@ -64,8 +64,8 @@ func (d *Decision) Register(reg Registration) (int64, error) {
 		r.withdraw(b.ID, intact)
 		r.forgetLogEnd(b.ID)
 		r.Offline = without(r.Offline, b.ID)
-		if r.Restarted = without(r.Restarted, b.ID); len(r.Replicas) > 1 {
-			r.Restarted = append(r.Restarted, b.ID) // The commit keeps it there only if it is eligible.
+		if !reg.CleanShutdown && len(r.Replicas) > 1 {
+			r.Restarted = append(without(r.Restarted, b.ID), b.ID) // The commit keeps it there only if it is eligible.
 		}
 		r.commit(cause)
 	}

@@ -20,7 +20,7 @@ type Proposal struct {
 	JoinerEpoch int64 `json:"joinerEpoch,omitempty"`
 
 	LeaderEpoch int32 `json:"leaderEpoch"` // In which LogEnd or Start was read.
-	// LogEnd is a report for an election. While there is a leader, it says that the leader lacks committed records.
+	// LogEnd is a report for an election. While there is a leader, it says that the leader may have lost records.
 	LogEnd *metadata.LogEnd `json:"logEnd,omitempty"`
 	Start  int64            `json:"start,omitempty"` // A user has deleted the records below it.
 

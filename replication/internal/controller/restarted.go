@@ -8,13 +8,14 @@ import (
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
-// A replica that was stopped may come back with less than it had, and not know it: its folder may have been put back
-// from a copy. So a replica that has restarted leads only after its log has been compared with those of the others.
+// A folder that was copied while its broker ran, and then put back, looks just as it would after a crash. So a replica
+// that has restarted without a clean stop leads only after its log has been compared with those of the others.
 
 // electRestarted chooses among eligible replicas that have all restarted, once every running replica has reported.
 func (r *revision) electRestarted() string {
 	running := slices.DeleteFunc(slices.Clone(r.Replicas), func(id int32) bool { return !r.canServe(id) })
 	if len(running) == 1 {
+		r.UnsureEpoch = r.LeaderEpoch + 1
 		r.leadAlone(running[0])
 		return "elected from the eligible leader replicas"
 	}
@@ -26,7 +27,7 @@ func (r *revision) electRestarted() string {
 	best := slices.MaxFunc(eligible, compareLogs)
 	for _, other := range ends {
 		// Within one epoch, the longer log holds all of the shorter one.
-		if other.LastEpoch == best.LastEpoch && compareLogs(other, best) > 0 {
+		if (other.LastEpoch == best.LastEpoch || best.Offset == 0) && compareLogs(other, best) > 0 {
 			best = other
 		}
 	}
@@ -50,11 +51,16 @@ func (r *revision) dropShortReplicas() {
 	}
 }
 
-// considerObjection deposes a leader that has asked a follower to drop committed records. That is safe only while the
-// leader is among the restarted replicas, since it has then committed nothing of its own.
+// considerObjection deposes a leader that has asked a follower to drop committed records, or that has itself seen a
+// longer log. That is safe only while the leader is among the restarted replicas, since it has then committed nothing.
 func (r *revision) considerObjection(follower int32, end metadata.LogEnd) {
 	leader := r.Leader
-	if !slices.Contains(r.Restarted, leader) || follower == leader || !r.canServe(follower) {
+	if !slices.Contains(r.Restarted, leader) || !r.canServe(follower) {
+		return
+	}
+	if follower == leader {
+		r.setISR([]int32{})
+		r.commit(fmt.Sprintf("broker %d has seen a longer log than its own", leader))
 		return
 	}
 	r.warnOfLoss(leader, end.HighWatermark)
