@@ -139,7 +139,7 @@ func (p *Partition) announceCut(from record.Offset, why string) error {
 			"%d was not sure to hold every committed record", why, from, offsets.End-1, p.state.UnsureEpoch))
 	case from >= offsets.HighWatermark:
 		p.member.options.Logger.Info(why)
-	case slices.Contains(p.state.Restarted, p.state.Leader):
+	case slices.Contains(p.state.Restarted, p.state.Leader) && !p.missedUncleanElection():
 		p.submitLogEnd()
 		return errAwaitingController
 	default:
@@ -158,7 +158,12 @@ func (p *Partition) truncate(shared record.LeaderEpoch, leaderEnd record.Offset)
 		to = min(to, ownEnd)
 	}
 	why := fmt.Sprintf("truncating %s from offset %d to %d: it differs from its leader after epoch %d", p, end, to, shared)
-	if err := p.announceCut(to, why); err != nil {
+	firstLost := to
+	if p.log.Config().Compact {
+		// The leader may not know an epoch because compaction has left none of its records. Then they are not lost.
+		firstLost = max(to, leaderEnd)
+	}
+	if err := p.announceCut(firstLost, why); err != nil {
 		return err
 	}
 	return p.log.Truncate(to)

@@ -108,14 +108,23 @@ func (p *Partition) reportLogEnd() {
 
 func (p *Partition) submitLogEnd() {
 	end, lastEpoch := p.tail()
-	hole := p.log.FirstHole()
+	hole, highWatermark := p.log.FirstHole(), p.log.Offsets().HighWatermark
+	if p.missedUncleanElection() {
+		highWatermark = 0
+	}
 	p.member.proposals.submit(p, controller.Proposal{
 		LeaderEpoch: p.state.LeaderEpoch,
 		LogEnd: &metadata.LogEnd{
 			Replica: p.member.id, LastEpoch: int32(lastEpoch), Offset: int64(end),
-			HighWatermark: int64(p.log.Offsets().HighWatermark), HasHoles: hole != record.NoOffset && hole < end,
+			HighWatermark: int64(highWatermark), HasHoles: hole != record.NoOffset && hole < end,
 		},
 	})
+}
+
+// missedUncleanElection reports that this replica's high watermark may cover records that were given up on purpose.
+func (p *Partition) missedUncleanElection() bool {
+	_, lastEpoch := p.tail()
+	return p.state.UncleanEpoch > 0 && int32(lastEpoch) < p.state.UncleanEpoch
 }
 
 // tail is the log end, and the epoch of the record before it.

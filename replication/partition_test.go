@@ -231,3 +231,32 @@ func TestALeaderThatWasElectedAfterACrashYieldsToALongerLog(t *testing.T) {
 		}
 	})
 }
+
+func TestAFollowerObjectsOnlyIfItsLeaderHasLostCommittedRecords(t *testing.T) {
+	for name, c := range map[string]struct {
+		leaderEnd    record.Offset
+		uncleanEpoch int32
+		want         error
+	}{
+		"the leader's log is short":         {leaderEnd: 1, want: errAwaitingController},
+		"an epoch was compacted away":       {leaderEnd: 5},
+		"an unclean election gave up those": {leaderEnd: 1, uncleanEpoch: 3},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			p := newPair(t)
+			follower := p.replicas[1]
+			p.state.ISR = []int32{1}
+			for range 2 {
+				p.elect(1)
+				p.write("a")
+			}
+			follower.member.proposals = newProposer(follower.member)
+			follower.log.SetConfig(config.Defaults().Topic(map[string]string{"cleanup.policy": "compact"}))
+			p.state.ISR, p.state.Restarted, p.state.UncleanEpoch = []int32{2}, []int32{2}, c.uncleanEpoch
+			p.elect(2)
+			if err := follower.truncate(1, c.leaderEnd); !errors.Is(err, c.want) {
+				t.Errorf("%s: got %v, want %v", name, err, c.want)
+			}
+		})
+	}
+}

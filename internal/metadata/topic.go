@@ -47,6 +47,8 @@ type Partition struct {
 	// Offline replicas are on brokers that run, but whose disks have failed them. A restart ends that.
 	Offline []int32 `json:"offline,omitempty"`
 
+	// UncleanEpoch is the leader epoch of the last unclean election. What was committed before it binds nobody.
+	UncleanEpoch int32 `json:"uncleanEpoch,omitempty"`
 	// UnsureEpoch is the last leader epoch whose leader may have lacked committed records when it was elected.
 	UnsureEpoch int32 `json:"unsureEpoch,omitempty"`
 	// Start is the offset below which a user has deleted the records. A replica that missed that learns it from here.

@@ -31,7 +31,7 @@ func (r *revision) elect(uncleanAllowed func() bool) string {
 	}
 	if id, ok := r.firstLive(r.Replicas); ok && uncleanAllowed() {
 		r.Eligible, r.Restarted = nil, nil // Their records are about to be cut off.
-		r.UnsureEpoch = r.LeaderEpoch + 1
+		r.UncleanEpoch, r.UnsureEpoch = r.LeaderEpoch+1, r.LeaderEpoch+1
 		r.leadAlone(id)
 		return "elected uncleanly, so committed records may be lost"
 	}
