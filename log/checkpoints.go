@@ -110,11 +110,21 @@ func (s *Store) Checkpoint() error {
 
 // checkpointQuietly is for marks that are safe to have out of date.
 func (s *Store) checkpointQuietly(marks ...mark) {
+	if !s.awaitLoaded() {
+		return
+	}
 	for _, f := range s.folders.all {
 		if err := s.checkpoint(f, marks...); err != nil {
 			s.logger.Warn("cannot write a checkpoint", "error", err)
 		}
 	}
+}
+
+// awaitLoaded reports whether every folder has been loaded. Background work can begin before that, and a checkpoint
+// written then would leave out the logs that are still to come.
+func (s *Store) awaitLoaded() bool {
+	s.loading.Wait()
+	return s.loaded
 }
 
 // checkpoint durably rewrites those of a folder's checkpoints that have changed. Offsets of 0 are left out.

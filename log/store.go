@@ -49,6 +49,8 @@ type Store struct {
 	stopping              context.Context //nolint:containedctx // It is the store's lifetime, not a request's.
 	cancel                context.CancelFunc
 
+	loading       sync.WaitGroup
+	loaded        bool // Set before loading is done, unless Open fails.
 	cleanShutdown bool
 	dataMissing   atomic.Bool
 	usedBytes     atomic.Int64
@@ -92,16 +94,26 @@ func Open(folders *Folders, o Options) (*Store, error) {
 	if err := s.finishMoves(); err != nil {
 		return nil, err
 	}
-	for _, f := range folders.all {
-		if err := s.loadFolder(f); err != nil {
-			s.Kill()
-			return nil, err
-		}
+	if err := s.loadFolders(); err != nil {
+		s.Kill()
+		return nil, err
 	}
 	s.reportFolders()
 	s.alarms.retention.setIn(o.Config.Log.InitialTaskDelay)
 	s.alarms.producers.setIn(o.Config.Log.ProducerIDExpirationCheckInterval)
 	return s, nil
+}
+
+func (s *Store) loadFolders() error {
+	s.loading.Add(1)
+	defer s.loading.Done()
+	for _, f := range s.folders.all {
+		if err := s.loadFolder(f); err != nil {
+			return err
+		}
+	}
+	s.loaded = true
+	return nil
 }
 
 // Folders is where the store keeps its logs.
