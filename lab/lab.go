@@ -44,6 +44,9 @@ type Options struct {
 	Settings map[string]string
 	// Topics exist from the start, and again after Reset. One that a Dir holds already is left as it is.
 	Topics []Topic
+	// Snapshot is an archive from SaveSnapshot, from which the cluster starts and to which Reset returns it. It gives
+	// the number of brokers. A restart on a Dir does not load it again.
+	Snapshot string
 	// Fixtures is a folder of TOPIC.jsonl files, which are loaded at the start and again after Reset. A topic that is not
 	// declared is created. A restart on a Dir does not load them twice.
 	Fixtures string
@@ -120,7 +123,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 func (c *Cluster) start(ctx context.Context, o Options) error {
 	output := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	logger := slog.New(slog.NewMultiHandler(output.Handler(), c.feed.Handler()))
-	c.seed = seed.Seed{Topics: mirror.Copy[[]api.Topic](slices.Clone(o.Topics)), Fixtures: fixtures.Options{
+	c.seed = seed.Seed{Snapshot: o.Snapshot, Topics: mirror.Copy[[]api.Topic](o.Topics), Fixtures: fixtures.Options{
 		Dir: o.Fixtures, Partitioner: o.Partitioner, Progress: o.Progress, Logger: logger,
 	}}
 	files, err := fixtures.Scan(ctx, c.seed.Fixtures)
@@ -130,6 +133,11 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	settings, err := o.settings()
 	if err != nil {
 		return err
+	}
+	if o.Snapshot != "" {
+		if o.Brokers, settings, err = seed.FitSnapshot(o.Snapshot, o.Brokers, settings); err != nil {
+			return err
+		}
 	}
 	if settings, err = c.authority.Secure(settings, security.Options{Users: o.Users, TLS: o.TLS}); err != nil {
 		return err
@@ -145,7 +153,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	}
 	c.inspector = inspect.New(c.nodes, &c.feed, logger)
 	c.client = client.New(c.nodes.Gateway(), c.inspector)
-	c.seed.Nodes, c.seed.Client = c.nodes, c.client
+	c.seed.Nodes, c.seed.Client, c.seed.Groups = c.nodes, c.client, c.inspector
 	if c.http, err = httpapi.Listen(ctx, httpapi.Options{
 		Settings: c.nodes.Settings(), Throwaway: o.Config == nil || o.Ephemeral, Nodes: c.nodes, Routes: c.routes,
 		Logger: logger,
@@ -158,10 +166,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	if err := c.nodes.Start(ctx, c.inspector.Answer); err != nil {
 		return err
 	}
-	if err := c.seed.Plant(ctx, files); err != nil {
-		return err
-	}
-	return c.nodes.RestoreLeaders(ctx)
+	return c.seed.Plant(ctx, files)
 }
 
 // settings are those of the first node.
@@ -189,6 +194,7 @@ func (c *Cluster) routes() []httpapi.Route {
 	verbs := httpapi.API{
 		Topics: c.client, Records: c.client, Reports: c.inspector,
 		Nodes: c.nodes, Time: c.nodes.Time(), Faults: c.nodes.Faults(), Reset: &c.seed,
+		Waiter: c.waiter(), Snapshots: &c.seed,
 		GroupReports: c.inspector, Groups: c.client.Groups(c.inspector), Clients: c.inspector,
 	}
 	return slices.Concat(verbs.Routes(), page.Routes(c.inspector, c.nodes, c.http.URL), metrics.Routes(c.inspector))

@@ -26,7 +26,7 @@ type apiFlags struct {
 	named bool // The broker that answers has been named on stderr.
 }
 
-// apiCall is one request. A body is sent as JSON.
+// apiCall is one request. A body is sent as JSON, unless it is the reader of an archive.
 type apiCall struct {
 	method, path string
 	body         any
@@ -86,7 +86,17 @@ type refusalError struct {
 	message string
 }
 
-func (r *refusalError) Error() string { return printable(r.message) }
+// Error keeps the lines of a wait's timeout, which has one for each reason. Any other message is one line.
+func (r *refusalError) Error() string {
+	if r.status != http.StatusRequestTimeout {
+		return printable(r.message)
+	}
+	lines := strings.Split(r.message, "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
 
 // do returns the whole body of a successful answer.
 func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
@@ -149,17 +159,21 @@ func (f *apiFlags) mayBeTheWrongBroker(bootstrap string, status int) bool {
 }
 
 func (c apiCall) request(ctx context.Context, address string) (*http.Request, error) {
-	var body bytes.Buffer
-	if c.body != nil {
-		if err := json.NewEncoder(&body).Encode(c.body); err != nil {
+	body, isArchive := c.body.(io.Reader)
+	if c.body != nil && !isArchive {
+		text, err := json.Marshal(c.body)
+		if err != nil {
 			return nil, err
 		}
+		body = bytes.NewReader(text)
 	}
-	req, err := http.NewRequestWithContext(ctx, c.method, "http://"+address+c.path, &body)
+	req, err := http.NewRequestWithContext(ctx, c.method, "http://"+address+c.path, body)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Content-Type", "application/json")
+	if req.Header.Set("Content-Type", "application/json"); isArchive {
+		req.Header.Set("Content-Type", "application/x-tar")
+	}
 	if token := os.Getenv("MINIKAFKA_HTTP_TOKEN"); token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}

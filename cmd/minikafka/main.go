@@ -40,7 +40,7 @@ const defaultCommand = "serve"
 var subcommands = []subcommand{
 	{"serve", "Run a broker or a cluster. This is the default.", blank[serveCommand]},
 	{"run", "Run a command beside a throwaway broker: minikafka run -- pytest.", blank[runCommand]},
-	{"wait", "Wait until a broker's Kafka port answers.", blank[waitCommand]},
+	{"wait", "Wait until a broker answers, a group has caught up, or a topic has its records.", blank[waitCommand]},
 	{"topic", "Create, list, describe, alter and delete topics.", blank[topicCommands]},
 	{"produce", "Write lines, JSON lines or filler to a topic.", blank[produceCommand]},
 	{"consume", "Print the records of a topic, or wait for those that match.", blank[consumeCommand]},
@@ -57,6 +57,7 @@ var subcommands = []subcommand{
 	{"node", "Kill, stop, start, pause, resume, isolate, lag or heal a node.", blank[nodeCommands]},
 	{"fault", "Make clients' requests fail, wait or vanish.", blank[faultCommands]},
 	{"reset", "Return the cluster to how it started.", blank[resetCommand]},
+	{"snapshot", "Save the whole cluster in a file, or return it to one.", blank[snapshotCommands]},
 	{"completion", "Print what a shell needs to complete these commands: source <(minikafka completion bash).",
 		blank[completionCommand]},
 	{"import", "Copy the topics of a stopped minikafka or Apache Kafka into a new data folder.", blank[importCommand]},

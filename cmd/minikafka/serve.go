@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,10 +17,11 @@ import (
 // clusterFlags describe the cluster to start.
 type clusterFlags struct {
 	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a key, above the file and KAFKA_*. Repeatable."`
-	Brokers  int      `default:"1" placeholder:"N" help:"Run this many nodes in one process."`
+	Brokers  *int     `placeholder:"N" help:"Run this many nodes in one process."`
 	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Declare a topic. Repeatable."`
 	Trace    bool     `help:"Record every request for minikafka trace, and not only the refused ones."`
 
+	Snapshot string `placeholder:"FILE" help:"Start from what snapshot save wrote, and return to it on every reset."`
 	Fixtures string `placeholder:"DIR" help:"Load each TOPIC.jsonl of this folder, at the start and on every reset."`
 	partitionerFlag
 	ExitWithParent bool `help:"Stop and clean up when the process that started this one ends, however it ends."`
@@ -28,8 +30,8 @@ type clusterFlags struct {
 
 // options returns the lab's options, and the log's output for the caller to close.
 func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, error) {
-	if f.Brokers < 1 {
-		return lab.Options{}, nil, fmt.Errorf("--brokers is %d; it must be at least 1", f.Brokers)
+	if f.Brokers != nil && *f.Brokers < 1 {
+		return lab.Options{}, nil, fmt.Errorf("--brokers is %d; it must be at least 1", *f.Brokers)
 	}
 	level, err := logging.ParseLevel(logLevel)
 	if err != nil {
@@ -46,8 +48,8 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 		}
 	}
 	o, err := f.apply(lab.Options{
-		Brokers: f.Brokers, Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
-		Progress: terminal(), Trace: f.Trace,
+		Brokers: *cmp.Or(f.Brokers, new(0)), Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
+		Snapshot: f.Snapshot, Progress: terminal(), Trace: f.Trace,
 	})
 	if err != nil {
 		return lab.Options{}, nil, err

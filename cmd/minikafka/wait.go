@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -27,11 +28,31 @@ type waitCommand struct {
 
 	Port    int          `placeholder:"PORT" help:"Ask this port of localhost."`
 	TLS     bool         `name:"tls" help:"The listener uses TLS."`
-	Timeout lab.Duration `default:"30s" help:"Give up after this long."`
+	Timeout lab.Duration `default:"30s" help:"Give up after this long, and say why."`
+
+	Group    string `placeholder:"G" help:"Wait for this group, with --caught-up or --members."`
+	CaughtUp bool   `help:"Until it has committed every record that it could read."`
+	Members  *int   `placeholder:"N" help:"Until it is stable with this many members, and has its partitions."`
+	Topic    string `placeholder:"T" help:"Wait for this topic, with --records."`
+	Records  int    `placeholder:"N" help:"Until it holds this many committed records."`
+	apiFlags
 }
 
-// Run returns once any of the brokers answers ApiVersions, which a broker does only when it is ready.
+// Run waits for what the flags name, or without any for the broker itself.
 func (c *waitCommand) Run(ctx context.Context) error {
+	until := lab.Condition{Group: c.Group, CaughtUp: c.CaughtUp, Members: c.Members, Topic: c.Topic, Records: c.Records}
+	if until == (lab.Condition{}) {
+		return c.awaitBroker(ctx)
+	}
+	if c.Address != "" || c.Port != 0 {
+		return errors.New("a wait for a group or a topic asks the HTTP port; give that with --http, not the Kafka address")
+	}
+	until.Timeout = max(c.Timeout, 1) // Zero would be the default.
+	return show(ctx, &c.apiFlags, post("/v1/wait", until), func(*printer, *struct{}) {})
+}
+
+// awaitBroker returns once any of the brokers answers ApiVersions, which a broker does only when it is ready.
+func (c *waitCommand) awaitBroker(ctx context.Context) error {
 	if c.Port != 0 {
 		c.Address = cmp.Or(c.Address, fmt.Sprint("localhost:", c.Port))
 	}

@@ -70,7 +70,7 @@ func TestRoutesAndTheirFieldsRemain(t *testing.T) {
 			for _, p := range op.Parameters {
 				lines = append(lines, fields(route+" takes "+p.Value.In+" "+p.Value.Name, p.Value.Schema.Value, true)...)
 			}
-			if body := op.RequestBody; body != nil {
+			if body := op.RequestBody; body != nil && body.Value.Content["application/json"] != nil {
 				lines = append(lines, fields(route+" takes body", body.Value.Content["application/json"].Schema.Value, true)...)
 			}
 			if answer := op.Responses.Status(http.StatusOK).Value.Content["application/json"]; answer != nil {

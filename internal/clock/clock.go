@@ -21,7 +21,7 @@ type Clock interface {
 	Since(t time.Time) time.Duration
 }
 
-// Skip is one jump in age: whatever was stamped before At is older by By.
+// Skip is one jump in age: whatever was stamped before At is older by By. A negative one makes it younger.
 type Skip struct {
 	At time.Time     `json:"at"`
 	By time.Duration `json:"by"`
@@ -40,7 +40,7 @@ func (w *Wall) Since(t time.Time) time.Duration {
 	age := time.Since(t)
 	for _, s := range w.Skips() {
 		if s.At.After(t) {
-			age = min(age, math.MaxInt64-s.By) + s.By
+			age = min(age, math.MaxInt64-max(s.By, 0)) + s.By
 		}
 	}
 	return age

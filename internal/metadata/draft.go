@@ -109,6 +109,10 @@ func (d *Draft) addTopic(t *Topic) error {
 	}
 	d.ownTopicMaps()
 	d.Topics[t.Name], d.topicsByID[t.ID] = t, t
+	if t.Restored != 0 { // Or the next start would take its folders for those of a deleted topic.
+		d.ownDeleted()
+		d.DeletedTopics = slices.DeleteFunc(d.DeletedTopics, func(deleted DeletedTopic) bool { return deleted.ID == t.ID })
+	}
 	return nil
 }
 
@@ -121,11 +125,15 @@ func (d *Draft) removeTopic(id UUID) error {
 	delete(d.Topics, t.Name)
 	delete(d.topicsByID, id)
 	delete(d.ownedTopics, id)
+	d.ownDeleted()
+	d.DeletedTopics = append(d.DeletedTopics[max(0, len(d.DeletedTopics)+1-maxDeletedTopics):], DeletedTopic{t.Name, id})
+	return nil
+}
+
+func (d *Draft) ownDeleted() {
 	if !d.ownsDeleted {
 		d.DeletedTopics, d.ownsDeleted = slices.Clone(d.DeletedTopics), true
 	}
-	d.DeletedTopics = append(d.DeletedTopics[max(0, len(d.DeletedTopics)+1-maxDeletedTopics):], DeletedTopic{t.Name, id})
-	return nil
 }
 
 // ownTopic returns a copy of a topic that this draft may write to.

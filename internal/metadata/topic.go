@@ -19,6 +19,9 @@ type Topic struct {
 	// MinISR is min.insync.replicas as the controller resolved it. Leaders use this value and not their own:
 	// the eligible set is safe only while both agree on when the high watermark is frozen.
 	MinISR int `json:"minIsr"`
+
+	// Restored differs after each load of a snapshot, which keeps the id and may take the offsets back.
+	Restored uint64 `json:"restored,omitempty"`
 }
 
 // Partition returns nil for an index out of range, and for a nil topic.

@@ -144,8 +144,8 @@ func (r *Reader) open(ctx context.Context) ([]*partitionReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.cursor.topic != t.ID {
-		r.cursor.topic, r.cursor.next = t.ID, map[int32]record.Offset{}
+	if r.cursor.topic != lifeOf(t) {
+		r.cursor.topic, r.cursor.next = lifeOf(t), map[int32]record.Offset{}
 	}
 	spans := r.client.spans(ctx, t, s, r.cursor.sinceMs)
 	if !r.cursor.begun {

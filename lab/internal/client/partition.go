@@ -161,7 +161,8 @@ func (p *partitionReader) fetch(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if p.client.cluster.Metadata().TopicByID(p.topic.ID) == nil { // A read goes by name, and names are used again.
+	// A read goes by name, and names are used again.
+	if now := p.client.cluster.Metadata().Topics[p.topic.Name]; now == nil || lifeOf(now) != lifeOf(p.topic) {
 		return refusal.NotFoundf("the topic was deleted during the read")
 	}
 	p.fetched, p.uncommitted = run, map[int64][]inspect.Transaction{}

@@ -33,7 +33,7 @@ func (c *Client) Ensure(ctx context.Context, topic string, partitions int32) err
 	return c.Declare(ctx, []api.Topic{{Name: topic, Partitions: max(partitions, layers.Broker().NumPartitions)}})
 }
 
-// Ends gives a topic's id, and the offset that each of its partitions will write next.
+// Ends gives what tells a topic from its namesakes, and the offset that each of its partitions will write next.
 func (c *Client) Ends(ctx context.Context, topic string) (id metadata.UUID, ends []int64, _ error) {
 	t, _, err := c.topic(topic)
 	if err != nil {
@@ -42,5 +42,5 @@ func (c *Client) Ends(ctx context.Context, topic string) (id metadata.UUID, ends
 	for _, span := range c.spans(ctx, t, &api.Selection{}, earliest) {
 		ends, err = append(ends, int64(span.end)), cmp.Or(err, span.err)
 	}
-	return t.ID, ends, err
+	return lifeOf(t), ends, err
 }

@@ -64,6 +64,8 @@ var operations = []operation{
 			query("encoding", openapi3.NewStringSchema().WithEnum("text", "base64"),
 				`With base64, every key and value that is not null is {"base64": "…"}.`),
 		}},
+	{pattern: "POST /v1/wait", id: "wait", summary: "Wait for a group or a topic; at the timeout, 408 says why",
+		in: api.Condition{}, out: none{}, sample: `{"topic": "orders", "records": 2, "timeout": "10s"}`},
 	{pattern: "GET /v1/topics/{topic}", id: "describeTopic", summary: "A topic's own settings, and its partitions' states",
 		out: api.TopicDescription{}},
 	{pattern: "GET /v1/topics/{topic}/explain", id: "explain", summary: "Say why each segment is still there",
@@ -118,8 +120,20 @@ var operations = []operation{
 	{pattern: "GET /v1/faults", id: "listFaults", summary: "List the faults with their hits", out: faultsBody{}},
 	{pattern: "DELETE /v1/faults", id: "clearFaults", summary: "Remove every fault", out: none{}},
 	{pattern: "DELETE /v1/topics/{topic}", id: "deleteTopic", summary: "Delete a topic with its records", out: none{}},
+	{pattern: "GET /v1/snapshot", id: "saveSnapshot", summary: "An archive of the whole cluster", out: archive{}},
+	{pattern: "PUT /v1/snapshot", id: "loadSnapshot", summary: "Return the cluster to an archive",
+		in: archive{}, out: none{}, query: []*openapi3.Parameter{
+			query("confirm", openapi3.NewBoolSchema(), "Needed unless the broker is ephemeral."),
+		}},
 	{pattern: "POST /v1/reset", id: "reset", summary: "Return the cluster to how it started",
 		in: resetBody{}, out: none{}, sample: `{"confirm": true}`},
+}
+
+// archive stands for a body that is a snapshot, and not JSON.
+type archive struct{}
+
+func archiveContent() openapi3.Content {
+	return openapi3.NewContentWithSchema(openapi3.NewStringSchema().WithFormat("binary"), []string{archiveType})
 }
 
 type failure struct {
@@ -132,11 +146,15 @@ const failureText = "Why it failed: 400 for a bad argument, 401 or 403 for a cal
 
 func (o *operation) describe(all schemas) *openapi3.Operation {
 	out := openapi3.NewObjectSchema().NewRef()
-	if o.out != nil {
+	_, givesArchive := o.out.(archive)
+	if o.out != nil && !givesArchive {
 		out = all.of(reflect.TypeOf(o.out))
 	}
 	op := &openapi3.Operation{OperationID: o.id, Summary: o.summary, Responses: openapi3.NewResponses(
 		openapi3.WithName("200", openapi3.NewResponse().WithDescription("Done.").WithJSONSchemaRef(out)))}
+	if givesArchive {
+		op.Responses.Status(200).Value.Content = archiveContent()
+	}
 	op.Responses.Set("default", &openapi3.ResponseRef{Ref: "#/components/responses/Failure"})
 	for segment := range strings.SplitSeq(o.pattern, "/") {
 		if name := strings.Trim(segment, "{}"); name != segment {
@@ -146,7 +164,9 @@ func (o *operation) describe(all schemas) *openapi3.Operation {
 	for _, p := range o.query {
 		op.AddParameter(p)
 	}
-	if o.in != nil {
+	if _, takesArchive := o.in.(archive); takesArchive {
+		op.RequestBody = &openapi3.RequestBodyRef{Value: openapi3.NewRequestBody().WithRequired(true).WithContent(archiveContent())}
+	} else if o.in != nil {
 		in := all.of(reflect.TypeOf(o.in))
 		body := openapi3.NewRequestBody().WithRequired(len(in.Value.Required) > 0).WithJSONSchemaRef(in)
 		body.GetMediaType("application/json").Example = json.RawMessage(o.sample)

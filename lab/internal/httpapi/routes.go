@@ -17,13 +17,15 @@ type Route struct {
 
 // API is the verbs and reports that the routes call. A route does no more than decode, call and encode.
 type API struct {
-	Topics  Topics
-	Records Records
-	Reports Reports
-	Nodes   Nodes
-	Time    Time
-	Faults  Faults
-	Reset   Resetter
+	Topics    Topics
+	Records   Records
+	Reports   Reports
+	Nodes     Nodes
+	Time      Time
+	Faults    Faults
+	Reset     Resetter
+	Waiter    Waiter
+	Snapshots Snapshots
 
 	GroupReports GroupReports
 	Groups       Groups
@@ -53,6 +55,8 @@ func (a *API) Routes() []Route {
 		a.nodeRoutes(),
 		a.faultRoutes(),
 		a.resetRoutes(),
+		a.waitRoutes(),
+		a.snapshotRoutes(),
 	)
 }
 

@@ -145,8 +145,7 @@ func (h Handle) Lag(ctx context.Context) error {
 		if err := n.checkRunning(); err != nil {
 			return err
 		}
-		n.lagging.Store(true)
-		n.Broker().Member().StallFetches(true)
+		n.setLagging(true)
 		return nil
 	})
 }

@@ -40,8 +40,12 @@ func (n *node) heal() {
 	n.resume()
 	n.brokerTap.SetIsolated(false)
 	n.voterTap.SetIsolated(false)
-	if n.lagging.Swap(false) {
-		n.Broker().Member().StallFetches(false)
+	n.setLagging(false)
+}
+
+func (n *node) setLagging(lagging bool) {
+	if n.lagging.Swap(lagging) != lagging {
+		n.Broker().Member().StallFetches(lagging)
 	}
 }
 

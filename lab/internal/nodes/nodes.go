@@ -46,6 +46,7 @@ type Set struct {
 	ready    chan struct{}
 	failed   chan error
 
+	loading   atomic.Bool // A snapshot is being unpacked or loaded.
 	lastImage atomic.Pointer[metadata.Image]
 
 	turn   chan struct{} // Held by the verb that is changing the cluster.

@@ -30,7 +30,7 @@ func (s *Set) Time() Time { return Time{s} }
 // Skipped is the total of all skips.
 func (t Time) Skipped() (total time.Duration) {
 	for _, skip := range t.set.clock.Skips() {
-		total += skip.By
+		total += max(skip.By, 0) // A negative one only undoes the time that a snapshot lay on a shelf.
 	}
 	return total
 }
@@ -41,7 +41,7 @@ func (t Time) Advance(ctx context.Context, d time.Duration) (events []api.Event,
 		switch {
 		case d <= 0:
 			return refusal.Invalidf("cannot advance by %v; time only moves forward", api.Duration(d))
-		case d > maxSkipped-t.Skipped() || len(t.set.clock.Skips()) == maxSkips:
+		case d > maxSkipped-t.Skipped() || len(t.set.clock.Skips()) >= maxSkips:
 			return refusal.Conflictf("time can be skipped %d times and by 200 years in all; "+
 				"reset the cluster to skip more", maxSkips)
 		}

@@ -1,9 +1,10 @@
-// Package seed gives a cluster what it is to begin with, at its start and again after each reset: the declared topics
-// and the fixtures.
+// Package seed gives a cluster what it is to begin with, at its start and again after each reset: a snapshot, the
+// declared topics and the fixtures, in that order.
 package seed
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/client"
@@ -13,23 +14,43 @@ import (
 
 // Seed is what a cluster begins with.
 type Seed struct {
-	Nodes    *nodes.Set
-	Client   *client.Client
+	Nodes  *nodes.Set
+	Client *client.Client
+	Groups Groups
+
+	Snapshot string // The path of an archive, or empty.
 	Topics   []api.Topic
 	Fixtures fixtures.Options
 }
 
 // Plant adds whatever is missing at a start. The files are those that fixtures.Scan found for s.Fixtures.
 func (s *Seed) Plant(ctx context.Context, files *fixtures.Folder) error {
-	if err := s.Client.Declare(ctx, s.Topics); err != nil {
-		return err
+	fill := func(ctx context.Context) error {
+		return s.fill(ctx, files, func(string) fixtures.Need { return fixtures.Once })
 	}
-	if s.Fixtures.Dir != "" {
-		if err := s.Nodes.CheckOneProcess("--fixtures"); err != nil {
+	switch needed, err := s.needsSnapshot(); {
+	case err != nil:
+		return err
+	case needed:
+		if err := s.loadOwn(ctx, nil, fill); err != nil {
 			return err
 		}
+		return s.Nodes.Notes().WriteNote(startedFromFile, filepath.Base(s.Snapshot))
 	}
-	return files.Load(ctx, s.Client, s.Nodes.Notes(), func(string) fixtures.Need { return fixtures.Once })
+	if err := fill(ctx); err != nil {
+		return err
+	}
+	return s.Nodes.RestoreLeaders(ctx)
+}
+
+func (s *Seed) fill(ctx context.Context, files *fixtures.Folder, need func(topic string) fixtures.Need) error {
+	if err := s.Client.Declare(ctx, s.Topics); err != nil || s.Fixtures.Dir == "" {
+		return err
+	}
+	if err := s.Nodes.CheckOneProcess("--fixtures"); err != nil {
+		return err
+	}
+	return files.Load(ctx, s.Client, s.Nodes.Notes(), need)
 }
 
 // Reset removes what has happened since the start. It reads the fixtures first, so that a bad line destroys nothing.
@@ -43,20 +64,26 @@ func (s *Seed) Reset(ctx context.Context, o api.ResetOptions) error {
 		if err != nil {
 			return err
 		}
-		if o.KeepTopics {
-			err = s.Nodes.EmptyTopics(ctx, spared)
-		} else if err = s.Nodes.Reset(ctx, spared); err == nil {
-			s.Client.Rewind()
-			err = s.Client.Declare(ctx, s.Topics)
-		}
-		if err != nil {
-			return err
-		}
-		return files.Load(ctx, s.Client, s.Nodes.Notes(), func(topic string) fixtures.Need {
+		need := func(topic string) fixtures.Need {
 			if spared[topic] {
 				return fixtures.Never
 			}
 			return fixtures.Again
-		})
+		}
+		fill := func(ctx context.Context) error { return s.fill(ctx, files, need) }
+		switch {
+		case o.KeepTopics:
+			if err := s.Nodes.EmptyTopics(ctx, spared); err != nil {
+				return err
+			}
+			return files.Load(ctx, s.Client, s.Nodes.Notes(), need)
+		case s.Snapshot != "":
+			return s.loadOwn(ctx, spared, fill)
+		}
+		if err := s.Nodes.Reset(ctx, spared); err != nil {
+			return err
+		}
+		s.Client.Rewind()
+		return fill(ctx)
 	})
 }
