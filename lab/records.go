@@ -18,7 +18,8 @@ func (c *Cluster) Produce(ctx context.Context, topic string, records ...Record) 
 }
 
 // ProduceWith is Produce with options.
-func (c *Cluster) ProduceWith(ctx context.Context, topic string, o ProduceOptions, records ...Record) ([]Written, error) {
+func (c *Cluster) ProduceWith(ctx context.Context, topic string, o ProduceOptions, records ...Record,
+) ([]Written, error) {
 	return mirror.Result[[]Written](
 		c.client.ProduceWith(ctx, topic, api.ProduceOptions(o), mirror.Copy[[]api.Record](records)...))
 }

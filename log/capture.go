@@ -117,7 +117,8 @@ func (s *Store) Install(id ID, dir string, c *logcopy.Log) error {
 		return fmt.Errorf("%s exists already", id)
 	}
 	l := newLog(s, s.folders.all[0], id)
-	l.start, l.highWatermark, l.cleanedTo = record.Offset(c.Start), record.Offset(c.HighWatermark), record.Offset(c.CleanedTo)
+	l.start, l.highWatermark = record.Offset(c.Start), record.Offset(c.HighWatermark)
+	l.cleanedTo = record.Offset(c.CleanedTo)
 	if len(c.Segments) > 0 {
 		l.start = max(l.start, record.Offset(c.Segments[0].Base))
 	}

@@ -147,8 +147,8 @@ func (f *apiFlags) open(ctx context.Context, call apiCall) (io.ReadCloser, error
 	return nil, &refusalError{resp.StatusCode, failure.Error}
 }
 
-// mayBeTheWrongBroker is for brokers side by side, of which only one has the default address. The one that answers there
-// is suspect if it lacks what was asked for, or if the environment sends Kafka clients to another.
+// mayBeTheWrongBroker is for brokers side by side, of which only one has the default address. The one that answers
+// there is suspect if it lacks what was asked for, or if the environment sends Kafka clients to another.
 func (f *apiFlags) mayBeTheWrongBroker(bootstrap string, status int) bool {
 	port := func(addrs string) string {
 		first, _, _ := strings.Cut(addrs, ",")

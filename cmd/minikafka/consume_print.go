@@ -91,8 +91,8 @@ func (p *recordPrinter) show(data lab.Bytes) string {
 // finish says on stderr what a bare value cannot, and passes an error on.
 func (p *recordPrinter) finish(err error) error {
 	if p.aborted > 0 && !p.Verbose {
-		fmt.Fprintf(os.Stderr, "minikafka: %d of these records were aborted; -v marks them, and --committed leaves them out\n",
-			p.aborted)
+		fmt.Fprintf(os.Stderr,
+			"minikafka: %d of these records were aborted; -v marks them, and --committed leaves them out\n", p.aborted)
 	}
 	return err
 }

@@ -36,7 +36,7 @@ type produceCommand struct {
 	Count        *int     `placeholder:"N" help:"Write this many records of filler instead of reading lines."`
 	Size         *int     `xor:"value" placeholder:"BYTES" help:"The size of each record of filler; 100 by default."`
 	Header       []string `sep:"none" placeholder:"K=V" help:"Add this header to every record. Repeatable."`
-	Format       string   `enum:"lines,jsonl" default:"lines" help:"Read a value on each line, or what consume --json prints."`
+	Format       string   `enum:"lines,jsonl" default:"lines" help:"A value on each line, or what consume --json prints."`
 	partitionerFlag
 	apiFlags
 }

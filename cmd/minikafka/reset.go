@@ -9,7 +9,7 @@ import (
 
 type resetCommand struct {
 	KeepTopics bool     `help:"Only empty the topics, without rewinding offsets, so that connected clients carry on."`
-	Except     []string `sep:"none" placeholder:"PATTERN" help:"Leave the topics that match, such as _schemas or '_*'. Repeatable."`
+	Except     []string `sep:"none" placeholder:"PATTERN" help:"Spare the topics that match, such as '_*'. Repeatable."`
 	confirmFlags
 }
 

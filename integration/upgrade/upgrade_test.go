@@ -2,6 +2,7 @@
 
 // Package upgrade holds a data folder of each format version, as the minikafka of that time left it when it was killed.
 // Every later version must open them all whole. Never change one; add the next with -write=N.
+// The same holds for the archives of minikafka snapshot, with -write-snapshot=N.
 package upgrade
 
 import (
@@ -47,14 +48,19 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 	}
 	for _, path := range archives {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			archive, err := zip.OpenReader(path)
-			kit.Must(t, err)
-			defer archive.Close()
-			dir := t.TempDir()
-			kit.Must(t, os.CopyFS(dir, archive))
-			checkFolder(t, lab.New(t, lab.Options{Dir: dir, Settings: settings}))
+			checkFolder(t, lab.New(t, lab.Options{Dir: unzip(t, path), Settings: settings}))
 		})
 	}
+}
+
+func unzip(t *testing.T, path string) (dir string) {
+	t.Helper()
+	archive, err := zip.OpenReader(path)
+	kit.Must(t, err)
+	defer archive.Close()
+	dir = t.TempDir()
+	kit.Must(t, os.CopyFS(dir, archive))
+	return dir
 }
 
 func checkFolder(t *testing.T, c *lab.Cluster) {

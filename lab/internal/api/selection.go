@@ -40,7 +40,8 @@ func (m *Match) Fits(r *Record) bool {
 		return true
 	}
 	for _, wanted := range m.Headers {
-		if !slices.ContainsFunc(r.Headers, func(h Header) bool { return h.Key == wanted.Key && same(h.Value, wanted.Value) }) {
+		isWanted := func(h Header) bool { return h.Key == wanted.Key && same(h.Value, wanted.Value) }
+		if !slices.ContainsFunc(r.Headers, isWanted) {
 			return false
 		}
 	}

@@ -27,8 +27,8 @@ type placedBatch struct {
 	pastRetention int
 }
 
-// ProduceWith writes records with acks=all, in batches that fit the topic's segments. If it refuses one, it stores none.
-// A failure halfway is no refusal, and comes with what had been written.
+// ProduceWith writes records with acks=all, in batches that fit the topic's segments. If it refuses one, it stores
+// none. A failure halfway is no refusal, and comes with what had been written.
 func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOptions, records ...api.Record,
 ) ([]api.Written, error) {
 	partitioner, err := NewPartitioner(o.Partitioner)
@@ -94,7 +94,7 @@ func (c *Client) countExpired(records []api.Record, settings *config.Topic) (cou
 		return 0
 	}
 	for _, r := range records {
-		if r.TimestampMs != nil && *r.TimestampMs >= 0 && c.cluster.Since(time.UnixMilli(*r.TimestampMs)) > settings.Retention {
+		if ms := r.TimestampMs; ms != nil && *ms >= 0 && c.cluster.Since(time.UnixMilli(*ms)) > settings.Retention {
 			count++
 		}
 	}

@@ -210,7 +210,8 @@ func (all Snapshots) warnOfSettings(m *snapshot.Manifest) {
 	s, ours := all.set, all.set.travellingSettings()
 	for _, key := range slices.Sorted(maps.Keys(m.Settings)) {
 		if ours[key] != m.Settings[key] {
-			s.logger.Warn(fmt.Sprintf("the snapshot's cluster was started with %s=%s, and this one was not", key, m.Settings[key]))
+			s.logger.Warn(fmt.Sprintf("the snapshot's cluster was started with %s=%s, and this one was not",
+				key, m.Settings[key]))
 		}
 	}
 	if len(m.Image.ACLs) > 0 && !s.Settings().Access.Authorizer {

@@ -37,7 +37,8 @@ func FitSnapshot(path string, brokers int, settings *config.Static) (int, *confi
 		return 0, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if brokers != 0 && brokers != len(archive.Nodes) {
-		return 0, nil, fmt.Errorf("%s was saved with --brokers %d, not %d; leave that flag out", path, len(archive.Nodes), brokers)
+		return 0, nil, fmt.Errorf("%s was saved with --brokers %d, not %d; leave that flag out",
+			path, len(archive.Nodes), brokers)
 	}
 	values := map[string]string{"node.id": fmt.Sprint(archive.Nodes[0].ID)}
 	maps.Copy(values, archive.Settings)
