@@ -2,6 +2,7 @@ package log
 
 import (
 	"errors"
+	"math"
 	"path/filepath"
 
 	"github.com/minikafka/minikafka/protocol/record"
@@ -61,6 +62,9 @@ func (l *Log) scan(s *segment, add func(record.Batch)) (damage, err error) {
 	for w.next() && w.whole() {
 		if damage := s.follows(w.batch); damage != nil {
 			return damage, nil
+		}
+		if !w.liesWithin(s.next, math.MaxInt64) {
+			return errOutOfOrder(w), nil
 		}
 		add(w.batch)
 	}

@@ -141,6 +141,7 @@ func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 		return nil, ErrClosed
 	}
 	l := s.Find(id.Topic, id.Partition)
+	displaced := false
 	if _, undeleted := s.undeleted[l]; undeleted || l != nil && l.ID() != id {
 		var err error
 		switch {
@@ -149,6 +150,7 @@ func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 		case isDamagedID(l.ID().TopicID, id.TopicID):
 			err = l.adopt(id)
 		default:
+			displaced = true
 			l, err = nil, s.setAside(l, "its topic id is not that of the cluster's topic of that name")
 		}
 		if err != nil {
@@ -161,6 +163,9 @@ func (s *Store) Log(id ID, c *config.Topic) (*Log, error) {
 		s.mu.Unlock()
 		l = newLog(s, emptiest, id)
 		s.add(l)
+	}
+	if displaced { // Its own folder may have been where the other one was.
+		l.noteHole(0)
 	}
 	l.SetConfig(c)
 	return l, nil

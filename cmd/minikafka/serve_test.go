@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -39,6 +40,33 @@ func TestAnEphemeralBrokerServesBothLoopbacksAndLeavesNothing(t *testing.T) {
 	}
 	p.stop(syscall.SIGTERM)
 	s.leftNothing()
+}
+
+func TestClosingTheTerminalRemovesAnEphemeralFolder(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("under nohup, a broker is meant to outlive the terminal")
+	}
+	s := newSandbox(t)
+	s.serve("--ephemeral --port 0").stop(syscall.SIGHUP)
+	s.leftNothing()
+}
+
+func TestImportIsTheWayOutOfALostRaftLogAndLeavesItsSourceAlone(t *testing.T) {
+	s := newSandbox(t)
+	p := s.serve("--data old --port 0 --topic orders")
+	p.call("produce orders --count 3")
+	p.stop(syscall.SIGTERM)
+	s.write("old/__cluster_metadata-raft/raft.db", "")
+	old := filepath.Join(s.dir, "old")
+	before := s.files(old)
+	s.refuses("--data old --port 0 --http off", "raft.db", "minikafka import "+old+" --data NEW")
+	s.has(s.launch("import old --data new").ends(0), "orders", "until you set a policy")
+	if after := s.files(old); after != before {
+		t.Fatalf("the source changed from\n%sto\n%s", before, after)
+	}
+	if out := s.serve("--data new --port 0").call("consume orders"); strings.Count(out, "\n") != 3 {
+		t.Errorf("consumed %q, want three records", out)
+	}
 }
 
 func TestATakenPortStopsTheStart(t *testing.T) {

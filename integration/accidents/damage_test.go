@@ -81,6 +81,8 @@ func damages(seed uint64) map[string]func([]byte) []byte {
 	return all
 }
 
+const lastSegment = "orders-0/00000000000000000012.log"
+
 func TestAnyOneFileMayBeLostOrDamaged(t *testing.T) {
 	t.Parallel()
 	sound := t.TempDir()
@@ -93,6 +95,9 @@ func TestAnyOneFileMayBeLostOrDamaged(t *testing.T) {
 		for how, damage := range damages(uint64(i)) {
 			if files[name] == "" && how != "removed" {
 				continue
+			}
+			if *killed && name == lastSegment && (how == "emptied" || how == "halved") {
+				continue // Nothing has noted the records at its end.
 			}
 			t.Run(name+"/"+how, func(t *testing.T) {
 				t.Parallel()

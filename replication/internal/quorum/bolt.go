@@ -33,7 +33,7 @@ func readLog(path string) (entries []*raft.Log, err error) {
 		}
 	}()
 	options := &bbolt.Options{ReadOnly: true, PreLoadFreelist: true, Timeout: lockTimeout}
-	indexes, err := readIndexes(path, options)
+	indexes, err := readIndexes(file, options)
 	if err != nil || len(indexes) == 0 {
 		return nil, err
 	}
@@ -81,14 +81,14 @@ func checkHeaders(file *os.File) (empty bool, _ error) {
 }
 
 // readIndexes checks the tree of pages, and lists the indexes of the entries.
-func readIndexes(path string, options *bbolt.Options) (indexes []uint64, _ error) {
-	db, err := bbolt.Open(path, 0, options)
+func readIndexes(file *os.File, options *bbolt.Options) (indexes []uint64, _ error) {
+	db, err := bbolt.Open(file.Name(), 0, options)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
 	err = db.View(func(tx *bbolt.Tx) error {
-		if err := checkPages(tx); err != nil {
+		if err := checkPages(tx, file); err != nil {
 			return err
 		}
 		// Bolt's own check runs on another goroutine, where a fault cannot be caught, so this one reads everything first.
@@ -116,8 +116,9 @@ func readIndexes(path string, options *bbolt.Options) (indexes []uint64, _ error
 }
 
 // checkPages makes sure that no page, and no entry of the list of free pages, reaches outside the file.
-func checkPages(tx *bbolt.Tx) error {
-	pages, free := int(tx.Size())/tx.DB().Info().PageSize, 0
+func checkPages(tx *bbolt.Tx, file io.ReaderAt) error {
+	data := make([]byte, tx.DB().Info().PageSize)
+	pages, free := int(tx.Size())/len(data), 0
 	for id := 2; id < pages; id++ {
 		page, err := tx.Page(id)
 		switch {
@@ -128,6 +129,13 @@ func checkPages(tx *bbolt.Tx) error {
 		case id+page.OverflowCount >= pages:
 			return fmt.Errorf("page %d reaches past the end", id)
 		default:
+			if _, err := file.ReadAt(data, int64(id*len(data))); err != nil {
+				return err
+			}
+			if pages > newFilePages && page.Type != "freelist" &&
+				!elementsFit(data, id, page.Type == "branch", page.Count, page.OverflowCount) {
+				return fmt.Errorf("page %d does not add up", id)
+			}
 			id += page.OverflowCount
 		}
 	}
@@ -135,4 +143,27 @@ func checkPages(tx *bbolt.Tx) error {
 		return errors.New("its list of free pages is wrong")
 	}
 	return nil
+}
+
+// newFilePages is the size of a file without buckets, which alone has a page without elements.
+const newFilePages = 4
+
+// elementsFit checks what bolt would not survive or not notice: a key outside its page, a branch that is its own child,
+// and a count that is too low, which hides the last entries. The first key lies right after the list of elements.
+func elementsFit(page []byte, id int, isBranch bool, count, overflow int) bool {
+	const headerBytes, elementBytes, childAt = 16, 16, 8
+	keyAt := 4 // Where an element has the position of its key, and then the key's size.
+	if isBranch {
+		keyAt = 0
+	}
+	for i := range min(count, (len(page)-headerBytes)/elementBytes) {
+		at := headerBytes + i*elementBytes
+		field := func(offset int) int64 { return int64(binary.NativeEndian.Uint32(page[at+offset:])) }
+		if i == 0 && field(keyAt) != int64(count*elementBytes) ||
+			int64(at)+field(keyAt)+field(keyAt+4) > int64((overflow+1)*len(page)) ||
+			isBranch && binary.NativeEndian.Uint64(page[at+childAt:]) == uint64(id) {
+			return false
+		}
+	}
+	return count > 0
 }
