@@ -141,8 +141,10 @@ func (w flushWork) run(l *Log) error {
 
 // gravest picks a failure of the disk before a want of descriptors, which must not hide one.
 func gravest(results []error) error {
-	if i := slices.IndexFunc(results, func(err error) bool { return err != nil && !disk.IsOutOfDescriptors(err) }); i >= 0 {
-		return results[i]
+	for _, err := range results {
+		if err != nil && !disk.IsOutOfDescriptors(err) {
+			return err
+		}
 	}
 	return cmp.Or(results...)
 }

@@ -61,7 +61,7 @@ func (f *Folders) readMeta(d *folder) error {
 	}
 	text := func(key string) string { return strings.TrimSpace(p.GetString(key, "")) }
 	format, _ := strconv.Atoi(text(formatKey))
-	owner, checksum := text("node.id"), text(checksumKey)
+	nodeID, owner, checksum := strconv.Itoa(int(f.nodeID)), text("node.id"), text(checksumKey)
 	d.meta.clusterID, d.meta.siblings = text("cluster.id"), text(siblingsKey)
 	f.clusterID = cmp.Or(f.clusterID, d.meta.clusterID)
 	d.meta.directoryID, err = decodeID(text("directory.id"))
@@ -75,7 +75,7 @@ func (f *Folders) readMeta(d *folder) error {
 			path, formatKey, d.path)
 	case format < 1 || owner == "":
 		return damaged(fmt.Errorf("it lacks %s or node.id", formatKey))
-	case owner != strconv.Itoa(int(f.nodeID)) && (checksum == "" || checksum != d.meta.checksum(strconv.Itoa(int(f.nodeID)))):
+	case owner != nodeID && checksum != d.meta.checksum(nodeID): // If that fits, it is node.id that is damaged.
 		return fmt.Errorf("node.id is %d, but %s belongs to node %s, as its %s says; set node.id=%[3]s or choose an empty "+
 			"log.dirs. To read its records apart from its cluster, run: minikafka import %[2]s --data NEW",
 			f.nodeID, d.path, owner, metaFile)

@@ -94,7 +94,7 @@ func placeholder(offset record.Offset, epoch record.LeaderEpoch, unixMs int64) (
 
 // rewritten replaces a segment's file by one that holds its sound batches, each as edit returns it, and reports the
 // offsets of the others as lost. The caller puts the result in the old segment's place. The caller holds writeMu.
-func (l *Log) rewritten(old *segment, below record.Offset, edit func(record.Batch) (record.Batch, error)) (*segment, error) {
+func (l *Log) rewritten(old *segment, below record.Offset, edit batchEdit) (*segment, error) {
 	s := l.newSegment(old.base, l.store.files.Handle(l.file(old.base, logSuffix+cleanedSuffix)))
 	s.createdMs, s.modifiedMs = old.createdMs, old.modifiedMs
 	holes, err := l.copySound(old, s, below, edit)
@@ -121,9 +121,7 @@ func (l *Log) rewritten(old *segment, below record.Offset, edit func(record.Batc
 // hole is offsets that damage has taken.
 type hole struct{ from, upTo record.Offset }
 
-func (l *Log) copySound(
-	old, s *segment, below record.Offset, edit func(record.Batch) (record.Batch, error),
-) (holes []hole, _ error) {
+func (l *Log) copySound(old, s *segment, below record.Offset, edit batchEdit) (holes []hole, _ error) {
 	in, err := old.file.Acquire()
 	if err != nil {
 		return nil, err
@@ -154,10 +152,13 @@ func (l *Log) copySound(
 	return holes, errors.Join(err, out.Sync())
 }
 
+// batchEdit returns what is to be written in place of a batch.
+type batchEdit func(record.Batch) (record.Batch, error)
+
 func unchanged(b record.Batch) (record.Batch, error) { return b, nil }
 
 // replaceSegment rewrites a segment of a log that is in use. The caller holds writeMu.
-func (l *Log) replaceSegment(i int, edit func(record.Batch) (record.Batch, error)) error {
+func (l *Log) replaceSegment(i int, edit batchEdit) error {
 	old := l.segments[i]
 	s, err := l.rewritten(old, old.next, edit)
 	if err != nil {

@@ -65,7 +65,8 @@ func (c *importCommand) print(p *printer, r *importer.Result) {
 	p.linef("")
 	p.linef("Imported %d topic(s), and the offsets of %d group(s).", len(r.Topics), r.Groups)
 	p.linef("Nothing that was imported expires or is compacted until you set a policy: every topic has")
-	p.linef("cleanup.policy=delete, retention.ms=-1 and retention.bytes=-1. Other settings, users and ACLs are not imported.")
+	p.linef("cleanup.policy=delete, retention.ms=-1 and retention.bytes=-1.")
+	p.linef("Other settings, users and ACLs are not imported.")
 	if r.CountsGuessed {
 		p.linef("Partitions were counted from their folders, so a topic may lack last ones that had no folder here.")
 	}

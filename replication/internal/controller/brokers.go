@@ -57,7 +57,9 @@ func (d *Decision) Register(reg Registration) (int64, error) {
 			"the broker will copy what it lacks from the other replicas", b.ID)
 	}
 	intact, cause := last != nil && !reg.mayHaveLostData(last), fmt.Sprintf("broker %d restarted", b.ID)
-	if !intact {
+	if last == nil { // It has replicas only if they were imported, or it was unregistered.
+		cause = fmt.Sprintf("broker %d joined", b.ID)
+	} else if !intact {
 		cause += " and may have lost data"
 	}
 	for r := range d.replicasOn(b.ID) {

@@ -88,14 +88,18 @@ func readIndexes(file *os.File, options *bbolt.Options) (indexes []uint64, _ err
 	}
 	defer db.Close()
 	err = db.View(func(tx *bbolt.Tx) error {
-		if err := checkPages(tx, file); err != nil {
+		roots, err := checkPages(tx, file)
+		if err != nil {
 			return err
 		}
 		// Bolt's own check runs on another goroutine, where a fault cannot be caught, so this one reads everything first.
 		buckets := 0
-		err := tx.ForEach(func(name []byte, bucket *bbolt.Bucket) error {
+		err = tx.ForEach(func(name []byte, bucket *bbolt.Bucket) error {
 			if buckets++; string(name) != "logs" && string(name) != "conf" {
 				return errors.New("a bucket has lost its name")
+			}
+			if root := int(bucket.Root()); root != 0 && !roots[root] { // A small bucket has no page of its own.
+				return errors.New("a bucket has lost its page")
 			}
 			return bucket.ForEach(func(key, _ []byte) error {
 				if string(name) == "logs" {
@@ -113,57 +117,4 @@ func readIndexes(file *os.File, options *bbolt.Options) (indexes []uint64, _ err
 		return err
 	})
 	return indexes, err
-}
-
-// checkPages makes sure that no page, and no entry of the list of free pages, reaches outside the file.
-func checkPages(tx *bbolt.Tx, file io.ReaderAt) error {
-	data := make([]byte, tx.DB().Info().PageSize)
-	pages, free := int(tx.Size())/len(data), 0
-	for id := 2; id < pages; id++ {
-		page, err := tx.Page(id)
-		switch {
-		case err != nil:
-			return err
-		case page.Type == "free":
-			free++
-		case id+page.OverflowCount >= pages:
-			return fmt.Errorf("page %d reaches past the end", id)
-		default:
-			if _, err := file.ReadAt(data, int64(id*len(data))); err != nil {
-				return err
-			}
-			if pages > newFilePages && page.Type != "freelist" &&
-				!elementsFit(data, id, page.Type == "branch", page.Count, page.OverflowCount) {
-				return fmt.Errorf("page %d does not add up", id)
-			}
-			id += page.OverflowCount
-		}
-	}
-	if free != tx.DB().Stats().FreePageN {
-		return errors.New("its list of free pages is wrong")
-	}
-	return nil
-}
-
-// newFilePages is the size of a file without buckets, which alone has a page without elements.
-const newFilePages = 4
-
-// elementsFit checks what bolt would not survive or not notice: a key outside its page, a branch that is its own child,
-// and a count that is too low, which hides the last entries. The first key lies right after the list of elements.
-func elementsFit(page []byte, id int, isBranch bool, count, overflow int) bool {
-	const headerBytes, elementBytes, childAt = 16, 16, 8
-	keyAt := 4 // Where an element has the position of its key, and then the key's size.
-	if isBranch {
-		keyAt = 0
-	}
-	for i := range min(count, (len(page)-headerBytes)/elementBytes) {
-		at := headerBytes + i*elementBytes
-		field := func(offset int) int64 { return int64(binary.NativeEndian.Uint32(page[at+offset:])) }
-		if i == 0 && field(keyAt) != int64(count*elementBytes) ||
-			int64(at)+field(keyAt)+field(keyAt+4) > int64((overflow+1)*len(page)) ||
-			isBranch && binary.NativeEndian.Uint64(page[at+childAt:]) == uint64(id) {
-			return false
-		}
-	}
-	return count > 0
 }

@@ -130,7 +130,8 @@ func (q *Quorum) mayVote(answers []Status, silent []int32) bool {
 		return false
 	}
 	if isNew {
-		_ = q.raft.BootstrapCluster(configuration(q.options.Voters)).Error() // It fails if a leader has got in first, which serves as well.
+		// It fails if a leader has got in first, which serves as well.
+		_ = q.raft.BootstrapCluster(configuration(q.options.Voters)).Error()
 	}
 	_ = q.stable.SetUint64(keyAbstaining, 0) // The store tries again until shutdown.
 	q.abstaining.Store(false)

@@ -210,8 +210,8 @@ func (s *storedSnapshot) read() error {
 	odd := func(v raft.Server) bool {
 		return v.Suffrage != raft.Voter || v.ID == "" || string(v.ID) != string(v.Address)
 	}
-	if err != nil || meta.Version != 1 || meta.ID != filepath.Base(s.path) || meta.Term != s.term || meta.Index != s.index ||
-		meta.ConfigurationIndex != 1 || len(s.voters) == 0 || slices.ContainsFunc(s.voters, odd) {
+	if err != nil || meta.Version != 1 || meta.ID != filepath.Base(s.path) || meta.Term != s.term ||
+		meta.Index != s.index || meta.ConfigurationIndex != 1 || len(s.voters) == 0 || slices.ContainsFunc(s.voters, odd) {
 		return fmt.Errorf("%s is damaged", metaPath)
 	}
 	sum := crc64.New(crc64.MakeTable(crc64.ECMA))

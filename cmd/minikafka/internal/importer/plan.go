@@ -35,7 +35,8 @@ type topic struct {
 }
 
 func (p *plan) find(name string) *topic {
-	i, found := slices.BinarySearchFunc(p.topics, name, func(t *topic, name string) int { return cmp.Compare(t.name, name) })
+	byName := func(t *topic, name string) int { return cmp.Compare(t.name, name) }
+	i, found := slices.BinarySearchFunc(p.topics, name, byName)
 	if !found {
 		return nil
 	}
