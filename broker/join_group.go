@@ -34,7 +34,7 @@ func whyJoinFailed(code int16, req *kmsg.JoinGroupRequest, settings *config.Grou
 		for _, p := range req.Protocols[:min(len(req.Protocols), maxListed)] {
 			names = append(names, p.Name)
 		}
-		return fmt.Sprintf("it offers the assignors %.100q for the protocol type %.100q, and the members do not all share one",
+		return fmt.Sprintf("it offers the assignors %.100q for the protocol type %.100q, and not all members share one",
 			names, req.ProtocolType)
 	case kerr.GroupMaxSizeReached.Code:
 		return "the group is full"

@@ -69,7 +69,8 @@ func (d *door) observeOutcome(r *request, o *outcome, took time.Duration) {
 	}
 	e := activity.Exchange{
 		ClientID: r.ClientID, Key: r.Key, Version: r.Version, Request: r.body, Reply: o.reply, Image: r.view.Image,
-		EndedAt: d.started.Add(r.arrived + took), Took: took, Written: r.notes.written, Fault: r.notes.fault, Why: r.notes.why,
+		EndedAt: d.started.Add(r.arrived + took), Took: took,
+		Written: r.notes.written, Fault: r.notes.fault, Why: r.notes.why,
 	}
 	if !r.notes.watched {
 		e.ClientID = ownClientID
@@ -78,7 +79,8 @@ func (d *door) observeOutcome(r *request, o *outcome, took time.Duration) {
 	}
 	e.Principal = r.caller.session.Principal()
 	if n := &r.notes; n.denied != (access{}) {
-		e.Denied = fmt.Sprintf("no ACL allows %s to %v the %v %q", e.Principal, n.denied.operation, n.denied.resource, n.deniedOn)
+		e.Denied = fmt.Sprintf("no ACL allows %s to %v the %v %q",
+			e.Principal, n.denied.operation, n.denied.resource, n.deniedOn)
 	}
 	if o.fetched != nil {
 		e.Fetched = o.fetched.summary(r)
@@ -130,7 +132,8 @@ func (c *conn) closingError(cause error) string {
 	switch {
 	case errors.Is(cause, network.ErrSpeaksTLS):
 		return activity.TLSOnPlainPort
-	case errors.Is(cause, network.ErrSpeaksHTTP), notTLS && network.ForeignProtocol([4]byte(header.RecordHeader[:])) != nil:
+	case errors.Is(cause, network.ErrSpeaksHTTP),
+		notTLS && network.ForeignProtocol([4]byte(header.RecordHeader[:])) != nil:
 		return activity.HTTPOnKafkaPort
 	case notTLS:
 		return activity.PlaintextOnTLSPort

@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"github.com/minikafka/minikafka/lab"
 )
@@ -248,4 +250,24 @@ func TestLagIsUnknownWithoutALeaderAndComesFromTheCurrentCoordinator(t *testing.
 	if strings.Contains(f.source("/metrics", http.StatusOK), `partition="0",topic="single"`) {
 		t.Error("an unknown lag has a series")
 	}
+}
+
+func TestADenialNamesTheACLThatIsMissing(t *testing.T) {
+	o := quickGroups(map[string]string{
+		"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer", "super.users": "User:root",
+	})
+	o.Users = map[string]string{"root": "secret", "anna": "secret"}
+	f := start(t, o, "orders")
+	as := func(user string) kgo.Opt { return kgo.SASL(plain.Auth{User: user, Pass: "secret"}.AsMechanism()) }
+	allow := func(acl *kadm.ACLBuilder, op kadm.ACLOperation) {
+		f.must(errorOf(kadm.NewClient(f.client(as("root"))).CreateACLs(f.ctx,
+			acl.Allow("User:anna").ResourcePatternType(kadm.ACLPatternLiteral).Operations(op))))
+	}
+	allow(kadm.NewACLs().Topics("orders"), kadm.OpDescribe)
+	outsider := f.member("app", "orders", as("anna"))
+	f.explains("join-refused denied", "User:anna", `DESCRIBE the GROUP "g"`)
+	outsider.Close()
+	allow(kadm.NewACLs().Groups("g"), kadm.OpRead)
+	f.member("app", "orders", as("anna"))
+	f.explains("denied", `READ the TOPIC "orders"`, "kafka-acls.sh")
 }

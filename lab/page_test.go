@@ -149,6 +149,7 @@ func TestThePageGathersFromNodesInOtherProcesses(t *testing.T) {
 	node := func(id int, roles, listeners string) fixture {
 		return open(t, lab.Options{Settings: map[string]string{
 			"node.id": fmt.Sprint(id), "process.roles": roles, "controller.quorum.voters": "1@" + voter,
+			"group.initial.rebalance.delay.ms": "0", "offsets.topic.num.partitions": "1",
 			"controller.listener.names": "CONTROLLER", "listeners": "PLAINTEXT://127.0.0.1:0" + listeners,
 		}})
 	}
@@ -160,6 +161,22 @@ func TestThePageGathersFromNodesInOtherProcesses(t *testing.T) {
 	second.shows("/topics/orders/0?node=1", "Node 1", "log end 1", "Node 2", "log end 1", "one process", "on node 1", "copied")
 	second.shows("/groups/readers", "orders-0 – 0 1 1")
 	second.shows("/", "orders", "Events", "orders", "node 1")
+
+	requests, err := second.FollowTrace(second.ctx, lab.TraceFilter{ClientID: "far", API: "Fetch"})
+	second.must(err)
+	member := first.member("far", "orders")
+	first.must(member.CommitRecords(first.ctx, first.next(member)))
+	for r := range requests {
+		same(t, "the first fetch", summary(r), "far Fetch orders 0..0")
+		break
+	}
+	for _, f := range []fixture{first, second} {
+		f.explains("caught-up")
+		f.lists(`"clientId":"far"`, `"groups":["g"],"reads":["orders"]`)
+		epoch := f.group().Epoch
+		f.must(errorOf(f.EvictMember(f.ctx, "g", "far")))
+		same(t, "the epoch has risen", f.group().Epoch > epoch, true)
+	}
 }
 
 func TestPagingEitherWayMeetsEachRecordOnce(t *testing.T) {

@@ -142,7 +142,8 @@ func (f *apiFlags) open(ctx context.Context, call apiCall) (io.ReadCloser, error
 		Error string `json:"error"`
 	}
 	if json.NewDecoder(resp.Body).Decode(&failure) != nil || failure.Error == "" {
-		return nil, fmt.Errorf("%s answered %s, and not as this version of minikafka would", address, printable(resp.Status))
+		return nil, fmt.Errorf("%s answered %s, and not as this version of minikafka would",
+			address, printable(resp.Status))
 	}
 	return nil, &refusalError{resp.StatusCode, failure.Error}
 }

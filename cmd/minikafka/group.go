@@ -74,8 +74,8 @@ func printGroup(p *printer, g *lab.Group) {
 		p.row("PARTITION", "COMMITTED", "HIGH WATERMARK", "LAG", "READER")
 	}
 	for _, at := range g.Partitions {
-		p.row(fmt.Sprintf("%s-%d", at.Topic, at.Partition), numberOr(at.Committed, "-"), numberOr(at.HighWatermark, "unknown"),
-			numberOr(at.Lag, "unknown"), cmp.Or(at.ClientID, at.Member, "-"))
+		p.row(fmt.Sprintf("%s-%d", at.Topic, at.Partition), numberOr(at.Committed, "-"),
+			numberOr(at.HighWatermark, "unknown"), numberOr(at.Lag, "unknown"), cmp.Or(at.ClientID, at.Member, "-"))
 	}
 }
 
@@ -101,7 +101,7 @@ func (c *groupDeleteCommand) Run(ctx context.Context) error {
 
 type groupResetCommand struct {
 	Group string      `arg:"" help:"The group."`
-	To    resetTarget `required:"" placeholder:"earliest|latest|OFFSET|TIME|-1h" help:"Where to. A TIME is RFC 3339, or UTC."`
+	To    resetTarget `required:"" placeholder:"earliest|latest|OFFSET|TIME|-1h" help:"Where to. TIME is RFC 3339."`
 	Topic []string    `help:"Only this topic, in which the group need have no offsets yet. Repeatable."`
 	apiFlags
 }

@@ -77,7 +77,7 @@ func printRequest(p *printer, r *lab.Request) {
 		about = append(about, "group "+group)
 	}
 	for _, part := range r.Partitions {
-		about = append(about, describePart(part, r.Error))
+		about = append(about, describePart(part, len(r.Partitions) > 1))
 	}
 	if r.MorePartitions {
 		about = append(about, "…")
@@ -96,7 +96,7 @@ func printRequest(p *printer, r *lab.Request) {
 }
 
 // describePart gives such as orders-0@5 for a position, and orders-0@5..9 for records.
-func describePart(part lab.RequestPartition, firstError string) string {
+func describePart(part lab.RequestPartition, withError bool) string {
 	text := part.Topic
 	if part.Partition != nil {
 		text += fmt.Sprint("-", *part.Partition)
@@ -107,7 +107,7 @@ func describePart(part lab.RequestPartition, firstError string) string {
 	if part.LastOffset != nil {
 		text += fmt.Sprint("..", *part.LastOffset)
 	}
-	if part.Error != "" && part.Error != firstError {
+	if withError && part.Error != "" {
 		text += " " + part.Error
 	}
 	return text

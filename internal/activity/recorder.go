@@ -1,5 +1,5 @@
 // Package activity remembers what clients do: who is connected, what each reads and writes, what it was refused, and a
-// trace of requests. The brokers of one process share a Recorder, and tell it of each request as that leaves their door.
+// trace of requests. The brokers of one process share a Recorder, and tell it of each request at their door.
 //
 //   - It holds no record contents and no secrets, and everything in it has a bound.
 //   - A reader takes copies, so a slow one never holds up a client.
@@ -133,7 +133,12 @@ func (r *Recorder) remove(c *Conn) {
 	defer r.mu.Unlock()
 	known := r.clients[last.Who]
 	delete(known.open, c)
-	if known.closed = pushBounded(known.closed, last, maxClosedPerClient); len(known.open) > 0 {
+	if len(known.closed) == maxClosedPerClient { // Of the older half, one without a refusal goes first.
+		older := known.closed[:maxClosedPerClient/2]
+		i := max(slices.IndexFunc(older, func(c Connection) bool { return c.Refusals == nil }), 0)
+		known.closed = slices.Delete(known.closed, i, i+1)
+	}
+	if known.closed = append(known.closed, last); len(known.open) > 0 {
 		return
 	}
 	if len(r.gone) == maxGoneClients {

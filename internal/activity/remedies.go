@@ -1,5 +1,7 @@
 package activity
 
+import "slices"
+
 // The API under which a connection's end is recorded, and the errors that it can have. They are not Kafka's.
 const (
 	ConnectionAPI = "Connection"
@@ -16,10 +18,8 @@ const (
 // MEMBER_ID_REQUIRED or NOT_LEADER_OR_FOLLOWER, and for those that are an admin tool's ordinary answer.
 func Remedy(errorName string) string {
 	for _, row := range remedies {
-		for _, name := range row.errors {
-			if name == errorName {
-				return row.remedy
-			}
+		if slices.Contains(row.errors, errorName) {
+			return row.remedy
 		}
 	}
 	return ""

@@ -160,5 +160,6 @@ func (r *ring) add(e *Entry, limit int) {
 }
 
 func (r *ring) after(sequence int64) []*Entry {
-	return slices.Clone(r.entries[sort.Search(len(r.entries), func(i int) bool { return r.entries[i].Sequence > sequence }):])
+	first := sort.Search(len(r.entries), func(i int) bool { return r.entries[i].Sequence > sequence })
+	return slices.Clone(r.entries[first:])
 }

@@ -64,7 +64,8 @@ func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.G
 		}
 		req.Topics = append(req.Topics, commit)
 	}
-	found, err := admin[*kmsg.FindCoordinatorResponse](ctx, v.client, &kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{id}})
+	found, err := admin[*kmsg.FindCoordinatorResponse](ctx, v.client,
+		&kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{id}})
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,9 @@ type Clients interface {
 
 func (a *API) clientRoutes() []Route {
 	return []Route{
-		{"GET /v1/clients", Reply(func(r *http.Request) (*api.ClientList, error) { return a.Clients.Clients(r.Context()), nil })},
+		{"GET /v1/clients", Reply(func(r *http.Request) (*api.ClientList, error) {
+			return a.Clients.Clients(r.Context()), nil
+		})},
 		{"GET /v1/trace", http.HandlerFunc(a.serveTrace)},
 	}
 }

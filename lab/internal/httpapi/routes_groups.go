@@ -28,7 +28,9 @@ type evictBody struct {
 
 func (a *API) groupRoutes() []Route {
 	return []Route{
-		{"GET /v1/groups", Reply(func(r *http.Request) (*api.GroupList, error) { return a.GroupReports.Groups(r.Context()) })},
+		{"GET /v1/groups", Reply(func(r *http.Request) (*api.GroupList, error) {
+			return a.GroupReports.Groups(r.Context())
+		})},
 		{"GET /v1/groups/{group}", Reply(func(r *http.Request) (*api.Group, error) {
 			return a.GroupReports.Group(r.Context(), r.PathValue("group"))
 		})},

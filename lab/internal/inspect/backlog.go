@@ -48,7 +48,8 @@ func countBacklogs(_ context.Context, b *broker.Broker, queries []backlogQuery) 
 		if err != nil || !watermarkKnown {
 			continue
 		}
-		c := counter{backlog: backlog{Query: q, Node: view.Config.NodeID, Offsets: offsets}, limit: min(budget, batchesPerBacklog)}
+		c := counter{limit: min(budget, batchesPerBacklog)}
+		c.backlog = backlog{Query: q, Node: view.Config.NodeID, Offsets: offsets}
 		if c.count(p.Log()) == nil {
 			all = append(all, c.backlog)
 		}
@@ -58,7 +59,8 @@ func countBacklogs(_ context.Context, b *broker.Broker, queries []backlogQuery) 
 }
 
 // backlogs leaves out the partitions whose leader, in the view of via, does not answer.
-func (in *Inspector) backlogs(ctx context.Context, via *broker.Broker, queries []backlogQuery) map[backlogQuery]backlog {
+func (in *Inspector) backlogs(ctx context.Context, via *broker.Broker, queries []backlogQuery,
+) map[backlogQuery]backlog {
 	found := map[backlogQuery]backlog{}
 	if len(queries) == 0 {
 		return found
@@ -92,11 +94,12 @@ func (c *counter) count(l *log.Log) error {
 			bound = log.ToLastStable // Which also lists the aborted transactions.
 		}
 		found, err := l.Read(c.next, stepBytes, true, bound)
-		if err == nil && found.SizeBytes > 0 {
+		switch {
+		case err == nil && found.SizeBytes > 0:
 			err = c.countRange(&found)
-		} else if bound == log.ToLastStable { // Compaction has left nothing up to the bound.
+		case bound == log.ToLastStable: // Compaction has left nothing up to the bound.
 			c.next = c.Offsets.LastStable
-		} else {
+		default:
 			c.next = c.Offsets.HighWatermark
 		}
 		if found.Release(); err != nil {

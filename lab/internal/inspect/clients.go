@@ -36,7 +36,8 @@ func (in *Inspector) activity(ctx context.Context, topics []string) (all activit
 	}
 	answers, silent := in.askActivity().gather(ctx, in, via, topics)
 	for _, s := range answers {
-		all.Connections, all.AutoCreated = append(all.Connections, s.Connections...), append(all.AutoCreated, s.AutoCreated...)
+		all.Connections = append(all.Connections, s.Connections...)
+		all.AutoCreated = append(all.AutoCreated, s.AutoCreated...)
 	}
 	return all, silent
 }

@@ -74,7 +74,9 @@ func (m *measured) listPartitions(g *broker.Group, image *metadata.Image) {
 	for name, whole := range topics {
 		for i := int32(0); whole && image.Topics[name].Partition(i) != nil; i++ {
 			tp := api.TopicPartition{Topic: name, Partition: i}
-			rows[tp] = rows[tp] //nolint:staticcheck // It adds the key.
+			if _, listed := rows[tp]; !listed {
+				rows[tp] = api.GroupPartition{}
+			}
 		}
 	}
 	for _, tp := range slices.SortedFunc(maps.Keys(rows), func(a, b api.TopicPartition) int {
@@ -87,7 +89,9 @@ func (m *measured) listPartitions(g *broker.Group, image *metadata.Image) {
 	}
 }
 
-func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Image, connections func() []activity.Connection) {
+func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Image,
+	connections func() []activity.Connection,
+) {
 	hasCommits := slices.ContainsFunc(m.Partitions, func(p api.GroupPartition) bool { return p.Committed != nil })
 	m.CaughtUp = len(m.Partitions) > 0 && !slices.ContainsFunc(m.Members, func(member api.GroupMember) bool {
 		return slices.ContainsFunc(member.Topics, func(topic string) bool { return image.Topics[topic] == nil })
@@ -127,7 +131,8 @@ func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Ima
 
 // unread gives a partition's lag, and how much of that its reader could read now. Aborted records count only for a
 // reader that is known to be given them.
-func (m *measured) unread(p *api.GroupPartition, b backlog, connections func() []activity.Connection) (lag, readable int64) {
+func (m *measured) unread(p *api.GroupPartition, b backlog, connections func() []activity.Connection,
+) (lag, readable int64) {
 	lag = b.Readable + b.Undecided
 	if b.Aborted+b.Undecided == 0 {
 		return lag, lag

@@ -14,12 +14,15 @@ type order struct {
 	Evict []string // Without any, it asks for a rebalance.
 }
 
-var giveOrder = question[order, int16]{"group-order", func(ctx context.Context, b *broker.Broker, o order) (int16, error) {
+var giveOrder = question[order, int16]{"group-order", carryOut}
+
+// carryOut returns a Kafka error code.
+func carryOut(ctx context.Context, b *broker.Broker, o order) (int16, error) {
 	if len(o.Evict) == 0 {
 		return protocol.Code(b.RebalanceGroup(ctx, string(o.Group))), nil
 	}
 	return protocol.Code(b.EvictMembers(ctx, string(o.Group), o.Evict)), nil
-}}
+}
 
 // ForceRebalance has a group's coordinator evict some members, or none, and rebalance the rest.
 func (in *Inspector) ForceRebalance(ctx context.Context, group string, evict []string) error {

@@ -93,7 +93,8 @@ func (in *Inspector) findGroup(ctx context.Context, via *broker.Broker, id strin
 	return nil, refusal.Conflictf("the coordinator of group %q is moving, or is still loading its groups; try again", id)
 }
 
-func askCoordinator[Q, A any](ctx context.Context, in *Inspector, via *broker.Broker, group string, q question[Q, A], about Q,
+func askCoordinator[Q, A any](ctx context.Context, in *Inspector, via *broker.Broker, group string,
+	q question[Q, A], about Q,
 ) (answer A, err error) {
 	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
 	defer cancel()

@@ -31,12 +31,13 @@ type tracePage struct {
 }
 
 func (in *Inspector) askTrace() question[traceQuery, tracePage] {
-	return question[traceQuery, tracePage]{"trace", func(_ context.Context, _ *broker.Broker, q traceQuery) (tracePage, error) {
+	answer := func(_ context.Context, _ *broker.Broker, q traceQuery) (tracePage, error) {
 		if q.Follow {
 			in.nodes.Activity().FollowFor(followLease)
 		}
 		return in.ownTrace(q), nil
-	}}
+	}
+	return question[traceQuery, tracePage]{"trace", answer}
 }
 
 func (in *Inspector) ownTrace(q traceQuery) tracePage {

@@ -38,7 +38,8 @@ func describeClient(who activity.Who, connections []*activity.Connection, now ti
 		client.Reads, client.Writes = append(client.Reads, c.ReadTopics...), append(client.Writes, c.WrittenTopics...)
 		refusals = append(refusals, c.Refusals...)
 	}
-	client.Groups, client.Reads, client.Writes = sortedSet(client.Groups), sortedSet(client.Reads), sortedSet(client.Writes)
+	client.Groups = sortedSet(client.Groups)
+	client.Reads, client.Writes = sortedSet(client.Reads), sortedSet(client.Writes)
 	if problem, ok := unreachable(connections, now); ok {
 		client.Problems = append(client.Problems, problem)
 	}

@@ -84,7 +84,9 @@ func (q *inquiry) gotPast(who activity.Who, r *activity.Refusal) bool {
 	if q.Group == nil {
 		return false
 	}
-	committed := slices.ContainsFunc(q.Group.Partitions, func(p api.GroupPartition) bool { return p.CommittedAt.After(r.At) })
+	committed := slices.ContainsFunc(q.Group.Partitions, func(p api.GroupPartition) bool {
+		return p.CommittedAt.After(r.At)
+	})
 	return !isJoin(r) && committed ||
 		slices.ContainsFunc(q.Group.Members, func(m api.GroupMember) bool {
 			return whoIs(&m) == who && (m.JoinedAt.After(r.At) || (r.Injected || isDenial(r)) && m.AssignedAt.After(r.At))
@@ -122,7 +124,9 @@ func (q *inquiry) checkAskers() {
 }
 
 func (q *inquiry) checkAskedTopic(who activity.Who, r *activity.Refusal) {
-	subscribed := slices.ContainsFunc(q.members(), func(m api.GroupMember) bool { return slices.Contains(m.Topics, r.Topic) })
+	subscribed := slices.ContainsFunc(q.members(), func(m api.GroupMember) bool {
+		return slices.Contains(m.Topics, r.Topic)
+	})
 	used := slices.ContainsFunc(q.byClient[who], func(c *activity.Connection) bool {
 		return len(c.WrittenTopics) > 0 || slices.Contains(c.ReadTopics, r.Topic)
 	})
@@ -133,8 +137,8 @@ func (q *inquiry) checkAskedTopic(who activity.Who, r *activity.Refusal) {
 			"There is no such topic%s. Correct the name, or create it with minikafka topic create.",
 			nameClient(who), r.Topic, Suggest(r.Topic, q.Topics))
 	case isDenial(r):
-		q.add(api.ReasonDenied, "Client %s asked for this group and for topic %q, so it probably subscribes to that. It got %s",
-			nameClient(who), r.Topic, describeRefusal(r, q.Now))
+		q.add(api.ReasonDenied, "Client %s asked for this group and for topic %q, so it probably subscribes to that. "+
+			"It got %s", nameClient(who), r.Topic, describeRefusal(r, q.Now))
 	}
 }
 

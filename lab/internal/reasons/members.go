@@ -56,9 +56,9 @@ func (q *inquiry) checkIdle(m *api.GroupMember) {
 	switch members := len(q.Group.Members); {
 	case partitions == 0: // Its subscription is to blame.
 	case members > partitions:
-		q.add(api.ReasonIdleMember, "Client %s has no partition: the group has more members (%d) than %s has partitions (%d). "+
-			"Add partitions with minikafka topic alter, run fewer consumers, or give it a group.id of its own.",
-			nameMember(m), members, list(m.Topics), partitions)
+		q.add(api.ReasonIdleMember, "Client %s has no partition: the group has more members (%d) than %s has "+
+			"partitions (%d). Add partitions with minikafka topic alter, run fewer consumers, or give it a group.id of "+
+			"its own.", nameMember(m), members, list(m.Topics), partitions)
 	case q.Now.Sub(m.AssignedAt) > handOverTime:
 		q.add(api.ReasonIdleMember, "Client %s has no partition, though its topics have %d: the assignor %q gave it none. "+
 			"The range assignor shares out each topic by itself, so choose another, or add partitions.",

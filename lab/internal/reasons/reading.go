@@ -40,7 +40,8 @@ func newReader(m *api.GroupMember, connections []*activity.Connection, now time.
 		}
 		r.uncertain = r.uncertain || c.ReadsLost
 		for _, read := range c.Reads {
-			if tp := (api.TopicPartition{Topic: read.Topic, Partition: read.Partition}); c.Open || read.LastAt.After(m.JoinedAt) {
+			if c.Open || read.LastAt.After(m.JoinedAt) {
+				tp := api.TopicPartition{Topic: read.Topic, Partition: read.Partition}
 				r.reads[tp] = append(r.reads[tp], read)
 			}
 		}
@@ -89,8 +90,9 @@ func (q *inquiry) checkPartitions() {
 			unavailable = append(unavailable, namePartition(p))
 		case p.Committed == nil:
 		case *p.Committed < *p.StartOffset:
-			q.add(api.ReasonOutOfRange, "The group%s is at offset %d of %s, but retention or a deletion has moved the start to %d. "+
-				"%s, and keep records for longer.", readBy(p), *p.Committed, namePartition(p), *p.StartOffset, remedy)
+			q.add(api.ReasonOutOfRange, "The group%s is at offset %d of %s, but retention or a deletion has moved the "+
+				"start to %d. %s, and keep records for longer.",
+				readBy(p), *p.Committed, namePartition(p), *p.StartOffset, remedy)
 		case *p.Committed > q.Partitions[i].End:
 			q.add(api.ReasonOutOfRange, "The group%s is at offset %d of %s, but the log ends at %d. %s.",
 				readBy(p), *p.Committed, namePartition(p), q.Partitions[i].End, remedy)
@@ -173,7 +175,8 @@ func (q *inquiry) checkReader(r *reader, held []int) {
 	if len(unfetched) > 0 {
 		q.add(api.ReasonNotFetching, "Client %s holds %s, and probably does not read there: %s, and its last heartbeat was "+
 			"%s ago. If it is alive, check that it polls, has not paused them, and can reach the advertised address. "+
-			"If it was killed, free them with minikafka group evict.", who, list(unfetched), q.lastFetch(r), silence(r.GroupMember))
+			"If it was killed, free them with minikafka group evict.",
+			who, list(unfetched), q.lastFetch(r), silence(r.GroupMember))
 	}
 	if len(uncommitted) > 0 {
 		q.add(api.ReasonNotCommitting, "Client %s was probably sent records of %s over %s ago, and has committed nothing "+
@@ -255,20 +258,20 @@ func (q *inquiry) isUncommitted(r *reader, p *api.GroupPartition, detail *Partit
 
 func (q *inquiry) checkPosition(r *reader, p *api.GroupPartition, detail *Partition, read activity.Read) {
 	if read.OutOfRange && (p.Committed == nil || *p.Committed != read.Offset) {
-		q.add(api.ReasonOutOfRange, "Client %s probably asked for offset %d of %s, which holds only those from %d up to %d. %s.",
-			nameMember(r.GroupMember), read.Offset, namePartition(p), *p.StartOffset, detail.End,
+		q.add(api.ReasonOutOfRange, "Client %s probably asked for offset %d of %s, which holds only those from %d "+
+			"up to %d. %s.", nameMember(r.GroupMember), read.Offset, namePartition(p), *p.StartOffset, detail.End,
 			activity.Remedy("OFFSET_OUT_OF_RANGE"))
 	}
 	t := detail.Transaction
 	if t == nil || !read.ReadCommitted || max(read.Offset, read.SentUpTo) < detail.LastStable {
 		return
 	}
-	evidence := fmt.Sprintf("transaction %q, which has been open for %s. Commit or abort it; otherwise the broker aborts it "+
-		"at its timeout of %s", t.ID, clock.Span(t.Age), clock.Span(t.Timeout))
+	evidence := fmt.Sprintf("transaction %q, which has been open for %s. Commit or abort it; otherwise the broker "+
+		"aborts it at its timeout of %s", t.ID, clock.Span(t.Age), clock.Span(t.Timeout))
 	if t.ID == "" {
 		evidence = fmt.Sprintf("a transaction of producer %d that no coordinator reports. If it stays, abort it with "+
 			"kafka-transactions.sh", t.ProducerID)
 	}
-	q.add(api.ReasonOpenTransaction, "Client %s probably reads with isolation.level=read_committed, and waits at offset %d "+
-		"of %s behind %s.", nameMember(r.GroupMember), detail.LastStable, namePartition(p), evidence)
+	q.add(api.ReasonOpenTransaction, "Client %s probably reads with isolation.level=read_committed, and waits at "+
+		"offset %d of %s behind %s.", nameMember(r.GroupMember), detail.LastStable, namePartition(p), evidence)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
-// Suggest returns a clause, to follow a name that nothing has, with the nearest that exist. It is empty if none is near.
+// Suggest returns a clause, to follow a name that nothing has, with the nearest that exist, if any is near.
 func Suggest(name string, known []string) string {
 	const maxSuggested, longest = 3, 256
 	type candidate struct {
