@@ -15,6 +15,7 @@ import (
 func (d *Decision) alterPartitionReassignments(req *kmsg.AlterPartitionAssignmentsRequest) kmsg.Response {
 	resp := req.ResponseKind().(*kmsg.AlterPartitionAssignmentsResponse)
 	resp.AllowReplicationFactorChange = req.AllowReplicationFactorChange
+	resp.Topics = slices.Grow(resp.Topics, len(req.Topics))
 	for _, t := range req.Topics {
 		result := kmsg.AlterPartitionAssignmentsResponseTopic{Topic: t.Topic}
 		for _, p := range t.Partitions {
