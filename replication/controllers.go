@@ -54,9 +54,13 @@ func (c *controllers) call(ctx context.Context, req *request) (*response, error)
 	var backoff time.Duration
 	began := time.Now()
 	for attempt := 1; ; attempt++ {
+		asked := time.Now()
 		resp, err := c.try(ctx, req)
 		if err == nil && resp.isFinal(req) {
 			return resp, resp.err()
+		}
+		if err == nil {
+			c.awaitController(ctx, quorum.Rest(time.Since(asked)))
 		}
 		if attempt%max(len(c.addrs), 1) == 0 {
 			backoff = nextBackoff(backoff, maxControlBackoff)

@@ -12,6 +12,7 @@ import (
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication/internal/controller"
+	"github.com/minikafka/minikafka/replication/internal/quorum"
 )
 
 const (
@@ -120,6 +121,7 @@ func (m *Member) sendHeartbeats(voter int) {
 		if m.epoch.Load() == 0 { // No session is at stake yet, and dialling again would add to a busy machine's load.
 			timeout = max(session, callTimeout)
 		}
+		asked := time.Now()
 		ctx, cancel := context.WithTimeout(m.ctx, timeout)
 		resp, err := m.controllers.send(ctx, peers, voter, m.sign(&request{Heartbeat: true, Index: m.View().Index}))
 		cancel()
@@ -135,11 +137,15 @@ func (m *Member) sendHeartbeats(voter int) {
 			warned = true
 			m.options.Logger.Warn(fmt.Sprintf("the voter at %s says: %v", m.controllers.addrs[voter], resp.err()))
 		}
+		wait := clock.UntilBeat(min(settings.HeartbeatInterval, session/beatsPerSession))
+		if m.epoch.Load() == 0 && err == nil {
+			wait += quorum.Rest(time.Since(asked))
+		}
 		select {
 		case <-m.ctx.Done():
 			return
 		case <-m.controllers.heartbeatNow[voter]:
-		case <-time.After(clock.UntilBeat(min(settings.HeartbeatInterval, session/beatsPerSession))):
+		case <-time.After(wait):
 		}
 	}
 }

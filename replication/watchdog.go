@@ -130,11 +130,11 @@ func (v *Voter) keepClusterID() {
 // watchForOtherCluster stops a voter whose folder belongs to another cluster than the one that the others run.
 // It would otherwise wait for ever, since they refuse to talk to it.
 func (v *Voter) watchForOtherCluster() {
-	const firstInterval, maxInterval = 250 * time.Millisecond, 2 * time.Second
+	const firstInterval, maxInterval = 250 * time.Millisecond, 8 * time.Second
 	for interval := firstInterval; clock.Sleep(v.ctx, interval) && v.Leader() < 0; {
 		interval = min(2*interval, maxInterval)
 		for id := range v.options.Voters {
-			ctx, cancel := context.WithTimeout(v.ctx, interval)
+			ctx, cancel := context.WithTimeout(v.ctx, maxInterval)
 			status, err := v.ask(ctx, id)
 			if cancel(); status.Leading && errors.Is(err, kerr.InconsistentClusterID) {
 				v.options.Fail(err)

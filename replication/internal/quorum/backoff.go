@@ -10,7 +10,7 @@ const (
 	delaysPerTimeout   = 4
 	maxElectionTimeout = 16 * electionTimeout
 	// delayHalfLife is how quickly the timeout comes down again.
-	delayHalfLife = 2 * time.Second
+	delayHalfLife = 4 * time.Second
 )
 
 // backoff lengthens the election timeout while the machine or the network is slow. With a fixed timeout, a busy
@@ -39,4 +39,11 @@ func (b *backoff) timeout() time.Duration {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return max(electionTimeout, delaysPerTimeout*b.current())
+}
+
+// Rest is how long to wait before asking a voter again, after an answer that took so long. On a machine that is too
+// busy, every answer is slow. Those who poll then spend most of their time resting, which leaves room for the election.
+func Rest(answerTook time.Duration) time.Duration {
+	const restsPerAnswer, quickAnswer = 16, 20 * time.Millisecond
+	return min(restsPerAnswer*max(answerTook-quickAnswer, 0), maxElectionTimeout)
 }

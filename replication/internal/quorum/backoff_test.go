@@ -26,10 +26,16 @@ func TestTheTimeoutsBackOffAfterADelayAndComeDownAgain(t *testing.T) {
 		v.get(1).noteDelay(time.Second)
 		want("as the leader", 1, electionTimeout)
 		term := v.get(1).Status().Term
-		time.Sleep(10 * time.Second)
+		time.Sleep(20 * time.Second)
 		want("some time later", 2, electionTimeout)
 		if got := v.get(1).Status().Term; got != term {
 			t.Errorf("the term went from %d to %d", term, got)
+		}
+
+		v.get(1).noteDelay(time.Second)
+		v.stop(2, 3)
+		if time.Sleep(3 * time.Second); v.get(1).Status().Leading {
+			t.Error("a leader that has backed off still leads without a majority")
 		}
 	})
 }

@@ -97,7 +97,7 @@ func (q *Quorum) join() {
 
 // pause waits between two rounds of questions, and for longer while the elections are backed off.
 func (q *Quorum) pause(wait time.Duration) bool {
-	return clock.Sleep(q.ctx, wait+(q.backoff.timeout()-electionTimeout)/delaysPerTimeout)
+	return clock.Sleep(q.ctx, wait+q.backoff.timeout()-electionTimeout)
 }
 
 func (q *Quorum) explainWait(silent []int32) {
@@ -143,8 +143,10 @@ func (q *Quorum) askOtherVoters() (answers []Status, silent []int32) {
 		if id == q.options.ID {
 			continue
 		}
-		ctx, cancel := context.WithTimeout(q.ctx, max(askTimeout, q.backoff.timeout()))
+		ctx, cancel := context.WithTimeout(q.ctx, max(askTimeout, 2*(q.backoff.timeout()-electionTimeout)))
+		began := time.Now()
 		if status, err := q.options.Ask(ctx, id); err == nil {
+			q.noteDelay(time.Since(began))
 			answers = append(answers, status)
 		} else {
 			silent = append(silent, id)

@@ -55,6 +55,7 @@ func (q *Quorum) setTimeouts(extra time.Duration) {
 	c := q.raft.ReloadableConfig()
 	if c.HeartbeatTimeout != timeout+extra {
 		c.HeartbeatTimeout, c.ElectionTimeout = timeout+extra, timeout+time.Nanosecond
-		_ = q.raft.ReloadConfig(c) // It is valid: the election timeout is the longer, and the leader's lease the shorter.
+		c.ElectionTimeout += 2 * (timeout - q.options.timeout()) // A candidate on a slow machine must dial first.
+		_ = q.raft.ReloadConfig(c)                               // It is valid: the election timeout is the longer, and the leader's lease the shorter.
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -25,10 +26,13 @@ type transport struct {
 	*raft.NetworkTransport
 	q        *Quorum
 	requests chan raft.RPC
+
+	mu         sync.Mutex
+	heartbeats map[raft.ServerID]heartbeat
 }
 
 func newTransport(q *Quorum) *transport {
-	t := &transport{q: q, requests: make(chan raft.RPC)}
+	t := &transport{q: q, requests: make(chan raft.RPC), heartbeats: map[raft.ServerID]heartbeat{}}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: streams{q}, Timeout: rpcTimeout, MaxPool: 2,
 		Logger: hclog.NewNullLogger(), // Its goroutines may outlive Close by a moment, and the logger may not.
@@ -87,14 +91,16 @@ func (t *transport) RequestPreVote(id raft.ServerID, addr raft.ServerAddress,
 }
 
 // AppendEntries hides failures from Raft, whose back-off would leave a restarted follower waiting for up to 10 s.
-// It also holds each heartbeat until the next beat, since Raft would send ten in every timeout. While things are slow
-// it does not, because a leader steps down unless a heartbeat is answered within the shortest timeout.
+// It also holds each heartbeat until the next beat, since Raft would send ten in every timeout.
 func (t *transport) AppendEntries(id raft.ServerID, addr raft.ServerAddress,
 	req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse,
 ) error {
 	t.q.setTimeouts(0) // It may have been elected just now.
 	isHeartbeat := req.PrevLogEntry == 0 && req.LeaderCommitIndex == 0 && len(req.Entries) == 0
-	if isHeartbeat && t.q.backoff.timeout() == electionTimeout {
+	if isHeartbeat && t.q.backoff.timeout() > electionTimeout {
+		return t.slowHeartbeat(id, addr, *req)
+	}
+	if isHeartbeat {
 		clock.Sleep(t.q.ctx, clock.UntilBeat(heartbeatInterval))
 	}
 	for {
@@ -106,6 +112,32 @@ func (t *transport) AppendEntries(id raft.ServerID, addr raft.ServerAddress,
 			return err
 		}
 	}
+}
+
+// slowHeartbeat lets a leader stay while things are slow. Raft steps down unless a heartbeat is answered within the
+// shortest timeout, and that limit cannot be changed. So this does not wait for the answer, and fails only once an
+// earlier heartbeat has failed. No commit rests on a heartbeat.
+func (t *transport) slowHeartbeat(id raft.ServerID, addr raft.ServerAddress, req raft.AppendEntriesRequest) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	last := t.heartbeats[id]
+	if !last.waiting && time.Since(last.sentAt) > t.q.backoff.timeout()/delaysPerTimeout {
+		t.heartbeats[id] = heartbeat{waiting: true, sentAt: time.Now(), err: last.err}
+		t.q.tasks.Go(func() {
+			err := t.NetworkTransport.AppendEntries(id, addr, &req, new(raft.AppendEntriesResponse))
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.heartbeats[id] = heartbeat{sentAt: t.heartbeats[id].sentAt, err: err}
+		})
+	}
+	return last.err
+}
+
+// heartbeat is the last one that slowHeartbeat sent to a voter.
+type heartbeat struct {
+	sentAt  time.Time
+	waiting bool
+	err     error
 }
 
 // streams gives Raft connections that the node has dialled or accepted. Raft knows its peers by node id alone,
@@ -122,7 +154,7 @@ func (s streams) Accept() (net.Conn, error) {
 }
 
 func (s streams) Dial(addr raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(s.q.ctx, timeout)
+	ctx, cancel := context.WithTimeout(s.q.ctx, max(timeout, s.q.backoff.timeout()))
 	defer cancel()
 	conn, err := s.q.options.Dial(ctx, nodeID(raft.ServerID(addr)))
 	if err != nil {
@@ -151,14 +183,23 @@ func nodeID(id raft.ServerID) int32 {
 // ownedConn closes with the quorum, so that no call in progress holds up a shutdown.
 type ownedConn struct {
 	net.Conn
-	closed context.Context
-	close  context.CancelFunc
+	closed  context.Context
+	close   context.CancelFunc
+	backoff *backoff
 }
 
 func (q *Quorum) own(conn net.Conn) ownedConn {
 	ctx, cancel := context.WithCancel(q.ctx)
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	return ownedConn{conn, ctx, cancel}
+	return ownedConn{conn, ctx, cancel, &q.backoff}
+}
+
+// SetDeadline gives a call longer while the elections are backed off, since a new connection would be slower still.
+func (c ownedConn) SetDeadline(t time.Time) error {
+	if !t.IsZero() {
+		t = t.Add(c.backoff.timeout() - electionTimeout)
+	}
+	return c.Conn.SetDeadline(t)
 }
 
 func (c ownedConn) Close() error {
