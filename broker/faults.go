@@ -20,7 +20,7 @@ func (r *request) handleWithFaults(faults *fault.Set) outcome {
 		return replyWith(refusal)
 	}
 	v := faults.Judge(fault.Origin{Node: r.view.Config.NodeID, ClientID: r.ClientID, TopicName: r.topicName}, r.body)
-	r.notes.fault = v.String()
+	r.notes.fault, r.notes.injected = v.String(), v.Refusal != nil
 	if v.Delay > 0 {
 		r.caller.sendEarlier()
 		select {

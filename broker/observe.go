@@ -26,6 +26,7 @@ const ownClientID = "minikafka"
 type notes struct {
 	watched  bool // It is a client's.
 	fault    string
+	injected bool
 	why      string
 	denied   access // The last check that failed, and on what.
 	deniedOn string
@@ -70,7 +71,7 @@ func (d *door) observeOutcome(r *request, o *outcome, took time.Duration) {
 	e := activity.Exchange{
 		ClientID: r.ClientID, Key: r.Key, Version: r.Version, Request: r.body, Reply: o.reply, Image: r.view.Image,
 		EndedAt: d.started.Add(r.arrived + took), Took: took,
-		Written: r.notes.written, Fault: r.notes.fault, Why: r.notes.why,
+		Written: r.notes.written, Fault: r.notes.fault, Injected: r.notes.injected, Why: r.notes.why,
 	}
 	if !r.notes.watched {
 		e.ClientID = ownClientID

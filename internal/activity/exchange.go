@@ -26,9 +26,10 @@ type Exchange struct {
 	Fetched []Fetched
 	Written []Written // Only while someone traces.
 
-	Fault  string // What an injected fault did to it.
-	Why    string // What the broker knows of a refusal that the reply has no place for.
-	Denied string // The last ACL check that failed. Not each of those leads to a refusal.
+	Fault    string // What an injected fault did to it.
+	Injected bool   // That included refusing it, or some of it.
+	Why      string // What the broker knows of a refusal that the reply has no place for.
+	Denied   string // The last ACL check that failed. Not each of those leads to a refusal.
 
 	// Advertised is set if the reply gave this broker's address, and that is not the one that the client has Reached.
 	Advertised, Reached string
@@ -63,7 +64,7 @@ func (c *Conn) End(e *Exchange) {
 	if entry == nil {
 		return
 	}
-	for _, r := range entry.refusals() {
+	for _, r := range entry.refusals(e.Injected) {
 		c.noteRefusal(r)
 		c.logRefusal(entry.Who, r)
 	}
@@ -123,7 +124,7 @@ func (entry *Entry) fill(e *Exchange) {
 			p.Records = w.Records
 		}
 	}
-	if strings.HasSuffix(entry.Error, "_AUTHORIZATION_FAILED") && e.Fault == "" {
+	if strings.HasSuffix(entry.Error, "_AUTHORIZATION_FAILED") && !e.Injected {
 		entry.Message = e.Denied
 	}
 	entry.Message = clip(cmp.Or(e.Why, entry.Message), maxMessageBytes)
@@ -160,8 +161,8 @@ func (entry *Entry) addPart(f found, image *metadata.Image) {
 }
 
 // refusals has one element for each error and topic.
-func (entry *Entry) refusals() (all []Refusal) {
-	r := Refusal{API: entry.API, Error: entry.Error, Message: entry.Message, Injected: entry.Fault != "", At: entry.At}
+func (entry *Entry) refusals(injected bool) (all []Refusal) {
+	r := Refusal{API: entry.API, Error: entry.Error, Message: entry.Message, Injected: injected, At: entry.At}
 	if len(entry.Groups) > 0 {
 		r.Group = entry.Groups[0]
 	}

@@ -92,7 +92,7 @@ func (c *Conn) Close(errorName string, cause error) {
 	}
 	c.recorder.count(ErrorKind{entry.Node, entry.API, entry.Error})
 	c.recorder.record(entry)
-	for _, r := range entry.refusals() {
+	for _, r := range entry.refusals(false) {
 		c.noteRefusal(r)
 		c.logRefusal(entry.Who, r)
 	}
