@@ -56,6 +56,7 @@ func (q *Quorum) setTimeouts(extra time.Duration) {
 	if c.HeartbeatTimeout != timeout+extra {
 		c.HeartbeatTimeout, c.ElectionTimeout = timeout+extra, timeout+time.Nanosecond
 		c.ElectionTimeout += 2 * (timeout - q.options.timeout()) // A candidate on a slow machine must dial first.
-		_ = q.raft.ReloadConfig(c)                               // It is valid: the election timeout is the longer, and the leader's lease the shorter.
+		// It is valid: the election timeout is the longest of the three, and the lease the shortest.
+		_ = q.raft.ReloadConfig(c)
 	}
 }
