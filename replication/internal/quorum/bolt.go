@@ -98,7 +98,8 @@ func readIndexes(file *os.File, options *bbolt.Options) (indexes []uint64, _ err
 			if buckets++; string(name) != "logs" && string(name) != "conf" {
 				return errors.New("a bucket has lost its name")
 			}
-			if root := int(bucket.Root()); root != 0 && !roots[root] { // A small bucket has no page of its own.
+			// A small bucket has no page of its own, but a leaf inside its parent's.
+			if root := int(bucket.Root()); root != 0 && !roots[root] || root == 0 && bucket.Stats().InlineBucketInuse == 0 {
 				return errors.New("a bucket has lost its page")
 			}
 			return bucket.ForEach(func(key, _ []byte) error {
