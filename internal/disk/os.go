@@ -60,7 +60,7 @@ func (OS) Rename(from, to string) error { return os.Rename(from, to) }
 func (OS) Remove(name string) error { return os.Remove(name) }
 
 // RemoveAll implements FS.
-func (OS) RemoveAll(name string) error { return os.RemoveAll(name) }
+func (OS) RemoveAll(name string) error { return removeAll(name) }
 
 // SyncDir implements FS.
 func (o OS) SyncDir(dir string) error {

@@ -71,3 +71,5 @@ func IsLocked(name string) bool {
 	return unix.FcntlFlock(f.Fd(), unix.F_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK ||
 		errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
+
+func removeAll(name string) error { return os.RemoveAll(name) }

@@ -1,9 +1,11 @@
 package disk
 
 import (
+	"errors"
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/windows"
@@ -55,4 +57,21 @@ func IsLocked(name string) bool {
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free
+}
+
+// removeAll is os.RemoveAll by the older calls of Windows. Package os uses FileDispositionInformationEx, which Wine 8
+// answers with "not implemented", and Wine is where this build is tested.
+func removeAll(name string) error {
+	info, err := os.Lstat(name)
+	if err == nil && info.IsDir() { // A junction is not one, so it is not followed.
+		var entries []os.DirEntry
+		entries, err = os.ReadDir(name)
+		for _, e := range entries {
+			err = errors.Join(err, removeAll(filepath.Join(name, e.Name())))
+		}
+	}
+	if err == nil {
+		err = os.Remove(name)
+	}
+	return IgnoreMissing(err)
 }
