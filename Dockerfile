@@ -5,7 +5,7 @@ RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /minikafka ./cmd/minikafka
+    go build -trimpath -ldflags "-s -w" -o /minikafka ./cmd/minikafka
 
 FROM alpine:3.22
 # Testcontainers' start script needs bash. The user has the id that it has in apache/kafka, so volumes carry over.

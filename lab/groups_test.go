@@ -271,3 +271,21 @@ func TestADenialNamesTheACLThatIsMissing(t *testing.T) {
 	f.member("app", "orders", as("anna"))
 	f.explains("denied", `READ the TOPIC "orders"`, "kafka-acls.sh")
 }
+
+func TestTroublesAreTheRefusalsAndTheStuckGroupsAndNothingElse(t *testing.T) {
+	f := start(t, lab.Options{}, "orders")
+	f.put("orders", "a=1")
+	f.must(f.commit("done", "orders", 1))
+	same(t, "the troubles of a healthy cluster", f.Troubles(f.ctx, 0).Text, "")
+
+	f.must(f.commit("stuck", "orders", 0))
+	f.must(errorOf(f.AddFault(lab.Fault{API: "Produce", Error: "INVALID_RECORD"})))
+	for range 2 {
+		_ = f.send(f.once(kgo.ClientID("shop\x1b")), "orders", "b")
+	}
+	lines := strings.Split(strings.TrimSpace(f.Troubles(f.ctx, time.Minute).Text), "\n")
+	if len(lines) != 2 || !strings.HasPrefix(lines[0], `refused: the Produce of client "shop\x1b" for orders met a fault`) ||
+		!strings.HasSuffix(lines[0], "(2 times)") || !strings.HasPrefix(lines[1], `group "stuck": no-members: `) {
+		t.Errorf("got %q", lines)
+	}
+}

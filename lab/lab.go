@@ -89,7 +89,7 @@ type Cluster struct {
 const startTimeout = time.Minute
 
 // New starts a cluster for a test, and closes it when the test ends. If it cannot start within a minute, the test
-// fails with the reason.
+// fails with the reason. A test that fails later has the cluster's Troubles in its log.
 func New(t testing.TB, o Options) *Cluster {
 	t.Helper()
 	if o.Logger == nil {
@@ -102,6 +102,11 @@ func New(t testing.TB, o Options) *Cluster {
 		t.Fatal("minikafka: ", err)
 	}
 	t.Cleanup(func() {
+		if t.Failed() {
+			if troubles := c.Troubles(context.Background(), 0).Text; troubles != "" {
+				t.Log("what the broker saw:\n" + troubles)
+			}
+		}
 		if err := c.Close(); err != nil {
 			t.Error("minikafka: ", err)
 		}

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"time"
 
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/mirror"
@@ -26,4 +27,10 @@ func (c *Cluster) Config(ctx context.Context, topic string) (*ConfigReport, erro
 // It reports the decisions that retention and the cleaner act on.
 func (c *Cluster) Explain(ctx context.Context, name string, o ExplainOptions) (*Explanation, error) {
 	return mirror.Result[*Explanation](c.inspector.Explain(ctx, name, api.ExplainOptions(o)))
+}
+
+// Troubles gathers what a failed test should know: warnings, refused requests, and the reasons of each group that is
+// stuck. since leaves out the warnings and refusals that are older; 0 keeps them all.
+func (c *Cluster) Troubles(ctx context.Context, since time.Duration) *Troubles {
+	return mirror.Copy[*Troubles](c.inspector.Troubles(ctx, since))
 }

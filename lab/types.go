@@ -450,6 +450,8 @@ type Warning struct {
 type ResetOptions struct {
 	// KeepTopics deletes only records. Offsets are not rewound, so connected clients carry on.
 	KeepTopics bool `json:"keepTopics,omitempty"`
+	// Mend has KeepTopics also clear the faults and bring every node back, as a full reset always does.
+	Mend bool `json:"mend,omitempty"`
 	// Except are topics to leave with their records and settings: names, or patterns with * and ?, such as _*.
 	Except []string `json:"except,omitempty"`
 }
@@ -602,6 +604,13 @@ type RequestPartition struct {
 	Offset     *int64 `json:"offset,omitempty"`
 	LastOffset *int64 `json:"lastOffset,omitempty"` // Set if records were written or sent.
 	Error      string `json:"error,omitempty"`
+}
+
+// Troubles is what a failed test should know.
+type Troubles struct {
+	// Text has a line for each warning, each kind of refused request, and each reason of a group that is stuck.
+	// It is empty if there are none.
+	Text string `json:"text"`
 }
 
 // Condition is what Wait waits for. If it asks for several things, they must all hold.

@@ -3,17 +3,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/minikafka/minikafka/internal/version"
 )
 
 const description = `A Kafka-compatible broker for local development, integration tests and learning.
@@ -51,6 +52,7 @@ var subcommands = []subcommand{
 	{"disk", "Show the bytes stored by topic, partition and node.", blank[diskCommand]},
 	{"config", "Show each setting in force, its source, and what it overrides.", blank[configCommand]},
 	{"status", "Show the nodes, and each partition's leader, ISR, lag and troubles.", blank[statusCommand]},
+	{"troubles", "Show the warnings, the refused requests and the stuck groups: why a test failed.", blank[troublesCommand]},
 	{"advance", "Make everything older, and run retention and compaction.", blank[advanceCommand]},
 	{"roll", "Close a topic's active segments.", blank[rollCommand]},
 	{"compact", "Roll and compact a topic now.", blank[compactCommand]},
@@ -89,7 +91,7 @@ func parse(args []string) (*kong.Context, error) {
 
 func newParser(wanted []subcommand) *kong.Kong {
 	options := []kong.Option{
-		kong.Name("minikafka"), kong.Description(description), kong.Vars{"version": version()},
+		kong.Name("minikafka"), kong.Description(description), kong.Vars{"version": versionLine()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	}
 	for _, s := range wanted {
@@ -148,14 +150,6 @@ func run(args []string) int {
 	return 0
 }
 
-// release is set by the linker in a packaged build.
-var release string
-
-func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		info = &debug.BuildInfo{}
-	}
-	return fmt.Sprintf("minikafka %s, compatible with Apache Kafka 4.4, built with %s",
-		cmp.Or(release, info.Main.Version), info.GoVersion)
+func versionLine() string {
+	return fmt.Sprintf("minikafka %s, compatible with Apache Kafka 4.4, built with %s", version.Number, runtime.Version())
 }

@@ -79,11 +79,12 @@ func (f *clusterFlags) onParentExit(ctx context.Context, stop func()) {
 type serveCommand struct {
 	File string `arg:"" optional:"" name:"server.properties" help:"Kafka's own configuration file."`
 
-	Port      *int   `placeholder:"PORT" help:"Serve clients on this port instead of 9092. 0 picks a free one."`
-	Data      string `placeholder:"DIR" xor:"folder" help:"Keep the data in this folder instead of minikafka-data."`
-	Ephemeral bool   `xor:"folder" help:"Use a temporary folder, skip syncs, and remove the folder on exit."`
-	HTTP      string `name:"http" placeholder:"ADDR|off" help:"Serve HTTP here, not on 127.0.0.1:8092. Port 0 picks one."`
-	LogLevel  string `default:"info" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
+	Port          *int   `placeholder:"PORT" help:"Serve clients on this port instead of 9092. 0 picks a free one."`
+	Data          string `placeholder:"DIR" xor:"folder" help:"Keep the data in this folder instead of minikafka-data."`
+	Ephemeral     bool   `xor:"folder" help:"Use a temporary folder, skip syncs, and remove the folder on exit."`
+	HTTP          string `name:"http" placeholder:"ADDR|off" help:"Serve HTTP here, not on 127.0.0.1:8092. Port 0 picks one."`
+	ExitWithStdin bool   `help:"Stop and clean up when stdin closes. On Windows, a program has no other way to ask that."`
+	LogLevel      string `default:"info" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
 	clusterFlags
 }
 
@@ -92,6 +93,12 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	ctx, stop := untilStopped(ctx)
 	defer stop()
 	s.onParentExit(ctx, stop)
+	if s.ExitWithStdin {
+		go func() {
+			_, _ = io.Copy(io.Discard, os.Stdin) // However it ends, nobody is there any more.
+			stop()
+		}()
+	}
 	o, logOutput, err := s.options(s.File, s.LogLevel)
 	if err != nil {
 		return err

@@ -39,6 +39,17 @@ func (e Event) Fact(key string) string {
 	return ""
 }
 
+// String is the event as a line of the log, without its time.
+func (e Event) String() string {
+	line := e.Message
+	for _, f := range e.Facts {
+		if f.Key != "logger" {
+			line += " " + f.Key + "=" + f.Value
+		}
+	}
+	return line
+}
+
 // Feed is a ring of events. The zero value is empty, and grows as they come.
 type Feed struct {
 	mu     sync.Mutex

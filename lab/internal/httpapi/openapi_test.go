@@ -112,6 +112,10 @@ var operations = []operation{
 	{pattern: "POST /v1/nodes/{id}/{verb}", id: "nodeVerb",
 		summary: "Break or mend a node, and wait for the cluster to react",
 		in:      nodeBody{}, out: api.NodeStatus{}, sample: `{"controller": false}`},
+	{pattern: "GET /v1/troubles", id: "troubles", summary: "Warnings, refusals and stuck groups, for a failed test's report",
+		out: api.Troubles{}, sampleQuery: "?since=1m", query: []*openapi3.Parameter{
+			query("since", openapi3.NewStringSchema(), "Only the warnings and refusals of this last while, such as 5s."),
+		}},
 	{pattern: "GET /v1/status", id: "status", summary: "The nodes, and each partition's leader, ISR, lag and troubles",
 		out: api.Status{}},
 	{pattern: "POST /v1/faults", id: "addFault", summary: "Make clients' requests fail, wait or vanish",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/minikafka/minikafka/internal/pairs"
 	"github.com/minikafka/minikafka/lab/internal/api"
@@ -14,6 +15,7 @@ import (
 type Reports interface {
 	Status(ctx context.Context) *api.Status
 	DescribeTopic(ctx context.Context, name string) (*api.TopicDescription, error)
+	Troubles(ctx context.Context, since time.Duration) *api.Troubles
 	Disk(ctx context.Context) (*api.DiskReport, error)
 	Config(ctx context.Context, topic string) (*api.ConfigReport, error)
 	Explain(ctx context.Context, topic string, o api.ExplainOptions) (*api.Explanation, error)
@@ -28,6 +30,13 @@ func (a *API) reportRoutes() []Route {
 		{"GET /v1/disk", Reply(func(r *http.Request) (*api.DiskReport, error) { return a.Reports.Disk(r.Context()) })},
 		{"GET /v1/topics/{topic}", Reply(func(r *http.Request) (*api.TopicDescription, error) {
 			return a.Reports.DescribeTopic(r.Context(), r.PathValue("topic"))
+		})},
+		{"GET /v1/troubles", Reply(func(r *http.Request) (*api.Troubles, error) {
+			var since time.Duration
+			if err := (parameters{"since": intoDuration(&since)}).read(r.URL.Query()); err != nil {
+				return nil, err
+			}
+			return a.Reports.Troubles(r.Context(), since), nil
 		})},
 		{"GET /v1/config", config},
 		{"GET /v1/topics/{topic}/config", config},

@@ -17,16 +17,11 @@ import (
 // settings, faults and skipped time, and mends every node. Users and ACLs stay.
 func (s *Set) Reset(ctx context.Context, spared Spared) error {
 	return s.onAllNodes(ctx, "reset", func(ctx context.Context) error {
-		s.faults.Clear()
-		for _, n := range s.nodes {
-			n.heal()
-			n.ResetLogLevels()
-			if err := n.start(); err != nil {
-				return err
-			}
-		}
-		if err := s.startWaitingBrokers(ctx); err != nil {
+		if err := s.Mend(ctx); err != nil {
 			return err
+		}
+		for _, n := range s.nodes {
+			n.ResetLogLevels()
 		}
 		if err := s.nodes[0].Broker().Member().ResetExcept(ctx, slices.Collect(maps.Keys(spared))); err != nil {
 			return err
@@ -41,6 +36,20 @@ func (s *Set) Reset(ctx context.Context, spared Spared) error {
 			return err
 		}
 		return s.abortOpenTransactions(ctx)
+	})
+}
+
+// Mend clears the faults, and brings every node back.
+func (s *Set) Mend(ctx context.Context) error {
+	return s.onAllNodes(ctx, "reset", func(ctx context.Context) error {
+		s.faults.Clear()
+		for _, n := range s.nodes {
+			n.heal()
+			if err := n.start(); err != nil {
+				return err
+			}
+		}
+		return s.startWaitingBrokers(ctx)
 	})
 }
 

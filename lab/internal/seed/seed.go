@@ -71,6 +71,11 @@ func (s *Seed) Reset(ctx context.Context, o api.ResetOptions) error {
 			return fixtures.Again
 		}
 		fill := func(ctx context.Context) error { return s.fill(ctx, files, need) }
+		if o.KeepTopics && o.Mend {
+			if err := s.Nodes.Mend(ctx); err != nil {
+				return err
+			}
+		}
 		switch {
 		case o.KeepTopics:
 			if err := s.Nodes.EmptyTopics(ctx, spared); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
@@ -167,8 +168,7 @@ func (w Waiter) refused(ctx context.Context, topic string) (lines []string) {
 		return nil
 	}
 	for _, r := range trace.Requests[max(len(trace.Requests)-refusalsNamed, 0):] {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("refused: the %s of client %q got %s %s",
-			r.API, r.ClientID, cmp.Or(r.Error, r.Fault), r.Message)))
+		lines = append(lines, inspect.DescribeRefusal(&r))
 	}
 	return slices.Compact(lines)
 }
