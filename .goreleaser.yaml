@@ -6,7 +6,7 @@ builds:
   - main: ./cmd/minikafka
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X main.release={{ .Version }}"]
+    ldflags: ["-s -w"]
     mod_timestamp: "{{ .CommitTimestamp }}"
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
@@ -16,7 +16,10 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README*, server.properties.example, docs/*.md]
+    files: [README*, server.properties.example, integration/README.md, docs]
+
+snapshot:
+  version_template: 0.2.0 # As in internal/version/VERSION, which integration/packages checks.
 
 changelog:
   disable: true

@@ -11,7 +11,25 @@
   <artifactId>minikafka-example</artifactId>
   <version>0</version>
 
+  <properties>
+    <minikafka.version>0.2.0</minikafka.version>
+    <minikafka.dist>${project.basedir}/../../dist</minikafka.dist>
+  </properties>
+
+  <repositories>
+    <repository>
+      <id>minikafka</id>
+      <url>file://${minikafka.dist}/maven</url>
+    </repository>
+  </repositories>
+
   <dependencies>
+    <dependency>
+      <groupId>io.github.minikafka</groupId>
+      <artifactId>minikafka</artifactId>
+      <version>${minikafka.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-kafka</artifactId>

@@ -1,23 +1,10 @@
-// Run with npm install && npm test, with minikafka on the PATH.
+// In a clone: packages/build, and then here: npm install --no-save ../../dist/minikafka-[0-9]*.tgz && npm test
 const assert = require("node:assert/strict");
-const { beforeEach, test } = require("node:test");
+const { test } = require("node:test");
 const { Kafka, Partitioners, logLevel } = require("kafkajs");
+const { forTests } = require("minikafka");
 
-const kafka = new Kafka({ brokers: process.env.KAFKA_BOOTSTRAP_SERVERS.split(","), logLevel: logLevel.NOTHING });
-
-/**
- * Calls the broker's HTTP API. A verb returns once clients can see its effect.
- * @param {string} method
- * @param {string} path
- * @param {object} [body]
- */
-async function minikafka(method, path, body) {
-  const headers = { "Content-Type": "application/json" };
-  const response = await fetch(process.env.MINIKAFKA_HTTP + path, { method, headers, body: JSON.stringify(body) });
-  const answer = await response.json();
-  assert.ok(response.ok, answer.error);
-  return answer;
-}
+const minikafka = forTests({ topics: ["orders"] }, require("node:test"));
 
 /**
  * Sends one order, whose first acknowledgement is lost, and returns what the topic then holds.
@@ -25,7 +12,8 @@ async function minikafka(method, path, body) {
  * @returns {Promise<string[]>}
  */
 async function sendAndLoseTheAcknowledgement(idempotent) {
-  await minikafka("POST", "/v1/faults", { api: "Produce", topic: "orders", drop: "response", count: 1 });
+  await minikafka.addFault({ api: "Produce", topic: "orders", drop: "response", count: 1 });
+  const kafka = new Kafka({ brokers: minikafka.brokers, logLevel: logLevel.NOTHING });
   const producer = kafka.producer({ idempotent, createPartitioner: Partitioners.DefaultPartitioner });
   await producer.connect();
   try {
@@ -33,11 +21,8 @@ async function sendAndLoseTheAcknowledgement(idempotent) {
   } finally {
     await producer.disconnect();
   }
-  const { records } = await minikafka("GET", "/v1/topics/orders/records");
-  return records.map((record) => record.value);
+  return (await minikafka.consume("orders")).map((record) => String(record.value));
 }
-
-beforeEach(() => minikafka("POST", "/v1/reset"));
 
 test("a lost acknowledgement makes a duplicate", async () => {
   assert.deepEqual(await sendAndLoseTheAcknowledgement(false), ["book", "book"]);

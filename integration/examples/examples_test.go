@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
 )
 
@@ -33,26 +32,6 @@ func copyOf(t *testing.T, example string) string {
 	dir := t.TempDir()
 	kit.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(checkout, "examples", example))))
 	return dir
-}
-
-func TestExamplesInOtherLanguagesPass(t *testing.T) {
-	binary, err := cluster.Minikafka()
-	kit.Must(t, err)
-	lines := strings.Split(strings.TrimSpace(shell(t, ".", "./install", "minikafka-examples")), "\n")
-	home := lines[len(lines)-1]
-	env := []string{
-		"PATH=" + filepath.Dir(binary) + ":" + home + "/venv/bin:" + os.Getenv("PATH"), "NODE_PATH=" + home + "/node_modules",
-	}
-	for _, example := range []struct{ name, line, want string }{
-		{"java", "minikafka run --topic orders -- mvn -B -ntp test", "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"},
-		{"python", "pytest", "2 passed"},
-		{"node", "npm test", "pass 2"},
-	} {
-		t.Run(example.name, func(t *testing.T) {
-			t.Parallel()
-			shell(t, copyOf(t, example.name), example.line, example.want, env...)
-		})
-	}
 }
 
 func TestAModuleOutsideTheCheckoutImportsLab(t *testing.T) {

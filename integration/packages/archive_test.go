@@ -14,6 +14,7 @@ import (
 
 	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
+	"github.com/minikafka/minikafka/internal/version"
 )
 
 // Each target takes minutes to compile, so only this machine's is built unless ALL_TARGETS is set.
@@ -42,8 +43,15 @@ func TestTheUnpackedArchiveServesARecord(t *testing.T) {
 	if program.Section(".interp") != nil {
 		t.Error("the binary is not static")
 	}
-	if version := output(t, dir, binary, "--version"); !strings.Contains(version, "SNAPSHOT") {
-		t.Errorf("the binary does not know its release: %s", version)
+	if said := output(t, dir, binary, "--version"); !strings.Contains(said, " "+version.Number+",") || !strings.Contains(built[0], "_"+version.Number+"_") {
+		t.Errorf("the binary in %s does not know its release: %s", built[0], said)
+	}
+	readme, err := os.ReadFile(filepath.Join(dir, "README.md"))
+	kit.Must(t, err)
+	for _, link := range regexp.MustCompile(`\]\(([^):#]+)`).FindAllStringSubmatch(string(readme), -1) {
+		if _, err := os.Stat(filepath.Join(dir, link[1])); err != nil {
+			t.Errorf("the README links to what the archive lacks: %v", err)
+		}
 	}
 	addr := cluster.FreeAddr()
 	_, await := start(t, []string{"KAFKA_LISTENERS=PLAINTEXT://" + addr}, binary, "--http", "off")

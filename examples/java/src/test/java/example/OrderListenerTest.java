@@ -2,13 +2,12 @@ package example;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.util.ArrayList;
+import io.github.minikafka.Cluster;
+import io.github.minikafka.Fault;
+import io.github.minikafka.KafkaRecord;
+import io.github.minikafka.Minikafka;
+import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.SpringBootConfiguration;
@@ -17,60 +16,42 @@ import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.core.KafkaTemplate;
 
-/** Run with {@code minikafka run --topic orders -- mvn test}. The tests share one Spring context. */
-@SpringBootTest(properties = {
-    "spring.kafka.bootstrap-servers=${KAFKA_BOOTSTRAP_SERVERS}",
-    "spring.kafka.consumer.auto-offset-reset=earliest",
-    "logging.level.root=warn",
-})
+/** In a clone: packages/build, and then mvn test here. The tests share one Spring context and its broker. */
+@SpringBootTest(properties = {"spring.kafka.consumer.auto-offset-reset=earliest", "logging.level.root=warn"})
+@Minikafka(topics = {"orders", "invoices"})
 class OrderListenerTest {
   @SpringBootConfiguration
   @EnableAutoConfiguration
-  static class Shop {
-    private final BlockingQueue<String> orders = new LinkedBlockingQueue<>();
+  static class Billing {
+    @Autowired KafkaTemplate<String, String> kafka;
 
-    @KafkaListener(topics = "orders", groupId = "shop")
-    void onOrder(ConsumerRecord<String, String> order) {
-      orders.add(order.value());
-    }
-
-    List<String> take(int count) throws InterruptedException {
-      var taken = new ArrayList<String>();
-      while (taken.size() < count) {
-        taken.add(orders.poll(30, TimeUnit.SECONDS));
-      }
-      return taken;
+    @KafkaListener(topics = "orders", groupId = "billing")
+    void onOrder(String order) {
+      kafka.send("invoices", "for " + order).join();
     }
   }
 
-  @Autowired Shop shop;
-  @Autowired KafkaTemplate<String, String> kafka;
-
-  /** A whole reset would rewind the offsets under the cached context's listener. This one does not. */
-  @BeforeEach
-  void emptyTopics() throws Exception {
-    Minikafka.call("DELETE", "/v1/faults", "");
-    Minikafka.call("POST", "/v1/reset", "{\"keepTopics\": true}");
+  private static List<String> invoices(Cluster kafka) {
+    kafka.waitCaughtUp("billing", Duration.ofSeconds(60)); // On timeout, the exception says why.
+    return kafka.consume("invoices").stream().map(KafkaRecord::text).toList();
   }
 
   @Test
-  void anIdempotentProducerWritesOnceThoughTheAcknowledgementIsLost() throws Exception {
-    Minikafka.call("POST", "/v1/faults", """
-        {"api": "Produce", "topic": "orders", "drop": "response", "count": 1}""");
+  void anInvoiceIsWrittenOnceThoughItsAcknowledgementIsLost(Cluster kafka) {
+    kafka.addFault(Fault.on("Produce").topic("invoices").dropResponse().count(1));
 
-    kafka.send("orders", "book").get();
-    kafka.send("orders", "lamp").get();
+    kafka.produce("orders", "7", "book");
 
-    assertEquals(List.of("book", "lamp"), shop.take(2));
+    assertEquals(List.of("for book"), invoices(kafka));
   }
 
   @Test
-  void theListenerCarriesOnAfterTheBrokerCrashes() throws Exception {
-    Minikafka.call("POST", "/v1/nodes/1/kill", "");
-    Minikafka.call("POST", "/v1/nodes/1/start", "");
+  void theListenerCarriesOnAfterTheBrokerCrashes(Cluster kafka) {
+    kafka.node(1).kill();
+    kafka.node(1).start();
 
-    kafka.send("orders", "chair").get();
+    kafka.produce("orders", "8", "chair");
 
-    assertEquals(List.of("chair"), shop.take(1));
+    assertEquals(List.of("for chair"), invoices(kafka));
   }
 }

@@ -1,0 +1,152 @@
+package io.github.minikafka;
+
+import static io.github.minikafka.Api.fields;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+
+/** One message. Build one with {@code KafkaRecord.of("tea").key("7")}. A null value is a tombstone. */
+public final class KafkaRecord {
+  /** A header of a record. Its value may be null. */
+  public record Header(String key, byte[] value) {}
+
+  record Encoded(String base64) {}
+
+  record HeaderJson(String key, Encoded value) {}
+
+  record Json(Encoded key, Encoded value, List<HeaderJson> headers, long timestampMs, int partition, long offset,
+      boolean aborted, boolean uncommitted) {}
+
+  record Page(List<Json> records, String next, String timedOut) {}
+
+  private final byte[] value;
+  private final List<Header> headers = new ArrayList<>();
+  private byte[] key;
+  private Instant timestamp;
+  private Integer partition;
+  private long offset = -1;
+  private boolean aborted;
+  private boolean uncommitted;
+
+  private KafkaRecord(byte[] value) {
+    this.value = value;
+  }
+
+  public static KafkaRecord of(byte[] value) {
+    return new KafkaRecord(value);
+  }
+
+  public static KafkaRecord of(String value) {
+    return of(bytes(value));
+  }
+
+  public KafkaRecord key(byte[] key) {
+    this.key = key;
+    return this;
+  }
+
+  public KafkaRecord key(String key) {
+    return key(bytes(key));
+  }
+
+  public KafkaRecord header(String name, byte[] value) {
+    headers.add(new Header(name, value));
+    return this;
+  }
+
+  public KafkaRecord header(String name, String value) {
+    return header(name, bytes(value));
+  }
+
+  public KafkaRecord timestamp(Instant timestamp) {
+    this.timestamp = timestamp;
+    return this;
+  }
+
+  public KafkaRecord partition(int partition) {
+    this.partition = partition;
+    return this;
+  }
+
+  public byte[] value() {
+    return value;
+  }
+
+  public byte[] key() {
+    return key;
+  }
+
+  /** The value as UTF-8, or null. */
+  public String text() {
+    return value == null ? null : new String(value, UTF_8);
+  }
+
+  /** The key as UTF-8, or null. */
+  public String keyText() {
+    return key == null ? null : new String(key, UTF_8);
+  }
+
+  public List<Header> headers() {
+    return List.copyOf(headers);
+  }
+
+  public Instant timestamp() {
+    return timestamp;
+  }
+
+  public Integer partition() {
+    return partition;
+  }
+
+  /** It is -1 unless the record was read. */
+  public long offset() {
+    return offset;
+  }
+
+  /** Whether its transaction was rolled back. */
+  public boolean aborted() {
+    return aborted;
+  }
+
+  /** Whether its transaction is still open. */
+  public boolean uncommitted() {
+    return uncommitted;
+  }
+
+  @Override
+  public String toString() {
+    return keyText() + "=" + text();
+  }
+
+  Map<String, Object> toJson() {
+    return fields("key", encode(key), "value", encode(value), "partition", partition,
+        "timestampMs", timestamp == null ? null : timestamp.toEpochMilli(),
+        "headers", headers.stream().map(h -> fields("key", h.key(), "value", encode(h.value()))).toList());
+  }
+
+  static KafkaRecord from(Json json) {
+    var record = of(decode(json.value())).key(decode(json.key()))
+        .partition(json.partition()).timestamp(Instant.ofEpochMilli(json.timestampMs()));
+    json.headers().forEach(header -> record.header(header.key(), decode(header.value())));
+    record.offset = json.offset();
+    record.aborted = json.aborted();
+    record.uncommitted = json.uncommitted();
+    return record;
+  }
+
+  private static byte[] bytes(String text) {
+    return text == null ? null : text.getBytes(UTF_8);
+  }
+
+  private static Map<String, Object> encode(byte[] data) {
+    return data == null ? null : fields("base64", Base64.getEncoder().encodeToString(data));
+  }
+
+  private static byte[] decode(Encoded data) {
+    return data == null ? null : Base64.getDecoder().decode(data.base64());
+  }
+}

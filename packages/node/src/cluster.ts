@@ -1,0 +1,305 @@
+import { randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { Api, type Duration, MinikafkaError, WaitTimeout, duration } from "./http.js";
+import { Process } from "./process.js";
+import type { KafkaRecord, NewRecord, RecordJson, Selection } from "./records.js";
+import { fromJson, queryOf, toJson } from "./records.js";
+import type * as reports from "./reports.js";
+
+/** Keys of server.properties, or of a topic. */
+export type Settings = Record<string, string | number | boolean>;
+
+export interface StartOptions {
+  brokers?: number;
+  /** Each is NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]. */
+  topics?: string[];
+  settings?: Settings;
+  /** A folder of TOPIC.jsonl files, loaded at the start and by every reset. */
+  fixtures?: string;
+  /** An archive to start from, and for every reset to return to. */
+  snapshot?: string;
+  /** Passwords by name. They turn on SASL. */
+  users?: Record<string, string>;
+  tls?: boolean;
+  /** Further flags of `minikafka serve`. */
+  args?: string[];
+}
+
+/** What a fault does, and which requests it hits. */
+export type FaultOptions = Omit<reports.Fault, "id" | "hits" | "delay" | "drop"> & {
+  delay?: Duration;
+  drop?: "request" | "response";
+};
+
+/** The verbs that break a node hit its broker, and with `controller` its Raft voter too. */
+export type ClusterNode = Record<
+  "kill" | "stop" | "start" | "pause" | "resume" | "isolate" | "lag" | "heal",
+  (options?: { controller?: boolean }) => Promise<reports.NodeStatus>
+> & { advertise(address: string, listener?: string): Promise<reports.NodeStatus> };
+
+type Waiting = { timeout?: Duration };
+
+const pairs = (settings: Settings = {}) => Object.entries(settings).map(([key, value]) => `${key}=${value}`);
+const texts = (settings: Settings = {}) => Object.fromEntries(Object.entries(settings).map(([k, v]) => [k, String(v)]));
+
+/** Starts a throwaway cluster on free ports. */
+export async function start(options: StartOptions = {}): Promise<Cluster> {
+  const cluster = new Cluster();
+  await cluster.launch(options);
+  return cluster;
+}
+
+/** A running cluster. Each verb resolves once clients can see its effect. */
+export class Cluster {
+  #running?: { process: Process; api: Api; ready: Record<string, string | undefined> };
+
+  /** @internal */
+  async launch(o: StartOptions): Promise<void> {
+    const given = {
+      brokers: o.brokers, topic: o.topics, override: pairs(o.settings), fixtures: o.fixtures, snapshot: o.snapshot,
+      user: Object.entries(o.users ?? {}).map((user) => user.join(":")), tls: o.tls,
+    };
+    const flags = Object.entries(given).flatMap(([name, value]) => [value ?? []].flat().map((v) => `--${name}=${v}`));
+    const token = o.users ? randomUUID() : "";
+    const process = new Process([...flags, ...(o.args ?? [])], token ? { MINIKAFKA_HTTP_TOKEN: token } : {});
+    const ready = await process.ready;
+    this.#running = { process, ready, api: new Api(ready.http ?? "", ready.token ?? token) };
+  }
+
+  get #now() {
+    if (!this.#running) throw new MinikafkaError("the cluster is not running; use it inside a test or a hook");
+    return this.#running;
+  }
+
+  #call<T>(route: string, names: (string | number)[] = [], fields: object = {}): Promise<T> {
+    return this.#now.api.call<T>(route, names, fields);
+  }
+
+  /** HOST:PORT,… for a client's bootstrap.servers. */
+  get bootstrap(): string {
+    return this.#now.ready.bootstrap ?? "";
+  }
+
+  /** The same as a list, as KafkaJS wants it. */
+  get brokers(): string[] {
+    return this.bootstrap.split(",");
+  }
+
+  /** The HTTP API and the page. */
+  get httpUrl(): string {
+    return this.#now.api.url;
+  }
+
+  /** What the HTTP API asks for, if there are users. */
+  get token(): string {
+    return this.#now.api.token;
+  }
+
+  /** With tls, the certificate that clients must trust. */
+  get caFile(): string | undefined {
+    return this.#now.ready.ca;
+  }
+
+  /** Stops the cluster, and removes its data. */
+  async close(): Promise<void> {
+    await this.#running?.process.close();
+  }
+
+  // Topics
+
+  createTopic(
+    name: string,
+    { configs, ...counts }: { partitions?: number; replicationFactor?: number; configs?: Settings } = {},
+  ): Promise<reports.Topic> {
+    return this.#call("POST /v1/topics", [], { name, ...counts, configs: texts(configs) });
+  }
+
+  async topics(): Promise<reports.Topic[]> {
+    return (await this.#call<reports.TopicsBody>("GET /v1/topics")).topics;
+  }
+
+  describeTopic(topic: string): Promise<reports.TopicDescription> {
+    return this.#call("GET /v1/topics/{topic}", [topic]);
+  }
+
+  alterTopic(
+    topic: string,
+    { configs, ...rest }: { partitions?: number; configs?: Settings; unset?: string[] },
+  ): Promise<reports.Topic> {
+    return this.#call("PATCH /v1/topics/{topic}", [topic], { ...rest, set: texts(configs) });
+  }
+
+  async deleteTopic(topic: string): Promise<void> {
+    await this.#call("DELETE /v1/topics/{topic}", [topic]);
+  }
+
+  // Records
+
+  /** Writes up to about 10 MiB with acks=all. The default partitioner is that of Java and KafkaJS. */
+  async produce(
+    topic: string,
+    records: string | NewRecord | (string | NewRecord)[],
+    options: { partitioner?: "murmur2" | "crc32" | "fnv1a" } = {},
+  ): Promise<reports.Written[]> {
+    const all = [records].flat().map((record) => toJson(typeof record === "string" ? { value: record } : record));
+    const route = "POST /v1/topics/{topic}/records";
+    return (await this.#call<reports.WrittenBody>(route, [topic], { ...options, records: all })).written;
+  }
+
+  /** Reads the records that match. */
+  async consume(topic: string, { count, ...selection }: Selection = {}): Promise<KafkaRecord[]> {
+    const records: KafkaRecord[] = [];
+    for (let cursor: string | undefined = ""; cursor !== undefined && records.length !== count; ) {
+      const query = { ...queryOf(selection), cursor, max: count && count - records.length };
+      const page: { records: RecordJson[]; next?: string; timedOut?: string } =
+        await this.#call("GET /v1/topics/{topic}/records", [topic], query);
+      if (page.timedOut) throw new WaitTimeout(page.timedOut);
+      records.push(...page.records.map(fromJson));
+      cursor = page.next;
+    }
+    return records;
+  }
+
+  // Waiting. At the timeout, each throws a WaitTimeout that says why.
+
+  /** Waits until a group has committed every record that it could read. */
+  async waitCaughtUp(group: string, { timeout }: Waiting = {}): Promise<void> {
+    await this.#call("POST /v1/wait", [], { group, caughtUp: true, timeout: duration(timeout) });
+  }
+
+  /** Waits until a group is stable with this many members, and has its partitions. */
+  async waitMembers(group: string, members: number, { timeout }: Waiting = {}): Promise<void> {
+    await this.#call("POST /v1/wait", [], { group, members, timeout: duration(timeout) });
+  }
+
+  /** Waits until a topic holds this many committed records. */
+  async waitRecords(topic: string, records: number, { timeout }: Waiting = {}): Promise<void> {
+    await this.#call("POST /v1/wait", [], { topic, records, timeout: duration(timeout) });
+  }
+
+  // Groups
+
+  async groups(): Promise<reports.Group[]> {
+    return (await this.#call<reports.GroupList>("GET /v1/groups")).groups;
+  }
+
+  describeGroup(group: string): Promise<reports.Group> {
+    return this.#call("GET /v1/groups/{group}", [group]);
+  }
+
+  /** Says why a group gets no records. */
+  explainGroup(group: string): Promise<reports.GroupExplanation> {
+    return this.#call("GET /v1/groups/{group}/explain", [group]);
+  }
+
+  /** Moves a group's offsets to earliest, latest, an offset, a time, or a time ago such as -1h. */
+  resetGroup(group: string, to: string | number, options: { topics?: string[] } = {}): Promise<reports.Group> {
+    return this.#call("POST /v1/groups/{group}/reset", [group], { ...options, to: String(to) });
+  }
+
+  /** Removes one member, or all, as if its session had expired. */
+  evict(group: string, member?: string): Promise<reports.Group> {
+    return this.#call("POST /v1/groups/{group}/evict", [group], { member });
+  }
+
+  rebalance(group: string): Promise<reports.Group> {
+    return this.#call("POST /v1/groups/{group}/rebalance", [group]);
+  }
+
+  async deleteGroup(group: string): Promise<void> {
+    await this.#call("DELETE /v1/groups/{group}", [group]);
+  }
+
+  // Time, nodes and faults
+
+  /** Makes everything older, and returns what retention and compaction then did. */
+  async advance(by: Duration): Promise<reports.Event[]> {
+    return (await this.#call<reports.EventsBody>("POST /v1/advance", [], { duration: duration(by) })).events;
+  }
+
+  async roll(topic: string): Promise<reports.Event[]> {
+    return (await this.#call<reports.EventsBody>("POST /v1/topics/{topic}/roll", [topic])).events;
+  }
+
+  async compact(topic: string): Promise<reports.Event[]> {
+    return (await this.#call<reports.EventsBody>("POST /v1/topics/{topic}/compact", [topic])).events;
+  }
+
+  node(id: number): ClusterNode {
+    const verb = (name: string) => (options = {}) =>
+      this.#call<reports.NodeStatus>("POST /v1/nodes/{id}/{verb}", [id, name], options);
+    return {
+      kill: verb("kill"), stop: verb("stop"), start: verb("start"), pause: verb("pause"), resume: verb("resume"),
+      isolate: verb("isolate"), lag: verb("lag"), heal: verb("heal"),
+      advertise: (address, listener) => this.#call("PUT /v1/nodes/{id}/advertised", [id], { address, listener }),
+    };
+  }
+
+  /** Makes clients' requests of an API, such as Produce, fail, wait or vanish. */
+  addFault(fault: FaultOptions): Promise<reports.Fault> {
+    return this.#call("POST /v1/faults", [], { ...fault, delay: duration(fault.delay) });
+  }
+
+  async faults(): Promise<reports.Fault[]> {
+    return (await this.#call<reports.FaultsBody>("GET /v1/faults")).faults;
+  }
+
+  async clearFaults(): Promise<void> {
+    await this.#call("DELETE /v1/faults");
+  }
+
+  // The whole cluster
+
+  /** Returns the cluster to how it started. keepTopics deletes only records, and with mend faults too. */
+  async reset(options: { keepTopics?: boolean; mend?: boolean; except?: string[] } = {}): Promise<void> {
+    await this.#call("POST /v1/reset", [], options);
+  }
+
+  async saveSnapshot(path: string): Promise<void> {
+    await pipeline(await this.#now.api.open("GET /v1/snapshot", [], {}, ""), createWriteStream(path));
+  }
+
+  async loadSnapshot(path: string): Promise<void> {
+    (await this.#now.api.open("PUT /v1/snapshot", [], {}, createReadStream(path))).resume();
+  }
+
+  // Reports
+
+  status(): Promise<reports.Status> {
+    return this.#call("GET /v1/status");
+  }
+
+  disk(): Promise<reports.DiskReport> {
+    return this.#call("GET /v1/disk");
+  }
+
+  /** Each setting in force with its source: a topic's, or the brokers' own. */
+  config(topic?: string): Promise<reports.ConfigReport> {
+    return topic === undefined ? this.#call("GET /v1/config") : this.#call("GET /v1/topics/{topic}/config", [topic]);
+  }
+
+  /** Says why each segment is still there, or would be with other settings. */
+  explain(topic: string, options: { with?: Settings } = {}): Promise<reports.Explanation> {
+    return this.#call("GET /v1/topics/{topic}/explain", [topic], { with: pairs(options.with) });
+  }
+
+  async clients(): Promise<reports.Client[]> {
+    return (await this.#call<reports.ClientList>("GET /v1/clients")).clients;
+  }
+
+  /** The latest refusals, and with args: ["--trace"] the other requests too. */
+  async trace(
+    filter: { errors?: boolean; clientId?: string; topic?: string; group?: string; api?: string } = {},
+  ): Promise<reports.Request[]> {
+    return (await this.#call<reports.Trace>("GET /v1/trace", [], filter)).requests;
+  }
+
+  /** The broker's warnings, its refusals and each stuck group's reasons, as a failed test's report has them. */
+  troubles({ since }: { since?: Duration } = {}): Promise<string> {
+    return this.#call<reports.Troubles>("GET /v1/troubles", [], { since: duration(since) }).then(
+      (troubles) => troubles.text,
+      (error: Error) => `${error.message}\n${this.#now.process.log}`,
+    );
+  }
+}

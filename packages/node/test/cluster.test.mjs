@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readdirSync, watch } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import * as hooks from "node:test";
+import { promisify } from "node:util";
+import { MinikafkaError, WaitTimeout, forTests, start } from "minikafka";
+
+const { test } = hooks;
+process.env.KAFKA_COMPRESSION_TYPE = "not a codec";
+const k = forTests({ brokers: 2, topics: ["users:1:2:cleanup.policy=compact"] }, hooks);
+const temporary = () => mkdtempSync(join(tmpdir(), "node-test-"));
+
+test("records come back as they went in, and in pages", async () => {
+  await k.createTopic("orders", { partitions: 2, configs: { "retention.ms": -1 } });
+  const record = { value: Buffer.from([255, 0]), key: Buffer.from(""), partition: 1, timestampMs: 1769817600000 };
+  await k.produce("orders", { ...record, headers: { a: "1&2", b: null } });
+  await k.produce("orders", Array(10_001).fill({ key: Buffer.from([254]), value: null, partition: 0 }));
+  assert.deepEqual(await k.consume("orders", { headers: { a: "1&2" } }), [
+    { ...record, headers: [["a", Buffer.from("1&2")], ["b", null]], offset: 0, aborted: false, uncommitted: false },
+  ]);
+  assert.equal((await k.consume("orders", { key: Buffer.from([254]) })).length, 10_001);
+  await assert.rejects(k.consume("orders", { partition: 1, count: 2, timeout: 1 }), WaitTimeout);
+});
+
+test("every verb answers, on a cluster that was reset", async () => {
+  const [group, archive] = ["a/../b c", join(temporary(), "state.tar")];
+  assert.equal((await k.topics()).length, 1);
+  await k.produce("users", { key: "k", value: "x" });
+  await k.waitRecords("users", 1);
+  assert.equal((await k.alterTopic("users", { configs: { "segment.ms": 5000 } })).configs["segment.ms"], "5000");
+  assert.equal((await k.roll("users"))[0].action, "rolled");
+  await k.resetGroup(group, "latest", { topics: ["users"] });
+  await k.waitCaughtUp(group);
+  await k.waitMembers(group, 0);
+  assert.equal((await k.explainGroup(group)).group, (await k.groups())[0].id);
+  await k.saveSnapshot(archive);
+  await k.deleteGroup(group);
+  await k.deleteTopic("users");
+  await k.loadSnapshot(archive);
+  assert.equal((await k.describeGroup(group)).lag, 0);
+  assert.equal((await k.addFault({ api: "Produce", delay: 2000 })).delay, "2s");
+  assert.equal((await k.node(2).kill()).broker, "stopped");
+  assert.deepEqual((await k.disk()).silentNodes, [2]);
+  await k.reset({ keepTopics: true, mend: true, except: ["users"] });
+  await k.advance("1m");
+  assert.deepEqual([(await k.status()).skipped, await k.faults(), await k.trace({ errors: true })], ["1m", [], []]);
+  await assert.rejects(k.roll(".."), { status: 404, message: /no topic/ });
+  await assert.rejects(k.loadSnapshot("missing.tar"), { code: "ENOENT" });
+});
+
+test("both kinds of module get the same classes, and a failed start says why", async () => {
+  assert.equal(createRequire(import.meta.url)("minikafka").MinikafkaError, MinikafkaError);
+  await assert.rejects(start({ settings: { "num.partitions": "many" } }), /could not start[^]*num\.partitions/);
+});
+
+test("a killed runner leaves no folder", async () => {
+  const TMPDIR = temporary();
+  const script = 'require("minikafka").start().then(() => console.log("ready")); process.stdin.resume()';
+  const runner = spawn(process.execPath, ["-e", script], { env: { TMPDIR }, detached: true });
+  await once(runner.stdout, "data");
+  const watcher = watch(TMPDIR);
+  assert.equal(readdirSync(TMPDIR).length, 1);
+  process.kill(-runner.pid, "SIGKILL");
+  while (readdirSync(TMPDIR).length > 0) await once(watcher, "change");
+  watcher.close();
+});
+
+for (const [name, ...command] of [
+  ["node", process.execPath, "--test", "failing/node.cjs"],
+  ["Jest", "npx", "jest", "--testRegex", "failing/jest.cjs"],
+  ["Vitest", "npx", "vitest", "run", "--dir", "failing"],
+]) {
+  test(`a test that fails under ${name} says what the broker saw`, async () => {
+    const env = { ...process.env, NODE_TEST_CONTEXT: undefined };
+    const failure = await promisify(execFile)(command[0], command.slice(1), { env }).catch((error) => error);
+    assert.equal(failure.code, 1);
+    assert.match(failure.stdout + failure.stderr, /billing\W*: no-members: /);
+  });
+}

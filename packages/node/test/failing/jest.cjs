@@ -1,0 +1,1 @@
+test("stuck", require("./stuck.cjs")(require("minikafka").forTests()));

@@ -1,0 +1,3 @@
+const hooks = require("node:test");
+
+hooks.test("stuck", require("./stuck.cjs")(require("minikafka").forTests({}, hooks)));

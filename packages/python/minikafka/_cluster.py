@@ -1,0 +1,353 @@
+"""A running cluster, and its verbs. Each returns once clients can see its effect."""
+
+import secrets
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Literal
+
+from minikafka import reports
+from minikafka._http import Api, Duration, MinikafkaError, WaitTimeout, duration
+from minikafka._process import Process
+from minikafka._records import Data, Headers, PageJson, Record, as_bytes, as_pairs, from_json, to_json
+
+Settings = Mapping[str, str | int | bool]
+Partitioner = Literal["murmur2", "crc32", "fnv1a"]
+FilePath = str | PathLike[str]
+
+
+def _texts(settings: Settings | None) -> dict[str, str]:
+    return {k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in (settings or {}).items()}
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def start(
+    *,
+    brokers: int | None = None,
+    topics: str | Sequence[str] = (),
+    settings: Settings | None = None,
+    fixtures: FilePath | None = None,
+    snapshot: FilePath | None = None,
+    users: Mapping[str, str] | None = None,
+    tls: bool = False,
+    args: Sequence[str] = (),
+) -> "Cluster":
+    """Starts a throwaway cluster on free ports. Close it, or use it in a `with`.
+
+    A topic is NAME[:PARTITIONS[:RF[:KEY=VALUE...]]], and args are further flags of `minikafka serve`.
+    """
+    flags = [f"--topic={topic}" for topic in _listed(topics)]
+    flags += [f"--override={key}={value}" for key, value in _texts(settings).items()]
+    flags += [f"--user={name}:{password}" for name, password in (users or {}).items()]
+    flags += [] if brokers is None else [f"--brokers={brokers}"]
+    flags += [f"--fixtures={fspath(fixtures)}"] if fixtures else []
+    flags += [f"--snapshot={fspath(snapshot)}"] if snapshot else []
+    flags += ["--tls"] if tls else []
+    token = secrets.token_hex() if users else ""
+    return Cluster(Process([*flags, *args], {"MINIKAFKA_HTTP_TOKEN": token} if token else {}), token)
+
+
+class Node:
+    """The verbs that break a node hit its broker, and with `controller` its Raft voter too."""
+
+    def __init__(self, api: Api, node_id: int) -> None:
+        self._api, self._id = api, node_id
+
+    def _do(self, verb: str, controller: bool = False) -> reports.NodeStatus:
+        return self._api.call(reports.NodeStatus, "POST /v1/nodes/{id}/{verb}", self._id, verb, controller=controller)
+
+    def kill(self, *, controller: bool = False) -> reports.NodeStatus:
+        """Crashes it. Its port refuses connections."""
+        return self._do("kill", controller)
+
+    def stop(self, *, controller: bool = False) -> reports.NodeStatus:
+        """Shuts it down cleanly."""
+        return self._do("stop", controller)
+
+    def pause(self, *, controller: bool = False) -> reports.NodeStatus:
+        """Freezes all its traffic."""
+        return self._do("pause", controller)
+
+    def isolate(self, *, controller: bool = False) -> reports.NodeStatus:
+        """Cuts it off from the other nodes, while clients still reach it."""
+        return self._do("isolate", controller)
+
+    def lag(self) -> reports.NodeStatus:
+        """Stalls its fetches from its leaders."""
+        return self._do("lag")
+
+    def start(self) -> reports.NodeStatus:
+        """Brings it back on its own port."""
+        return self._do("start")
+
+    def resume(self) -> reports.NodeStatus:
+        """Undoes pause."""
+        return self._do("resume")
+
+    def heal(self) -> reports.NodeStatus:
+        """Undoes isolate, lag and pause."""
+        return self._do("heal")
+
+    def advertise(self, address: str, *, listener: str | None = None) -> reports.NodeStatus:
+        """Changes the HOST:PORT that clients are given."""
+        route = "PUT /v1/nodes/{id}/advertised"
+        return self._api.call(reports.NodeStatus, route, self._id, address=address, listener=listener)
+
+
+class Cluster:
+    """Get one from the fixture `minikafka`, or from `start`."""
+
+    def __init__(self, process: Process, token: str) -> None:
+        self._process = process
+        self.bootstrap: str = process.ready["bootstrap"]
+        """For a client's bootstrap.servers."""
+        self.http_url: str = process.ready["http"]
+        """The HTTP API and the page."""
+        self.token: str = process.ready.get("token", token)
+        self.ca_file: str | None = process.ready.get("ca")
+        """With tls, the certificate that clients must trust."""
+        self._api = Api(self.http_url, self.token)
+        self._call = self._api.call
+
+    def __enter__(self) -> "Cluster":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stops the cluster, and removes its data."""
+        self._process.close()
+
+    # Topics
+
+    def create_topic(
+        self,
+        name: str,
+        *,
+        partitions: int | None = None,
+        replication_factor: int | None = None,
+        configs: Settings | None = None,
+    ) -> reports.Topic:
+        fields = {"partitions": partitions, "replicationFactor": replication_factor, "configs": _texts(configs)}
+        return self._call(reports.Topic, "POST /v1/topics", name=name, **fields)
+
+    def topics(self) -> list[reports.Topic]:
+        return self._call(reports.TopicsBody, "GET /v1/topics").topics
+
+    def describe_topic(self, topic: str) -> reports.TopicDescription:
+        return self._call(reports.TopicDescription, "GET /v1/topics/{topic}", topic)
+
+    def alter_topic(
+        self, topic: str, *, partitions: int | None = None, configs: Settings | None = None, unset: Sequence[str] = ()
+    ) -> reports.Topic:
+        fields = {"partitions": partitions, "set": _texts(configs), "unset": _listed(unset)}
+        return self._call(reports.Topic, "PATCH /v1/topics/{topic}", topic, **fields)
+
+    def delete_topic(self, topic: str) -> None:
+        self._call(object, "DELETE /v1/topics/{topic}", topic)
+
+    # Records
+
+    def produce(
+        self,
+        topic: str,
+        value: Data,
+        *,
+        key: Data = None,
+        headers: Headers = (),
+        partition: int | None = None,
+        timestamp: datetime | int | None = None,
+        partitioner: Partitioner | None = None,
+    ) -> reports.Written:
+        """Writes one record with acks=all. A number for timestamp is Unix milliseconds."""
+        ms = round(timestamp.timestamp() * 1000) if isinstance(timestamp, datetime) else timestamp
+        record = Record(
+            as_bytes(value), key=as_bytes(key), headers=as_pairs(headers), partition=partition, timestamp_ms=ms
+        )
+        return self.produce_all(topic, [record], partitioner=partitioner)[0]
+
+    def produce_all(
+        self, topic: str, records: Iterable[Record], *, partitioner: Partitioner | None = None
+    ) -> list[reports.Written]:
+        """Writes up to about 10 MiB at once. The partitioner of confluent-kafka is crc32; the default is Java's."""
+        fields = {"records": [to_json(record) for record in records], "partitioner": partitioner}
+        return self._call(reports.WrittenBody, "POST /v1/topics/{topic}/records", topic, **fields).written
+
+    def consume(
+        self,
+        topic: str,
+        *,
+        count: int | None = None,
+        timeout: Duration | None = None,
+        key: Data = None,
+        headers: Headers = (),
+        contains: Data = None,
+        committed: bool = False,
+        partition: int | None = None,
+        offset: int | None = None,
+        last: int | None = None,
+        since: Duration | None = None,
+        from_end: bool = False,
+        by_time: bool = False,
+    ) -> list[Record]:
+        """Reads the records that match. With a timeout it waits for count of them, or for one, or raises."""
+        query: dict[str, object] = {
+            **{"key": key, "contains": contains, "committed": committed, "partition": partition, "offset": offset},
+            **{"last": last, "since": duration(since), "fromEnd": from_end, "byTime": by_time},
+            "header": [name.encode() + b"=" + (value or b"") for name, value in as_pairs(headers)],
+            "timeout": duration(timeout),
+            "encoding": "base64",
+        }
+        records: list[Record] = []
+        while count is None or len(records) < count:
+            left = None if count is None else count - len(records)
+            page = self._call(PageJson, "GET /v1/topics/{topic}/records", topic, max=left, **query)
+            records += map(from_json, page["records"])
+            if "timedOut" in page:
+                raise WaitTimeout(page["timedOut"])
+            if "next" not in page:
+                break
+            query["cursor"] = page["next"]
+        return records
+
+    # Waiting. At the timeout, each raises a WaitTimeout that says why.
+
+    def wait_caught_up(self, group: str, *, timeout: Duration | None = None) -> None:
+        """Waits until a group has committed every record that it could read."""
+        self._call(object, "POST /v1/wait", group=group, caughtUp=True, timeout=duration(timeout))
+
+    def wait_members(self, group: str, members: int, *, timeout: Duration | None = None) -> None:
+        """Waits until a group is stable with this many members, and has its partitions."""
+        self._call(object, "POST /v1/wait", group=group, members=members, timeout=duration(timeout))
+
+    def wait_records(self, topic: str, records: int, *, timeout: Duration | None = None) -> None:
+        """Waits until a topic holds this many committed records."""
+        self._call(object, "POST /v1/wait", topic=topic, records=records, timeout=duration(timeout))
+
+    # Groups
+
+    def groups(self) -> list[reports.Group]:
+        return self._call(reports.GroupList, "GET /v1/groups").groups
+
+    def describe_group(self, group: str) -> reports.Group:
+        return self._call(reports.Group, "GET /v1/groups/{group}", group)
+
+    def explain_group(self, group: str) -> reports.GroupExplanation:
+        """Says why a group gets no records."""
+        return self._call(reports.GroupExplanation, "GET /v1/groups/{group}/explain", group)
+
+    def reset_group(self, group: str, to: str | int, *, topics: str | Sequence[str] = ()) -> reports.Group:
+        """Moves a group's offsets to earliest, latest, an offset, a time, or a time ago such as -1h."""
+        return self._call(reports.Group, "POST /v1/groups/{group}/reset", group, to=str(to), topics=_listed(topics))
+
+    def evict(self, group: str, member: str | None = None) -> reports.Group:
+        """Removes one member, or all, as if its session had expired."""
+        return self._call(reports.Group, "POST /v1/groups/{group}/evict", group, member=member)
+
+    def rebalance(self, group: str) -> reports.Group:
+        return self._call(reports.Group, "POST /v1/groups/{group}/rebalance", group)
+
+    def delete_group(self, group: str) -> None:
+        self._call(object, "DELETE /v1/groups/{group}", group)
+
+    # Time, nodes and faults
+
+    def advance(self, by: Duration) -> list[reports.Event]:
+        """Makes everything older, and returns what retention and compaction then did."""
+        return self._call(reports.EventsBody, "POST /v1/advance", duration=duration(by)).events
+
+    def roll(self, topic: str) -> list[reports.Event]:
+        return self._call(reports.EventsBody, "POST /v1/topics/{topic}/roll", topic).events
+
+    def compact(self, topic: str) -> list[reports.Event]:
+        return self._call(reports.EventsBody, "POST /v1/topics/{topic}/compact", topic).events
+
+    def node(self, node_id: int) -> Node:
+        return Node(self._api, node_id)
+
+    def add_fault(
+        self,
+        api: str,
+        *,
+        error: str | None = None,
+        delay: Duration | None = None,
+        drop: Literal["request", "response"] | None = None,
+        count: int | None = None,
+        node: int | None = None,
+        topic: str | None = None,
+        partition: int | None = None,
+        group: str | None = None,
+        client_id: str | None = None,
+    ) -> reports.Fault:
+        """Makes clients' requests of an API, such as Produce, fail, wait or vanish."""
+        effect = {"error": error, "delay": duration(delay), "drop": drop, "count": count}
+        scope = {"node": node, "topic": topic, "partition": partition, "group": group, "clientId": client_id}
+        return self._call(reports.Fault, "POST /v1/faults", api=api, **effect, **scope)
+
+    def faults(self) -> list[reports.Fault]:
+        return self._call(reports.FaultsBody, "GET /v1/faults").faults
+
+    def clear_faults(self) -> None:
+        self._call(object, "DELETE /v1/faults")
+
+    # The whole cluster
+
+    def reset(self, *, keep_topics: bool = False, mend: bool = False, except_: str | Sequence[str] = ()) -> None:
+        """Returns the cluster to how it started. keep_topics deletes only records, and with mend faults too."""
+        self._call(object, "POST /v1/reset", keepTopics=keep_topics, mend=mend, **{"except": _listed(except_)})
+
+    def save_snapshot(self, path: FilePath) -> None:
+        with self._api.open("GET /v1/snapshot") as archive, Path(path).open("wb") as file:
+            shutil.copyfileobj(archive, file)
+
+    def load_snapshot(self, path: FilePath) -> None:
+        with Path(path).open("rb") as file:
+            self._api.open("PUT /v1/snapshot", body=file).close()
+
+    # Reports
+
+    def status(self) -> reports.Status:
+        return self._call(reports.Status, "GET /v1/status")
+
+    def disk(self) -> reports.DiskReport:
+        return self._call(reports.DiskReport, "GET /v1/disk")
+
+    def config(self, topic: str | None = None) -> reports.ConfigReport:
+        """Each setting in force with its source: a topic's, or the brokers' own."""
+        if topic is None:
+            return self._call(reports.ConfigReport, "GET /v1/config")
+        return self._call(reports.ConfigReport, "GET /v1/topics/{topic}/config", topic)
+
+    def explain(self, topic: str, *, with_: Settings | None = None) -> reports.Explanation:
+        """Says why each segment is still there, or would be with other settings."""
+        supposed = {"with": [f"{key}={value}" for key, value in _texts(with_).items()]}
+        return self._call(reports.Explanation, "GET /v1/topics/{topic}/explain", topic, **supposed)
+
+    def clients(self) -> list[reports.Client]:
+        return self._call(reports.ClientList, "GET /v1/clients").clients
+
+    def trace(
+        self,
+        *,
+        errors: bool = False,
+        client_id: str | None = None,
+        topic: str | None = None,
+        group: str | None = None,
+        api: str | None = None,
+    ) -> list[reports.Request]:
+        """The latest refusals, and with args=["--trace"] the other requests too."""
+        query = {"errors": errors, "clientId": client_id, "topic": topic, "group": group, "api": api}
+        return self._call(reports.Trace, "GET /v1/trace", **query).requests
+
+    def troubles(self, *, since: Duration | None = None) -> str:
+        """The broker's warnings, its refusals and each stuck group's reasons, as a failed test's report has them."""
+        try:
+            return self._call(reports.Troubles, "GET /v1/troubles", since=duration(since)).text
+        except MinikafkaError as error:
+            return f"{error}\n{self._process.log()}"

@@ -1,0 +1,99 @@
+import os
+import select
+import signal
+import subprocess
+import sys
+from datetime import datetime, timedelta, timezone
+
+import pytest
+from minikafka import MinikafkaError, Record, WaitTimeout, start
+
+pytest_plugins = ["pytester"]
+
+
+def test_records_come_back_as_they_went_in_and_in_pages(minikafka):
+    minikafka.create_topic("orders", partitions=2, configs={"retention.ms": -1})
+    at = datetime(2026, 1, 31, tzinfo=timezone.utc)
+    minikafka.produce("orders", b"\xff\x00", key="", headers={"a": "1&2", "b": None}, partition=1, timestamp=at)
+    minikafka.produce_all("orders", [Record(None, key=b"\xfe", partition=0)] * 10_001)
+    headers = [("a", b"1&2"), ("b", None)]
+    want = Record(b"\xff\x00", key=b"", headers=headers, partition=1, offset=0, timestamp_ms=1769817600000)
+    assert minikafka.consume("orders", headers={"a": "1&2"}) == [want]
+    assert len(minikafka.consume("orders", key=b"\xfe")) == 10_001
+    assert len(minikafka.consume("orders", count=10_001, timeout=30)) == 10_001
+    with pytest.raises(WaitTimeout, match="1 of 2"):
+        minikafka.consume("orders", partition=1, count=2, timeout=0.001)
+
+
+@pytest.mark.minikafka(brokers=2, topics="users:1:2:cleanup.policy=compact", args=["--trace"])
+def test_every_verb_answers(minikafka, tmp_path):
+    k, group = minikafka, "a/../b c"
+    k.produce("users", "x", key="k")
+    k.wait_records("users", 1)
+    assert k.alter_topic("users", configs={"segment.ms": 5000}).configs["segment.ms"] == "5000"
+    assert k.roll("users")[0].action == "rolled" and k.compact("users") is not None
+    assert k.reset_group(group, "latest", topics="users").partitions[0].committed_at.year >= 2026
+    k.wait_caught_up(group)
+    k.wait_members(group, 0)
+    assert [g.id for g in k.groups()] == [k.describe_group(group).id] == [k.explain_group(group).group] == [group]
+    k.save_snapshot(tmp_path / "state.tar")
+    k.delete_group(group)
+    k.delete_topic("users")
+    k.load_snapshot(tmp_path / "state.tar")
+    assert k.describe_topic("users").states[0].end_offset == 1
+    assert k.add_fault("Produce", delay=timedelta(seconds=2)) == k.faults()[0] and k.faults()[0].delay == "2s"
+    k.clear_faults()
+    assert k.node(2).kill().broker == "stopped" and k.disk().silent_nodes == [2]
+    assert k.config("users").nodes[0].values[0].setting.from_ and k.config().nodes
+    assert k.explain("users", with_={"retention.ms": 1}).effect.with_ == {"retention.ms": "1"}
+    k.reset(keep_topics=True, mend=True, except_="users")
+    k.advance(60)
+    assert (k.status().skipped, k.faults(), k.clients(), k.trace(errors=True)) == ("1m", [], [], [])
+    with pytest.raises(MinikafkaError, match="no topic") as refusal:
+        k.roll("..")
+    assert refusal.value.status == 404 and len(k.topics()) == 2
+
+
+def test_tests_are_kept_apart_and_a_failure_says_why(pytester, monkeypatch):
+    monkeypatch.setenv("KAFKA_COMPRESSION_TYPE", "not a codec")
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:1")
+    pytester.makeini("[pytest]\nminikafka_topics = orders\nminikafka_settings =\n num.partitions = 2")
+    pytester.makepyfile("""
+        import pytest
+        def test_first(minikafka):
+            minikafka.produce("orders", "x", partition=1)
+        def test_second(minikafka):
+            assert minikafka.consume("orders") == []
+            minikafka.produce("orders", "x")
+            minikafka.reset_group("billing", "earliest", topics="orders")
+            assert False
+        @pytest.mark.minikafka(settings={"num.partitions": "many"})
+        def test_third(minikafka):
+            pass
+    """)
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1, failed=1, errors=1)
+    result.stdout.fnmatch_lines(["*could not start*", "*num.partitions*", '*group "billing": no-members: *'])
+
+
+def test_a_killed_runner_leaves_no_process_and_no_folder(tmp_path):
+    script = "import minikafka, sys; k = minikafka.start(); print(k._process._process.pid, flush=True); input()"
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], env=environment, start_new_session=True, **pipes) as runner:
+        broker = os.pidfd_open(int(runner.stdout.readline()))
+        assert list(tmp_path.iterdir())
+        os.killpg(runner.pid, signal.SIGKILL)
+    assert select.select([broker], [], [], 60)[0]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_users_and_tls_leave_the_verbs_working():
+    with start(users={"alice": "secret"}, tls=True, topics=["orders"]) as k:
+        assert os.path.exists(k.ca_file) and k.produce("orders", "x").count == 1
+    assert not os.path.exists(k.ca_file)
+
+
+def test_the_command_runs():
+    said = subprocess.run(["minikafka", "run", "--", "minikafka", "topic", "list"], capture_output=True, text=True)
+    assert "no topics yet" in said.stdout
