@@ -4,6 +4,7 @@ package broker
 // when they are not listed.
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -92,14 +93,29 @@ func (b *Broker) append(r *request, req *kmsg.ProduceRequest, topic *metadata.To
 			return err
 		}
 	}
-	write.receipt, err = write.partition.Append(
-		replication.Write{Records: batch, AcksAll: req.Acks == acksAll, AppendOptions: options})
+	write.receipt, err = write.partition.Append(replication.Write{
+		Records: batch, AcksAll: req.Acks == acksAll, AppendOptions: options, ExpectedEnd: expectedEnd(data),
+	})
 	if err == nil {
 		write.result.BaseOffset = int64(write.receipt.BaseOffset)
 		write.result.LogStartOffset = int64(write.receipt.LogStart)
 		write.result.LogAppendTime = write.receipt.LogAppendTime
 	}
 	return err
+}
+
+// expectedEnd is how schema registries in several processes take turns. Kafka has no such condition.
+func expectedEnd(data *kmsg.ProduceRequestTopicPartition) *record.Offset {
+	if data.UnknownTags.Len() == 0 {
+		return nil
+	}
+	var end *record.Offset
+	data.UnknownTags.Each(func(tag uint32, value []byte) {
+		if tag == metadata.ExpectedEndTag && len(value) == 8 {
+			end = new(record.Offset(binary.BigEndian.Uint64(value)))
+		}
+	})
+	return end
 }
 
 // checkWrite makes the checks that depend on the request. The log makes those that depend on the topic's settings.

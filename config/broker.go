@@ -28,6 +28,9 @@ type Broker struct {
 	HTTPListener string // minikafka.http.listener: HOST:PORT, or "off".
 	HTTPToken    string // minikafka.http.token
 
+	SchemaRegistry         bool   // minikafka.schema.registry.enable
+	SchemaRegistryListener string // minikafka.schema.registry.listener: HOST:PORT
+
 	view view
 }
 

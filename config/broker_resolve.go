@@ -42,6 +42,9 @@ func resolveBroker(v view, node Node) *Broker {
 		HTTPListener: v.text("minikafka.http.listener"),
 		HTTPToken:    v.text("minikafka.http.token"),
 
+		SchemaRegistry:         v.bool("minikafka.schema.registry.enable"),
+		SchemaRegistryListener: v.text("minikafka.schema.registry.listener"),
+
 		view: v,
 	}
 }

@@ -7,6 +7,9 @@ var (
 		_, _, err := splitHostPort(value)
 		return err == nil || value == "off"
 	}}
+	hostAndPort = rule{phrase: "HOST:PORT", accepts: func(value string) bool {
+		return value != "off" && httpAddress.accepts(value)
+	}}
 	assignors = rule{phrase: "a list out of uniform, range", accepts: func(value string) bool {
 		unknown := func(name string) bool { return name != "uniform" && name != "range" }
 		return value != "" && !slices.ContainsFunc(assignorNames(splitList(value)), unknown)
@@ -111,6 +114,11 @@ var nodeSections = []section{
 		{
 			"minikafka.http.listener", TypeString, "127.0.0.1:8092", httpAddress, plain,
 			"The address of the HTTP API and the web page, or off.",
+		},
+		{"minikafka.schema.registry.enable", TypeBoolean, "false", anything, plain, "Serves a schema registry too."},
+		{
+			"minikafka.schema.registry.listener", TypeString, "127.0.0.1:8081", hostAndPort, plain,
+			"The address of the schema registry.",
 		},
 		{"socket.request.max.bytes", TypeInt, "104857600", atLeast(1), plain, "The largest request."},
 		{

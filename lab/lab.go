@@ -32,6 +32,8 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/mirror"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/page"
+	"github.com/minikafka/minikafka/lab/internal/registry"
+	"github.com/minikafka/minikafka/lab/internal/registry/rest"
 	"github.com/minikafka/minikafka/lab/internal/security"
 	"github.com/minikafka/minikafka/lab/internal/seed"
 )
@@ -60,6 +62,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Trace records every request for Cluster.Trace, and not only those that are refused.
 	Trace bool
+	// SchemaRegistry serves a schema registry too. See RegistryURL and Schemas.
+	SchemaRegistry bool
 
 	// Users turns on SASL (PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512) with these names and passwords.
 	Users map[string]string
@@ -79,6 +83,8 @@ type Cluster struct {
 	client    *client.Client
 	inspector *inspect.Inspector
 	http      httpapi.Listener
+	registry  *registry.Registry // Nil if it is off.
+	rest      rest.Listener
 	authority security.Authority
 	feed      feed.Feed
 	seed      seed.Seed
@@ -122,6 +128,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 		return nil, errors.Join(err, c.Close())
 	}
 	c.nodes.Admit()
+	c.serveRegistry()
 	return c, nil
 }
 
@@ -159,6 +166,9 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	c.inspector = inspect.New(c.nodes, &c.feed, logger)
 	c.client = client.New(c.nodes.Gateway(), c.inspector)
 	c.seed.Nodes, c.seed.Client, c.seed.Groups = c.nodes, c.client, c.inspector
+	if err := c.openRegistry(o.Users, logger); err != nil {
+		return err
+	}
 	if c.http, err = httpapi.Listen(ctx, httpapi.Options{
 		Settings: c.nodes.Settings(), Throwaway: o.Config == nil || o.Ephemeral, Nodes: c.nodes, Routes: c.routes,
 		Logger: logger,
@@ -181,6 +191,9 @@ func (o *Options) settings() (*config.Static, error) {
 		values["listeners"], values[httpapi.ListenerKey] = "PLAINTEXT://127.0.0.1:0", "127.0.0.1:0"
 	}
 	maps.Copy(values, o.Settings)
+	if o.SchemaRegistry {
+		values[rest.EnableKey] = "true"
+	}
 	if o.Dir != "" {
 		values["log.dirs"] = o.Dir
 	}
@@ -213,6 +226,7 @@ func (c *Cluster) Close() error { return c.close() }
 
 func (c *Cluster) shutDown() (err error) {
 	c.http.Close()
+	c.rest.Close()
 	if c.nodes != nil {
 		err = c.nodes.Close()
 	}

@@ -18,6 +18,9 @@ import (
 
 // Write is one batch for a leader to append.
 type Write struct {
+	// ExpectedEnd, if it is set, refuses the write unless the log ends there.
+	ExpectedEnd *record.Offset
+
 	Records []byte // Changed in place.
 	AcksAll bool   // Refuse it if the ISR is too small to commit it.
 	// LeaderEpoch must be set: to the epoch that the writer relies on, or to AnyEpoch.
@@ -45,6 +48,9 @@ func (p *Partition) Append(w Write) (Receipt, error) {
 	}
 	if invalid != nil {
 		return Receipt{}, WithCode(invalid)
+	}
+	if w.ExpectedEnd != nil && *w.ExpectedEnd != p.log.Offsets().End {
+		return Receipt{}, protocol.Errorf(kerr.OffsetNotAvailable, "%s does not end at offset %d", p, *w.ExpectedEnd)
 	}
 	w.LeaderEpoch = record.LeaderEpoch(p.state.LeaderEpoch)
 	appended, err := p.log.Append(batch, w.AppendOptions)

@@ -11,6 +11,7 @@ type resetCommand struct {
 	KeepTopics bool     `help:"Only empty the topics, without rewinding offsets, so that connected clients carry on."`
 	Mend       bool     `help:"With --keep-topics, also clear the faults and bring every node back."`
 	Except     []string `sep:"none" placeholder:"PATTERN" help:"Spare the topics that match, such as '_*'. Repeatable."`
+	Schemas    bool     `help:"Clear the schema registry too. Clients that remember ids must then be restarted."`
 	confirmFlags
 }
 
@@ -27,7 +28,7 @@ func (c *resetCommand) Run(ctx context.Context) error {
 		body := struct {
 			lab.ResetOptions
 			Confirm bool `json:"confirm"`
-		}{lab.ResetOptions{KeepTopics: c.KeepTopics, Mend: c.Mend, Except: c.Except}, confirm}
+		}{lab.ResetOptions{KeepTopics: c.KeepTopics, Mend: c.Mend, Except: c.Except, Schemas: c.Schemas}, confirm}
 		return show(ctx, &c.apiFlags, post("/v1/reset", body), say(done))
 	})
 }

@@ -52,6 +52,9 @@ func (r *runCommand) Run(ctx context.Context) error {
 		return err
 	}
 	o.Ephemeral, o.Settings = true, map[string]string{"minikafka.http.listener": "127.0.0.1:0"}
+	if o.Config.Broker().IsSet(registryListenerKey) {
+		o.Settings[registryListenerKey] = "127.0.0.1:0"
+	}
 	c, err := lab.Start(ctx, o)
 	if err != nil {
 		return err
@@ -78,6 +81,9 @@ func (r *runCommand) execute(c *lab.Cluster, signals <-chan os.Signal) error {
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	child.Env = append(os.Environ(), "KAFKA_BOOTSTRAP_SERVERS="+strings.Join(c.Addrs(), ","),
 		"MINIKAFKA_HTTP="+c.URL(), "MINIKAFKA_HTTP_TOKEN="+c.Token(), "MINIKAFKA_CA="+c.CAFile())
+	if c.RegistryURL() != "" {
+		child.Env = append(child.Env, "SCHEMA_REGISTRY_URL="+c.RegistryURL())
+	}
 	if err := child.Start(); err != nil {
 		fmt.Fprintln(os.Stderr, "minikafka:", err)
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {

@@ -21,6 +21,8 @@ type clusterFlags struct {
 	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Declare a topic. Repeatable."`
 	Trace    bool     `help:"Record every request for minikafka trace, and not only the refused ones."`
 
+	SchemaRegistry registryFlag `help:"Serve a schema registry too, on 127.0.0.1:8081 or, given =HOST:PORT, there."`
+
 	Snapshot string `placeholder:"FILE" help:"Start from what snapshot save wrote, and return to it on every reset."`
 	Fixtures string `placeholder:"DIR" help:"Load each TOPIC.jsonl of this folder, at the start and on every reset."`
 	partitionerFlag
@@ -39,6 +41,9 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 	}
 	static, err := config.Load(config.Sources{File: file, Environ: os.Environ(), Overrides: f.Override})
 	if err != nil {
+		return lab.Options{}, nil, err
+	}
+	if static, err = f.SchemaRegistry.apply(static); err != nil {
 		return lab.Options{}, nil, err
 	}
 	topics := make([]lab.Topic, len(f.Topic))
@@ -140,6 +145,9 @@ func readyLine(c *lab.Cluster) string {
 	}
 	if c.Token() != "" {
 		line += " page=" + c.PageURL()
+	}
+	if c.RegistryURL() != "" {
+		line += " registry=" + c.RegistryURL()
 	}
 	if path := c.CAFile(); path != "" {
 		line += " ca=" + path

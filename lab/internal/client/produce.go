@@ -50,7 +50,7 @@ func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOpt
 	}
 	written, stored := []api.Written{}, 0
 	for _, b := range batches {
-		offset, err := c.produceBatch(ctx, t, b.partition, b.Batch)
+		offset, err := c.produceBatch(ctx, t, kmsg.ProduceRequestTopicPartition{Partition: b.partition, Records: b.Batch})
 		switch {
 		case err != nil && stored == 0:
 			return written, fmt.Errorf("%s-%d took 0 of %d records: %w", topic, b.partition, len(records), err)
@@ -123,18 +123,15 @@ func fillBatch(records []api.Record, limitBytes int) record.Batch {
 	return batch.Build()
 }
 
-func (c *Client) produceBatch(ctx context.Context, t *metadata.Topic, index int32,
-	batch record.Batch,
+func (c *Client) produceBatch(ctx context.Context, t *metadata.Topic, data kmsg.ProduceRequestTopicPartition,
 ) (int64, error) {
-	leader, err := leaderOf(t, index)
+	leader, err := leaderOf(t, data.Partition)
 	if err != nil {
 		return -1, err
 	}
 	resp, err := c.cluster.Send(ctx, leader, &kmsg.ProduceRequest{
 		Version: 11, Acks: -1, TimeoutMillis: adminTimeoutMs,
-		Topics: []kmsg.ProduceRequestTopic{{
-			Topic: t.Name, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: index, Records: batch}},
-		}},
+		Topics: []kmsg.ProduceRequestTopic{{Topic: t.Name, Partitions: []kmsg.ProduceRequestTopicPartition{data}}},
 	})
 	if err != nil {
 		return -1, err

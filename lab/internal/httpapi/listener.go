@@ -47,7 +47,7 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 	if address == "off" {
 		return l, nil
 	}
-	if authenticates(o.Settings) && !o.Settings.IsSet(ListenerKey) {
+	if Authenticates(o.Settings) && !o.Settings.IsSet(ListenerKey) {
 		o.Logger.Info("the HTTP API is off, as clients must authenticate; --http and MINIKAFKA_HTTP_TOKEN turn it on")
 		return l, nil
 	}
@@ -65,14 +65,20 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 	if err != nil {
 		return l, fmt.Errorf("cannot serve HTTP on %s; choose another address with --http, or turn it off: %w", address, err)
 	}
+	_, port, _ := net.SplitHostPort(socket.Addr().String())
+	l.Addr, l.URL = socket.Addr().String(), "http://"+Reachable(host, socket)
+	ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	l.server = Serve(ctx, socket, l.guard(port, route(o)), o.Logger)
+	return l, nil
+}
+
+// Reachable is the HOST:PORT at which this machine reaches a socket that was bound to a host.
+func Reachable(host string, socket net.Listener) string {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
 	_, port, _ := net.SplitHostPort(socket.Addr().String())
-	l.Addr, l.URL = socket.Addr().String(), "http://"+net.JoinHostPort(host, port)
-	ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	l.server = Serve(ctx, socket, l.guard(port, route(o)), o.Logger)
-	return l, nil
+	return net.JoinHostPort(host, port)
 }
 
 func route(o Options) http.Handler {
@@ -113,8 +119,8 @@ func (l *Listener) Close() {
 	}
 }
 
-// authenticates reports whether the Kafka ports tell clients apart, so that an open HTTP port would be a way round.
-func authenticates(settings *config.Broker) bool {
+// Authenticates reports whether the Kafka ports tell clients apart, so that an open HTTP port would be a way round.
+func Authenticates(settings *config.Broker) bool {
 	return settings.Access.Authorizer || slices.ContainsFunc(settings.Listeners, func(l config.Listener) bool {
 		return settings.Security(l.Name).Authenticates()
 	})
@@ -124,7 +130,7 @@ func authenticates(settings *config.Broker) bool {
 func (l *Listener) chooseToken(settings *config.Broker, host string, throwaway bool) error {
 	l.Token, l.signIn = settings.HTTPToken, rand.Text()
 	switch {
-	case l.Token != "", IsLoopback(host) && !authenticates(settings):
+	case l.Token != "", IsLoopback(host) && !Authenticates(settings):
 	case throwaway:
 		l.Token = rand.Text()
 	default:

@@ -28,8 +28,9 @@ const nodeUser = "minikafka-node"
 
 // Authority signs the brokers' certificate. The zero value has none, until Secure is asked for TLS.
 type Authority struct {
-	pair certs.Pair
-	path string
+	pair   certs.Pair
+	server certs.Pair
+	path   string
 }
 
 // CAFile is the path of the PEM certificate that clients must trust. It is empty without TLS.
@@ -41,6 +42,15 @@ func (a *Authority) TLSConfig() *tls.Config {
 		return nil
 	}
 	return a.pair.Trust()
+}
+
+// ServerTLS returns the settings with which another port shows the brokers' certificate, or nil without TLS.
+func (a *Authority) ServerTLS() *tls.Config {
+	if a.path == "" {
+		return nil
+	}
+	identity := tls.Certificate{Certificate: [][]byte{a.server.Certificate.Raw}, PrivateKey: a.server.Key}
+	return &tls.Config{Certificates: []tls.Certificate{identity}}
 }
 
 // Secure adds the settings for the options. They apply to every listener, so that none is a way round.
@@ -117,11 +127,10 @@ func (a *Authority) create(values map[string]string, listeners []config.Listener
 	if a.pair, err = certs.NewAuthority("minikafka throwaway CA"); err != nil {
 		return err
 	}
-	server, err := a.pair.Issue(pkix.Name{CommonName: "minikafka"}, hosts...)
-	if err != nil {
+	if a.server, err = a.pair.Issue(pkix.Name{CommonName: "minikafka"}, hosts...); err != nil {
 		return err
 	}
-	values["ssl.keystore.key"], values["ssl.keystore.certificate.chain"] = server.KeyPEM(), server.CertificatePEM()
+	values["ssl.keystore.key"], values["ssl.keystore.certificate.chain"] = a.server.KeyPEM(), a.server.CertificatePEM()
 	values["ssl.truststore.certificates"] = a.pair.CertificatePEM()
 
 	file, err := os.CreateTemp("", "minikafka-ca-*.pem")

@@ -10,13 +10,15 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/client"
 	"github.com/minikafka/minikafka/lab/internal/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
+	"github.com/minikafka/minikafka/lab/internal/registry"
 )
 
 // Seed is what a cluster begins with.
 type Seed struct {
-	Nodes  *nodes.Set
-	Client *client.Client
-	Groups Groups
+	Nodes    *nodes.Set
+	Client   *client.Client
+	Groups   Groups
+	Registry *registry.Registry // Nil if it is off.
 
 	Snapshot string // The path of an archive, or empty.
 	Topics   []api.Topic
@@ -64,6 +66,12 @@ func (s *Seed) Reset(ctx context.Context, o api.ResetOptions) error {
 		if err != nil {
 			return err
 		}
+		hasSchemas := s.Nodes.Metadata().Topics[registry.Topic] != nil
+		if o.Schemas {
+			delete(spared, registry.Topic)
+		} else if s.Registry != nil && hasSchemas {
+			spared[registry.Topic] = true
+		}
 		need := func(topic string) fixtures.Need {
 			if spared[topic] {
 				return fixtures.Never
@@ -80,6 +88,11 @@ func (s *Seed) Reset(ctx context.Context, o api.ResetOptions) error {
 		case o.KeepTopics:
 			if err := s.Nodes.EmptyTopics(ctx, spared); err != nil {
 				return err
+			}
+			if o.Schemas && hasSchemas {
+				if err := s.Client.DeleteTopic(ctx, registry.Topic); err != nil {
+					return err
+				}
 			}
 			return files.Load(ctx, s.Client, s.Nodes.Notes(), need)
 		case s.Snapshot != "":

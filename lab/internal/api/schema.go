@@ -1,0 +1,42 @@
+package api
+
+// Schema is one version of a subject in the schema registry.
+type Schema struct {
+	Subject    string            `json:"subject"`
+	Version    int32             `json:"version"`
+	ID         int32             `json:"id"`
+	Type       string            `json:"type"` // AVRO, PROTOBUF or JSON.
+	Text       string            `json:"text"`
+	References []SchemaReference `json:"references,omitempty"`
+}
+
+// SchemaSource is a schema to register or to check.
+type SchemaSource struct {
+	Type       string            `json:"type,omitempty"` // AVRO, which is the default, PROTOBUF or JSON.
+	Text       string            `json:"text"`
+	References []SchemaReference `json:"references,omitempty"`
+}
+
+// SchemaReference lets a schema use another.
+type SchemaReference struct {
+	// Name is what the text calls it: an Avro type's full name, a Protobuf import, or a JSON Schema $ref.
+	Name    string `json:"name"`
+	Subject string `json:"subject"`
+	Version int32  `json:"version"` // -1 is the latest at the time of the registration.
+}
+
+// Subject is a history of schemas.
+type Subject struct {
+	Name          string  `json:"name"`
+	Type          string  `json:"type"` // Of the latest version.
+	ID            int32   `json:"id"`   // Of the latest version.
+	Versions      []int32 `json:"versions"`
+	Compatibility string  `json:"compatibility"`
+}
+
+// SchemaVerdict says whether a subject would take a schema.
+type SchemaVerdict struct {
+	Compatible    bool     `json:"compatible"`
+	Compatibility string   `json:"compatibility"` // The level that was applied, such as BACKWARD.
+	Problems      []string `json:"problems"`
+}

@@ -1,0 +1,81 @@
+package client
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"iter"
+	"math"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+)
+
+// Ledger is a compacted topic of one partition, whose writers each append only to the end that they have read.
+type Ledger struct {
+	client *Client
+	name   string
+}
+
+// Ledger returns the ledger of a name. Its topic is created by the first Append.
+func (c *Client) Ledger(name string) Ledger { return Ledger{c, name} }
+
+// End gives what tells the topic from its namesakes, and its high watermark. Both are zero if there is no topic.
+func (l Ledger) End(ctx context.Context) (life metadata.UUID, end int64, _ error) {
+	life, ends, err := l.client.Ends(ctx, l.name)
+	if err != nil {
+		if errors.Is(err, refusal.ErrNotFound) && l.client.cluster.Metadata().Topics[l.name] == nil {
+			err = nil
+		}
+		return metadata.UUID{}, 0, err
+	}
+	return life, ends[0], nil
+}
+
+// Read yields the committed records from an offset on.
+func (l Ledger) Read(ctx context.Context, from int64) iter.Seq2[api.Record, error] {
+	return l.client.Consume(ctx, l.name, api.Selection{Partition: new(int32(0)), Offset: from})
+}
+
+// Append commits the records as one batch, unless the topic is another or ends elsewhere.
+func (l Ledger) Append(ctx context.Context, life metadata.UUID, end int64, records []api.Record) error {
+	if life == (metadata.UUID{}) {
+		if err := l.create(ctx); err != nil {
+			return refusal.Conflictf("%v", err) // Brokers may be on their way back.
+		}
+	}
+	t, settings, err := l.client.topic(l.name)
+	switch {
+	case err != nil:
+		return err
+	case life != lifeOf(t) && life != (metadata.UUID{}):
+		return refusal.Conflictf("it was replaced during a write")
+	case len(t.Partitions) != 1 || settings.Delete:
+		return refusal.Invalidf("it must have one partition and cleanup.policy=compact, or records would be lost; " +
+			"alter or delete it")
+	}
+	data := kmsg.ProduceRequestTopicPartition{Records: fillBatch(records, math.MaxInt)}
+	data.UnknownTags.Set(metadata.ExpectedEndTag, binary.BigEndian.AppendUint64(nil, uint64(end)))
+	_, err = l.client.produceBatch(ctx, t, data)
+	return err
+}
+
+func (l Ledger) create(ctx context.Context) (err error) {
+	const century = "3153600000000"
+	t := api.Topic{Name: l.name, Partitions: 1, Configs: map[string]string{
+		"cleanup.policy": "compact", "unclean.leader.election.enable": "false",
+		"max.message.bytes": "16777216", "segment.bytes": "67108864",
+		"delete.retention.ms": century, // A reader may rest for any time, and must still see each tombstone.
+	}}
+	image := l.client.cluster.Metadata()
+	for _, brokers := range []int{len(image.Brokers), len(image.LiveBrokers())} {
+		t.ReplicationFactor = int16(min(brokers, 3))
+		if err = l.client.createTopics(ctx, true, t); err == nil {
+			break
+		}
+	}
+	return err
+}

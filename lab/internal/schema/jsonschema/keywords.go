@@ -1,0 +1,188 @@
+package jsonschema
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// keywords compares two nodes on the keywords of one kind of term.
+func (c *comparison) keywords(kind string, reader, writer *node, place string) bool {
+	p := &pair{comparison: c, reader: reader, writer: writer, place: place, ok: true}
+	switch kind {
+	case "enum":
+		p.enum()
+	case "not":
+		before := len(c.Problems)
+		within := c.admits(writer.one["not"], reader.one["not"], place)
+		if c.Problems = c.Problems[:before]; !within {
+			p.failf("NOT_TYPE_EXTENDED", "/not", "%s rules out more than %s", c.Reader, c.Writer)
+		}
+	case "string":
+		p.bounds("minLength", "maxLength")
+		p.tightens("pattern", reader.Get("pattern").Str() != writer.Get("pattern").Str())
+	case "number", "integer":
+		p.bounds("minimum", "maximum")
+		p.bounds("exclusiveMinimum", "exclusiveMaximum")
+		divisor, _ := reader.number("multipleOf")
+		multiple, set := writer.number("multipleOf")
+		p.tightens("multipleOf", !set || !divides(divisor, multiple))
+	case "array":
+		p.items()
+	case "object":
+		p.bounds("minProperties", "maxProperties")
+		p.properties()
+		p.required()
+		p.dependencies()
+	}
+	return p.ok
+}
+
+type pair struct {
+	*comparison
+	reader, writer *node
+	place          string
+	ok             bool
+}
+
+func (p *pair) failf(code, step, format string, args ...any) {
+	p.ok = false
+	p.Addf(code, p.place+step, format, args...)
+}
+
+func (p *pair) within(step string, reader, writer *node) {
+	p.ok = p.admits(reader, writer, p.place+step) && p.ok
+}
+
+// tightens reports a keyword that the reader has, if it is stricter there.
+func (p *pair) tightens(key string, stricter bool) {
+	if !stricter || p.reader.Get(key) == nil {
+		return
+	}
+	var code strings.Builder
+	for _, r := range key {
+		if r < 'a' {
+			code.WriteByte('_')
+		}
+		code.WriteRune(r)
+	}
+	switch {
+	case p.writer.Get(key) == nil:
+		code.WriteString("_added")
+	case strings.Contains(strings.ToLower(key), "max"):
+		code.WriteString("_decreased")
+	case strings.Contains(strings.ToLower(key), "min"):
+		code.WriteString("_increased")
+	default:
+		code.WriteString("_changed")
+	}
+	p.failf(strings.ToUpper(code.String()), "/"+key, "it is %.60s in %s, and %.60s in %s",
+		p.reader.Get(key), p.Reader, p.writer.Get(key), p.Writer)
+}
+
+func (p *pair) bounds(lower, upper string) {
+	for i, key := range []string{lower, upper} {
+		read, isNumber := p.reader.number(key)
+		written, set := p.writer.number(key)
+		p.tightens(key, isNumber && (!set || i == 0 && read > written || i == 1 && read < written))
+		p.flag(key) // As draft 4 has the exclusive ones.
+	}
+}
+
+func (p *pair) flag(key string) {
+	p.tightens(key, p.reader.Get(key).IsBool(true) && !p.writer.Get(key).IsBool(true))
+}
+
+func (p *pair) enum() {
+	known := map[string]bool{}
+	for _, choice := range p.reader.choices() {
+		known[identity(choice)] = true
+	}
+	for _, choice := range p.writer.choices() {
+		if !known[identity(choice)] {
+			p.failf("ENUM_ARRAY_NARROWED", "/enum", "%s lacks the value %.60s of %s", p.Reader, choice, p.Writer)
+		}
+	}
+}
+
+func (p *pair) items() {
+	p.bounds("minItems", "maxItems")
+	p.flag("uniqueItems")
+	for i := range max(len(p.reader.lists["prefixItems"]), len(p.writer.lists["prefixItems"])) {
+		p.within("/items/"+strconv.Itoa(i), p.reader.item(i), p.writer.item(i))
+	}
+	p.within("/items", p.reader.one["items"], p.writer.one["items"])
+}
+
+func (p *pair) is(kind string, n *node) bool { return p.termOf(n).kind == kind }
+
+func (p *pair) properties() {
+	read, written := p.reader.named["properties"], p.writer.named["properties"]
+	for _, name := range p.writer.Get("properties").Keys() {
+		rules := p.reader.governing(name)
+		if read[name] != nil {
+			rules = rules[:1]
+		}
+		for _, rule := range rules {
+			if read[name] == nil && p.is("nothing", rule) && !p.is("nothing", written[name]) {
+				p.failf("PROPERTY_REMOVED_FROM_CLOSED_CONTENT_MODEL", "/properties/"+name,
+					"%s has this property, and %s allows none but its own", p.Writer, p.Reader)
+			} else {
+				p.within("/properties/"+name, rule, written[name])
+			}
+		}
+	}
+	for _, name := range p.reader.Get("properties").Keys() {
+		rules := p.writer.governing(name)
+		switch {
+		case written[name] != nil || p.is("anything", read[name]):
+		case rules == nil || p.is("anything", rules[0]):
+			p.failf("PROPERTY_ADDED_TO_OPEN_CONTENT_MODEL", "/properties/"+name, "%s gives this property a type, and %s "+
+				`allows any value there, as it lacks "additionalProperties": false`, p.Reader, p.Writer)
+		default:
+			p.within("/properties/"+name, read[name], rules[0])
+		}
+	}
+	const others = "additionalProperties"
+	if p.is("nothing", p.reader.one[others]) && !p.is("nothing", p.writer.one[others]) {
+		p.failf("ADDITIONAL_PROPERTIES_REMOVED", "/"+others, "%s allows other properties, and %s does not", p.Writer, p.Reader)
+	} else {
+		p.within("/"+others, p.reader.one[others], p.writer.one[others])
+	}
+}
+
+// required lets a default stand in for a value that the writer may leave out.
+func (p *pair) required() {
+	was := map[string]bool{}
+	for _, name := range stringsOf(p.writer.Get("required")) {
+		was[name] = true
+	}
+	for _, name := range stringsOf(p.reader.Get("required")) {
+		property := p.reader.named["properties"][name]
+		if was[name] || property == nil || property.Get("default") != nil {
+			continue
+		}
+		code := "REQUIRED_ATTRIBUTE_ADDED"
+		if p.writer.named["properties"][name] == nil {
+			code = "REQUIRED_PROPERTY_ADDED_TO_UNOPEN_CONTENT_MODEL"
+		}
+		p.failf(code, "/properties/"+name, "%s requires it without a default, and %s may leave it out", p.Reader, p.Writer)
+	}
+}
+
+func (p *pair) dependencies() {
+	for _, name := range slices.Sorted(maps.Keys(p.reader.needs)) {
+		had := slices.Sorted(slices.Values(p.writer.needs[name]))
+		for _, needed := range p.reader.needs[name] {
+			if _, found := slices.BinarySearch(had, needed); !found {
+				p.failf("DEPENDENCY_ARRAY_EXTENDED", "/dependencies/"+name, "%s needs %s with it, and %s does not",
+					p.Reader, needed, p.Writer)
+			}
+		}
+	}
+	read := p.reader.named["dependentSchemas"]
+	for _, name := range slices.Sorted(maps.Keys(read)) {
+		p.within("/dependencies/"+name, read[name], p.writer.named["dependentSchemas"][name])
+	}
+}

@@ -1,0 +1,33 @@
+package lab
+
+import (
+	"log/slog"
+	"maps"
+
+	"github.com/minikafka/minikafka/lab/internal/registry"
+	"github.com/minikafka/minikafka/lab/internal/registry/rest"
+)
+
+// RegistryURL is where the schema registry is served. It is empty without Options.SchemaRegistry.
+func (c *Cluster) RegistryURL() string { return c.rest.URL }
+
+// openRegistry takes the registry's port, if the settings ask for one.
+func (c *Cluster) openRegistry(users map[string]string, logger *slog.Logger) (err error) {
+	if !c.nodes.Settings().SchemaRegistry {
+		return nil
+	}
+	c.registry = registry.New(c.client.Ledger(registry.Topic), logger)
+	c.seed.Registry = c.registry
+	if c.rest, err = rest.Listen(rest.Options{
+		Settings: c.nodes.Settings(), Users: maps.Clone(users), TLS: c.authority.ServerTLS(), Logger: logger,
+	}); err != nil {
+		return err
+	}
+	return c.nodes.CheckNoClash("--schema-registry", c.rest.Addr)
+}
+
+func (c *Cluster) serveRegistry() {
+	if c.registry != nil {
+		c.rest.Serve(rest.Handler(c.registry, func() string { return c.nodes.Metadata().ClusterID }))
+	}
+}
