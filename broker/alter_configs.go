@@ -27,7 +27,13 @@ func (b *Broker) alterConfigs(r *request, req *kmsg.AlterConfigsRequest) kmsg.Re
 		for _, c := range resource.Configs {
 			edits = append(edits, configEdit{Name: c.Name, Op: kmsg.IncrementalAlterConfigOpSet, Value: c.Value})
 		}
-		if err := r.checkEdits(resourceOf(resource), repeated, edits); err != nil {
+		err := r.checkEdits(resourceOf(resource), repeated, edits)
+		if err == nil && changesListeners(resourceOf(resource), edits) {
+			if err = b.checkListenerEdits(r.view, nil, edits); err == nil && !req.ValidateOnly {
+				defer b.reloadListeners()
+			}
+		}
+		if err != nil {
 			fail(resource, err)
 		} else {
 			part.Resources = append(part.Resources, resource)

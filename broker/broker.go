@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -31,6 +32,7 @@ type Broker struct {
 	sessions     *fetchSessions
 	peers        *protocol.Peers
 	server       *server
+	reloading    sync.Mutex
 }
 
 func startBroker(ctx context.Context, n *Node) (*Broker, error) {
@@ -94,12 +96,17 @@ func APIs() []kmsg.Key {
 
 func (b *Broker) memberOptions() replication.MemberOptions {
 	n, settings := b.node, b.node.Config()
+	warnOfSharedAddresses := b.sharedAddressWatch()
 	o := replication.MemberOptions{
 		Config: n.options.Config, Folders: n.folders, Store: b.store, Logger: n.named("replication"),
-		DialVoter:  n.security.dialer(n.options.Network, settings.ControllerListener),
-		DialBroker: n.security.dialer(n.options.Network, settings.InterBrokerListener),
-		OnView:     func(view *replication.View) { b.coordinators.onView(view) }, Fail: n.fail,
-		Endpoints: n.endpoints(), BootID: n.options.BootID,
+		DialVoter:  n.dialer(n.options.Network, settings.ControllerListener),
+		DialBroker: n.dialer(n.options.Network, settings.InterBrokerListener),
+		OnView: func(view *replication.View) {
+			b.followListeners(view)
+			warnOfSharedAddresses(view)
+			b.coordinators.onView(view)
+		},
+		Fail: n.fail, Endpoints: n.endpoints(), BootID: n.options.BootID,
 	}
 	for _, l := range n.Listeners() {
 		if l.Name == settings.InterBrokerListener {

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func (c *conn) run() {
 		c.successor(c.socket)
 	}
 	c.cancel(err)
-	c.noteEnd(context.Cause(c.ctx))
+	c.noteEnd(cmp.Or(c.caller.session.RefusedToken(), context.Cause(c.ctx)))
 }
 
 // serve returns nil only to hand the connection to its successor.

@@ -29,7 +29,7 @@ func startController(n *Node) (*controllerRole, error) {
 	if err == nil {
 		c.voter, err = replication.StartVoter(replication.VoterOptions{
 			Config: n.options.Config, Voters: voters, Folders: n.folders, Storage: n.raft, Logger: n.named("controller"),
-			Network: n.options.VoterNetwork, Dial: n.security.dialer(n.options.VoterNetwork, settings.ControllerListener),
+			Network: n.options.VoterNetwork, Dial: n.dialer(n.options.VoterNetwork, settings.ControllerListener),
 			Fail: n.fail,
 		})
 	}

@@ -27,7 +27,14 @@ func (b *Broker) incrementalAlterConfigs(r *request, req *kmsg.IncrementalAlterC
 	part.Resources = nil
 	resourceOf := func(edits configEdits) configResource { return configResource{edits.ResourceType, edits.ResourceName} }
 	for edits, repeated := range distinct.By(req.Resources, resourceOf) {
-		switch err := r.checkEdits(resourceOf(edits), repeated, edits.Configs); {
+		err := r.checkEdits(resourceOf(edits), repeated, edits.Configs)
+		if err == nil && changesListeners(resourceOf(edits), edits.Configs) {
+			err = b.checkListenerEdits(r.view, r.view.BrokerConfigs[edits.ResourceName], edits.Configs)
+			if err == nil && !req.ValidateOnly {
+				defer b.reloadListeners()
+			}
+		}
+		switch {
 		case err != nil:
 			answer(edits, err)
 		case edits.ResourceType == kmsg.ConfigResourceTypeBrokerLogger:

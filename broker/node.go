@@ -57,11 +57,14 @@ type Node struct {
 	logger     *slog.Logger
 	levels     *logging.Levels
 	firstLevel slog.Level
-	security   *security
+	security   atomic.Pointer[security]
+	dials      dialFailures
 	folders    *log.Folders
 	raft       *replication.RaftStorage
 	ports      *ports
 	failed     chan error
+
+	listenerSettings map[string]string // The dynamic ones, as the last view had them.
 
 	broker     atomic.Pointer[Broker]
 	controller atomic.Pointer[controllerRole]
@@ -91,9 +94,12 @@ func Start(ctx context.Context, o Options) (*Node, error) {
 // the node is ready, which costs it less than a refusal and a retry.
 func (n *Node) start(ctx context.Context) (err error) {
 	settings := n.Config()
-	if n.security, err = newSecurity(settings); err != nil {
+	n.dials.logger, n.dials.byAddr = n.named("network"), map[string]*dialFailure{}
+	secured, err := newSecurity(settings)
+	if err != nil {
 		return err
 	}
+	n.security.Store(secured)
 	for _, l := range settings.Listeners {
 		if err := n.ports.reserve(n.networkOf(l), l); err != nil {
 			return err
@@ -158,7 +164,9 @@ func (n *Node) Voter() *replication.Voter {
 }
 
 // Listeners are the node's listeners, with the ports that were bound.
-func (n *Node) Listeners() []config.Listener { return n.ports.resolve(n.Config().Listeners) }
+func (n *Node) Listeners() []config.Listener {
+	return n.ports.resolve(n.security.Load().settings.Listeners)
+}
 
 // Failed delivers the reason why the node cannot go on, should one arise. The node still needs closing.
 func (n *Node) Failed() <-chan error { return n.failed }
@@ -213,7 +221,7 @@ func (n *Node) Advertise(ctx context.Context, listener, host string, port int) e
 
 func (n *Node) endpoints() (endpoints []metadata.Endpoint) {
 	for _, l := range n.Listeners() {
-		if !l.Controller {
+		if !l.Controller && l.AdvertisedPort != 0 {
 			endpoints = append(endpoints,
 				metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(l.AdvertisedPort)})
 		}

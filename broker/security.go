@@ -2,9 +2,14 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
 	"github.com/minikafka/minikafka/config"
@@ -12,10 +17,10 @@ import (
 	"github.com/minikafka/minikafka/protocol"
 )
 
-// security holds the keys and users of each listener that a node serves or dials.
+// security holds the keys and users of each listener that a node serves or dials. A change replaces it whole.
 type security struct {
-	listeners          map[string]*auth.Listener
-	controllerListener string
+	settings  *config.Broker
+	listeners map[string]*auth.Listener
 }
 
 func newSecurity(settings *config.Broker) (*security, error) {
@@ -32,18 +37,29 @@ func newSecurity(settings *config.Broker) (*security, error) {
 			return nil, err
 		}
 	}
-	s := &security{listeners: map[string]*auth.Listener{}, controllerListener: settings.ControllerListener}
-	for name, use := range uses {
-		l, err := auth.NewListener(settings.Security(name), use)
-		if err == nil && use.Dials && clustered {
+	s := &security{settings: settings, listeners: map[string]*auth.Listener{}}
+	for _, name := range slices.Sorted(maps.Keys(uses)) {
+		own := settings.Security(name)
+		l, err := auth.NewListener(own, uses[name])
+		if err == nil && uses[name].Dials && clustered {
 			err = l.CheckDial()
 		}
 		if err != nil {
-			return nil, fmt.Errorf("listener %s: %w", name, err)
+			return nil, fmt.Errorf("listener %s: %w%s", name, err, originsIn(err.Error(), own.Origins))
 		}
 		s.listeners[name] = l
 	}
 	return s, nil
+}
+
+// originsIn says where the keys that a message names were set.
+func originsIn(message string, origins map[string]string) (clauses string) {
+	for _, key := range slices.Sorted(maps.Keys(origins)) {
+		if strings.Contains(message, key) {
+			clauses += fmt.Sprintf("\n%s comes from %s", key, origins[key])
+		}
+	}
+	return clauses
 }
 
 // checkVotersMayMeet stops a start that would wait for its quorum for ever.
@@ -58,18 +74,34 @@ func checkVotersMayMeet(settings *config.Broker) error {
 }
 
 // dialer reaches the listener of that name on other nodes.
-func (s *security) dialer(nw network.Network, listener string) protocol.Dialer {
-	var greet auth.Greeting
-	if listener != s.controllerListener { // Whoever calls there is taken for a node.
-		greet = greetAsNode
+func (n *Node) dialer(nw network.Network, listener string) protocol.Dialer {
+	greet := auth.Greeting(greetAsNode)
+	if listener == n.Config().ControllerListener { // Whoever calls there is taken for a node.
+		greet = nil
+		if n.Config().Security(listener).Protocol.UsesTLS() {
+			greet = awaitAnyAnswer
+		}
 	}
-	return func(ctx context.Context, addr string) (net.Conn, error) {
+	dial := func(ctx context.Context, addr string) (net.Conn, error) {
 		conn, err := nw.Dial(ctx, addr)
 		if err != nil {
 			return nil, err
 		}
 		ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 		defer cancel()
-		return s.listeners[listener].Connect(ctx, conn, addr, greet)
+		return n.security.Load().listeners[listener].Connect(ctx, conn, addr, greet)
 	}
+	return func(ctx context.Context, addr string) (net.Conn, error) {
+		conn, err := dial(ctx, addr)
+		if !errors.Is(ctx.Err(), context.Canceled) {
+			n.dials.note(listener, addr, err)
+		}
+		return conn, err
+	}
+}
+
+// awaitAnyAnswer finds out whether the server took this node's certificate, which TLS 1.3 tells only at the first read.
+func awaitAnyAnswer(ctx context.Context, client *protocol.Client) error {
+	_, err := client.Do(ctx, &kmsg.ApiVersionsRequest{})
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,11 +25,11 @@ type server struct {
 	budget *protocol.Budget
 	unsent unsent
 
+	mu      sync.Mutex
 	sockets map[net.Listener]config.Listener
-
-	mu     sync.Mutex
-	total  int
-	byHost map[string]int
+	started bool
+	total   int
+	byHost  map[string]int
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -48,22 +49,65 @@ func newServer(n *Node, apis []api, view func() *replication.View) *server {
 
 // bind takes the controller listeners, or all the others. Clients wait in the backlog until start.
 func (s *server) bind(controller bool) error {
-	for _, l := range s.node.Config().Listeners {
-		if l.Controller != controller {
-			continue
-		}
-		sockets, err := s.node.ports.take(s.node.networkOf(l), l)
-		if err != nil {
-			return err
-		}
-		for _, socket := range sockets {
-			s.sockets[socket] = l
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.node.security.Load().settings.Listeners {
+		if l.Controller == controller {
+			if err := s.take(l); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+// take binds one listener. The caller holds mu.
+func (s *server) take(l config.Listener) error {
+	sockets, err := s.node.ports.take(s.node.networkOf(l), l)
+	for _, socket := range sockets {
+		if s.sockets[socket] = l; s.started {
+			s.tasks.Go(func() { s.accept(socket, l) })
+		}
+	}
+	return err
+}
+
+// rebind closes the ports of the listeners for clients that are gone or have moved, and opens those of the new ones.
+func (s *server) rebind(listeners []config.Listener) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := map[string]bool{}
+	for socket, old := range s.sockets {
+		if slices.ContainsFunc(listeners, func(l config.Listener) bool {
+			return l.Name == old.Name && l.Host == old.Host && (l.Port == 0 || l.Port == portOf(socket))
+		}) {
+			kept[old.Name] = true
+		} else {
+			_ = socket.Close()
+			delete(s.sockets, socket)
+		}
+	}
+	for _, l := range listeners {
+		if !l.Controller && !kept[l.Name] && s.ctx.Err() == nil {
+			err = errors.Join(err, s.take(l))
+		}
+	}
+	return err
+}
+
+// spawn runs a task that close waits for, unless the server has stopped.
+func (s *server) spawn(task func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() == nil {
+		s.tasks.Go(task)
+	}
+}
+
 func (s *server) start() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.started = true
 	for socket, l := range s.sockets {
 		s.tasks.Go(func() { s.accept(socket, l) })
 	}
@@ -71,6 +115,8 @@ func (s *server) start() {
 
 // stop closes the ports and the connections. It does not wait for the handlers.
 func (s *server) stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for socket := range s.sockets {
 		_ = socket.Close()
 	}

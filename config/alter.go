@@ -137,6 +137,11 @@ func checkDynamic(d *definition, s Setting) error {
 func (l *Layers) ValidateCluster(settings map[string]string) error {
 	v := l.view
 	v.cluster = settings
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if d := ScopeBroker.find(name); d != nil && d.is(perBroker) {
+			return fmt.Errorf("cannot update %s dynamically for all brokers; name one broker", printable(name))
+		}
+	}
 	return v.validateDynamic(settings)
 }
 
@@ -155,7 +160,13 @@ func (v view) validateDynamic(settings map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		d := ScopeBroker.find(name)
 		switch {
-		case d == nil && !aboutSecurity(name), d != nil && d.is(live) && !d.is(refused):
+		case v.hasReference(settings[name]):
+			return fmt.Errorf("%s: config.providers are read only at the start; give the value itself", printable(name))
+		case d != nil && d.name != name && name != strings.ToLower(name):
+			return fmt.Errorf("write %s in lower case", printable(name))
+		case d != nil && d.name == name && aboutStores(name):
+			return fmt.Errorf("cannot update %s dynamically without a listener; set listener.name.NAME.%[1]s", name)
+		case d == nil && !aboutSecurity(name), d != nil && changesAtRunTime(d):
 			if err := checkDynamic(d, Setting{Key: name, Value: settings[name]}); err != nil {
 				return err
 			}
@@ -166,6 +177,15 @@ func (v view) validateDynamic(settings map[string]string) error {
 		}
 	}
 	return v.checkTogether()
+}
+
+func changesAtRunTime(d *definition) bool {
+	return d.is(live|perBroker) && !d.is(refused) && d.name != providersKey
+}
+
+func aboutStores(name string) bool {
+	return strings.HasPrefix(name, "ssl.keystore.") || strings.HasPrefix(name, "ssl.truststore.") ||
+		name == "ssl.key.password"
 }
 
 // checkTogether finds the broker settings that are each valid and contradict one another.

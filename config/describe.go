@@ -95,10 +95,14 @@ func (v view) entry(d *definition) Entry {
 	}
 	if e.Sensitive || e.Value == null {
 		e.Value, e.Null = "", true
+	} else if s := v.effective(d); s.conceals(d) {
+		e.Value = s.reference
 	}
 	for s := range v.candidates(d) {
 		if e.Sensitive {
-			s.Value = ""
+			s.Value, s.reference = "", ""
+		} else if s.conceals(d) {
+			s.Value = s.reference
 		} else if parsed, err := d.parse(s.Value); err == nil {
 			s.Value = parsed
 		}

@@ -59,7 +59,7 @@ type trait uint8
 
 const (
 	live      trait = 1 << iota // A broker key that may change at run time.
-	perBroker                   // Kafka can change it on one broker at run time. minikafka reads it at the start.
+	perBroker                   // A broker key that may change at run time, for one broker at a time.
 	hidden                      // Described only when it is set.
 	noEffect                    // Checked, stored and described, and nothing more.
 	refused                     // A security setting that is not implemented: only its default is accepted.
@@ -155,7 +155,7 @@ func splitListenerKey(name string) (listener string, d *definition) {
 		return listener, d
 	}
 	mechanism, rest, _ := strings.Cut(rest, ".")
-	if slices.Contains([]string{"plain", "scram-sha-256", "scram-sha-512"}, mechanism) &&
+	if slices.Contains([]string{"plain", "scram-sha-256", "scram-sha-512", "oauthbearer", "gssapi"}, mechanism) &&
 		(strings.HasPrefix(rest, "sasl.") || rest == "connections.max.reauth.ms") {
 		return listener, ScopeBroker.lookup(rest)
 	}
@@ -167,6 +167,8 @@ func (s Scope) find(name string) *definition {
 	if d := s.lookup(name); d != nil || s != ScopeBroker {
 		return d
 	}
-	_, d := splitListenerKey(name)
-	return d
+	if _, d := splitListenerKey(name); d != nil {
+		return d
+	}
+	return providerKey(name)
 }

@@ -5,9 +5,14 @@ import "strings"
 const standardAuthorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
 
 var (
-	// The authorizer of the ZooKeeper era has the same rules.
+	// The authorizers of the ZooKeeper era have the same rules.
 	authorizer = rule{phrase: standardAuthorizer + " or nothing", accepts: func(value string) bool {
-		return value == "" || value == standardAuthorizer || value == "kafka.security.authorizer.AclAuthorizer"
+		return value == "" || value == standardAuthorizer || value == "kafka.security.authorizer.AclAuthorizer" ||
+			value == "kafka.security.auth.SimpleAclAuthorizer"
+	}}
+	oauthHandler = rule{phrase: "one of Kafka's own for OAUTHBEARER", accepts: func(value string) bool {
+		return value == "" || strings.HasPrefix(value, "org.apache.kafka.common.security.oauthbearer.") &&
+			strings.HasSuffix(value, "CallbackHandler")
 	}}
 	hostnameCheck = rule{phrase: "https or nothing", accepts: func(value string) bool {
 		return value == "" || strings.EqualFold(value, "https")
@@ -18,14 +23,14 @@ var securitySections = []section{
 	{title: "TLS", keys: []key{
 		{
 			"ssl.keystore.type", TypeString, "JKS", anything, perBroker,
-			"PEM or PKCS12. As in Java, JKS also reads a PKCS12 file.",
+			"JKS, PKCS12 or PEM. As in Java, either of the first two reads both.",
 		},
 		{
 			"ssl.keystore.location", TypeString, null, anything, perBroker,
 			"The file with this node's key and certificates.",
 		},
-		{"ssl.keystore.password", TypePassword, null, anything, perBroker, "The password of a PKCS12 key store."},
-		{"ssl.key.password", TypePassword, null, anything, perBroker, "The password of an encrypted PEM key."},
+		{"ssl.keystore.password", TypePassword, null, anything, perBroker, "The password of the key store."},
+		{"ssl.key.password", TypePassword, null, anything, perBroker, "The password of a JKS or PEM key."},
 		{"ssl.keystore.key", TypePassword, null, anything, perBroker, "The key as PEM text, in place of a file."},
 		{
 			"ssl.keystore.certificate.chain", TypePassword, null, anything, perBroker,
@@ -33,13 +38,13 @@ var securitySections = []section{
 		},
 		{
 			"ssl.truststore.type", TypeString, "JKS", anything, perBroker,
-			"PEM or PKCS12. As in Java, JKS also reads a PKCS12 file.",
+			"JKS, PKCS12 or PEM. As in Java, either of the first two reads both.",
 		},
 		{
 			"ssl.truststore.location", TypeString, null, anything, perBroker,
 			"The file with the authorities that sign clients and other nodes. By default, the system's.",
 		},
-		{"ssl.truststore.password", TypePassword, null, anything, perBroker, "The password of a PKCS12 trust store."},
+		{"ssl.truststore.password", TypePassword, null, anything, perBroker, "The password of the trust store."},
 		{
 			"ssl.truststore.certificates", TypePassword, null, anything, perBroker,
 			"The authorities as PEM text, in place of a file.",
@@ -72,7 +77,7 @@ var securitySections = []section{
 	{title: "SASL", keys: []key{
 		{
 			"sasl.enabled.mechanisms", TypeList, "GSSAPI", anything, perBroker,
-			"Any of PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512. A SASL listener needs it set.",
+			"Any of PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 and OAUTHBEARER. A SASL listener needs it set.",
 		},
 		{
 			"sasl.jaas.config", TypePassword, null, anything, perBroker,
@@ -113,28 +118,63 @@ var securitySections = []section{
 			"Whether a resource without any ACL is open to all.",
 		},
 		{
+			"config.providers", TypeList, "", anything, live,
+			"Names for Kafka's providers of files, folders and variables. They are read only at the start.",
+		},
+		{
 			"minikafka.http.token", TypePassword, null, anything, plain,
 			"The token that the HTTP listener asks for, also read from MINIKAFKA_HTTP_TOKEN.",
 		},
 	}},
-	{title: "Security settings that stop the start", traits: refused, note: "Not implemented.", keys: []key{
-		{"alter.config.policy.class.name", TypeClass, null, anything, plain, ""},
-		{"config.providers", TypeList, "", anything, live, ""},
-		{"create.topic.policy.class.name", TypeClass, null, anything, plain, ""},
-		{"delegation.token.secret.key", TypePassword, null, anything, plain, ""},
+	{title: "OAUTHBEARER", keys: []key{
 		{
-			"principal.builder.class", TypeClass,
-			"org.apache.kafka.common.security.authenticator.DefaultKafkaPrincipalBuilder", anything, perBroker, "",
+			"sasl.oauthbearer.allow.unverified.issuer", TypeBoolean, "false", anything, plain,
+			"Whether a signed token may have any issuer, if none is expected.",
 		},
-		{"sasl.client.callback.handler.class", TypeClass, null, anything, plain, ""},
+		{
+			"sasl.oauthbearer.allow.unverified.audience", TypeBoolean, "false", anything, plain,
+			"Whether a signed token may have any audience, if none is expected.",
+		},
+		{
+			"sasl.login.callback.handler.class", TypeClass, null, oauthHandler, noEffect,
+			"Nodes fetch no tokens, so they need another way to log in to each other.",
+		},
+		{
+			"sasl.oauthbearer.clock.skew.seconds", TypeInt, "30", anything, plain,
+			"How far the issuer's clock may be from this node's.",
+		},
+		{
+			"sasl.oauthbearer.expected.audience", TypeList, "", anything, plain,
+			"A signed token must name one of these in aud.",
+		},
+		{
+			"sasl.oauthbearer.expected.issuer", TypeString, null, anything, plain,
+			"A signed token must have this as iss.",
+		},
+		{
+			"sasl.oauthbearer.jwks.endpoint.refresh.ms", TypeLong, "3600000", anything, plain,
+			"How long the keys are kept. A token with an unknown key has them read sooner.",
+		},
+		{
+			"sasl.oauthbearer.jwks.endpoint.url", TypeString, null, anything, plain,
+			"The keys that sign tokens, at a file:, http: or https: URL.",
+		},
+		{
+			"sasl.oauthbearer.sub.claim.name", TypeString, "sub", anything, plain,
+			"The claim of a signed token that names the user.",
+		},
+		{
+			"sasl.server.callback.handler.class", TypeClass, null, oauthHandler, plain,
+			"For OAUTHBEARER, Kafka's OAuthBearerValidatorCallbackHandler asks for signed tokens.",
+		},
+	}},
+	{title: "Kerberos, token clients and Java's TLS", traits: noEffect, note: unusedSecurityNote, keys: []key{
 		{"sasl.kerberos.kinit.cmd", TypeString, "/usr/bin/kinit", anything, perBroker, ""},
 		{"sasl.kerberos.min.time.before.relogin", TypeLong, "60000", anything, perBroker, ""},
 		{"sasl.kerberos.principal.to.local.rules", TypeList, "DEFAULT", anything, perBroker, ""},
 		{"sasl.kerberos.service.name", TypeString, null, anything, perBroker, ""},
 		{"sasl.kerberos.ticket.renew.jitter", TypeDouble, "0.05", anything, perBroker, ""},
 		{"sasl.kerberos.ticket.renew.window.factor", TypeDouble, "0.8", anything, perBroker, ""},
-		{"sasl.login.callback.handler.class", TypeClass, null, anything, plain, ""},
-		{"sasl.login.class", TypeClass, null, anything, plain, ""},
 		{"sasl.login.connect.timeout.ms", TypeInt, null, anything, plain, ""},
 		{"sasl.login.read.timeout.ms", TypeInt, null, anything, plain, ""},
 		{"sasl.login.refresh.buffer.seconds", TypeShort, "300", anything, perBroker, ""},
@@ -143,8 +183,6 @@ var securitySections = []section{
 		{"sasl.login.refresh.window.jitter", TypeDouble, "0.05", anything, perBroker, ""},
 		{"sasl.login.retry.backoff.max.ms", TypeLong, "10000", anything, plain, ""},
 		{"sasl.login.retry.backoff.ms", TypeLong, "100", anything, plain, ""},
-		{"sasl.oauthbearer.allow.unverified.audience", TypeBoolean, "false", anything, plain, ""},
-		{"sasl.oauthbearer.allow.unverified.issuer", TypeBoolean, "false", anything, plain, ""},
 		{"sasl.oauthbearer.assertion.algorithm", TypeString, "RS256", anyCase("ES256", "RS256"), plain, ""},
 		{"sasl.oauthbearer.assertion.claim.aud", TypeString, null, anything, plain, ""},
 		{"sasl.oauthbearer.assertion.claim.exp.seconds", TypeInt, "300", between(0, 86400), plain, ""},
@@ -158,13 +196,27 @@ var securitySections = []section{
 		{"sasl.oauthbearer.assertion.template.file", TypeString, null, anything, plain, ""},
 		{"sasl.oauthbearer.client.credentials.client.id", TypeString, null, anything, plain, ""},
 		{"sasl.oauthbearer.client.credentials.client.secret", TypePassword, null, anything, plain, ""},
-		{"sasl.oauthbearer.clock.skew.seconds", TypeInt, "30", anything, plain, ""},
-		{"sasl.oauthbearer.expected.audience", TypeList, "", anything, plain, ""},
-		{"sasl.oauthbearer.expected.issuer", TypeString, null, anything, plain, ""},
-		{"sasl.oauthbearer.jwks.endpoint.refresh.ms", TypeLong, "3600000", anything, plain, ""},
 		{"sasl.oauthbearer.jwks.endpoint.retry.backoff.max.ms", TypeLong, "10000", anything, plain, ""},
 		{"sasl.oauthbearer.jwks.endpoint.retry.backoff.ms", TypeLong, "100", anything, plain, ""},
-		{"sasl.oauthbearer.jwks.endpoint.url", TypeString, null, anything, plain, ""},
+		{"sasl.oauthbearer.scope", TypeString, null, anything, plain, ""},
+		{"sasl.oauthbearer.scope.claim.name", TypeString, "scope", anything, plain, ""},
+		{"sasl.oauthbearer.token.endpoint.url", TypeString, null, anything, plain, ""},
+		{"ssl.allow.dn.changes", TypeBoolean, "false", anything, plain, ""},
+		{"ssl.allow.san.changes", TypeBoolean, "false", anything, plain, ""},
+		{"ssl.keymanager.algorithm", TypeString, "SunX509", anything, perBroker, ""},
+		{"ssl.secure.random.implementation", TypeString, null, anything, perBroker, ""},
+		{"ssl.trustmanager.algorithm", TypeString, "PKIX", anything, perBroker, ""},
+	}},
+	{title: "Security settings that stop the start", traits: refused, note: "Not implemented.", keys: []key{
+		{"alter.config.policy.class.name", TypeClass, null, anything, plain, ""},
+		{"create.topic.policy.class.name", TypeClass, null, anything, plain, ""},
+		{"delegation.token.secret.key", TypePassword, null, anything, plain, ""},
+		{
+			"principal.builder.class", TypeClass,
+			"org.apache.kafka.common.security.authenticator.DefaultKafkaPrincipalBuilder", anything, perBroker, "",
+		},
+		{"sasl.client.callback.handler.class", TypeClass, null, anything, plain, ""},
+		{"sasl.login.class", TypeClass, null, anything, plain, ""},
 		{
 			"sasl.oauthbearer.jwt.retriever.class", TypeClass,
 			"org.apache.kafka.common.security.oauthbearer.DefaultJwtRetriever", anything, plain, "",
@@ -173,18 +225,10 @@ var securitySections = []section{
 			"sasl.oauthbearer.jwt.validator.class", TypeClass,
 			"org.apache.kafka.common.security.oauthbearer.DefaultJwtValidator", anything, plain, "",
 		},
-		{"sasl.oauthbearer.scope", TypeString, null, anything, plain, ""},
-		{"sasl.oauthbearer.scope.claim.name", TypeString, "scope", anything, plain, ""},
-		{"sasl.oauthbearer.sub.claim.name", TypeString, "sub", anything, plain, ""},
-		{"sasl.oauthbearer.token.endpoint.url", TypeString, null, anything, plain, ""},
-		{"sasl.server.callback.handler.class", TypeClass, null, anything, plain, ""},
 		{"security.providers", TypeString, null, anything, plain, ""},
-		{"ssl.allow.dn.changes", TypeBoolean, "false", anything, plain, ""},
-		{"ssl.allow.san.changes", TypeBoolean, "false", anything, plain, ""},
 		{"ssl.engine.factory.class", TypeClass, null, anything, perBroker, ""},
-		{"ssl.keymanager.algorithm", TypeString, "SunX509", anything, perBroker, ""},
 		{"ssl.provider", TypeString, null, anything, perBroker, ""},
-		{"ssl.secure.random.implementation", TypeString, null, anything, perBroker, ""},
-		{"ssl.trustmanager.algorithm", TypeString, "PKIX", anything, perBroker, ""},
 	}},
 }
+
+const unusedSecurityNote = "There is no GSSAPI, nodes fetch no tokens, and a new certificate may have any name."

@@ -26,8 +26,13 @@ func (s *Static) Layers(cluster, broker map[string]string) *Layers {
 }
 
 func (s *Static) resolve(cluster, broker map[string]string) *Layers {
-	l := &Layers{view: view{scope: ScopeBroker, broker: broker, cluster: cluster, static: s.settings}}
-	l.broker = resolveBroker(l.view, s.node)
+	l := &Layers{view: s.view()}
+	l.view.cluster, l.view.broker = cluster, broker
+	node, err := l.view.changeListeners(s.node)
+	if err != nil { // They were valid beside the static settings of an earlier start.
+		node = s.node
+	}
+	l.broker = resolveBroker(l.view, node)
 	l.topic = resolveTopic(l.viewOf(ScopeTopic, nil))
 	return l
 }
@@ -52,4 +57,16 @@ func (l *Layers) viewOf(scope Scope, overrides map[string]string) view {
 	v := l.view
 	v.scope, v.own = scope, overrides
 	return v
+}
+
+// CheckBroker checks settings that are to replace this broker's dynamic ones. Unlike [Layers.ValidateBroker], which any
+// node may call for another, it also checks them against this broker's listeners.
+func (s *Static) CheckBroker(cluster, broker map[string]string) error {
+	if err := s.Layers(cluster, nil).ValidateBroker(broker); err != nil {
+		return err
+	}
+	v := s.view()
+	v.cluster, v.broker = cluster, broker
+	_, err := v.changeListeners(s.node)
+	return err
 }

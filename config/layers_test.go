@@ -108,8 +108,10 @@ func TestValidationNamesTheKeyAndTheRemedy(t *testing.T) {
 		{l.ValidateGroup, "consumer.session.timeout.ms=1000", "group.consumer.min.session.timeout.ms=45000"},
 		{l.ValidateGroup, "consumer.heartbeat.interval.ms=20000", "group.consumer.max.heartbeat.interval.ms=15000"},
 		{l.ValidateBroker, "leader.replication.throttled.rate=5 my.plugin.key=1 log.cleaner.threads=2", "<nil>"},
-		{l.ValidateBroker, "ssl.keystore.location=x", "set it in server.properties and restart"},
-		{l.ValidateBroker, "listener.name.a.ssl.client.auth=none", "set it in server.properties and restart"},
+		{l.ValidateBroker, "ssl.keystore.location=x", "set listener.name.NAME.ssl.keystore.location"},
+		{l.ValidateBroker, "listener.name.a.ssl.client.auth=none sasl.kerberos.min.time.before.relogin=58000", "<nil>"},
+		{l.ValidateBroker, "ssl.principal.mapping.rules=DEFAULT", "set it in server.properties and restart"},
+		{l.ValidateCluster, "listener.name.a.ssl.client.auth=none", "name one broker"},
 		{l.ValidateCluster, "log.retention.hours=1", "set log.retention.ms instead"},
 		{l.ValidateCluster, "log.cleaner.min.compaction.lag.ms=2 log.cleaner.max.compaction.lag.ms=1", "must not be above"},
 	} {

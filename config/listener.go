@@ -121,7 +121,7 @@ func boundListeners(v view, advertised []Listener) ([]Listener, error) {
 	unbound := slices.ContainsFunc(advertised, func(l Listener) bool { return indexOfListener(listeners, l.Name) < 0 })
 	switch {
 	case v.setting("advertised.listeners").fromEnviron() &&
-		(given.Source == SourceDefault || unbound && !given.fromEnviron()):
+		(given.Source == SourceDefault || unbound && given.Source == SourceStatic && !given.fromEnviron()):
 		listeners = slices.Clone(advertised)
 		for i := range listeners {
 			listeners[i].Host = ""

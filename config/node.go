@@ -3,13 +3,14 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// Node is a node's place in its cluster. None of it changes at run time.
+// Node is a node's place in its cluster. Only the listeners for clients can change at run time.
 type Node struct {
 	NodeID       int32 // node.id, or broker.id
 	IsBroker     bool  // process.roles includes broker.
@@ -128,12 +129,12 @@ func (n *Node) resolveInterBroker(v view) error {
 		return v.setting("listeners").errorf("a broker needs a listener that is not in controller.listener.names")
 	}
 	chosen := v.setting("inter.broker.listener.name")
-	if chosen.Value == "" {
+	if v.text(chosen.Key) == "" {
 		chosen = v.setting("security.inter.broker.protocol")
 	} else if v.isSet("security.inter.broker.protocol") {
 		return chosen.errorf("set either this or security.inter.broker.protocol")
 	}
-	n.InterBrokerListener = strings.ToUpper(chosen.Value)
+	n.InterBrokerListener = strings.ToUpper(v.text(chosen.Key))
 	if l, ok := n.Listener(n.InterBrokerListener); !ok || l.Controller {
 		if chosen.Source != SourceDefault {
 			return chosen.errorf("must name a listener for brokers out of %s", v.setting("listeners"))
@@ -169,4 +170,24 @@ func (n *Node) checkPrefixes(v view) error {
 		}
 	}
 	return nil
+}
+
+// changeListeners returns the node with the listeners that were set at run time, if any were.
+func (v view) changeListeners(old Node) (Node, error) {
+	if v.broker["listeners"] == "" && v.broker["listener.security.protocol.map"] == "" {
+		return old, nil
+	}
+	n := old
+	if err := n.resolveListeners(v); err != nil {
+		return Node{}, err
+	}
+	for _, was := range old.Listeners {
+		switch l, kept := n.Listener(was.Name); {
+		case kept && l.Protocol != was.Protocol:
+			return Node{}, fmt.Errorf("the protocol of the listener %s cannot change at run time", was.Name)
+		case (was.Controller || was.Name == old.InterBrokerListener) && (!kept || was.Port != 0 && l.Port != was.Port):
+			return Node{}, v.setting("listeners").errorf("nodes use %s://%s, so it must stay", was.Name, was.Addr())
+		}
+	}
+	return n, nil
 }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -30,18 +31,39 @@ func readProperties(path string) ([]Setting, error) {
 
 // parseProperties reads the format of java.util.Properties, which is ISO-8859-1 unless a BOM says otherwise.
 func parseProperties(path string, file io.Reader) ([]Setting, error) {
-	decoded := transform.NewReader(file, unicode.BOMOverride(charmap.ISO8859_1.NewDecoder()))
+	text, err := decodeText(file, charmap.ISO8859_1)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return parseSettings(path, text)
+}
+
+func readText(path string, withoutBOM encoding.Encoding) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return decodeText(file, withoutBOM)
+}
+
+func decodeText(file io.Reader, withoutBOM encoding.Encoding) (string, error) {
+	decoded := transform.NewReader(file, unicode.BOMOverride(withoutBOM.NewDecoder()))
 	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("reading the settings: %w", err)
+		return "", fmt.Errorf("reading the settings: %w", err)
 	case len(text) > maxFileBytes:
-		return nil, fmt.Errorf("%s: too large for a properties file, which may have %d MiB", path, maxFileBytes>>20)
+		return "", fmt.Errorf("too large for a file of settings, which may have %d MiB", maxFileBytes>>20)
 	case strings.Contains(string(text), null):
-		return nil, fmt.Errorf("%s: holds NUL bytes, so it is binary or UTF-16 without a BOM; save it as UTF-8", path)
+		return "", errors.New("holds NUL bytes, so it is binary or UTF-16 without a BOM; save it as UTF-8")
 	}
+	return string(text), nil
+}
+
+func parseSettings(path, text string) ([]Setting, error) {
 	var settings []Setting
-	for _, line := range logicalLines(string(text)) {
+	for _, line := range logicalLines(text) {
 		origin := path + ":" + strconv.Itoa(line.number)
 		name, value, err := parseLine(line.text)
 		if err != nil {

@@ -148,8 +148,10 @@ func writeSection(out *strings.Builder, scope Scope, s section) {
 		byDefault := cmp.Or(map[string]string{null: "none", "": "empty", maxLong: "2⁶³-1", maxInt: "2³¹-1"}[d.byDefault],
 			"`"+d.byDefault+"`")
 		fourth := ""
-		if d.is(live) {
+		if d.is(live) && changesAtRunTime(d) {
 			fourth = "yes"
+		} else if d.is(perBroker) {
+			fourth = "per broker"
 		}
 		if scope != ScopeBroker && d.synonyms != nil {
 			fourth = "`" + strings.Join(d.synonyms, "`, `") + "`"
@@ -187,7 +189,9 @@ func TestEveryDefinitionIsSound(t *testing.T) {
 // A key whose field nobody resolves would be documented as honoured, and do nothing.
 func TestEveryKeyWithAnEffectIsResolved(t *testing.T) {
 	var resolvers string
-	for _, file := range []string{"topic.go", "group.go", "broker_resolve.go", "node.go", "listener.go", "security.go"} {
+	for _, file := range []string{
+		"topic.go", "group.go", "broker_resolve.go", "node.go", "listener.go", "security.go", "providers.go",
+	} {
 		source, err := os.ReadFile(file)
 		must(t, err)
 		resolvers += string(source)

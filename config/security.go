@@ -34,6 +34,22 @@ type Security struct {
 	PeerMechanism   string        // What this node logs in with when it dials the listener on another node.
 	MaxReceiveBytes int           // sasl.server.max.receive.size
 	FailureDelay    time.Duration // connection.failed.authentication.delay.ms
+	OAuth           OAuth
+
+	Origins map[string]string // Where each of these keys was set, for messages.
+}
+
+// OAuth says how a listener checks the tokens of OAUTHBEARER.
+type OAuth struct {
+	Handler      string        // sasl.server.callback.handler.class
+	KeysURL      string        // sasl.oauthbearer.jwks.endpoint.url
+	KeysRefresh  time.Duration // sasl.oauthbearer.jwks.endpoint.refresh.ms
+	Audience     []string      // sasl.oauthbearer.expected.audience
+	Issuer       string        // sasl.oauthbearer.expected.issuer
+	AnyAudience  bool          // sasl.oauthbearer.allow.unverified.audience
+	AnyIssuer    bool          // sasl.oauthbearer.allow.unverified.issuer
+	ClockSkew    time.Duration // sasl.oauthbearer.clock.skew.seconds
+	SubjectClaim string        // sasl.oauthbearer.sub.claim.name
 }
 
 // Authenticates reports whether the listener can tell its clients apart, by a login or by a certificate.
@@ -54,9 +70,17 @@ func (b *Broker) Security(listener string) Security {
 	if b.protocols[listener] == Plaintext {
 		return Security{Protocol: Plaintext}
 	}
-	get := func(name string) string { return b.listenerValue(listener, "", name) }
+	origins := map[string]string{}
+	getFor := func(mechanism, name string) string {
+		found := b.listenerSetting(listener, mechanism, name)
+		if found.Source != SourceDefault {
+			origins[name] = found.From()
+		}
+		return found.Value
+	}
+	get := func(name string) string { return getFor("", name) }
 	s := Security{
-		Protocol: b.protocols[listener],
+		Protocol: b.protocols[listener], Origins: origins,
 
 		KeystoreType:     get("ssl.keystore.type"),
 		KeystoreLocation: get("ssl.keystore.location"),
@@ -90,33 +114,62 @@ func (b *Broker) Security(listener string) Security {
 	for _, name := range splitList(strings.ToUpper(get("sasl.enabled.mechanisms"))) {
 		s.Mechanisms = append(s.Mechanisms, Mechanism{
 			Name:      name,
-			JAAS:      b.listenerValue(listener, name, "sasl.jaas.config"),
-			MaxReauth: parseMillis(b.listenerValue(listener, name, "connections.max.reauth.ms")),
+			JAAS:      getFor(name, "sasl.jaas.config"),
+			MaxReauth: parseMillis(getFor(name, "connections.max.reauth.ms")),
 		})
+		if name == "OAUTHBEARER" {
+			s.OAuth = resolveOAuth(func(key string) string { return getFor(name, key) })
+		}
 	}
 	return s
 }
 
-// listenerValue returns a key's value under a listener's prefix, or else its plain value. Where neither is set, the
-// controller's listener borrows from the brokers' if it has the same protocol, so that a file for one node also
-// serves a cluster in one process.
-func (b *Broker) listenerValue(listener, mechanism, name string) string {
-	if value, ok := b.view.underListener(listener, mechanism, name); ok {
-		return value
+func resolveOAuth(get func(key string) string) OAuth {
+	skew, _ := strconv.ParseInt(get("sasl.oauthbearer.clock.skew.seconds"), 10, 32)
+	return OAuth{
+		Handler:      get("sasl.server.callback.handler.class"),
+		KeysURL:      get("sasl.oauthbearer.jwks.endpoint.url"),
+		KeysRefresh:  parseMillis(get("sasl.oauthbearer.jwks.endpoint.refresh.ms")),
+		Audience:     splitList(get("sasl.oauthbearer.expected.audience")),
+		Issuer:       get("sasl.oauthbearer.expected.issuer"),
+		AnyAudience:  strings.EqualFold(get("sasl.oauthbearer.allow.unverified.audience"), "true"),
+		AnyIssuer:    strings.EqualFold(get("sasl.oauthbearer.allow.unverified.issuer"), "true"),
+		ClockSkew:    time.Duration(skew) * time.Second,
+		SubjectClaim: get("sasl.oauthbearer.sub.claim.name"),
 	}
-	alike := b.IsBroker && b.protocols[listener] == b.protocols[b.InterBrokerListener]
-	if listener == b.ControllerListener && alike && !b.IsSet(name) {
-		return b.listenerValue(b.InterBrokerListener, mechanism, name)
-	}
-	return b.view.text(name)
 }
 
-func (v view) underListener(listener, mechanism, name string) (string, bool) {
-	s, ok := v.static[strings.ToLower(listenerPrefix+listener+"."+mechanism+"."+name)]
-	if !ok {
-		s, ok = v.static[strings.ToLower(listenerPrefix+listener+"."+name)]
+// listenerSetting returns a key's value under a listener's prefix, or else its plain value, secret or not. Between the
+// two stands the JAAS file, unless a flag gave the plain value. Where none is set, the controller's listener borrows
+// from the brokers' if it has the same protocol, so that a file for one node also serves a cluster in one process.
+func (b *Broker) listenerSetting(listener, mechanism, name string) Setting {
+	if s, ok := b.view.underListener(listener, mechanism, name); ok {
+		return s
 	}
-	return s.Value, ok
+	s, controller := b.view.setting(name), listener == b.ControllerListener
+	if name == "sasl.jaas.config" && !strings.HasPrefix(s.Origin, "--") {
+		if entry, ok := b.view.logins.entry(listener, mechanism, controller); ok {
+			return Setting{Key: name, Value: entry, Source: SourceStatic, Origin: b.view.logins.origin}
+		}
+	}
+	if alike := b.IsBroker && b.protocols[listener] == b.protocols[b.InterBrokerListener]; controller && alike &&
+		s.Source == SourceDefault {
+		return b.listenerSetting(b.InterBrokerListener, mechanism, name)
+	}
+	s.Value = b.view.text(name)
+	return s
+}
+
+func (v view) underListener(listener, mechanism, name string) (Setting, bool) {
+	for _, source := range [...]Source{SourceBroker, SourceStatic} {
+		for _, prefix := range [...]string{listener + "." + mechanism, listener} {
+			if s, ok := v.inLayer(source, strings.ToLower(listenerPrefix+prefix+"."+name)); ok {
+				s.Value = strings.TrimSpace(s.Value)
+				return s, true
+			}
+		}
+	}
+	return Setting{}, false
 }
 
 func parseMillis(value string) time.Duration {

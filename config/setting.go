@@ -42,6 +42,8 @@ type Setting struct {
 	Value  string // Empty for a secret, and for a default of null.
 	Source Source
 	Origin string // For SourceStatic, where it was given: "server.properties:12", "KAFKA_NODE_ID" or "--override".
+
+	reference string // The value as it was written, if a config provider has changed it.
 }
 
 // String returns key=value.
@@ -89,6 +91,17 @@ func printable(text string) string {
 func (s Setting) shown(d *definition) Setting {
 	if d == nil || d.kind == TypePassword || s.Value == null {
 		s.Value = ""
+	} else if s.conceals(d) {
+		s.Value = s.reference
 	}
 	return s
+}
+
+// conceals reports whether a config provider gave the value, and it is more than a number or one of a few words.
+func (s Setting) conceals(d *definition) bool {
+	if s.reference == "" {
+		return false
+	}
+	_, err := d.parse(s.Value)
+	return err != nil || (d.kind == TypeString || d.kind == TypeList || d.kind == TypeClass) && d.rule.choices == nil
 }

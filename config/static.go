@@ -13,6 +13,8 @@ import (
 type Static struct {
 	settings map[string]Setting
 	warnings []string
+	environ  variables // For config.providers.
+	logins   logins
 	node     Node
 	layers   *Layers // With nothing dynamic.
 }
@@ -22,11 +24,16 @@ type Sources struct {
 	File      string   // The path of a server.properties.
 	Environ   []string // As from os.Environ.
 	Overrides []string // Each as key=value.
+
+	// SharedEnviron says that Environ is also an application's. A variable for a key that clients have too, such as
+	// KAFKA_COMPRESSION_TYPE, is then left to the application.
+	SharedEnviron bool
 }
 
 // Load reads a node's settings. The error names every bad one, with its place and what is allowed.
 func Load(sources Sources) (*Static, error) {
-	s := &Static{settings: map[string]Setting{}}
+	env := parseEnviron(sources.Environ)
+	s := &Static{settings: map[string]Setting{}, environ: env, logins: readLogins(env)}
 	var given []Setting
 	if sources.File != "" {
 		var err error
@@ -34,7 +41,7 @@ func Load(sources Sources) (*Static, error) {
 			return nil, err
 		}
 	}
-	fromEnviron, err := readEnviron(sources.Environ)
+	fromEnviron, err := readEnviron(env, sources.SharedEnviron)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +53,11 @@ func Load(sources Sources) (*Static, error) {
 		}
 		given = append(given, Setting{Key: strings.TrimSpace(name), Value: value, Origin: "--override"})
 	}
-	return s.with(given)
+	respellListenerKeys(given)
+	if !sources.SharedEnviron {
+		s.warnings = append(imageWarnings(env), standsAlone(given)...)
+	}
+	return s.with(withImplied(impliedSettings(env, s.logins, given), given))
 }
 
 // New builds a node's settings from a map, and reads neither a file nor the environment. With no keys, it gives
@@ -119,16 +130,18 @@ func (s *Static) NoEffect() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.settings)), func(name string) bool {
 		_, base := splitListenerKey(name)
 		if base != nil {
-			return mayDifferByListener(base)
+			return mayDifferByListener(base) && !base.is(noEffect)
 		}
-		return !ScopeBroker.lookup(name).is(noEffect)
+		return !ScopeBroker.find(name).is(noEffect)
 	})
 }
 
-func (s *Static) view() view { return view{scope: ScopeBroker, static: s.settings} }
+func (s *Static) view() view { return view{scope: ScopeBroker, static: s.settings, logins: &s.logins} }
 
 func (s *Static) with(given []Setting) (*Static, error) {
-	next := &Static{settings: maps.Clone(s.settings), warnings: slices.Clone(s.warnings)}
+	next := &Static{
+		settings: maps.Clone(s.settings), warnings: slices.Clone(s.warnings), environ: s.environ, logins: s.logins,
+	}
 	for i := range given {
 		setting := &given[i]
 		setting.Source, setting.Value = SourceStatic, strings.TrimSpace(setting.Value)
@@ -136,6 +149,9 @@ func (s *Static) with(given []Setting) (*Static, error) {
 			setting.Key = strings.ToLower(setting.Key) // Kafka would silently ignore listener.name.INTERNAL.….
 		}
 		next.put(*setting)
+	}
+	if err := next.resolveReferences(); err != nil {
+		return nil, err
 	}
 	// Checking comes second, because a bad value is harmless once a later one has replaced it.
 	var problems []error
@@ -155,6 +171,9 @@ func (s *Static) with(given []Setting) (*Static, error) {
 		return nil, err
 	}
 	next.layers = next.resolve(nil, nil)
+	if err := next.Broker().checkLogins(); err != nil {
+		return nil, err
+	}
 	return next, nil
 }
 

@@ -96,7 +96,9 @@ func aboutSecurity(name string) bool {
 	if name == "security.protocol" || name == "sasl.mechanism" {
 		return false // A client's keys, which mean nothing to Kafka's broker either.
 	}
-	prefixes := []string{"ssl.", "sasl.", "security.", "authorizer.", "principal.", "super.user", listenerPrefix}
+	prefixes := []string{
+		"ssl.", "sasl.", "security.", "authorizer.", "principal.", "super.user", providersKey, listenerPrefix,
+	}
 	hasPrefix := func(name string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}

@@ -14,6 +14,7 @@ type view struct {
 	broker  map[string]string
 	cluster map[string]string
 	static  map[string]Setting
+	logins  *logins
 }
 
 // candidates yields every value that a key has, strongest first, secrets included.

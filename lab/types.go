@@ -534,6 +534,8 @@ type Status struct {
 	Skipped    Duration          `json:"skipped"`
 	Nodes      []NodeStatus      `json:"nodes"`
 	Partitions []PartitionStatus `json:"partitions"`
+	// Problems say which nodes cannot connect or log in to which, and which advertise the same address.
+	Problems []string `json:"problems,omitempty"`
 }
 
 // State is what has become of a broker or a voter.

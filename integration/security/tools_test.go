@@ -91,16 +91,17 @@ func TestKcatAndTheConsoleConsumerConnectByTheInstructions(t *testing.T) {
 	}
 }
 
-func TestAJKSStoreIsConvertedByTheErrorsCommandAndServesKafkasScripts(t *testing.T) {
+func TestAJKSStoreServesKafkasScripts(t *testing.T) {
 	s := newShell(t)
-	s.run(`keytool -genkeypair -keyalg RSA -storetype JKS -keystore broker.jks -storepass changeit -keypass changeit \
+	s.run(`keytool -genkeypair -keyalg RSA -storetype JKS -keystore broker.jks -storepass changeit -keypass its-own \
 		-dname CN=broker -ext san=dns:localhost`)
 	kit.Must(t, os.WriteFile(filepath.Join(s.dir, "server.properties"), []byte(documented(t, "listeners=")), 0o600))
 	const local = "server.properties --override listeners=SASL_SSL://localhost:0 --override ssl.keystore.location="
 
-	refusal := s.run("! minikafka " + local + "broker.jks")
-	s.run(regexp.MustCompile(`keytool .*`).FindString(refusal) + " -srcstorepass changeit -deststorepass changeit")
-	s.serve(local + "broker-pkcs12.p12")
+	if refusal := s.run("! minikafka " + local + "broker.jks"); !strings.Contains(refusal, "ssl.key.password") {
+		t.Errorf("without the key's password: %s", refusal)
+	}
+	s.serve(local + "broker.jks --override ssl.key.password=its-own")
 
 	for name, login := range map[string]string{
 		"admin": `PLAIN` + "\n" + `sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule`,

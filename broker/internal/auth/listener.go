@@ -14,7 +14,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl"
 
@@ -64,7 +63,7 @@ func NewListener(s config.Security, use Use) (*Listener, error) {
 
 // Accept runs the server's side of TLS, if there is any. Use the connection that it returns from then on.
 func (l *Listener) Accept(ctx context.Context, conn net.Conn, stored Credentials) (net.Conn, *Session, error) {
-	s := &Session{listener: l, stored: stored}
+	s := &Session{listener: l, stored: stored, ctx: ctx}
 	if l.tls != nil {
 		secured := tls.Server(conn, l.tls.server)
 		if err := secured.HandshakeContext(ctx); err != nil {
@@ -89,7 +88,7 @@ func (l *Listener) Accept(ctx context.Context, conn net.Conn, stored Credentials
 func (l *Listener) CheckDial() error {
 	if len(l.mechanisms) > 0 && l.peerLogin == nil {
 		return errors.New("this node cannot log in to the others: set sasl.mechanism.inter.broker.protocol to an " +
-			"enabled mechanism whose sasl.jaas.config has a username and a password")
+			"enabled mechanism whose sasl.jaas.config has a username and a password; nodes fetch no signed tokens")
 	}
 	return nil
 }
@@ -123,8 +122,8 @@ func logIn(ctx context.Context, client *protocol.Client, m sasl.Mechanism, addr 
 	if err != nil {
 		return err
 	}
-	if err := kerr.ErrorForCode(resp.(*kmsg.SASLHandshakeResponse).ErrorCode); err != nil {
-		return err
+	if answer := resp.(*kmsg.SASLHandshakeResponse); answer.ErrorCode != 0 {
+		return fmt.Errorf("it does not take a login with %s; it offers %q", m.Name(), answer.SupportedMechanisms)
 	}
 	exchange, token, err := m.Authenticate(ctx, addr)
 	for done := false; err == nil && !done; {

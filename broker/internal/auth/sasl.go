@@ -18,7 +18,7 @@ import (
 
 const (
 	plainName      = "PLAIN"
-	mechanismNames = "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512"
+	mechanismNames = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER"
 )
 
 var errBadCredentials = errors.New("Invalid username or password") //nolint:staticcheck // Clients show Kafka's words.
@@ -27,7 +27,8 @@ var errBadCredentials = errors.New("Invalid username or password") //nolint:stat
 type mechanism struct {
 	name     string
 	lifetime time.Duration
-	begin    func(Credentials) exchange
+	begin    func(Credentials) exchange // For a mechanism with passwords.
+	tokens   *tokenChecker              // For OAUTHBEARER.
 }
 
 func (l *Listener) loadSASL(s config.Security, use Use) error {
@@ -36,33 +37,53 @@ func (l *Listener) loadSASL(s config.Security, use Use) error {
 	}
 	for _, settings := range s.Mechanisms {
 		module, err := parseJAAS(settings.JAAS)
-		if err != nil {
-			return fmt.Errorf("the sasl.jaas.config of %s: %w", settings.Name, err)
-		}
-		passwords := module.users()
-		if use.Dials && settings.Name == s.PeerMechanism && module["username"] != "" {
-			l.peerUser = module["username"]
-			l.peerLogin = clientMechanism(settings.Name, l.peerUser, module["password"])
-			if settings.Name != plainName {
-				// Stored credentials live in Raft, which cannot start before its voters have logged in to each other.
-				passwords[l.peerUser] = module["password"]
-			}
-		}
 		m := &mechanism{name: settings.Name, lifetime: settings.MaxReauth}
-		switch algorithm, isSCRAM := scram.ByName(m.name); {
-		case isSCRAM:
-			m.begin = newSCRAMUsers(algorithm, passwords).begin
-		case m.name != plainName:
+		dials := use.Dials && m.name == s.PeerMechanism
+		switch _, isSCRAM := scram.ByName(m.name); {
+		case !isSCRAM && m.name != plainName && m.name != oauthName:
 			return fmt.Errorf("%q is not implemented; set sasl.enabled.mechanisms to %s", m.name, mechanismNames)
-		case len(passwords) == 0 && use.Serves:
-			return errors.New(`PLAIN has no users; add user_NAME="PASSWORD" to its sasl.jaas.config ` +
-				"(a JAAS file named in KAFKA_OPTS is not read)")
+		case err != nil:
+			return fmt.Errorf("the sasl.jaas.config of %s: %w", m.name, err)
+		case m.name == oauthName:
+			if m.tokens, err = l.loadOAuth(s.OAuth, module, dials); err != nil {
+				return err
+			}
+		case !isSCRAM && use.Serves && len(module.users()) == 0 && (settings.JAAS == "" || len(s.Mechanisms) == 1):
+			return errors.New(`PLAIN has no users; add user_NAME="PASSWORD" to its sasl.jaas.config, or to the section ` +
+				"KafkaServer of a JAAS file named in KAFKA_OPTS, or set KAFKA_CLIENT_USERS and KAFKA_CLIENT_PASSWORDS")
 		default:
-			m.begin = func(Credentials) exchange { return plainUsers(passwords) }
+			m.begin = l.loadPasswords(m.name, module, dials)
 		}
 		l.mechanisms = append(l.mechanisms, m)
 	}
 	return nil
+}
+
+func (l *Listener) loadPasswords(name string, module loginModule, dials bool) func(Credentials) exchange {
+	passwords := module.users()
+	algorithm, isSCRAM := scram.ByName(name)
+	if dials && module["username"] != "" {
+		l.peerUser = module["username"]
+		l.peerLogin = clientMechanism(name, l.peerUser, module["password"])
+		if isSCRAM {
+			// Stored credentials live in Raft, which cannot start before its voters have logged in to each other.
+			passwords[l.peerUser] = module["password"]
+		}
+	}
+	if isSCRAM {
+		return newSCRAMUsers(algorithm, passwords).begin
+	}
+	return func(Credentials) exchange { return plainUsers(passwords) }
+}
+
+func (l *Listener) loadOAuth(o config.OAuth, module loginModule, dials bool) (*tokenChecker, error) {
+	if wantsSignedTokens(o, module) {
+		return newSignedChecker(o, module)
+	}
+	if dials {
+		l.peerLogin, l.peerUser = unsecuredLogin(module)
+	}
+	return newUnsecuredChecker(module)
 }
 
 func clientMechanism(name, user, password string) sasl.Mechanism {

@@ -1,6 +1,8 @@
 package auth
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -17,15 +19,17 @@ import (
 // SaslAuthenticate requests after version 1 of the handshake, and as bare frames after version 0 (KIP-152).
 // If logins expire, it does the same again in time (KIP-368).
 type Session struct {
+	ctx       context.Context // Ends with the connection.
 	listener  *Listener
 	stored    Credentials
 	principal string
 
-	mechanism *mechanism
-	exchange  exchange // Not nil while tokens are expected.
-	bare      bool
-	expires   time.Time
-	refusal   error
+	mechanism    *mechanism
+	exchange     exchange // Not nil while tokens are expected.
+	bare         bool
+	expires      time.Time // By connections.max.reauth.ms.
+	tokenExpires time.Time
+	refusal      error
 }
 
 // exchange is the server's side of one attempt to log in. The last step returns the user.
@@ -38,6 +42,14 @@ func (s *Session) Principal() string { return s.principal }
 
 // Refusal is why the login failed. The connection must be closed once the last response is out.
 func (s *Session) Refusal() error { return s.refusal }
+
+// RefusedToken is why a token was refused, for when its client hangs up without waiting for the reason.
+func (s *Session) RefusedToken() error {
+	if e, ok := s.exchange.(*oauthExchange); ok && e.refusal != nil {
+		return protocol.Errorf(kerr.SaslAuthenticationFailed, "Authentication failed: %v", e.refusal)
+	}
+	return nil
+}
 
 // WantsBareToken reports whether the next frame is a token and not a request.
 func (s *Session) WantsBareToken() bool { return s.exchange != nil && s.bare }
@@ -56,6 +68,8 @@ func (s *Session) Admit(key kmsg.Key) error {
 		return fmt.Errorf("a %s request %w", key.Name(), ErrNoLogin)
 	case !s.expires.IsZero() && time.Now().After(s.expires) && !s.isPeer():
 		return errors.New("the login is older than connections.max.reauth.ms")
+	case !s.tokenExpires.IsZero() && time.Now().After(s.tokenExpires):
+		return errors.New("the token of its login has expired")
 	default:
 		return nil
 	}
@@ -67,7 +81,7 @@ func (s *Session) isPeer() bool { return s.principal == userPrefix+s.listener.pe
 // Handshake answers SaslHandshake.
 func (s *Session) Handshake(req *kmsg.SASLHandshakeRequest) *kmsg.SASLHandshakeResponse {
 	resp := req.ResponseKind().(*kmsg.SASLHandshakeResponse)
-	if s.principal != "" && s.expires.IsZero() && s.exchange == nil {
+	if s.principal != "" && s.expires.IsZero() && s.tokenExpires.IsZero() && s.exchange == nil {
 		resp.ErrorCode = kerr.IllegalSaslState.Code // There is nothing to log in to, and nothing to renew.
 		return resp
 	}
@@ -84,10 +98,17 @@ func (s *Session) Handshake(req *kmsg.SASLHandshakeRequest) *kmsg.SASLHandshakeR
 	case chosen == nil, s.mechanism != nil && chosen != s.mechanism:
 		s.refusal = protocol.Errorf(kerr.UnsupportedSaslMechanism, "the SASL mechanism %.40q is not enabled", req.Mechanism)
 	default:
-		s.mechanism, s.exchange, s.bare = chosen, chosen.begin(s.stored), req.Version == 0
+		s.mechanism, s.exchange, s.bare = chosen, s.begin(chosen), req.Version == 0
 	}
 	resp.ErrorCode = protocol.Code(s.refusal)
 	return resp
+}
+
+func (s *Session) begin(m *mechanism) exchange {
+	if m.tokens == nil {
+		return m.begin(s.stored)
+	}
+	return &oauthExchange{check: func(token string) (string, time.Time, error) { return m.tokens.check(s.ctx, token) }}
 }
 
 // Authenticate answers SaslAuthenticate.
@@ -98,6 +119,10 @@ func (s *Session) Authenticate(req *kmsg.SASLAuthenticateRequest) *kmsg.SASLAuth
 	resp.ErrorCode, resp.ErrorMessage = protocol.Code(err), protocol.Message(err)
 	if err == nil && s.exchange == nil {
 		resp.SessionLifetimeMillis = max(s.mechanism.lifetime.Milliseconds(), 0)
+		if !s.tokenExpires.IsZero() {
+			left := max(time.Until(s.tokenExpires).Milliseconds(), 1)
+			resp.SessionLifetimeMillis = min(left, cmp.Or(resp.SessionLifetimeMillis, left))
+		}
 	}
 	return resp
 }
@@ -120,6 +145,9 @@ func (s *Session) Step(token []byte) ([]byte, error) {
 		return nil, s.refusal
 	}
 	if user != "" {
+		if e, ok := s.exchange.(*oauthExchange); ok {
+			s.tokenExpires = e.expires
+		}
 		s.principal, s.exchange = userPrefix+user, nil
 		if s.mechanism.lifetime > 0 {
 			s.expires = time.Now().Add(s.mechanism.lifetime)

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"bytes"
+	"cmp"
 	"crypto"
 	"crypto/tls"
 	"crypto/x509"
@@ -9,25 +10,30 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/youmark/pkcs8"
-	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/minikafka/minikafka/config"
 )
 
 // store is what a key store or a trust store holds.
 type store struct {
-	key          crypto.PrivateKey
+	keys         []crypto.PrivateKey
 	certificates []*x509.Certificate
 }
 
-// loadKeystore returns nil if none is set.
-func loadKeystore(s config.Security) (*tls.Certificate, error) {
+// storeFile is where a store is, and how to open it.
+type storeFile struct {
+	path, kind            string
+	password, keyPassword string
+	trust                 bool // Only its certificates are wanted.
+}
+
+// loadKeystore returns an identity for each key, and nil if no store is set. TLS picks the first that suits the peer.
+func loadKeystore(s config.Security) ([]tls.Certificate, error) {
 	var (
 		found store
 		err   error
@@ -41,19 +47,22 @@ func loadKeystore(s config.Security) (*tls.Certificate, error) {
 		found, err = parsePEM(s.Key+s.CertificateChain, s.KeyPassword)
 	case s.KeystoreLocation == "":
 		return nil, nil
-	case strings.EqualFold(s.KeystoreType, "PEM"):
-		found, err = readStore(s.KeystoreLocation, s.KeystoreType, s.KeyPassword)
 	default:
-		found, err = readStore(s.KeystoreLocation, s.KeystoreType, s.KeystorePassword)
+		found, err = storeFile{
+			path: s.KeystoreLocation, kind: s.KeystoreType, password: s.KeystorePassword, keyPassword: s.KeyPassword,
+		}.read()
+	}
+	if err == nil && len(found.keys) == 0 {
+		err = errors.New("it holds no private key")
+	}
+	identities := make([]tls.Certificate, len(found.keys))
+	for i := 0; i < len(identities) && err == nil; i++ {
+		identities[i], err = found.identity(found.keys[i])
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", key, err)
 	}
-	identity, err := found.identity()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", key, err)
-	}
-	return identity, nil
+	return identities, nil
 }
 
 // loadTruststore returns nil, which stands for the system's authorities, if none is set.
@@ -72,7 +81,9 @@ func loadTruststore(s config.Security) (*x509.CertPool, error) {
 	case s.TruststoreLocation == "":
 		return nil, nil
 	default:
-		found, err = readStore(s.TruststoreLocation, s.TruststoreType, s.TruststorePassword)
+		found, err = storeFile{
+			path: s.TruststoreLocation, kind: s.TruststoreType, password: s.TruststorePassword, trust: true,
+		}.read()
 	}
 	if err == nil && len(found.certificates) == 0 {
 		err = errors.New("it holds no certificate")
@@ -83,49 +94,41 @@ func loadTruststore(s config.Security) (*x509.CertPool, error) {
 	return poolOf(found.certificates), nil
 }
 
-func readStore(path, kind, password string) (store, error) {
-	data, err := os.ReadFile(path)
+func (f storeFile) read() (store, error) {
+	data, err := os.ReadFile(f.path)
 	if err != nil {
 		return store{}, err
 	}
-	var found store
-	switch kind = strings.ToUpper(kind); {
-	case bytes.HasPrefix(data, []byte{0xfe, 0xed, 0xfe, 0xed}), bytes.HasPrefix(data, []byte{0xce, 0xce, 0xce, 0xce}):
-		converted := strings.TrimSuffix(path, filepath.Ext(path)) + "-pkcs12.p12"
-		err = fmt.Errorf("JKS cannot be read; convert it with: keytool -importkeystore -srckeystore %s "+
-			"-destkeystore %s -deststoretype PKCS12", shellQuote(path), shellQuote(converted))
-	case kind == "PEM":
-		found, err = parsePEM(string(data), password)
-	case kind != "PKCS12" && kind != "JKS": // keytool has written PKCS12 since Java 9, whatever the file is called.
-		err = fmt.Errorf("the store type %q is not implemented; use PEM or PKCS12", kind)
-	case bytes.Contains(data, []byte("-----BEGIN ")):
-		err = errors.New("it is PEM text; set the store's type to PEM")
-	default:
-		found, err = parsePKCS12(data, password)
-	}
+	found, err := f.parse(data)
 	if err != nil {
-		return store{}, fmt.Errorf("%s: %w", path, err)
+		return store{}, fmt.Errorf("%s: %w", f.path, err)
 	}
 	return found, nil
 }
 
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-
-func parsePKCS12(data []byte, password string) (store, error) {
-	if trusted, err := pkcs12.DecodeTrustStore(data, password); err == nil {
-		return store{certificates: trusted}, nil
+func (f storeFile) parse(data []byte) (store, error) {
+	switch kind := strings.ToUpper(cmp.Or(f.kind, "JKS")); {
+	case isJavaStore(data):
+		return f.parseJKS(data)
+	case kind == "PEM":
+		return parsePEM(string(data), f.keyPassword)
+	case kind != "PKCS12" && kind != "JKS": // keytool has written PKCS12 since Java 9, whatever the file is called.
+		return store{}, fmt.Errorf("the store type %q is not implemented; use JKS, PKCS12 or PEM", kind)
+	case bytes.Contains(data, []byte("-----BEGIN ")):
+		return store{}, errors.New("it is PEM text; set the store's type to PEM")
+	default:
+		return parsePKCS12(data, f.password)
 	}
-	key, first, others, err := pkcs12.DecodeChain(data, password)
-	if errors.Is(err, pkcs12.ErrIncorrectPassword) {
-		return store{}, errors.New("the store's password is wrong or missing")
-	}
-	return store{key, append([]*x509.Certificate{first}, others...)}, err
 }
 
 // parsePEM does without encoding/pem, because a value that is continued over lines of a properties file has lost
 // its line breaks.
 func parsePEM(text, password string) (store, error) {
-	var found store
+	var (
+		found     store
+		key       crypto.PrivateKey
+		encrypted []byte
+	)
 	blocks := regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END `)
 	for _, block := range blocks.FindAllStringSubmatch(text, -1) {
 		kind := block[1]
@@ -139,28 +142,63 @@ func parsePEM(text, password string) (store, error) {
 			c, err = x509.ParseCertificate(der)
 			found.certificates = append(found.certificates, c)
 		case "PRIVATE KEY":
-			found.key, err = x509.ParsePKCS8PrivateKey(der)
+			key, err = x509.ParsePKCS8PrivateKey(der)
 		case "RSA PRIVATE KEY":
-			found.key, err = x509.ParsePKCS1PrivateKey(der)
+			key, err = x509.ParsePKCS1PrivateKey(der)
 		case "EC PRIVATE KEY":
-			found.key, err = x509.ParseECPrivateKey(der)
+			key, err = x509.ParseECPrivateKey(der)
 		case "ENCRYPTED PRIVATE KEY":
-			if found.key, err = pkcs8.ParsePKCS8PrivateKey(der, []byte(password)); err != nil {
-				err = fmt.Errorf("check ssl.key.password, and that the key is encrypted with PBES2: %w", err)
-			}
+			encrypted = der
 		}
 		if err != nil {
 			return store{}, fmt.Errorf("its %s: %w", kind, err)
 		}
 	}
+	if encrypted != nil {
+		var err error
+		if key, err = decryptKey(encrypted, found.certificates, password); err != nil {
+			return store{}, err
+		}
+	}
+	if key != nil {
+		found.keys = []crypto.PrivateKey{key}
+	}
 	return found, nil
 }
 
+// decryptKey reads PBES2 with one library, and the older ciphers with the other.
+func decryptKey(der []byte, certificates []*x509.Certificate, password string) (crypto.PrivateKey, error) {
+	if len(certificates) == 0 {
+		return nil, errNoCertificate
+	}
+	key, err := decryptPBES1(der, certificates[0], password)
+	if err != nil {
+		key, err = decryptPBES2(der, password)
+	}
+	if err != nil {
+		return nil, errors.New("ssl.key.password does not open its ENCRYPTED PRIVATE KEY; if the password is right, " +
+			"the cipher is single DES or RC4, so encrypt the key again with: openssl pkcs8 -topk8 -v2 aes-256-cbc " +
+			"-provider legacy -provider default -in OLD -out NEW")
+	}
+	return key, nil
+}
+
+func decryptPBES2(der []byte, password string) (key crypto.PrivateKey, err error) {
+	defer func() {
+		if recover() != nil { // The library does not check the lengths of a damaged key.
+			err = errors.New("the key is damaged")
+		}
+	}()
+	return pkcs8.ParsePKCS8PrivateKey(der, []byte(password))
+}
+
+var errNoCertificate = errors.New("it holds no certificate for its key")
+
 // identity orders the certificates as TLS wants them: the key's own, its issuer's, and so on.
-func (s store) identity() (*tls.Certificate, error) {
-	signer, ok := s.key.(crypto.Signer)
+func (s store) identity(key crypto.PrivateKey) (tls.Certificate, error) {
+	signer, ok := key.(crypto.Signer)
 	if !ok {
-		return nil, errors.New("it holds no private key")
+		return tls.Certificate{}, errors.New("its private key cannot sign")
 	}
 	rest := slices.Clone(s.certificates)
 	next := slices.IndexFunc(rest, func(c *x509.Certificate) bool {
@@ -168,9 +206,9 @@ func (s store) identity() (*tls.Certificate, error) {
 		return ok && public.Equal(signer.Public())
 	})
 	if next < 0 {
-		return nil, errors.New("it holds no certificate for its key")
+		return tls.Certificate{}, errNoCertificate
 	}
-	identity := &tls.Certificate{PrivateKey: s.key, Leaf: rest[next]}
+	identity := tls.Certificate{PrivateKey: key, Leaf: rest[next]}
 	for next >= 0 {
 		last := rest[next]
 		identity.Certificate = append(identity.Certificate, last.Raw)

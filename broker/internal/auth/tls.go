@@ -21,12 +21,12 @@ type tlsSettings struct {
 
 func loadTLS(s config.Security, use Use) (*tlsSettings, error) {
 	t := &tlsSettings{server: &tls.Config{}, verifyHostname: s.VerifyHostname, dialTLS12: s.DialTLS12}
-	identity, err := loadKeystore(s)
+	identities, err := loadKeystore(s)
 	switch {
 	case err != nil:
 		return nil, err
-	case identity != nil:
-		t.server.Certificates = []tls.Certificate{*identity}
+	case identities != nil:
+		t.server.Certificates = identities
 	case use.Serves:
 		return nil, errors.New("TLS needs a key: set ssl.keystore.location, or start with --tls for a throwaway one")
 	}
@@ -106,12 +106,24 @@ func (t *tlsSettings) client(addr string) *tls.Config {
 		if _, err := leaf.Verify(options); err != nil || !t.verifyHostname {
 			return err
 		}
-		if net.ParseIP(c.ServerName).IsLoopback() && leaf.VerifyHostname("localhost") == nil {
+		if net.ParseIP(c.ServerName).IsLoopback() && verifyName(*leaf, "localhost") == nil {
 			return nil // Nodes of one process dial the address that "localhost" was bound to.
 		}
-		return leaf.VerifyHostname(c.ServerName)
+		return verifyName(*leaf, c.ServerName)
 	}
 	return c
+}
+
+// verifyName matches as Java does: the common name stands in for the DNS names of a certificate that has none.
+func verifyName(leaf x509.Certificate, host string) error {
+	if len(leaf.DNSNames) == 0 {
+		leaf.DNSNames = []string{leaf.Subject.CommonName}
+	}
+	if leaf.VerifyHostname(host) != nil { // It matches an IP address only against IP addresses, as Java does.
+		return fmt.Errorf("x509: the certificate is for the names %q and the addresses %v, not %s; issue one for that host, "+
+			"or set ssl.endpoint.identification.algorithm to nothing", leaf.DNSNames, leaf.IPAddresses, host)
+	}
+	return nil
 }
 
 func poolOf(certificates []*x509.Certificate) *x509.CertPool {

@@ -25,7 +25,8 @@ func Guard(token string, next http.Handler) http.Handler {
 		case token != "" && r.URL.Path != HealthPath && !hasToken(r, token):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			WriteError(w, Errorf(http.StatusUnauthorized,
-				"this broker asks for its token; set MINIKAFKA_HTTP_TOKEN, or open the page= address of its ready line"))
+				"this broker asks for its token; set MINIKAFKA_HTTP_TOKEN to it, or open the page= address of its ready line, "+
+					"which also has token= if the broker made one up"))
 		default:
 			next.ServeHTTP(w, r)
 		}

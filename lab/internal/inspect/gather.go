@@ -37,7 +37,7 @@ func (in *Inspector) Answer(ctx context.Context, b *broker.Broker, request []byt
 	name, text, _ := bytes.Cut(request, []byte("\n"))
 	for _, q := range []remoteQuestion{
 		askExplain, askDisk, askConfig, askNotices, askLeaderships, askReplica, in.askEvents(),
-		askUncommitted, askChange,
+		askUncommitted, askChange, askProblems,
 		askGroups, askGroup, askBacklogs, giveOrder, in.askActivity(), in.askTrace(),
 	} {
 		if q.named() == string(name) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/internal/metadata"
@@ -52,6 +53,10 @@ func describeLeaderships(_ context.Context, b *broker.Broker, _ struct{}) (all [
 	return all, nil
 }
 
+var askProblems = question[struct{}, []string]{
+	"problems", func(_ context.Context, b *broker.Broker, _ struct{}) ([]string, error) { return b.Problems(), nil },
+}
+
 // Status works in any state of the cluster, with no quorum and with no broker running too.
 func (in *Inspector) Status(ctx context.Context) *api.Status {
 	image := in.nodes.Metadata()
@@ -65,7 +70,13 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 	}
 	leaders := map[key]leadership{}
 	if via, err := in.nodes.NewestBroker(); err == nil {
+		var asking sync.WaitGroup // Side by side, so that a silent broker is waited for only once.
+		asking.Go(func() {
+			problems, _ := askProblems.gather(ctx, in, via, struct{}{})
+			s.Problems = slices.Compact(slices.Sorted(slices.Values(slices.Concat(problems...))))
+		})
 		answers, _ := askLeaderships.gather(ctx, in, via, struct{}{})
+		asking.Wait()
 		for _, l := range slices.Concat(answers...) {
 			leaders[key{l.Topic, l.Partition, l.Node}] = l
 		}
