@@ -38,12 +38,12 @@ func (r *runCommand) Run(ctx context.Context) error {
 	if len(r.Command) == 0 {
 		return errors.New("there is no command to run; write minikafka run -- COMMAND")
 	}
-	signals := make(chan os.Signal, len(forwardedSignals))
-	signal.Notify(signals, forwardedSignals...) // From here on, none can end this process before it has cleaned up.
+	signals := make(chan os.Signal, len(forwardedSignals()))
+	signal.Notify(signals, forwardedSignals()...) // From here on, none can end this process before it has cleaned up.
 	defer signal.Stop(signals)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // Nor can a log that nobody reads any more.
 	r.onParentExit(ctx, func() { signals <- syscall.SIGTERM })
-	o, logOutput, err := r.options(r.File, r.LogLevel)
+	o, logOutput, err := r.options(config.Sources{File: r.File, SharedEnviron: true}, r.LogLevel)
 	if err != nil {
 		return err
 	}
@@ -84,6 +84,8 @@ func (r *runCommand) execute(c *lab.Cluster, signals <-chan os.Signal) error {
 	if c.RegistryURL() != "" {
 		child.Env = append(child.Env, "SCHEMA_REGISTRY_URL="+c.RegistryURL())
 	}
+	forwarder := newForwarder(child)
+	defer forwarder.close()
 	if err := child.Start(); err != nil {
 		fmt.Fprintln(os.Stderr, "minikafka:", err)
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
@@ -96,7 +98,7 @@ func (r *runCommand) execute(c *lab.Cluster, signals <-chan os.Signal) error {
 	for {
 		select {
 		case s := <-signals:
-			forward(s, child.Process)
+			forwarder.forward(s)
 		case err := <-ended:
 			if failed, ok := errors.AsType[*exec.ExitError](err); ok {
 				return statusOf(failed.ProcessState)

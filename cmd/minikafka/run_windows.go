@@ -1,14 +1,23 @@
 package main
 
-import "os"
+import (
+	"os"
+	"os/exec"
+)
 
-var forwardedSignals = []os.Signal{os.Interrupt}
+func forwardedSignals() []os.Signal { return []os.Signal{os.Interrupt} }
+
+type forwarder struct{ child *exec.Cmd }
+
+func newForwarder(child *exec.Cmd) *forwarder { return &forwarder{child} }
 
 // forward leaves out Ctrl-C, which the console sends to every process that is attached to it.
-func forward(s os.Signal, child *os.Process) {
+func (f *forwarder) forward(s os.Signal) {
 	if s != os.Interrupt {
-		_ = child.Kill() // It may have just ended.
+		_ = f.child.Process.Kill() // It may have just ended.
 	}
 }
+
+func (f *forwarder) close() {}
 
 func statusOf(state *os.ProcessState) exitError { return exitError(state.ExitCode()) }

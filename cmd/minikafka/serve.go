@@ -31,7 +31,7 @@ type clusterFlags struct {
 }
 
 // options returns the lab's options, and the log's output for the caller to close.
-func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, error) {
+func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Options, io.Closer, error) {
 	if f.Brokers != nil && *f.Brokers < 1 {
 		return lab.Options{}, nil, fmt.Errorf("--brokers is %d; it must be at least 1", *f.Brokers)
 	}
@@ -39,7 +39,8 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 	if err != nil {
 		return lab.Options{}, nil, err
 	}
-	static, err := config.Load(config.Sources{File: file, Environ: os.Environ(), Overrides: f.Override})
+	sources.Environ, sources.Overrides = os.Environ(), f.Override
+	static, err := config.Load(sources)
 	if err != nil {
 		return lab.Options{}, nil, err
 	}
@@ -51,6 +52,9 @@ func (f *clusterFlags) options(file, logLevel string) (lab.Options, io.Closer, e
 		if topics[i], err = lab.ParseTopic(text); err != nil {
 			return lab.Options{}, nil, err
 		}
+	}
+	if topics, err = withImageTopics(topics); err != nil {
+		return lab.Options{}, nil, err
 	}
 	o, err := f.apply(lab.Options{
 		Brokers: *cmp.Or(f.Brokers, new(0)), Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
@@ -104,7 +108,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 			stop()
 		}()
 	}
-	o, logOutput, err := s.options(s.File, s.LogLevel)
+	o, logOutput, err := s.options(config.Sources{File: s.File}, s.LogLevel)
 	if err != nil {
 		return err
 	}
@@ -127,7 +131,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(readyLine(c))
+	fmt.Println(readyLine(c) + madeUpToken(c, o.Config))
 	limitGarbage()
 	select {
 	case <-ctx.Done():

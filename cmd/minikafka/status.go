@@ -41,6 +41,10 @@ func printNodes(p *printer, s *lab.Status) {
 	for _, n := range s.Nodes {
 		p.row(fmt.Sprint(n.ID), cmp.Or(n.Address, "-"), brokerState(&n), cmp.Or(string(n.Voter), "-"))
 	}
+	for _, problem := range s.Problems {
+		p.linef("")
+		p.linef("Warning: %s.", problem)
+	}
 }
 
 func brokerState(n *lab.NodeStatus) string {
