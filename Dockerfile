@@ -11,11 +11,12 @@ FROM alpine:3.22
 # Testcontainers' start script needs bash. The user has the id that it has in apache/kafka, so volumes carry over.
 RUN apk add --no-cache bash \
     && adduser -D -u 1000 appuser \
-    && mkdir -p /var/lib/kafka/data \
-    && chown appuser:root /var/lib/kafka/data \
-    && chmod g+w /var/lib/kafka/data
+    && install -d -o appuser -g root -m 775 /var/lib/kafka/data /bitnami /bitnami/kafka /etc/confluent/docker
 COPY --from=build /minikafka /usr/local/bin/minikafka
 COPY --chmod=755 docker/run /etc/kafka/docker/run
+# Testcontainers for Go, Python and Node start Confluent's images through these, and edit them first.
+COPY --chmod=775 --chown=1000:0 docker/confluent/ /etc/confluent/docker/
+COPY --chmod=755 docker/bin/ /usr/local/bin/
 USER 1000
 WORKDIR /var/lib/kafka/data
 VOLUME /var/lib/kafka/data

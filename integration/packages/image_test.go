@@ -127,11 +127,14 @@ func TestTheImagesDefaults(t *testing.T) {
 	kit.Must(t, os.WriteFile(filepath.Join(bin, "minikafka"), []byte(standIn), 0o755))
 	for given, want := range map[string]string{
 		"NOTHING=": "PLAINTEXT://localhost:9092|/var/lib/kafka/data|",
-		"KAFKA_LISTENERS=C://:9093,OUT://0.0.0.0:9092": "OUT://localhost:9092|/var/lib/kafka/data|",
-		"KAFKA_LISTENERS=PLAINTEXT://kafka:9092":       "|/var/lib/kafka/data|",
-		"KAFKA_ADVERTISED_LISTENERS=A://h:1":           "A://h:1|/var/lib/kafka/data|",
-		"KAFKA_CFG_LOG_DIRS=/d":                        "PLAINTEXT://localhost:9092|/d|",
-		"MINIKAFKA_HTTP_TOKEN=secret":                  "PLAINTEXT://localhost:9092|/var/lib/kafka/data|0.0.0.0:8092",
+		"KAFKA_LISTENERS=C://:9093,OUT://0.0.0.0:9092":         "OUT://localhost:9092|/var/lib/kafka/data|",
+		"KAFKA_LISTENERS=PLAINTEXT://kafka:9092":               "|/var/lib/kafka/data|",
+		"KAFKA_ADVERTISED_LISTENERS=A://h:1":                   "A://h:1|/var/lib/kafka/data|",
+		"KAFKA_CONTROLLER_QUORUM_VOTERS=1@localhost:9093":      "PLAINTEXT://localhost:9092|/var/lib/kafka/data|",
+		"KAFKA_CONTROLLER_QUORUM_VOTERS=1@a:9093":              "|/var/lib/kafka/data|",
+		"KAFKA_CFG_CONTROLLER_QUORUM_VOTERS=1@a:9093,2@b:9093": "|/var/lib/kafka/data|",
+		"KAFKA_CFG_LOG_DIRS=/d":                                "PLAINTEXT://localhost:9092|/d|",
+		"MINIKAFKA_HTTP_TOKEN=secret":                          "PLAINTEXT://localhost:9092|/var/lib/kafka/data|0.0.0.0:8092",
 	} {
 		cmd := exec.Command(runScript(t))
 		cmd.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), given}
