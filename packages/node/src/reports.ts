@@ -312,6 +312,7 @@ export interface Status {
   controller: number;
   nodes: NodeStatus[];
   partitions: PartitionStatus[];
+  problems?: string[];
   skipped: string;
 }
 

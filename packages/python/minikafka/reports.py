@@ -354,6 +354,7 @@ class Status:
     controller: int
     nodes: list[NodeStatus]
     partitions: list[PartitionStatus]
+    problems: list[str] = field(default_factory=list)
     skipped: str
 
 

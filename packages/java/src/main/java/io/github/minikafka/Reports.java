@@ -287,6 +287,7 @@ public final class Reports {
       int controller,
       List<NodeStatus> nodes,
       List<PartitionStatus> partitions,
+      List<String> problems,
       String skipped) {}
 
   public record Topic(
