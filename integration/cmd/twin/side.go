@@ -1,0 +1,151 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/integration/cluster"
+)
+
+// side is one broker, and what a client would have learnt from it during this history.
+type side struct {
+	cluster  *cluster.Cluster
+	conn     *cluster.Conn
+	versions map[int16]kmsg.ApiVersionsResponseApiKey
+	barriers int
+
+	prefix    string
+	now       int64
+	symbols   map[any]string
+	topicIDs  map[string][16]byte
+	producers map[string]producer // By transactional id; "" is the idempotent one.
+	members   map[string]member   // By group. One member each, so that no join waits for another.
+	sequences map[string]int32
+}
+
+type producer struct {
+	id    int64
+	epoch int16
+}
+
+type member struct {
+	id    string
+	epoch int32
+}
+
+const barrierTopic = "barrier"
+
+func newSide(c *cluster.Cluster) *side {
+	s := &side{cluster: c, versions: map[int16]kmsg.ApiVersionsResponseApiKey{}}
+	for _, api := range must[*kmsg.ApiVersionsResponse](s, &kmsg.ApiVersionsRequest{}).ApiKeys {
+		s.versions[api.ApiKey] = api
+	}
+	must[*kmsg.CreateTopicsResponse](s, &kmsg.CreateTopicsRequest{Version: 5, TimeoutMillis: 30_000,
+		Topics: []kmsg.CreateTopicsRequestTopic{{Topic: barrierTopic, NumPartitions: 1, ReplicationFactor: 1}}})
+	for i := range 12 { // Reaches every partition of both coordinators.
+		id := fmt.Sprint("warm", i)
+		until(func() bool {
+			for kind := range int8(2) {
+				must[*kmsg.FindCoordinatorResponse](s, &kmsg.FindCoordinatorRequest{Version: 3, CoordinatorKey: id, CoordinatorType: kind})
+			}
+			return must[*kmsg.OffsetFetchResponse](s, &kmsg.OffsetFetchRequest{Version: 5, Group: id}).ErrorCode == 0 &&
+				must[*kmsg.InitProducerIDResponse](s, &kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 1000}).ErrorCode == 0
+		})
+	}
+	return s
+}
+
+func (s *side) begin(seed uint64) {
+	s.prefix = fmt.Sprintf("h%d-", seed)
+	s.symbols, s.topicIDs, s.sequences = map[any]string{}, map[string][16]byte{}, map[string]int32{}
+	s.producers, s.members = map[string]producer{}, map[string]member{}
+}
+
+func (s *side) end() {
+	must[*kmsg.DeleteTopicsResponse](s, &kmsg.DeleteTopicsRequest{Version: 5, TimeoutMillis: 30_000,
+		TopicNames: []string{s.prefix + "a", s.prefix + "b", s.prefix + "c"}})
+}
+
+// do makes the request that draw stands for, sends it, and waits until its effects are over.
+func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, answer fields) {
+	s.now = now
+	g := &generator{side: s, random: rand.New(rand.NewPCG(draw, 0))}
+	req := g.request(op, version)
+	resp, err := s.send(req)
+	if init, ok := resp.(*kmsg.InitProducerIDResponse); ok && init.ErrorCode == kerr.ConcurrentTransactions.Code {
+		s.awaitMarkers(g.txn) // Every client tries again.
+		resp, err = s.send(req)
+	}
+	if err != nil {
+		return s.flatten(req), fields{".ErrorCode": "CONNECTION_CLOSED"}
+	}
+	g.learn(req, resp)
+	asked, answer = s.flatten(req), s.flatten(resp)
+	if op.controller {
+		s.barrier()
+	}
+	if op.key == kmsg.EndTxn || op.key == kmsg.InitProducerID {
+		s.awaitMarkers(g.txn)
+	}
+	return asked, answer
+}
+
+func (s *side) send(req kmsg.Request) (resp kmsg.Response, err error) {
+	if s.conn == nil {
+		if s.conn, err = cluster.Dial(s.cluster.Node(1).Addr); err != nil {
+			log.Fatal(err, "\n", s.cluster.Node(1).LogTail())
+		}
+	}
+	_ = s.conn.SetDeadline(time.Now().Add(30 * time.Second))
+	if resp, err = s.conn.Do(req); err != nil {
+		_ = s.conn.Close()
+		s.conn = nil
+	}
+	return resp, err
+}
+
+// barrier returns once the broker has applied all that the controller has committed.
+func (s *side) barrier() {
+	s.barriers++
+	value := fmt.Sprint(s.barriers)
+	must[*kmsg.AlterConfigsResponse](s, &kmsg.AlterConfigsRequest{Resources: []kmsg.AlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: barrierTopic,
+		Configs: []kmsg.AlterConfigsRequestResourceConfig{{Name: "delete.retention.ms", Value: &value}},
+	}}})
+	until(func() bool {
+		configs := must[*kmsg.DescribeConfigsResponse](s, &kmsg.DescribeConfigsRequest{Version: 1, Resources: []kmsg.DescribeConfigsRequestResource{{
+			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: barrierTopic, ConfigNames: []string{"delete.retention.ms"},
+		}}}).Resources[0].Configs
+		return len(configs) == 1 && *configs[0].Value == value
+	})
+	time.Sleep(10 * time.Millisecond) // Kafka shows new metadata just before its partitions and coordinators act on it.
+}
+
+func (s *side) awaitMarkers(txn string) {
+	until(func() bool {
+		states := must[*kmsg.DescribeTransactionsResponse](s, &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{txn}})
+		return !strings.HasPrefix(states.TransactionStates[0].State, "Prepare")
+	})
+}
+
+func must[Resp kmsg.Response](s *side, req kmsg.Request) Resp {
+	resp, err := s.send(req)
+	if err != nil {
+		log.Fatal(kmsg.NameForKey(req.Key()), ": ", err, "\n", s.cluster.Node(1).LogTail())
+	}
+	return resp.(Resp)
+}
+
+func until(done func() bool) {
+	for deadline := time.Now().Add(30 * time.Second); !done() && time.Now().Before(deadline); {
+		time.Sleep(2 * time.Millisecond)
+	}
+}
