@@ -3,6 +3,7 @@ package record
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -76,7 +77,7 @@ func (d *decoder) open(codec Codec, compressed []byte) (r io.Reader, err error) 
 		if d.gzip == nil {
 			d.gzip = new(gzip.Reader)
 		}
-		return d.gzip, d.gzip.Reset(&d.source)
+		return (*gzipMembers)(d), d.gzip.Reset(&d.source)
 	case Snappy:
 		d.snappy.reset(compressed)
 		return &d.snappy, nil
@@ -84,8 +85,10 @@ func (d *decoder) open(codec Codec, compressed []byte) (r io.Reader, err error) 
 		if d.lz4 == nil {
 			d.lz4 = lz4.NewReader(nil)
 		}
+		frame, err := firstLZ4Frame(compressed)
+		d.source.Reset(frame)
 		d.lz4.Reset(&d.source)
-		return d.lz4, checkLZ4Frame(compressed)
+		return d.lz4, err
 	case Zstd:
 		if d.zstd == nil {
 			d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindowBytes))
@@ -99,14 +102,43 @@ func (d *decoder) open(codec Codec, compressed []byte) (r io.Reader, err error) 
 	}
 }
 
-// checkLZ4Frame refuses what the library would read but Java consumers cannot.
-func checkLZ4Frame(frame []byte) error {
-	const frameMagic, independentBlocks = "\x04\x22\x4d\x18", 0x20
-	flags, ok := bytes.CutPrefix(frame, []byte(frameMagic))
-	if !ok || len(flags) == 0 || flags[0]&independentBlocks == 0 {
-		return errors.New("it is not a frame of independent blocks")
+// gzipMembers reads as Java does: it goes on to any further member, and ignores trailing bytes that begin none.
+type gzipMembers decoder
+
+func (d *gzipMembers) Read(p []byte) (n int, err error) {
+	for {
+		d.gzip.Multistream(false)
+		if n, err = d.gzip.Read(p); !errors.Is(err, io.EOF) {
+			return n, err
+		}
+		if d.gzip.Reset(&d.source) != nil {
+			return n, io.EOF
+		}
+		if n > 0 {
+			return n, nil
+		}
 	}
-	return nil
+}
+
+// firstLZ4Frame is all that Java consumers read. The library would go on to a second frame, and take dependent blocks.
+func firstLZ4Frame(data []byte) ([]byte, error) {
+	const (
+		frameMagic                                                      = "\x04\x22\x4d\x18"
+		independentBlocks, blockChecksums, contentSize, contentChecksum = 0x20, 0x10, 0x08, 0x04
+		headerBytes, wordBytes, storedAsIs                              = 7, 4, 1 << 31
+	)
+	if len(data) < headerBytes || !bytes.HasPrefix(data, []byte(frameMagic)) || data[4]&independentBlocks == 0 {
+		return nil, errors.New("it is not a frame of independent blocks")
+	}
+	bytesIf := func(flag byte, n int64) int64 { return n * int64(min(data[4]&flag, 1)) }
+	for at, end := headerBytes+bytesIf(contentSize, 8), int64(len(data)); at+wordBytes <= end; {
+		size := int64(binary.LittleEndian.Uint32(data[at:]) &^ storedAsIs)
+		if at += wordBytes; size == 0 {
+			return data[:min(at+bytesIf(contentChecksum, wordBytes), end)], nil
+		}
+		at += size + bytesIf(blockChecksums, wordBytes)
+	}
+	return nil, errors.New("the frame has no end")
 }
 
 func (d *decoder) release() {

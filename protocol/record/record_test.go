@@ -255,3 +255,29 @@ func BenchmarkValidate(b *testing.B) {
 		})
 	}
 }
+
+// The verdicts are those of Kafka 4.4, whose consumers must be able to read what it takes.
+func TestJoinedStreamsAndTrailingBytesAreJudgedAsKafkaDoes(t *testing.T) {
+	good := sample(20, 10)
+	records := good[HeaderBytes:]
+	pack := func(codec Codec, data []byte) []byte {
+		var out bytes.Buffer
+		w, _ := Compression{Codec: codec}.encoder()
+		w.Reset(&out)
+		_, _ = w.Write(data)
+		_ = w.Close()
+		return out.Bytes()
+	}
+	for codec, takes := range map[Codec]struct{ joined, trailing bool }{
+		Gzip: {true, true}, Snappy: {true, false}, LZ4: {false, true}, Zstd: {true, false},
+	} {
+		joined := slices.Concat(pack(codec, records[:100]), pack(codec, records[100:]))
+		if _, err := Validate(withBody(good, codec, joined), lenient()); (err == nil) != takes.joined {
+			t.Errorf("%v in two streams: got %v", codec, err)
+		}
+		trailing := append(pack(codec, records), "some more bytes"...)
+		if _, err := Validate(withBody(good, codec, trailing), lenient()); (err == nil) != takes.trailing {
+			t.Errorf("%v with trailing bytes: got %v", codec, err)
+		}
+	}
+}

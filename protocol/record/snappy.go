@@ -28,11 +28,11 @@ type snappyReader struct {
 }
 
 func (r *snappyReader) reset(compressed []byte) {
-	r.compressed, r.unread = compressed, nil
-	r.framed = len(compressed) >= len(xerialHeader) && bytes.HasPrefix(compressed, []byte(xerialMagic))
-	if r.framed {
-		r.compressed = compressed[len(xerialHeader):]
-	}
+	r.compressed, r.unread, r.framed = compressed, nil, beginsXerial(compressed)
+}
+
+func beginsXerial(data []byte) bool {
+	return len(data) >= len(xerialHeader) && bytes.HasPrefix(data, []byte(xerialMagic))
 }
 
 func (r *snappyReader) Read(p []byte) (int, error) {
@@ -51,6 +51,10 @@ func (r *snappyReader) Read(p []byte) (int, error) {
 
 func (r *snappyReader) decodeBlock() error {
 	source, size := r.compressed, int64(len(r.compressed))
+	if r.framed && beginsXerial(source) { // One stream may follow another.
+		r.compressed = source[len(xerialHeader):]
+		return nil
+	}
 	if r.framed {
 		if len(source) < 4 {
 			return snappy.ErrCorrupt
