@@ -8,7 +8,10 @@ import (
 )
 
 func TestEveryAPIDeclaresItsCheck(t *testing.T) {
-	open := []kmsg.Key{kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate, kmsg.DescribeCluster}
+	open := []kmsg.Key{
+		kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate, kmsg.DescribeCluster,
+		kmsg.CreateDelegationToken, kmsg.RenewDelegationToken, kmsg.ExpireDelegationToken, kmsg.DescribeDelegationToken,
+	}
 	for _, a := range slices.Concat(new(Broker).apis(), new(controllerRole).apis()) {
 		if a.needs.operation == kmsg.ACLOperationUnknown || a.needs.resource == kmsg.ACLResourceTypeUnknown ||
 			a.needs == anyone && !slices.Contains(open, a.key) {

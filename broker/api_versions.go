@@ -12,17 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// features are the cluster-wide switches that clients and tools look for (KIP-584). None can be changed.
-var features = []struct {
-	name  string
-	level int16
-}{
-	{"metadata.version", 33},                // Kafka 4.4.
-	{"group.version", 1},                    // KIP-848.
-	{"transaction.version", 2},              // KIP-890.
-	{"eligible.leader.replicas.version", 1}, // KIP-966.
-}
-
 var softwareName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?$`)
 })
@@ -44,12 +33,7 @@ func apiVersions(r *request, req *kmsg.ApiVersionsRequest) kmsg.Response {
 		}
 	}
 	resp.FinalizedFeaturesEpoch = int64(r.view.Index)
-	for _, f := range features {
-		resp.SupportedFeatures = append(resp.SupportedFeatures,
-			kmsg.ApiVersionsResponseSupportedFeature{Name: f.name, MinVersion: f.level, MaxVersion: f.level})
-		resp.FinalizedFeatures = append(resp.FinalizedFeatures,
-			kmsg.ApiVersionsResponseFinalizedFeature{Name: f.name, MinVersionLevel: f.level, MaxVersionLevel: f.level})
-	}
+	listFeatures(resp)
 	return resp
 }
 

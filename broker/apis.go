@@ -27,6 +27,10 @@ func (b *Broker) clusterAPIs() []api {
 		serve(0, 1, onCluster(kmsg.ACLOperationAlter), b.alterPartitionReassignments),
 		serve(0, 0, onCluster(kmsg.ACLOperationDescribe), b.listPartitionReassignments),
 		serve(0, 0, onCluster(kmsg.ACLOperationAlter), b.unregisterBroker),
+		serve(0, 2, onCluster(kmsg.ACLOperationAlter), updateFeatures),
+		serve(0, 1, onCluster(kmsg.ACLOperationAlter), addRaftVoter),
+		serve(0, 0, onCluster(kmsg.ACLOperationAlter), removeRaftVoter),
+		serve(0, 0, onCluster(kmsg.ACLOperationAlter), unregisterController),
 		servePrivate(protocol.KeyReport, b.report),
 	}
 }

@@ -20,12 +20,18 @@ func (b *Broker) adminAPIs() []api {
 		serve(0, 1, onTopic(kmsg.ACLOperationAlterConfigs), b.incrementalAlterConfigs),
 		serve(0, 1, onCluster(kmsg.ACLOperationDescribeConfigs), listConfigResources),
 		serve(0, 1, onCluster(kmsg.ACLOperationDescribeConfigs), describeClientQuotas),
+		serve(0, 1, onCluster(kmsg.ACLOperationAlterConfigs), b.alterClientQuotas),
 
 		serve(1, 3, onCluster(kmsg.ACLOperationDescribe), describeACLs),
 		serve(1, 3, onCluster(kmsg.ACLOperationAlter), b.createACLs),
 		serve(1, 3, onCluster(kmsg.ACLOperationAlter), b.deleteACLs),
 		serve(0, 0, onCluster(kmsg.ACLOperationDescribe), describeUsers),
 		serve(0, 0, onCluster(kmsg.ACLOperationAlter), b.alterUsers),
+
+		serve(1, 3, anyone, createDelegationToken),
+		serve(1, 2, anyone, renewDelegationToken),
+		serve(1, 2, anyone, expireDelegationToken),
+		serve(1, 3, anyone, describeDelegationToken),
 	}
 }
 

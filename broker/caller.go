@@ -23,6 +23,8 @@ type caller struct {
 	// sendEarlier sends the replies to its earlier requests, so that they do not share a delay.
 	sendEarlier func()
 
+	quotas *quotas // Made on first need.
+
 	claimsNode bool // It opened with a node's greeting.
 	admitted   bool // It is a client, and has waited for the node to be ready.
 }

@@ -11,8 +11,12 @@ import (
 
 func (b *Broker) createPartitions(r *request, req *kmsg.CreatePartitionsRequest) kmsg.Response {
 	part := *req
-	var denied []kmsg.CreatePartitionsRequestTopic
+	var denied, throttled []kmsg.CreatePartitionsRequestTopic
 	part.Topics, denied = divide(req.Topics, func(t kmsg.CreatePartitionsRequestTopic) bool { return r.may(t.Topic) })
+	part.Topics, throttled = divide(part.Topics, func(t kmsg.CreatePartitionsRequestTopic) bool {
+		topic := r.view.Topics[t.Topic]
+		return req.ValidateOnly || topic == nil || r.quotas.allowMutations(int(t.Count)-len(topic.Partitions), r.Version >= 3)
+	})
 
 	resp, err := forwardPart[*kmsg.CreatePartitionsResponse](b, r, &part, len(part.Topics), req.TimeoutMillis)
 	fail := func(topics []kmsg.CreatePartitionsRequestTopic, err error) {
@@ -25,6 +29,7 @@ func (b *Broker) createPartitions(r *request, req *kmsg.CreatePartitionsRequest)
 	if err != nil {
 		fail(part.Topics, err)
 	}
+	fail(throttled, kerr.ThrottlingQuotaExceeded)
 	fail(denied, kerr.TopicAuthorizationFailed)
 	return resp
 }

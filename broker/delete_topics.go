@@ -26,6 +26,8 @@ func (b *Broker) deleteTopics(r *request, req *kmsg.DeleteTopicsRequest) kmsg.Re
 	for _, t := range wanted {
 		if err := r.checkDeletion(t); err != nil {
 			fail(t, err)
+		} else if !r.quotas.allowMutations(r.partitionsOf(t), r.Version >= 5) {
+			fail(t, kerr.ThrottlingQuotaExceeded)
 		} else {
 			part.Topics = append(part.Topics, t)
 		}
@@ -43,6 +45,17 @@ func (b *Broker) deleteTopics(r *request, req *kmsg.DeleteTopicsRequest) kmsg.Re
 	}
 	resp.Version, resp.Topics = req.Version, append(resp.Topics, failed...)
 	return resp
+}
+
+func (r *request) partitionsOf(t kmsg.DeleteTopicsRequestTopic) int {
+	topic := r.view.TopicByID(t.TopicID)
+	if t.Topic != nil {
+		topic = r.view.Topics[*t.Topic]
+	}
+	if topic == nil {
+		return 0
+	}
+	return len(topic.Partitions)
 }
 
 // checkDeletion says that a topic is unknown only to a client that may describe it.

@@ -12,6 +12,7 @@ import (
 	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/quota"
 	"github.com/minikafka/minikafka/replication"
 )
 
@@ -30,6 +31,7 @@ type door struct {
 	authorizer atomic.Pointer[auth.Authorizer] // Kept for as long as the ACLs stay the same.
 	denials    *slog.Logger
 	turns      chan struct{} // See turn.
+	meters     quota.Meters
 	started    time.Time
 }
 
@@ -49,8 +51,14 @@ func newDoor(n *Node, apis []api, view func() *replication.View) *door {
 // The caller releases the request once the reply is on its way.
 func (d *door) enter(r *request) (o outcome) {
 	r.door, r.view = d, d.view()
-	if !r.caller.admitted {
+	first := !r.caller.admitted
+	if first {
 		d.admit(r)
+	}
+	if len(r.view.Quotas) == 0 {
+		d.meters.Forget()
+	} else if err := d.applyQuotas(r, first); err != nil {
+		return hangUp(err)
 	}
 	r.arrived, r.faultAdded = d.uptime(), d.faults.Added()
 	d.observeArrival(r)
@@ -58,6 +66,9 @@ func (d *door) enter(r *request) (o outcome) {
 		o = r.handleWithFaults(d.faults)
 	} else {
 		o = r.api.handle(r)
+	}
+	if r.quotas != nil {
+		r.quotas.charge(r, &o)
 	}
 	if o.pending == nil {
 		d.leave(r, &o)

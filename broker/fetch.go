@@ -54,7 +54,11 @@ func (b *Broker) fetch(r *request, req *kmsg.FetchRequest) outcome {
 	if f.read(); !f.ready() {
 		f.wait(b)
 	}
-	f.fill(r.fetched)
+	if f.replica >= 0 || r.quotas.allowFetch(f.bytes) {
+		f.fill(r.fetched)
+	} else {
+		f.fillNothing(r.fetched)
+	}
 	return outcome{fetched: r.fetched}
 }
 
@@ -97,6 +101,9 @@ func (f *fetching) wait(b *Broker) {
 // batch found goes out whatever its size, or one large batch would stop a consumer for good (KIP-74).
 func (f *fetching) read() {
 	budget := int(min(f.req.MaxBytes, f.view.Config.Network.FetchMaxBytes))
+	if f.replica < 0 {
+		budget = f.quotas.capFetch(budget)
+	}
 	f.bytes, f.urgent, f.watermark = 0, false, false
 	for _, s := range f.session.gather() {
 		s.found.Release()
@@ -121,7 +128,7 @@ func (f *fetching) readSlot(s *fetchSlot, budget int) (found replication.Fetched
 		return found, err
 	}
 	s.bind(partition)
-	found, err = partition.Read(replication.Fetch{
+	return partition.Read(replication.Fetch{
 		Offset: record.Offset(s.asked.FetchOffset), LeaderEpoch: record.LeaderEpoch(s.asked.CurrentLeaderEpoch),
 		LastEpoch: record.LeaderEpoch(s.asked.LastFetchedEpoch),
 		MaxBytes:  max(0, min(budget, int(s.asked.PartitionMaxBytes))), AtLeastOne: f.bytes == 0,
@@ -129,22 +136,6 @@ func (f *fetching) readSlot(s *fetchSlot, budget int) (found replication.Fetched
 		AnyReplica:    f.replica == debuggingReplica || f.replica < 0 && f.Version >= 11,
 		Replica:       f.replica, BrokerEpoch: f.req.ReplicaState.Epoch, LogStart: record.Offset(s.asked.LogStartOffset),
 	})
-	if err == nil && f.Version < 10 && found.SizeBytes > 0 {
-		if err = refuseZstd(&found); err != nil {
-			found.Release()
-			found = replication.Fetched{}
-		}
-	}
-	return found, err
-}
-
-// refuseZstd protects a client that is too old to know the codec (KIP-110).
-func refuseZstd(found *replication.Fetched) error {
-	zstd, err := found.HasCodec(record.Zstd)
-	if zstd {
-		return kerr.UnsupportedCompressionType
-	}
-	return replication.WithCode(err)
 }
 
 func (f *fetching) readableTopic(key partitionKey) (*metadata.Topic, error) {

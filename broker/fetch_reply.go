@@ -60,6 +60,13 @@ func (f *fetching) fill(reply *fetchReply) {
 	reply.Partitions = append(reply.Partitions, f.refusedFetches...)
 }
 
+// fillNothing answers a consumer that is over its quota. What was found stays in the round, for its next request.
+func (f *fetching) fillNothing(reply *fetchReply) {
+	if reply.Version = f.Version; f.session.incremental {
+		reply.SessionID = f.session.id
+	}
+}
+
 func (f *fetching) describe(s *fetchSlot, resp *protocol.FetchResponse) protocol.FetchPartition {
 	p := protocol.FetchPartition{
 		Topic: s.key.topic, TopicID: s.key.topicID, Index: s.key.index, ErrorCode: protocol.Code(s.err),

@@ -26,6 +26,7 @@ type request struct {
 	view       *replication.View // As of the request's arrival.
 	arrived    time.Duration     // The door's uptime.
 	faultAdded <-chan struct{}   // Taken before the faults are looked at, so that none is missed.
+	quotas     *quotas           // Nil unless some quota is set, and the request is a client's.
 
 	refusedFetches []protocol.FetchPartition // By a fault.
 	notes          notes

@@ -24,6 +24,7 @@ type Broker struct {
 	Groups       Groups
 	Transactions Transactions
 	Access       Access
+	Quotas       Quotas
 
 	HTTPListener string // minikafka.http.listener: HOST:PORT, or "off".
 	HTTPToken    string // minikafka.http.token

@@ -33,6 +33,7 @@ func resolveBroker(v view, node Node) *Broker {
 		Network:      resolveNetwork(v),
 		Groups:       resolveGroups(v),
 		Transactions: resolveTransactions(v),
+		Quotas:       resolveQuotas(v),
 		Access: Access{
 			Authorizer:      v.text("authorizer.class.name") != "",
 			SuperUsers:      splitSuperUsers(v.text("super.users")),
@@ -186,4 +187,17 @@ func (v view) capacity(name string, inPlaceOfNone int) int {
 		return n
 	}
 	return inPlaceOfNone
+}
+
+func resolveQuotas(v view) Quotas {
+	return Quotas{
+		Windows:            v.int("quota.window.num"),
+		WindowSize:         time.Duration(v.int("quota.window.size.seconds")) * time.Second,
+		MutationWindows:    v.int("controller.quota.window.num"),
+		MutationWindowSize: time.Duration(v.int("controller.quota.window.size.seconds")) * time.Second,
+
+		LeaderRate:     v.int64("leader.replication.throttled.rate"),
+		FollowerRate:   v.int64("follower.replication.throttled.rate"),
+		FolderMoveRate: v.int64("replica.alter.log.dirs.io.max.bytes.per.second"),
+	}
 }

@@ -82,7 +82,7 @@ func (s Scope) sections() []section {
 	case ScopeGroup:
 		return groupSections
 	default:
-		return slices.Concat(nodeSections, logSections, coordinatorSections, securitySections,
+		return slices.Concat(nodeSections, logSections, coordinatorSections, quotaSections, securitySections,
 			absentSections, tuningSections)
 	}
 }

@@ -160,9 +160,15 @@ var topicSections = []section{
 			"Whether a replica that is out of sync may lead when no other can, at the price of lost records.",
 		},
 	}},
-	{title: "Throttling", traits: noEffect, note: "Replication is never throttled.", keys: []key{
-		{"follower.replication.throttled.replicas", TypeList, "", replicas, plain, ""},
-		{"leader.replication.throttled.replicas", TypeList, "", replicas, plain, ""},
+	{title: "Throttling", keys: []key{
+		{
+			"follower.replication.throttled.replicas", TypeList, "", replicas, plain,
+			"The replicas, as PARTITION:BROKER or *, that fetch at follower.replication.throttled.rate until they are in sync.",
+		},
+		{
+			"leader.replication.throttled.replicas", TypeList, "", replicas, plain,
+			"The replicas that, when they lead, send at leader.replication.throttled.rate to those that are not in sync.",
+		},
 	}},
 	{title: "Dead-letter queues", traits: noEffect, note: "There are no share groups.", keys: []key{
 		{"errors.deadletterqueue.group.enable", TypeBoolean, "false", anything, plain, ""},

@@ -61,6 +61,9 @@ type Topic struct {
 	MinInsyncReplicas     int  // min.insync.replicas
 	UncleanLeaderElection bool // unclean.leader.election.enable
 
+	ThrottledLeaders   []string // leader.replication.throttled.replicas
+	ThrottledFollowers []string // follower.replication.throttled.replicas
+
 	view view
 }
 
@@ -109,6 +112,9 @@ func resolveTopic(v view) *Topic {
 
 		MinInsyncReplicas:     v.int("min.insync.replicas"),
 		UncleanLeaderElection: v.bool("unclean.leader.election.enable"),
+
+		ThrottledLeaders:   v.list("leader.replication.throttled.replicas"),
+		ThrottledFollowers: v.list("follower.replication.throttled.replicas"),
 
 		view: v,
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"path/filepath"
@@ -20,9 +21,10 @@ import (
 const (
 	metaFile = "meta.properties"
 
-	// metaVersion is that of Kafka's keys in meta.properties, and formatVersion that of everything in the folder.
+	// metaVersion is that of Kafka's keys in meta.properties, and formatVersion the newest of everything in the folder.
+	// A folder stays at version 1 until it holds something that needs more.
 	metaVersion   = 1
-	formatVersion = 1
+	formatVersion = 2
 	formatKey     = "minikafka.format.version"
 	checksumKey   = "minikafka.checksum"
 	siblingsKey   = "minikafka.directory.ids"
@@ -33,6 +35,7 @@ type meta struct {
 	directoryID [16]byte
 	clusterID   string
 	siblings    string // The directory ids of all the node's folders, oldest first, if it has several.
+	format      int
 }
 
 func (m meta) checksum(nodeID string) string {
@@ -61,6 +64,7 @@ func (f *Folders) readMeta(d *folder) error {
 	}
 	text := func(key string) string { return strings.TrimSpace(p.GetString(key, "")) }
 	format, _ := strconv.Atoi(text(formatKey))
+	d.meta.format = format
 	nodeID, owner, checksum := strconv.Itoa(int(f.nodeID)), text("node.id"), text(checksumKey)
 	d.meta.clusterID, d.meta.siblings = text("cluster.id"), text(siblingsKey)
 	f.clusterID = cmp.Or(f.clusterID, d.meta.clusterID)
@@ -104,7 +108,7 @@ func (f *Folders) format(d *folder) error {
 	if d.findRecords() != "" {
 		f.accidents = append(f.accidents, accident{text: path + " was missing or empty, so the folder has a new one"})
 	}
-	d.meta.directoryID = randomID()
+	d.meta.directoryID, d.meta.format = randomID(), 1
 	return disk.WriteFile(f.fs, path, f.encodeMeta(d.meta))
 }
 
@@ -155,7 +159,7 @@ func (s *Store) reportFolders() {
 func (f *Folders) encodeMeta(m meta) []byte {
 	nodeID := strconv.Itoa(int(f.nodeID))
 	out := fmt.Appendf(nil, "version=%d\n%s=%d\n%s=%s\nnode.id=%s\ndirectory.id=%s\n",
-		metaVersion, formatKey, formatVersion, checksumKey, m.checksum(nodeID), nodeID, encodeID(m.directoryID))
+		metaVersion, formatKey, m.format, checksumKey, m.checksum(nodeID), nodeID, encodeID(m.directoryID))
 	if m.siblings != "" {
 		out = fmt.Appendf(out, "%s=%s\n", siblingsKey, m.siblings)
 	}
@@ -197,19 +201,40 @@ func (f *Folders) SetClusterID(id string) error {
 		}
 	}
 	for _, d := range f.all {
-		m := meta{d.meta.directoryID, id, strings.Join(siblings, ",")}
-		if d.meta == m {
-			continue
-		}
-		if err := d.replace(metaFile, f.encodeMeta(m)); err != nil {
+		if err := f.writeMeta(d, meta{d.meta.directoryID, id, strings.Join(siblings, ","), d.meta.format}); err != nil {
 			return err
 		}
-		if err := f.fs.SyncDir(d.path); err != nil {
-			return err
-		}
-		d.meta = m
 	}
 	f.clusterID = id
+	return nil
+}
+
+// RaiseFormat durably marks the folders as holding something of a format version, so that an older minikafka refuses
+// them before it changes anything.
+func (f *Folders) RaiseFormat(version int) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var errs []error
+	for _, d := range f.all {
+		m := d.meta
+		m.format = max(m.format, version)
+		errs = append(errs, f.writeMeta(d, m))
+	}
+	return errors.Join(errs...)
+}
+
+// The caller of writeMeta holds mu.
+func (f *Folders) writeMeta(d *folder, m meta) error {
+	if d.meta == m {
+		return nil
+	}
+	if err := d.replace(metaFile, f.encodeMeta(m)); err != nil {
+		return err
+	}
+	if err := f.fs.SyncDir(d.path); err != nil {
+		return err
+	}
+	d.meta = m
 	return nil
 }
 

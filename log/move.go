@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/quota"
 	"github.com/minikafka/minikafka/log/internal/handle"
 )
 
@@ -38,6 +39,8 @@ type move struct {
 
 	copied      map[*handle.Handle]int64 // How many bytes of each segment the copy has.
 	truncations int64
+	allowance   quota.Bucket
+	finishing   bool
 }
 
 // Move starts to move a log to another of the data folders, and returns at once. It replaces a move that is under
@@ -126,6 +129,7 @@ func (m *move) run(ctx context.Context) (err error) {
 			break
 		}
 	}
+	m.finishing = true
 	return l.store.withTurn(ctx, m.finish)
 }
 
@@ -171,7 +175,7 @@ func (m *move) copyBytes(ctx context.Context, source io.ReaderAt, name string, f
 	}
 	for at := from; at < upTo && err == nil; at += lastRoundBytes {
 		n := min(lastRoundBytes, upTo-at)
-		if err = m.check(ctx); err == nil && !m.to.hasRoom(n) {
+		if err = m.pace(ctx, n); err == nil && !m.to.hasRoom(n) {
 			err = fmt.Errorf("%w: the volume of %s has no room for it", ErrFull, m.to.path)
 		}
 		if err == nil {
@@ -179,6 +183,21 @@ func (m *move) copyBytes(ctx context.Context, source io.ReaderAt, name string, f
 		}
 	}
 	return errors.Join(err, target.Sync(), target.Close())
+}
+
+// pace is check that first waits for replica.alter.log.dirs.io.max.bytes.per.second to allow more, unless writes wait.
+func (m *move) pace(ctx context.Context, sizeBytes int64) error {
+	for amount := float64(sizeBytes); ; amount = 0 {
+		rate := float64(m.log.store.config.Load().Quotas.FolderMoveRate)
+		pause := m.allowance.Take(rate, time.Second, amount, time.Now())
+		if err := m.check(ctx); err != nil || pause == 0 || m.finishing {
+			return err
+		}
+		select {
+		case <-time.After(min(pause, quota.Recheck)):
+		case <-ctx.Done():
+		}
+	}
 }
 
 // finish makes the last three steps. The caller has the cleaner's turn.

@@ -119,3 +119,22 @@ func TestFoldersRememberOnlyTheRunsThatAllOfThemSaw(t *testing.T) {
 		equal(t, "with a folder added", begin("four"), "one three")
 	})
 }
+
+func TestAMoveKeepsToItsRateUntilThatIsLifted(t *testing.T) {
+	twoFolders(t, func(f *fixture) {
+		setRate := func(bytesPerSecond int64) {
+			settings := *f.store.config.Load()
+			settings.Quotas.FolderMoveRate = bytesPerSecond
+			f.store.SetConfig(&settings)
+		}
+		setRate(1)
+		must(t, f.store.Move(f.Log, "/more"))
+		f.sleep(time.Minute)
+		f.write("e=5")
+		equal(t, "folder while throttled", f.Dir(), "/data")
+		setRate(1 << 20)
+		f.sleep(time.Second)
+		equal(t, "folder", f.Dir(), "/more")
+		f.wantRecords(movedRecords + " 5:e=5")
+	})
+}

@@ -18,7 +18,7 @@ func TestAFolderThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 	const id = "directory.id=AQAAAAAAAAAAAAAAAAAAAA\n"
 	for meta, want := range map[string]string{
 		"version=1\nnode.id=1\n" + id:                             "Apache Kafka wrote it",
-		"version=1\nminikafka.format.version=2\nnode.id=1\n" + id: "newer format",
+		"version=1\nminikafka.format.version=3\nnode.id=1\n" + id: "newer format",
 		"version=1\nminikafka.format.version=1\nnode.id=7\n" + id: "belongs to node 7",
 		"version=1\nminikafka.format.version=1\nnode.id=1\n":      "damaged",
 	} {

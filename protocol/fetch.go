@@ -10,11 +10,12 @@ import (
 // FetchResponse is a Fetch response of version 4 or later without its records. kmsg would need them in memory;
 // this encoder leaves gaps instead, which the caller fills straight from the segment files.
 type FetchResponse struct {
-	Version    int16
-	ErrorCode  int16
-	SessionID  int32
-	Partitions []FetchPartition           // Neighbours of the same topic are listed together.
-	Brokers    []kmsg.FetchResponseBroker // The leaders that Partitions name, from version 16.
+	Version        int16
+	ThrottleMillis int32
+	ErrorCode      int16
+	SessionID      int32
+	Partitions     []FetchPartition           // Neighbours of the same topic are listed together.
+	Brokers        []kmsg.FetchResponseBroker // The leaders that Partitions name, from version 16.
 }
 
 // FetchPartition is one partition's part of a FetchResponse.
@@ -36,7 +37,7 @@ type FetchPartition struct {
 // Append appends the frame. Its size counts the records, which are left out.
 func (r *FetchResponse) Append(dst []byte, correlationID int32) []byte {
 	start, e := len(dst), fetchEncoder{version: r.Version, flexible: r.Version >= 12}
-	e.out = kbin.AppendInt32(appendResponseHeader(dst, correlationID, e.flexible), 0) // The throttle time.
+	e.out = kbin.AppendInt32(appendResponseHeader(dst, correlationID, e.flexible), r.ThrottleMillis)
 	if r.Version >= 7 {
 		e.out = kbin.AppendInt32(kbin.AppendInt16(e.out, r.ErrorCode), r.SessionID)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/quota"
 )
 
 // followerFetchVersion is the first that carries the broker epoch (KIP-903).
@@ -28,7 +29,7 @@ type followed struct {
 	leaderEpoch int32
 	asked       kmsg.FetchRequestTopicPartition // What the leader remembers of it.
 	backoff     time.Duration
-	retryAt     time.Time // Set while it is left out after an error.
+	retryAt     time.Time // Set while it is left out, after an error or by a throttle.
 }
 
 // followerSession is a follower's end of a fetch session (KIP-227). After the first request it names only the
@@ -70,7 +71,7 @@ func (s *followerSession) next(now time.Time) *kmsg.FetchRequest {
 		if last := len(req.Topics) - 1; last < 0 || req.Topics[last].TopicID != p.key.topic {
 			req.Topics = append(req.Topics, kmsg.FetchRequestTopic{TopicID: p.key.topic})
 		}
-		p.asked = p.fetchRequest(p.leaderEpoch, settings.FetchMaxBytes)
+		p.asked = p.fetchRequest(p.leaderEpoch, int32(min(int64(settings.FetchMaxBytes), p.fetchingRate())))
 		topic := &req.Topics[len(req.Topics)-1]
 		topic.Partitions = append(topic.Partitions, p.asked)
 	}
@@ -87,6 +88,9 @@ func (s *followerSession) next(now time.Time) *kmsg.FetchRequest {
 // retryDelayed brings back the partitions whose back-off is over, and shortens the wait to the end of the next one.
 func (s *followerSession) retryDelayed(now time.Time, wait time.Duration) time.Duration {
 	s.delayed = slices.DeleteFunc(s.delayed, func(p *followed) bool {
+		if !p.retryAt.After(now) {
+			p.retryAt = now.Add(s.throttleTime(p, 0))
+		}
 		if p.retryAt.After(now) {
 			wait = min(wait, p.retryAt.Sub(now)+time.Millisecond)
 			return false
@@ -117,7 +121,9 @@ func (s *followerSession) apply(resp *kmsg.FetchResponse, now time.Time) error {
 			}
 			offsets := p.log.Offsets()
 			startMoved := int64(offsets.Start) != p.asked.LogStartOffset
-			if startMoved || int64(offsets.End) != p.asked.FetchOffset {
+			if pause := s.throttleTime(p, len(t.Partitions[i].RecordBatches)); pause > 0 {
+				s.leaveOut(p, now.Add(pause))
+			} else if startMoved || int64(offsets.End) != p.asked.FetchOffset {
 				s.moved = append(s.moved, p)
 			}
 			p.backoff, trimmed = 0, trimmed || startMoved
@@ -136,6 +142,14 @@ func (s *followerSession) delay(p *followed, err error, now time.Time) {
 		s.member.options.Logger.Warn(fmt.Sprintf("cannot replicate %s: %v", p, err))
 	}
 	p.backoff = nextBackoff(p.backoff, s.member.View().Config.Replication.FetchBackoff)
-	p.retryAt = now.Add(p.backoff)
-	s.failed, s.delayed = append(s.failed, p), append(s.delayed, p)
+	s.leaveOut(p, now.Add(p.backoff))
+}
+
+func (s *followerSession) leaveOut(p *followed, until time.Time) {
+	p.retryAt, s.failed, s.delayed = until, append(s.failed, p), append(s.delayed, p)
+}
+
+// throttleTime counts bytes that were fetched, and says how long the partition is to be left out.
+func (s *followerSession) throttleTime(p *followed, sizeBytes int) time.Duration {
+	return min(s.member.fetching.take(p.fetchingRate(), sizeBytes), quota.Recheck)
 }

@@ -50,6 +50,8 @@ type Member struct {
 	replicating func()             // Starts the tasks that only a broker with followers needs.
 	stalled     gate
 
+	sending, fetching throttle
+
 	view    atomic.Pointer[View]
 	mu      sync.Mutex
 	applied uint64 // The index of the last view that OnView has seen.

@@ -40,8 +40,12 @@ func (p *Partition) Read(f Fetch) (Fetched, error) {
 		return diverged, err
 	}
 	bound := log.ToHighWatermark
+	var rate int64 = unthrottled
 	if f.Replica >= 0 {
-		bound = log.ToEnd
+		bound, rate = log.ToEnd, p.sendingRate(f.Replica)
+		if f.MaxBytes = int(min(int64(f.MaxBytes), rate)); p.member.sending.take(rate, 0) > 0 {
+			f.MaxBytes, f.AtLeastOne = 0, false
+		}
 	} else if f.ReadCommitted {
 		bound = log.ToLastStable
 	}
@@ -50,6 +54,7 @@ func (p *Partition) Read(f Fetch) (Fetched, error) {
 		found.Release() // The follower would take the lost records for deleted ones, and drop its own.
 		return Fetched{}, kerr.NotLeaderForPartition
 	}
+	p.member.sending.take(rate, found.SizeBytes)
 	return Fetched{Range: found}, WithCode(err)
 }
 

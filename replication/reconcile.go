@@ -19,6 +19,9 @@ func (m *Member) reconcile(image *metadata.Image) error {
 			return err
 		}
 	}
+	if image.Format() > old.Format() {
+		raiseFormat(m.options.Folders, image.Format(), m.options.Logger)
+	}
 	name := strconv.Itoa(int(m.id))
 	cluster, own := image.BrokerConfigs[""], image.BrokerConfigs[name]
 	newSettings := !maps.Equal(cluster, old.BrokerConfigs[""]) || !maps.Equal(own, old.BrokerConfigs[name])

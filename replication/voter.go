@@ -101,6 +101,7 @@ func (v *Voter) decide(ctx context.Context, decide func(*controller.Decision)) (
 	image, err := v.quorum.Commit(ctx, func(image *metadata.Image) metadata.Change {
 		d = controller.Decide(image, v.options.Config)
 		decide(d)
+		raiseFormat(v.options.Folders, d.Change().Format(), v.options.Logger)
 		return d.Change()
 	})
 	if err != nil {
@@ -175,3 +176,10 @@ func (v *Voter) AdmitRaft(body []byte) error {
 
 // ServeRaft gives Raft an admitted connection, and returns when that is closed.
 func (v *Voter) ServeRaft(conn net.Conn) { v.quorum.Serve(conn) }
+
+// raiseFormat may fail without harm: an older minikafka then stops at the entry itself, only with a worse message.
+func raiseFormat(folders *log.Folders, version int, logger *slog.Logger) {
+	if err := folders.RaiseFormat(version); err != nil {
+		logger.Warn("cannot note the format version in meta.properties", "error", err)
+	}
+}

@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,9 +50,47 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 	}
 	for _, path := range archives {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			checkFolder(t, lab.New(t, lab.Options{Dir: unzip(t, path), Settings: settings}))
+			c := lab.New(t, lab.Options{Dir: unzip(t, path), Settings: settings})
+			checkFolder(t, c)
+			kit.Equal(t, "has the quota", hasQuota(t, c), !strings.Contains(path, "format-1"))
 		})
 	}
+}
+
+func TestTheFirstQuotaRaisesAFolderToFormat2(t *testing.T) {
+	dir := unzip(t, "testdata/format-1.zip")
+	format := func() string {
+		meta, err := os.ReadFile(filepath.Join(dir, "meta.properties"))
+		kit.Must(t, err)
+		return regexp.MustCompile(`minikafka.format.version=(.*)`).FindStringSubmatch(string(meta))[1]
+	}
+	t.Run("before a restart", func(t *testing.T) {
+		c := lab.New(t, lab.Options{Dir: dir, Settings: settings})
+		kit.Equal(t, "format without a quota", format(), "1")
+		setQuota(t, c)
+		kit.Must(t, c.Node(1).WithController().Kill(t.Context()))
+	})
+	c := lab.New(t, lab.Options{Dir: dir, Settings: settings})
+	kit.Equal(t, "format", format(), "2")
+	kit.Equal(t, "has the quota", hasQuota(t, c), true)
+	checkFolder(t, c)
+}
+
+func setQuota(t *testing.T, c *lab.Cluster) {
+	t.Helper()
+	_, err := kadm.NewClient(client(t, c)).AlterClientQuotas(t.Context(), []kadm.AlterClientQuotaEntry{{
+		Entity: kadm.ClientQuotaEntity{{Type: "user", Name: new("a&b")}, {Type: "client-id"}},
+		Ops:    []kadm.AlterClientQuotaOp{{Key: "producer_byte_rate", Value: 1024}},
+	}})
+	kit.Must(t, err)
+}
+
+func hasQuota(t *testing.T, c *lab.Cluster) bool {
+	t.Helper()
+	found, err := kadm.NewClient(client(t, c)).DescribeClientQuotas(t.Context(), false,
+		[]kadm.DescribeClientQuotaComponent{{Type: "user", MatchName: new("a&b")}})
+	kit.Must(t, err)
+	return len(found) == 1 && len(found[0].Entity) == 2 && found[0].Values[0].Value == 1024
 }
 
 func unzip(t *testing.T, path string) (dir string) {
@@ -119,6 +159,7 @@ func writeFolder(t *testing.T, path string) {
 	admin := kadm.NewClient(client(t, c))
 	done(admin.CommitOffsets(ctx, "readers", kadm.Offsets{"orders": {0: {Topic: "orders", At: 2, LeaderEpoch: -1}}}))
 	done(admin.DeleteRecords(ctx, kadm.Offsets{"orders": {0: {Topic: "orders", At: 1}}}))
+	setQuota(t, c)
 	done(c.Advance(ctx, time.Hour))
 	kit.Must(t, c.Node(1).WithController().Kill(ctx))
 

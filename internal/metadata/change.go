@@ -1,6 +1,10 @@
 package metadata
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/minikafka/minikafka/internal/quota"
+)
 
 // Change is everything that one decision of the controller alters. It takes effect whole or not at all.
 type Change struct {
@@ -23,6 +27,7 @@ type Edit struct {
 	AddACLs        []ACL          `json:"addAcls,omitempty"`
 	RemoveACLs     []ACL          `json:"removeAcls,omitempty"`
 	User           *User          `json:"user,omitempty"`
+	Quota          *Quota         `json:"quota,omitempty"`
 }
 
 // TopicSettings replaces a topic's overrides and its resolved minimum ISR.
@@ -49,6 +54,12 @@ type NamedConfigs struct {
 type User struct {
 	Name        string       `json:"name"`
 	Credentials []Credential `json:"credentials"`
+}
+
+// Quota replaces the values of an entity. None remove the entity.
+type Quota struct {
+	Entity quota.Entity       `json:"entity"`
+	Values map[string]float64 `json:"values"`
 }
 
 // Apply returns the image that follows a change committed at a Raft index.

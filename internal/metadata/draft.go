@@ -14,7 +14,7 @@ type Draft struct {
 	change      Change
 	ownedTopics map[UUID]bool
 
-	ownsTopics, ownsBrokers, ownsBrokerConfigs, ownsGroupConfigs, ownsUsers, ownsDeleted bool
+	ownsTopics, ownsBrokers, ownsBrokerConfigs, ownsGroupConfigs, ownsUsers, ownsQuotas, ownsDeleted bool
 }
 
 // Draft starts a change to this image.
@@ -64,6 +64,8 @@ func (d *Draft) apply(e Edit) error {
 		d.removeACLs(e.RemoveACLs)
 	case e.User != nil:
 		put(&d.Users, &d.ownsUsers, e.User.Name, e.User.Credentials, len(e.User.Credentials) > 0)
+	case e.Quota != nil:
+		put(&d.Quotas, &d.ownsQuotas, e.Quota.Entity, e.Quota.Values, len(e.Quota.Values) > 0)
 	default:
 		return errors.New("the edit is empty")
 	}

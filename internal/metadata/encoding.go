@@ -7,11 +7,32 @@ import (
 	"slices"
 )
 
-// formatVersion is the first byte of every entry and snapshot. JSON follows it.
-const formatVersion = 1
+// The first byte of every entry and snapshot is the oldest format that can hold it. JSON follows, of which an older
+// reader would skip the fields that it does not know.
+const (
+	firstFormat  = 1
+	quotasFormat = 2
+	newestFormat = quotasFormat
+)
+
+// Format is the oldest format version that can hold the change.
+func (c Change) Format() int {
+	if slices.ContainsFunc(c.Edits, func(e Edit) bool { return e.Quota != nil }) {
+		return quotasFormat
+	}
+	return firstFormat
+}
+
+// Format is the oldest format version that can hold the image.
+func (im *Image) Format() int {
+	if len(im.Quotas) > 0 {
+		return quotasFormat
+	}
+	return firstFormat
+}
 
 // Encode returns the bytes of a Raft entry.
-func (c Change) Encode() ([]byte, error) { return encode(c) }
+func (c Change) Encode() ([]byte, error) { return encode(c.Format(), c) }
 
 // DecodeChange reads a Raft entry.
 func DecodeChange(data []byte) (Change, error) {
@@ -28,7 +49,7 @@ func DecodeChange(data []byte) (Change, error) {
 }
 
 // Encode returns the bytes of a snapshot.
-func (im *Image) Encode() ([]byte, error) { return encode(*im) }
+func (im *Image) Encode() ([]byte, error) { return encode(im.Format(), *im) }
 
 // DecodeImage reads a snapshot.
 func DecodeImage(data []byte) (*Image, error) {
@@ -62,18 +83,18 @@ func (p *Partition) isValid() bool {
 	return slices.ContainsFunc(p.Replicas, func(id int32) bool { return !slices.Contains(p.Removing, id) })
 }
 
-func encode[T Change | Image](v T) ([]byte, error) {
+func encode[T Change | Image](format int, v T) ([]byte, error) {
 	text, err := json.Marshal(v)
-	return append([]byte{formatVersion}, text...), err
+	return append([]byte{byte(format)}, text...), err
 }
 
 func decode[T Change | Image](data []byte) (v T, err error) {
 	if len(data) == 0 {
 		return v, errors.New("metadata is empty")
 	}
-	if data[0] != formatVersion {
-		return v, fmt.Errorf("metadata has format %d, and this minikafka reads format %d; use a newer minikafka",
-			data[0], formatVersion)
+	if data[0] < firstFormat || data[0] > newestFormat {
+		return v, fmt.Errorf("metadata has format %d, and this minikafka reads up to format %d; use a newer minikafka",
+			data[0], newestFormat)
 	}
 	if err := json.Unmarshal(data[1:], &v); err != nil {
 		return v, fmt.Errorf("metadata is damaged: %w", err)

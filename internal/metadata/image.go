@@ -1,4 +1,4 @@
-// Package metadata is what the cluster agrees on through Raft: brokers, topics, leaders, settings and users.
+// Package metadata is what the cluster agrees on through Raft: brokers, topics, leaders, settings, users and quotas.
 //
 //   - An Image never changes once it is published, so readers take no lock. Nobody may write to what it points at.
 //   - A Change is one Raft entry. Applying the same changes in the same order gives the same Image everywhere.
@@ -8,6 +8,8 @@ package metadata
 import (
 	"maps"
 	"slices"
+
+	"github.com/minikafka/minikafka/internal/quota"
 )
 
 // NoLeader is the leader of a partition that is offline.
@@ -24,6 +26,7 @@ type Image struct {
 	NextProducerID int64                        `json:"nextProducerId"`
 	ACLs           []ACL                        `json:"acls"`
 	Users          map[string][]Credential      `json:"users"`
+	Quotas         quota.Table                  `json:"quotas,omitempty"`
 	// DeletedTopics are the newest deletions, oldest first. A broker that was away removes a folder only on their word.
 	DeletedTopics []DeletedTopic `json:"deletedTopics,omitempty"`
 

@@ -70,7 +70,27 @@ func TestAChangeDecidedOnAnotherImageIsSkipped(t *testing.T) {
 }
 
 func TestANewerFormatIsRefusedByName(t *testing.T) {
-	if _, err := DecodeChange([]byte("\x02{}")); err == nil || !strings.Contains(err.Error(), "newer minikafka") {
+	if _, err := DecodeChange([]byte("\x03{}")); err == nil || !strings.Contains(err.Error(), "newer minikafka") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyWhatHoldsAQuotaIsWrittenInFormat2(t *testing.T) {
+	image := new(Image)
+	for i, step := range []struct {
+		edit            Edit
+		entry, snapshot byte
+	}{
+		{Edit{ClusterID: "c"}, 1, 1},
+		{Edit{Quota: &Quota{"user", map[string]float64{"producer_byte_rate": 1}}}, 2, 2},
+		{Edit{NextProducerID: 1}, 1, 2},
+		{Edit{Quota: &Quota{Entity: "user"}}, 2, 1},
+	} {
+		change := Change{Base: image.Index, Edits: []Edit{step.edit}}
+		image, _ = image.Apply(uint64(i+1), change)
+		entry, _ := change.Encode()
+		if snapshot, _ := image.Encode(); entry[0] != step.entry || snapshot[0] != step.snapshot {
+			t.Errorf("step %d: the entry has format %d, and the snapshot %d", i, entry[0], snapshot[0])
+		}
 	}
 }

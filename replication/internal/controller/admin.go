@@ -16,7 +16,7 @@ func errTooMany(items string) error {
 		"Excessively large number of %s per request: the most is %d", items, maxItemsPerRequest)
 }
 
-// answerAdmin decides on the requests about topics, settings, ACLs and users.
+// answerAdmin decides on the requests about topics, settings, ACLs, users and quotas.
 func (d *Decision) answerAdmin(req kmsg.Request) (kmsg.Response, error) {
 	switch req := req.(type) {
 	case *kmsg.CreateTopicsRequest:
@@ -35,6 +35,8 @@ func (d *Decision) answerAdmin(req kmsg.Request) (kmsg.Response, error) {
 		return d.deleteACLs(req), nil
 	case *kmsg.AlterUserSCRAMCredentialsRequest:
 		return d.alterUsers(req), nil
+	case *kmsg.AlterClientQuotasRequest:
+		return d.alterQuotas(req), nil
 	default:
 		return nil, protocol.Errorf(kerr.InvalidRequest, "the controller takes no %s", kmsg.NameForKey(req.Key()))
 	}

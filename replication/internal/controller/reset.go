@@ -22,6 +22,9 @@ func (d *Decision) Reset(spared []string) {
 	for _, name := range slices.Sorted(maps.Keys(d.GroupConfigs)) {
 		d.Edit(metadata.Edit{GroupConfigs: &metadata.NamedConfigs{Name: name}})
 	}
+	for _, entity := range slices.Sorted(maps.Keys(d.Quotas)) {
+		d.Edit(metadata.Edit{Quota: &metadata.Quota{Entity: entity}})
+	}
 	d.applyEditedSettings() // A spared topic may have had its min.insync.replicas from the cluster.
-	d.notef("reset: removed the topics and every dynamic setting")
+	d.notef("reset: removed the topics, the quotas and every dynamic setting")
 }

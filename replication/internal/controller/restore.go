@@ -17,6 +17,9 @@ func (d *Decision) Restore(saved, before *metadata.Image) {
 	for _, name := range slices.Sorted(maps.Keys(saved.GroupConfigs)) {
 		d.Edit(metadata.Edit{GroupConfigs: &metadata.NamedConfigs{Name: name, Values: saved.GroupConfigs[name]}})
 	}
+	for _, entity := range slices.Sorted(maps.Keys(saved.Quotas)) {
+		d.Edit(metadata.Edit{Quota: &metadata.Quota{Entity: entity, Values: saved.Quotas[entity]}})
+	}
 	d.restoreAccess(saved)
 	if saved.NextProducerID > d.NextProducerID {
 		d.Edit(metadata.Edit{NextProducerID: saved.NextProducerID})

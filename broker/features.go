@@ -1,0 +1,70 @@
+package broker
+
+// UpdateFeatures, versions 0 to 2, and the features that ApiVersions lists.
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/protocol"
+)
+
+// feature is a cluster-wide switch that clients and tools look for (KIP-584). Level 0 is off.
+type feature struct {
+	name                   string
+	lowest, level, highest int16
+}
+
+// listFeatures gives the ranges and the levels of a new Kafka 4.4 with a static quorum.
+func listFeatures(resp *kmsg.ApiVersionsResponse) {
+	for _, f := range features {
+		if f.lowest > 0 || resp.Version >= 4 { // Older clients fail on a range that begins at 0.
+			resp.SupportedFeatures = append(resp.SupportedFeatures,
+				kmsg.ApiVersionsResponseSupportedFeature{Name: f.name, MinVersion: f.lowest, MaxVersion: f.highest})
+		}
+		if f.level > 0 {
+			resp.FinalizedFeatures = append(resp.FinalizedFeatures,
+				kmsg.ApiVersionsResponseFinalizedFeature{Name: f.name, MinVersionLevel: f.level, MaxVersionLevel: f.level})
+		}
+	}
+}
+
+var features = []feature{
+	{"metadata.version", 7, 33, 33},
+	{"kraft.version", 0, 0, 1},                    // KIP-853.
+	{"group.version", 0, 1, 1},                    // KIP-848.
+	{"transaction.version", 0, 2, 2},              // KIP-890.
+	{"eligible.leader.replicas.version", 0, 1, 1}, // KIP-966.
+}
+
+// updateFeatures accepts only the levels that are in force, which is all that a script that turns features on asks for.
+func updateFeatures(r *request, req *kmsg.UpdateFeaturesRequest) kmsg.Response {
+	resp := req.ResponseKind().(*kmsg.UpdateFeaturesResponse)
+	var err error
+	if !r.may(clusterResource) {
+		err = kerr.ClusterAuthorizationFailed
+	}
+	for _, u := range req.FeatureUpdates {
+		err = cmp.Or(err, checkFeatureUpdate(u))
+		resp.Results = append(resp.Results, kmsg.UpdateFeaturesResponseResult{Feature: u.Feature})
+	}
+	if err != nil {
+		resp.ErrorCode, resp.ErrorMessage, resp.Results = protocol.Code(err), protocol.Message(err), nil
+	}
+	return resp
+}
+
+func checkFeatureUpdate(u kmsg.UpdateFeaturesRequestFeatureUpdate) error {
+	var level int16
+	if i := slices.IndexFunc(features, func(f feature) bool { return f.name == u.Feature }); i >= 0 {
+		level = features[i].level
+	}
+	if u.MaxVersionLevel != level {
+		return protocol.Errorf(kerr.InvalidUpdateVersion,
+			"%.100q is at level %d, and minikafka cannot change the level of a feature", u.Feature, level)
+	}
+	return nil
+}
