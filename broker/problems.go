@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/minikafka/minikafka/broker/internal/auth"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -31,27 +32,29 @@ type dialFailures struct {
 type dialFailure struct {
 	first, last time.Time
 	text        string // Empty until it has lasted.
+	refused     bool   // It is about a login or a certificate, and so counts as lasting at once.
 }
 
 func (d *dialFailures) note(listener, addr string, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	f, now := d.byAddr[addr], time.Now()
-	switch {
-	case err == nil:
+	if err == nil {
 		if delete(d.byAddr, addr); f != nil && f.text != "" {
 			d.logger.Info("reached the node at " + addr + " again")
 		}
-	case f == nil || now.Sub(f.last) > failureLapses:
-		d.byAddr[addr] = &dialFailure{first: now, last: now}
-	case now.Sub(f.first) < failureLasts:
-		f.last = now
-	default:
-		text := fmt.Sprintf("cannot reach the node at %s on the listener %s, and keeps trying: %v", addr, listener, err)
-		if f.text == "" {
+		return
+	}
+	if f == nil || now.Sub(f.last) > failureLapses {
+		f = &dialFailure{first: now}
+		d.byAddr[addr] = f
+	}
+	if f.last = now; now.Sub(f.first) >= failureLasts || auth.IsRefusal(err) {
+		text := fmt.Sprintf("cannot reach the node at %s on the listener %s: %v", addr, listener, err)
+		if f.text == "" || auth.IsRefusal(err) && !f.refused {
 			d.logger.Warn(text)
 		}
-		f.last, f.text = now, text
+		f.text, f.refused = text, auth.IsRefusal(err)
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/minikafka/minikafka/lab"
 )
 
-// withImageTopics adds the topics of the wurstmeister image's KAFKA_CREATE_TOPICS, each as
+// addImageTopics adds the topics of the wurstmeister image's KAFKA_CREATE_TOPICS, each as
 // NAME:PARTITIONS:REPLICAS[:CLEANUP_POLICY]. A --topic of the same name beats one of them.
-func withImageTopics(topics []lab.Topic) ([]lab.Topic, error) {
+func addImageTopics(o *lab.Options) error {
 	separators := cmp.Or(os.Getenv("KAFKA_CREATE_TOPICS_SEPARATOR"), ",")
 	if strings.Contains(separators, `\n`) { // The image's guide writes a line break as $'\n'.
 		separators = ""
@@ -25,11 +25,22 @@ func withImageTopics(topics []lab.Topic) ([]lab.Topic, error) {
 		}
 		topic, err := lab.ParseTopic(strings.Join(fields, ":"))
 		if err != nil {
-			return nil, fmt.Errorf("KAFKA_CREATE_TOPICS: %w", err)
+			return fmt.Errorf("KAFKA_CREATE_TOPICS: %w", err)
 		}
-		if !slices.ContainsFunc(topics, func(t lab.Topic) bool { return t.Name == topic.Name }) {
-			topics = append(topics, topic)
+		if !slices.ContainsFunc(o.Topics, func(t lab.Topic) bool { return t.Name == topic.Name }) {
+			o.Topics = append(o.Topics, fitReplicas(o, topic))
 		}
 	}
-	return topics, nil
+	return nil
+}
+
+// fitReplicas spares a start that waits for no other process. In that image too, such a topic does not stop the broker.
+func fitReplicas(o *lab.Options, topic lab.Topic) lab.Topic {
+	settings, brokers := o.Config.Broker(), max(o.Brokers, 1)
+	if settings.IsController && len(settings.Voters) == 1 && int(topic.ReplicationFactor) > brokers {
+		o.Logger.Warn(fmt.Sprintf("KAFKA_CREATE_TOPICS: %s gets a replication factor of %d, not %d, "+
+			"as no more brokers run in this process", topic.Name, brokers, topic.ReplicationFactor))
+		topic.ReplicationFactor = int16(brokers)
+	}
+	return topic
 }

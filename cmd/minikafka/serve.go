@@ -53,9 +53,6 @@ func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Opt
 			return lab.Options{}, nil, err
 		}
 	}
-	if topics, err = withImageTopics(topics); err != nil {
-		return lab.Options{}, nil, err
-	}
 	o, err := f.apply(lab.Options{
 		Brokers: *cmp.Or(f.Brokers, new(0)), Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
 		Snapshot: f.Snapshot, Progress: terminal(), Trace: f.Trace,
@@ -68,6 +65,9 @@ func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Opt
 		return lab.Options{}, nil, err
 	}
 	o.Logger = logging.New(output, level)
+	if err := addImageTopics(&o); err != nil {
+		return lab.Options{}, nil, errors.Join(err, output.Close())
+	}
 	return o, output, nil
 }
 

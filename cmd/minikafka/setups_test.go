@@ -9,7 +9,7 @@ import (
 
 func TestRunTakesTheImagesTopicsAndLeavesTheApplicationItsVariables(t *testing.T) {
 	s := newSandbox(t)
-	s.env = append(s.env, "KAFKA_CREATE_TOPICS=orders:3:1, prices:1:1:compact", "KAFKA_COMPRESSION_TYPE=none")
+	s.env = append(s.env, "KAFKA_CREATE_TOPICS=orders:3:2, prices:1:1:compact", "KAFKA_COMPRESSION_TYPE=none")
 	out := s.launch("run -- sh -c", "echo $KAFKA_COMPRESSION_TYPE; minikafka topic list; minikafka config prices").ends(0)
 	s.has(strings.Join(strings.Fields(out), " "), "none ", "orders 3 1", "cleanup.policy compact", "compression.type producer")
 }

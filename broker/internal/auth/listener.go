@@ -99,7 +99,7 @@ type Greeting func(context.Context, *protocol.Client) error
 // Connect runs the client's side of TLS and SASL on a connection to addr, and between them greet, which may be nil.
 // On failure it closes the connection.
 func (l *Listener) Connect(ctx context.Context, conn net.Conn, addr string, greet Greeting) (net.Conn, error) {
-	err := l.CheckDial()
+	err := asRefusal(l.CheckDial())
 	if err == nil && l.tls != nil {
 		secured := tls.Client(conn, l.tls.client(addr))
 		conn, err = secured, network.ExplainEOF(secured.HandshakeContext(ctx), "it finished the TLS handshake")
@@ -117,13 +117,30 @@ func (l *Listener) Connect(ctx context.Context, conn net.Conn, addr string, gree
 	return conn, nil
 }
 
+type refusalError struct{ error }
+
+func (r refusalError) Unwrap() error { return r.error }
+
+func asRefusal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return refusalError{err}
+}
+
+// IsRefusal reports whether Connect failed over a login or a certificate, so that trying again is unlikely to help.
+func IsRefusal(err error) bool {
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" || errors.As(err, new(refusalError))
+}
+
 func logIn(ctx context.Context, client *protocol.Client, m sasl.Mechanism, addr string) error {
 	resp, err := client.Do(ctx, &kmsg.SASLHandshakeRequest{Version: 1, Mechanism: m.Name()})
 	if err != nil {
 		return err
 	}
 	if answer := resp.(*kmsg.SASLHandshakeResponse); answer.ErrorCode != 0 {
-		return fmt.Errorf("it does not take a login with %s; it offers %q", m.Name(), answer.SupportedMechanisms)
+		return refusalError{fmt.Errorf("it takes no login with %s; it offers %q", m.Name(), answer.SupportedMechanisms)}
 	}
 	exchange, token, err := m.Authenticate(ctx, addr)
 	for done := false; err == nil && !done; {
@@ -133,7 +150,7 @@ func logIn(ctx context.Context, client *protocol.Client, m sasl.Mechanism, addr 
 		answer := resp.(*kmsg.SASLAuthenticateResponse)
 		if answer.ErrorCode != 0 {
 			// Not as a Kafka error, which a caller would take for the answer to its own request.
-			return errors.New(protocol.ErrorFor(answer.ErrorCode, answer.ErrorMessage).Error())
+			return refusalError{errors.New(protocol.ErrorFor(answer.ErrorCode, answer.ErrorMessage).Error())}
 		}
 		done, token, err = exchange.Challenge(answer.SASLAuthBytes)
 	}

@@ -44,6 +44,10 @@ func TestNodesMeetWithJKSStoresAndACertificateThatHasOnlyACommonName(t *testing.
 	_, err := meet(t, l, l, "other.test")
 	mentions(t, "another name", err, `["broker.test"] and the addresses [], not other.test`)
 
+	if !IsRefusal(err) {
+		t.Errorf("%v does not count as a refusal", err)
+	}
+
 	named := x509.Certificate{Subject: pkix.Name{CommonName: "broker.test"}, DNSNames: []string{"a.test"}}
 	mentions(t, "beside DNS names", verifyName(named, "broker.test"), "not broker.test")
 }

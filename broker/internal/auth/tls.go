@@ -104,12 +104,12 @@ func (t *tlsSettings) client(addr string) *tls.Config {
 		leaf := state.PeerCertificates[0]
 		options := x509.VerifyOptions{Roots: c.RootCAs, Intermediates: poolOf(state.PeerCertificates[1:])}
 		if _, err := leaf.Verify(options); err != nil || !t.verifyHostname {
-			return err
+			return asRefusal(err)
 		}
 		if net.ParseIP(c.ServerName).IsLoopback() && verifyName(*leaf, "localhost") == nil {
 			return nil // Nodes of one process dial the address that "localhost" was bound to.
 		}
-		return verifyName(*leaf, c.ServerName)
+		return asRefusal(verifyName(*leaf, c.ServerName))
 	}
 	return c
 }

@@ -73,10 +73,13 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 		var asking sync.WaitGroup // Side by side, so that a silent broker is waited for only once.
 		asking.Go(func() {
 			problems, _ := askProblems.gather(ctx, in, via, struct{}{})
-			s.Problems = slices.Compact(slices.Sorted(slices.Values(slices.Concat(problems...))))
+			s.Problems = slices.Concat(problems...)
 		})
 		answers, _ := askLeaderships.gather(ctx, in, via, struct{}{})
 		asking.Wait()
+		s.Problems = append(s.Problems, via.Problems()...) // These very questions may have met a new one.
+		slices.Sort(s.Problems)
+		s.Problems = slices.Compact(s.Problems)
 		for _, l := range slices.Concat(answers...) {
 			leaders[key{l.Topic, l.Partition, l.Node}] = l
 		}
