@@ -160,5 +160,6 @@ func expand(value string, providers map[string]provider) (string, error) {
 
 // hasReference reports whether a value names one of the providers.
 func (v view) hasReference(value string) bool {
-	return slices.ContainsFunc(v.list(providersKey), func(name string) bool { return strings.Contains(value, "${"+name+":") })
+	named := func(provider string) bool { return strings.Contains(value, "${"+provider+":") }
+	return slices.ContainsFunc(v.list(providersKey), named)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -24,12 +23,4 @@ func (f *securityFlags) apply(o lab.Options) (lab.Options, error) {
 		o.Users[name] = password
 	}
 	return o, nil
-}
-
-// madeUpToken is the ready line's token= field. A token that the user chose is never printed.
-func madeUpToken(c *lab.Cluster, given *config.Static) string {
-	if c.Token() == given.Broker().HTTPToken || c.Token() == "" {
-		return ""
-	}
-	return " token=" + c.Token()
 }

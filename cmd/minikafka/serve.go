@@ -131,7 +131,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(readyLine(c) + madeUpToken(c, o.Config))
+	fmt.Println(readyLine(c, o.Config))
 	limitGarbage()
 	select {
 	case <-ctx.Done():
@@ -142,12 +142,15 @@ func (s *serveCommand) Run(ctx context.Context) error {
 }
 
 // readyLine is the first line on stdout, which scripts wait for and read.
-func readyLine(c *lab.Cluster) string {
+func readyLine(c *lab.Cluster, given *config.Static) string {
 	line := "ready bootstrap=" + strings.Join(c.Addrs(), ",")
 	if c.URL() != "" {
 		line += " http=" + c.URL()
 	}
 	if c.Token() != "" {
+		if c.Token() != given.Broker().HTTPToken { // One that the user chose is never printed.
+			line += " token=" + c.Token()
+		}
 		line += " page=" + c.PageURL()
 	}
 	if c.RegistryURL() != "" {

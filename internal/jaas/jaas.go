@@ -85,7 +85,9 @@ func (s *scanner) section() (name string, modules []Module, ok bool) {
 func (s *scanner) module() (Module, bool) {
 	class, _ := s.word()
 	flag, _ := s.word()
-	notInClass := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._$", r) }
+	notInClass := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._$", r)
+	}
 	if class == "" || strings.ContainsFunc(class, notInClass) ||
 		!slices.Contains([]string{"required", "requisite", "sufficient", "optional"}, strings.ToLower(flag)) {
 		return Module{}, false

@@ -195,7 +195,7 @@ func decryptPBES2(der []byte, password string) (key crypto.PrivateKey, err error
 var errNoCertificate = errors.New("it holds no certificate for its key")
 
 // identity orders the certificates as TLS wants them: the key's own, its issuer's, and so on.
-func (s store) identity(key crypto.PrivateKey) (tls.Certificate, error) {
+func (s *store) identity(key crypto.PrivateKey) (tls.Certificate, error) {
 	signer, ok := key.(crypto.Signer)
 	if !ok {
 		return tls.Certificate{}, errors.New("its private key cannot sign")
