@@ -62,7 +62,7 @@ type Options struct {
 	Logger *slog.Logger
 	// Trace records every request for Cluster.Trace, and not only those that are refused.
 	Trace bool
-	// SchemaRegistry serves a schema registry too. See RegistryURL and Schemas.
+	// SchemaRegistry serves a schema registry too. See RegistryURL and RegisterSchema.
 	SchemaRegistry bool
 
 	// Users turns on SASL (PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512) with these names and passwords.
@@ -83,7 +83,7 @@ type Cluster struct {
 	client    *client.Client
 	inspector *inspect.Inspector
 	http      httpapi.Listener
-	registry  *registry.Registry // Nil if it is off.
+	schemas   registry.Verbs
 	rest      rest.Listener
 	authority security.Authority
 	feed      feed.Feed
@@ -138,11 +138,12 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	c.seed = seed.Seed{Snapshot: o.Snapshot, Topics: mirror.Copy[[]api.Topic](o.Topics), Fixtures: fixtures.Options{
 		Dir: o.Fixtures, Partitioner: o.Partitioner, Progress: o.Progress, Logger: logger,
 	}}
-	files, err := fixtures.Scan(ctx, c.seed.Fixtures)
+	settings, err := o.settings()
 	if err != nil {
 		return err
 	}
-	settings, err := o.settings()
+	c.seed.Fixtures.Schemas = settings.Broker().SchemaRegistry
+	files, err := fixtures.Scan(ctx, c.seed.Fixtures)
 	if err != nil {
 		return err
 	}
@@ -212,7 +213,7 @@ func (c *Cluster) routes() []httpapi.Route {
 	verbs := httpapi.API{
 		Topics: c.client, Records: c.client, Reports: c.inspector,
 		Nodes: c.nodes, Time: c.nodes.Time(), Faults: c.nodes.Faults(), Reset: &c.seed,
-		Waiter: c.waiter(), Snapshots: &c.seed,
+		Waiter: c.waiter(), Snapshots: &c.seed, Schemas: c.schemas,
 		GroupReports: c.inspector, Groups: c.client.Groups(c.inspector), Clients: c.inspector,
 	}
 	return slices.Concat(verbs.Routes(), page.Routes(c.inspector, c.nodes, c.http.URL), metrics.Routes(c.inspector))

@@ -36,7 +36,7 @@ func (c *Cluster) Consume(ctx context.Context, topic string, s Selection) iter.S
 func ParseRecords(input io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		for line, err := range jsonl.Read(input, time.Now()) {
-			if !yield(mirror.Copy[Record](line.Record), err) {
+			if line.Line = line.Number; !yield(mirror.Copy[Record](line.Record), err) {
 				return
 			}
 		}

@@ -13,11 +13,12 @@ func (c *Cluster) RegistryURL() string { return c.rest.URL }
 
 // openRegistry takes the registry's port, if the settings ask for one.
 func (c *Cluster) openRegistry(users map[string]string, logger *slog.Logger) (err error) {
+	c.client.Schemas = &c.schemas
 	if !c.nodes.Settings().SchemaRegistry {
 		return nil
 	}
-	c.registry = registry.New(c.client.Ledger(registry.Topic), logger)
-	c.seed.Registry = c.registry
+	c.schemas.Registry = registry.New(c.client.Ledger(registry.Topic), logger)
+	c.seed.Registry = c.schemas.Registry
 	if c.rest, err = rest.Listen(rest.Options{
 		Settings: c.nodes.Settings(), Users: maps.Clone(users), TLS: c.authority.ServerTLS(), Logger: logger,
 	}); err != nil {
@@ -27,7 +28,7 @@ func (c *Cluster) openRegistry(users map[string]string, logger *slog.Logger) (er
 }
 
 func (c *Cluster) serveRegistry() {
-	if c.registry != nil {
-		c.rest.Serve(rest.Handler(c.registry, func() string { return c.nodes.Metadata().ClusterID }))
+	if c.schemas.Registry != nil {
+		c.rest.Serve(rest.Handler(c.schemas.Registry, func() string { return c.nodes.Metadata().ClusterID }))
 	}
 }

@@ -404,6 +404,14 @@ type Record struct {
 	// Consume sets Aborted if the record's transaction was rolled back, and Uncommitted if that is still open.
 	Aborted     bool `json:"aborted,omitempty"`
 	Uncommitted bool `json:"uncommitted,omitempty"`
+	// With Selection.Decode, these are the ids of the schemas by which Key and Value were turned into JSON.
+	KeySchemaID   int32 `json:"keySchemaId,omitempty"`
+	ValueSchemaID int32 `json:"valueSchemaId,omitempty"`
+	// With Selection.Decode, these say why Key or Value was left as it is.
+	KeyError   string `json:"keyError,omitempty"`
+	ValueError string `json:"valueError,omitempty"`
+	// Line is where in a file the record stood. Produce names it if the record does not fit a schema.
+	Line int `json:"line,omitempty"`
 }
 
 // Header travels beside a record's key and value.
@@ -429,6 +437,9 @@ type ProduceOptions struct {
 	// Partitioner puts a key where a client would: murmur2 as Java and franz-go do, which is the default, crc32 as
 	// librdkafka does, or fnv1a as Sarama does.
 	Partitioner string `json:"partitioner,omitempty"`
+	// Subject takes each value as JSON, and encodes it with that subject's latest schema. KeySubject does so for keys.
+	Subject    string `json:"subject,omitempty"`
+	KeySubject string `json:"keySubject,omitempty"`
 }
 
 // Remarks end every report.
@@ -480,7 +491,7 @@ type SchemaReference struct {
 	// Name is what the text calls it: an Avro type's full name, a Protobuf import, or a JSON Schema $ref.
 	Name    string `json:"name"`
 	Subject string `json:"subject"`
-	Version int32  `json:"version"` // -1 is the latest at the time of the registration.
+	Version int32  `json:"version"` // 0 or -1 is the latest at the time of the registration.
 }
 
 // Subject is a history of schemas.
@@ -499,6 +510,13 @@ type SchemaVerdict struct {
 	Problems      []string `json:"problems"`
 }
 
+// SchemaDeletion says what to delete of a subject. The zero value hides every version.
+type SchemaDeletion struct {
+	Version int32 // Only this one.
+	// Permanent also removes the schemas' ids, so that records which were written with them can no longer be read.
+	Permanent bool
+}
+
 // Selection picks records of a topic. The zero value is all of them.
 type Selection struct {
 	Partition *int32
@@ -510,6 +528,8 @@ type Selection struct {
 	Last    int           // The newest this many of the matching records, over all partitions.
 	FromEnd bool          // Only what is written after the read has begun. It goes with Timeout.
 
+	// Decode turns keys and values that name a schema of the registry into JSON, before Match sees them.
+	Decode bool
 	// Match leaves out the records that do not fit it.
 	Match *Match
 	// Committed reads as a read_committed consumer does: no aborted records, and nothing past an open transaction.

@@ -115,7 +115,7 @@ func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
 // open returns the body of a successful answer, for the caller to close.
 func (f *apiFlags) open(ctx context.Context, call apiCall) (io.ReadCloser, error) {
 	if strings.Contains(call.path+"/", "//") {
-		return nil, errors.New("the name of a topic, a group or a node cannot be empty")
+		return nil, errors.New("the name of a topic, a group, a subject or a node cannot be empty")
 	}
 	address := strings.TrimSuffix(strings.TrimPrefix(cmp.Or(strings.TrimSpace(f.HTTP), defaultHTTP), "http://"), "/")
 	req, err := call.request(ctx, address)

@@ -39,6 +39,7 @@ type consumeCommand struct {
 	Timeout lab.Duration `group:"When to stop" placeholder:"10s" help:"Wait this long for --count records, or for one, and fail if fewer come."` //nolint:lll // One sentence.
 	Follow  bool         `group:"When to stop" short:"f" help:"Wait for new records instead of stopping at the end."`
 
+	Decode   bool   `help:"Print Avro, Protobuf and JSON Schema records as JSON, which the filters then match."`
 	ByTime   bool   `help:"Merge the partitions into one order, by time."`
 	Encoding string `enum:"text,base64" default:"text" help:"Print keys, values and headers as text or base64."`
 	Verbose  bool   `short:"v" help:"Print each record's partition, offset, time, key and headers too."`
@@ -91,6 +92,9 @@ func (c *consumeCommand) query() url.Values {
 	query.Set("committed", fmt.Sprint(c.Committed))
 	query.Set("byTime", fmt.Sprint(c.ByTime))
 	query.Set("fromEnd", fmt.Sprint(c.FromEnd || c.Last != nil && *c.Last == 0))
+	if c.Decode {
+		query.Set("decode", "true")
+	}
 	if c.Last != nil {
 		query.Set("last", fmt.Sprint(*c.Last))
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -17,6 +18,7 @@ type recordPrinter struct {
 	*consumeCommand
 	*printer
 	printed, aborted int
+	lastReason       string // Why the last value was not decoded.
 }
 
 func (p *recordPrinter) print(records []json.RawMessage) error {
@@ -35,12 +37,45 @@ func (p *recordPrinter) print(records []json.RawMessage) error {
 }
 
 func (p *recordPrinter) printJSON(text json.RawMessage) error {
+	if p.Decode && p.Encoding == "text" {
+		return p.printDecoded(text)
+	}
 	var line bytes.Buffer
 	if err := json.Compact(&line, text); err != nil {
 		return err
 	}
 	_, err := p.out.Write(append(line.Bytes(), '\n'))
 	return err
+}
+
+// printDecoded gives a decoded key or value as a document, and not as a string that holds one.
+func (p *recordPrinter) printDecoded(text json.RawMessage) error {
+	var line struct {
+		Key   json.RawMessage `json:"key"`
+		Value json.RawMessage `json:"value"`
+		lab.Record
+	}
+	if err := cmp.Or(json.Unmarshal(text, &line), json.Unmarshal(text, &line.Record)); err != nil {
+		return err
+	}
+	if line.KeySchemaID != 0 {
+		line.Key = json.RawMessage(line.Record.Key)
+	}
+	if line.ValueSchemaID != 0 {
+		line.Value = json.RawMessage(line.Record.Value)
+	}
+	return json.NewEncoder(p.out).Encode(line)
+}
+
+// undecoded says why a part of a record is shown raw.
+func undecoded(r *lab.Record) (reasons []string) {
+	if r.KeyError != "" {
+		reasons = append(reasons, "the key is shown raw: "+r.KeyError)
+	}
+	if r.ValueError != "" {
+		reasons = append(reasons, "the value is shown raw: "+r.ValueError)
+	}
+	return reasons
 }
 
 func (p *recordPrinter) printText(text json.RawMessage) error {
@@ -52,6 +87,11 @@ func (p *recordPrinter) printText(text json.RawMessage) error {
 		p.aborted++
 	}
 	if !p.Verbose {
+		if r.ValueError != "" && r.ValueError != p.lastReason { // A run of records with one reason gets one line.
+			fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("minikafka: offset %d of %s-%d is shown raw: %s",
+				r.Offset, p.Topic, *r.Partition, r.ValueError)))
+		}
+		p.lastReason = r.ValueError
 		p.linef("%s", p.show(r.Value))
 		return nil
 	}
@@ -61,6 +101,9 @@ func (p *recordPrinter) printText(text json.RawMessage) error {
 	var notes []string
 	for _, h := range r.Headers {
 		notes = append(notes, h.Key+"="+p.show(h.Value))
+	}
+	for _, reason := range undecoded(&r) {
+		notes = append(notes, "("+reason+")")
 	}
 	if r.Aborted {
 		notes = append(notes, "(aborted)")

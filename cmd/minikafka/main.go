@@ -45,6 +45,7 @@ var subcommands = []subcommand{
 	{"topic", "Create, list, describe, alter and delete topics.", blank[topicCommands]},
 	{"produce", "Write lines, JSON lines or filler to a topic.", blank[produceCommand]},
 	{"consume", "Print the records of a topic, or wait for those that match.", blank[consumeCommand]},
+	{"schema", "List, show, register, check and delete the registry's schemas.", blank[schemaCommands]},
 	{"group", "List, describe, delete, reset, evict from and rebalance consumer groups.", blank[groupCommands]},
 	{"clients", "Show who is connected, what each reads and writes, and its last error.", blank[clientsCommand]},
 	{"trace", "Print the requests of clients, with their outcomes.", blank[traceCommand]},

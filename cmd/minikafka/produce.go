@@ -37,6 +37,8 @@ type produceCommand struct {
 	Size         *int     `xor:"value" placeholder:"BYTES" help:"The size of each record of filler; 100 by default."`
 	Header       []string `sep:"none" placeholder:"K=V" help:"Add this header to every record. Repeatable."`
 	Format       string   `enum:"lines,jsonl" default:"lines" help:"A value on each line, or what consume --json prints."`
+	Subject      string   `placeholder:"S" help:"Take values as JSON, and encode them with this subject's latest schema."`
+	KeySubject   string   `placeholder:"S" help:"The same for keys."`
 	partitionerFlag
 	apiFlags
 }
@@ -147,7 +149,9 @@ func (w *recordWriter) flush(ctx context.Context) error {
 	call := post(topicPath(w.command.Topic, "records"), struct {
 		Records []lab.Record `json:"records"`
 		lab.ProduceOptions
-	}{w.pending, lab.ProduceOptions{Partitioner: w.command.Partitioner}})
+	}{w.pending, lab.ProduceOptions{
+		Partitioner: w.command.Partitioner, Subject: w.command.Subject, KeySubject: w.command.KeySubject,
+	}})
 	w.pending, w.pendingBytes = nil, 0
 	answer, err := fetch[writtenList](ctx, &w.command.apiFlags, call)
 	if err != nil {

@@ -22,7 +22,11 @@ func (c *produceCommand) lines(r lab.Record, input io.Reader) iter.Seq2[lab.Reco
 		scanner.Buffer(make([]byte, callBytes), maxRecordBytes)
 		line := 1
 		for ; scanner.Scan() && scanner.Err() == nil; line++ { // After an error, what is left may be half a line.
+			if c.Subject != "" && len(bytes.TrimSpace(scanner.Bytes())) == 0 {
+				continue
+			}
 			var err error
+			r.Line = line
 			r.Key, r.Value, err = c.parseLine(line, scanner.Bytes(), r.Key)
 			if !yield(r, err) {
 				return

@@ -21,6 +21,14 @@ type Record struct {
 	// Consume sets Aborted if the record's transaction was rolled back, and Uncommitted if that is still open.
 	Aborted     bool `json:"aborted,omitempty"`
 	Uncommitted bool `json:"uncommitted,omitempty"`
+	// With Selection.Decode, these are the ids of the schemas by which Key and Value were turned into JSON.
+	KeySchemaID   int32 `json:"keySchemaId,omitempty"`
+	ValueSchemaID int32 `json:"valueSchemaId,omitempty"`
+	// With Selection.Decode, these say why Key or Value was left as it is.
+	KeyError   string `json:"keyError,omitempty"`
+	ValueError string `json:"valueError,omitempty"`
+	// Line is where in a file the record stood. Produce names it if the record does not fit a schema.
+	Line int `json:"line,omitempty"`
 }
 
 // SizeBytes counts the key, the value and the headers.
@@ -89,4 +97,7 @@ type ProduceOptions struct {
 	// Partitioner puts a key where a client would: murmur2 as Java and franz-go do, which is the default, crc32 as
 	// librdkafka does, or fnv1a as Sarama does.
 	Partitioner string `json:"partitioner,omitempty"`
+	// Subject takes each value as JSON, and encodes it with that subject's latest schema. KeySubject does so for keys.
+	Subject    string `json:"subject,omitempty"`
+	KeySubject string `json:"keySubject,omitempty"`
 }

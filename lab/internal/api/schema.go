@@ -22,7 +22,7 @@ type SchemaReference struct {
 	// Name is what the text calls it: an Avro type's full name, a Protobuf import, or a JSON Schema $ref.
 	Name    string `json:"name"`
 	Subject string `json:"subject"`
-	Version int32  `json:"version"` // -1 is the latest at the time of the registration.
+	Version int32  `json:"version"` // 0 or -1 is the latest at the time of the registration.
 }
 
 // Subject is a history of schemas.
@@ -39,4 +39,11 @@ type SchemaVerdict struct {
 	Compatible    bool     `json:"compatible"`
 	Compatibility string   `json:"compatibility"` // The level that was applied, such as BACKWARD.
 	Problems      []string `json:"problems"`
+}
+
+// SchemaDeletion says what to delete of a subject. The zero value hides every version.
+type SchemaDeletion struct {
+	Version int32 // Only this one.
+	// Permanent also removes the schemas' ids, so that records which were written with them can no longer be read.
+	Permanent bool
 }

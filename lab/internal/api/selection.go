@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"time"
 )
@@ -17,6 +18,8 @@ type Selection struct {
 	Last    int           // The newest this many of the matching records, over all partitions.
 	FromEnd bool          // Only what is written after the read has begun. It goes with Timeout.
 
+	// Decode turns keys and values that name a schema of the registry into JSON, before Match sees them.
+	Decode bool
 	// Match leaves out the records that do not fit it.
 	Match *Match
 	// Committed reads as a read_committed consumer does: no aborted records, and nothing past an open transaction.
@@ -45,7 +48,10 @@ func (m *Match) Fits(r *Record) bool {
 			return false
 		}
 	}
-	return (m.Key == nil || same(r.Key, m.Key)) && bytes.Contains(r.Value, []byte(m.Contains))
+	var unquoted string // A key that decodes to a string matches without its quotes too.
+	isText := m.Key != nil && r.KeySchemaID != 0 && json.Unmarshal(r.Key, &unquoted) == nil
+	return (m.Key == nil || same(r.Key, m.Key) || isText && unquoted == string(m.Key)) &&
+		bytes.Contains(r.Value, []byte(m.Contains))
 }
 
 // same tells null from empty.

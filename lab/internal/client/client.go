@@ -45,8 +45,17 @@ type Logs interface {
 	Until(ctx context.Context, topic string, done func() bool) bool
 }
 
+// Schemas converts between JSON and records that are framed with a schema's id.
+type Schemas interface {
+	Decoder(ctx context.Context, topic string) (func(*api.Record), error)
+	Encode(ctx context.Context, o api.ProduceOptions, records []api.Record) ([]api.Record, error)
+}
+
 // Client is safe for concurrent use.
 type Client struct {
+	// Schemas must be set before a selection or a write asks for it.
+	Schemas Schemas
+
 	cluster Cluster
 	logs    Logs
 	keyless atomic.Uint32 // How many records without a key Produce has placed.

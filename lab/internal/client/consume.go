@@ -43,6 +43,7 @@ type Reader struct {
 	name      string
 	selection api.Selection
 	cursor    cursor
+	toJSON    func(*api.Record) // Nil unless the selection decodes.
 }
 
 // NewReader begins where the selection says or, given one, at the Cursor of an earlier Reader of the same selection.
@@ -56,7 +57,7 @@ func (c *Client) NewReader(topic string, s api.Selection, cursor string) (*Reade
 		return nil, refusal.Invalidf("a read begins at the end or with the last records, not both")
 	}
 	at, err := parseCursor(cursor)
-	return &Reader{c, topic, s, at}, err
+	return &Reader{client: c, name: topic, selection: s, cursor: at}, err
 }
 
 // Cursor is where the reader stands, as text that is safe in a URL.
@@ -68,6 +69,11 @@ type Visitor func(api.Record) (taken, more bool)
 // Read offers what the topic holds now. With a timeout in the selection, it then waits until at least a number of
 // records have been taken, and rides out a topic or a leader that is missing meanwhile.
 func (r *Reader) Read(ctx context.Context, atLeast int, visit Visitor) (err error) {
+	if r.selection.Decode { // No wait would turn the registry on.
+		if _, err := r.client.Schemas.Decoder(ctx, r.name); err != nil {
+			return err
+		}
+	}
 	if r.selection.Timeout == 0 {
 		_, err = r.pass(ctx, visit)
 		return err
@@ -148,6 +154,11 @@ func (r *Reader) open(ctx context.Context) ([]*partitionReader, error) {
 		r.cursor.topic, r.cursor.next = lifeOf(t), map[int32]record.Offset{}
 	}
 	spans := r.client.spans(ctx, t, s, r.cursor.sinceMs)
+	if s.Decode { // After the ends are known, so that it has the schema of every record before them.
+		if r.toJSON, err = r.client.Schemas.Decoder(ctx, r.name); err != nil {
+			return nil, err
+		}
+	}
 	if !r.cursor.begun {
 		if err := r.begin(ctx, t, spans); err != nil {
 			return nil, err

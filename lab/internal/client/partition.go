@@ -131,13 +131,16 @@ func (p *partitionReader) advance(ctx context.Context) error {
 	case batch == nil:
 		return p.fetch(ctx)
 	}
-	if p.fetched = rest; !batch.IsControl() {
-		err = p.decode(batch)
+	next := batch.NextOffset()
+	if !batch.IsControl() {
+		if next, err = p.decode(batch); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		p.start = min(batch.NextOffset(), p.end)
+	if p.start = min(next, p.end); next == batch.NextOffset() {
+		p.fetched = rest
 	}
-	return err
+	return nil
 }
 
 func (p *partitionReader) fetch(ctx context.Context) (err error) {
@@ -185,12 +188,16 @@ func (p *partitionReader) fateOf(batch record.Batch) (aborted, open bool) {
 	return false, false
 }
 
-func (p *partitionReader) decode(batch record.Batch) error {
+// maxDecodedBytes bounds what a reader holds of one batch as JSON, which can be far larger than the batch.
+const maxDecodedBytes = 32 << 20
+
+// decode returns the offset up to which it has read.
+func (p *partitionReader) decode(batch record.Batch) (record.Offset, error) {
 	aborted, open := p.fateOf(batch)
 	if aborted && p.selection.Committed {
-		return nil
+		return batch.NextOffset(), nil
 	}
-	s := batch.Scan()
+	s, sizeBytes := batch.Scan(), 0
 	defer s.Close()
 	for s.Next() && s.Record.Offset < p.end {
 		found := &s.Record
@@ -201,14 +208,20 @@ func (p *partitionReader) decode(batch record.Batch) error {
 		for h := range found.Headers() {
 			r.Headers = append(r.Headers, api.Header{Key: h.Key, Value: slices.Clone(h.Value)})
 		}
+		if p.toJSON != nil {
+			p.toJSON(&r)
+		}
 		if p.selection.Match.Fits(&r) { // The scanner uses its buffer again, so what is kept is copied.
 			r.Key, r.Value = slices.Clone(r.Key), slices.Clone(r.Value)
 			r.TimestampMs, r.Partition = new(found.Timestamp), new(p.index)
 			p.decoded = append(p.decoded, r)
+			if sizeBytes += r.SizeBytes(); p.toJSON != nil && sizeBytes > maxDecodedBytes {
+				return found.Offset + 1, nil
+			}
 		}
 	}
 	if s.Err() != nil {
 		p.decoded = nil
 	}
-	return s.Err()
+	return batch.NextOffset(), s.Err()
 }

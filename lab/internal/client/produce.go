@@ -39,6 +39,11 @@ func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOpt
 	if err != nil {
 		return nil, err
 	}
+	if o.Subject != "" || o.KeySubject != "" {
+		if records, err = c.Schemas.Encode(ctx, o, records); err != nil {
+			return nil, err
+		}
+	}
 	batches, err := c.place(t, settings, partitioner, records)
 	if err != nil {
 		return nil, err

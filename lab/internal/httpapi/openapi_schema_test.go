@@ -134,5 +134,6 @@ func pathParameters() map[string]*openapi3.Schema {
 	}
 	return map[string]*openapi3.Schema{
 		"topic": openapi3.NewStringSchema(), "group": openapi3.NewStringSchema(), "id": openapi3.NewInt32Schema(), "verb": verb,
+		"subject": openapi3.NewStringSchema(),
 	}
 }

@@ -26,6 +26,7 @@ type API struct {
 	Reset     Resetter
 	Waiter    Waiter
 	Snapshots Snapshots
+	Schemas   Schemas
 
 	GroupReports GroupReports
 	Groups       Groups
@@ -57,6 +58,7 @@ func (a *API) Routes() []Route {
 		a.resetRoutes(),
 		a.waitRoutes(),
 		a.snapshotRoutes(),
+		a.schemaRoutes(),
 	)
 }
 

@@ -70,8 +70,10 @@ type fields struct {
 	Partition              *int32
 	Aborted                bool
 	// What consume prints, and a write cannot choose.
-	Offset      int64
-	Uncommitted bool
+	Offset                     int64
+	Uncommitted                bool
+	KeySchemaID, ValueSchemaID int32
+	KeyError, ValueError       string
 }
 
 func parse(text []byte, now time.Time) (r api.Record, err error) {

@@ -40,15 +40,19 @@ func (s *State) DeleteSubject(subject string, permanent bool) ([]int32, []api.Re
 		return nil, nil, SubjectNotSoftDeleted.Errorf(
 			"Subject '%s' was not deleted first before being permanently deleted", subject)
 	}
-	var numbers []int32
-	for _, v := range versions {
-		numbers = append(numbers, v.Version)
-	}
+	numbers := numbersOf(versions)
 	records, err := s.delete(subject, versions, permanent)
 	if !permanent { // One small record does for them all.
 		records = []api.Record{noteRecord(deleteSubjectKey, subject, note{Version: slices.Max(numbers)})}
 	}
 	return numbers, records, err
+}
+
+func numbersOf(versions []*version) (numbers []int32) {
+	for _, v := range versions {
+		numbers = append(numbers, v.Version)
+	}
+	return numbers
 }
 
 func (s *State) delete(subject string, versions []*version, permanent bool) (records []api.Record, _ error) {

@@ -51,3 +51,27 @@ func (m *MemoryLog) Append(_ context.Context, _ metadata.UUID, end int64, record
 	}
 	return nil
 }
+
+// Copy returns a registry in memory with the same state, or with the last that is known if the log is away.
+func (r *Registry) Copy(ctx context.Context) *Registry {
+	_ = r.catchUp(ctx)
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	var records []api.Record
+	if s := r.at.state; s != nil {
+		for _, versions := range s.subjects {
+			for _, v := range versions {
+				records = append(records, schemaRecord(v.Schema))
+			}
+		}
+		for scope, c := range s.configs {
+			records = append(records, noteRecord(configKey, scope, note{Config: c}))
+		}
+		for scope, mode := range s.modes {
+			records = append(records, noteRecord(modeKey, scope, note{Mode: mode}))
+		}
+	}
+	log := &MemoryLog{}
+	_ = log.Append(ctx, metadata.UUID{}, 0, records) // It has no other writer.
+	return New(log, r.logger)
+}

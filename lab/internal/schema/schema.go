@@ -4,7 +4,10 @@
 //   - A schema sees only the imports that it is given. No format reads the network or the disk.
 package schema
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // The limits, which docs/limits.md lists.
 const (
@@ -16,6 +19,9 @@ const (
 	// MaxProblems is how many reasons one comparison gives.
 	MaxProblems = 50
 )
+
+// ErrTooLarge refuses to decode a record.
+var ErrTooLarge = errors.New("as JSON it would be larger than 16 MiB")
 
 // Schema is a parsed schema with all that it imports.
 type Schema interface {

@@ -52,7 +52,29 @@ func (s *Seed) fill(ctx context.Context, files *fixtures.Folder, need func(topic
 	if err := s.Nodes.CheckOneProcess("--fixtures"); err != nil {
 		return err
 	}
+	return s.loadFixtures(ctx, files, need)
+}
+
+func (s *Seed) loadFixtures(ctx context.Context, files *fixtures.Folder, need func(topic string) fixtures.Need) error {
+	if err := files.Register(ctx, s.Registry); err != nil {
+		return err
+	}
 	return files.Load(ctx, s.Client, s.Nodes.Notes(), need)
+}
+
+func (s *Seed) hasSchemas() bool { return s.Nodes.Metadata().Topics[registry.Topic] != nil }
+
+// spareSchemas keeps the registry's topic through a reset, since clients remember ids. It refuses fixtures whose schemas
+// the registry would then refuse.
+func (s *Seed) spareSchemas(ctx context.Context, o api.ResetOptions, files *fixtures.Folder, spared nodes.Spared,
+) error {
+	if o.Schemas {
+		delete(spared, registry.Topic)
+	} else if s.Registry != nil && s.hasSchemas() {
+		spared[registry.Topic] = true
+		return files.Try(ctx, s.Registry)
+	}
+	return nil
 }
 
 // Reset removes what has happened since the start. It reads the fixtures first, so that a bad line destroys nothing.
@@ -66,11 +88,8 @@ func (s *Seed) Reset(ctx context.Context, o api.ResetOptions) error {
 		if err != nil {
 			return err
 		}
-		hasSchemas := s.Nodes.Metadata().Topics[registry.Topic] != nil
-		if o.Schemas {
-			delete(spared, registry.Topic)
-		} else if s.Registry != nil && hasSchemas {
-			spared[registry.Topic] = true
+		if err := s.spareSchemas(ctx, o, files, spared); err != nil {
+			return err
 		}
 		need := func(topic string) fixtures.Need {
 			if spared[topic] {
@@ -89,12 +108,12 @@ func (s *Seed) Reset(ctx context.Context, o api.ResetOptions) error {
 			if err := s.Nodes.EmptyTopics(ctx, spared); err != nil {
 				return err
 			}
-			if o.Schemas && hasSchemas {
+			if o.Schemas && s.hasSchemas() {
 				if err := s.Client.DeleteTopic(ctx, registry.Topic); err != nil {
 					return err
 				}
 			}
-			return files.Load(ctx, s.Client, s.Nodes.Notes(), need)
+			return s.loadFixtures(ctx, files, need)
 		case s.Snapshot != "":
 			return s.loadOwn(ctx, spared, fill)
 		}

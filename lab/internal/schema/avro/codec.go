@@ -1,8 +1,6 @@
 package avro
 
 import (
-	"fmt"
-
 	codec "github.com/twmb/avro"
 )
 
@@ -24,13 +22,12 @@ func (s *Schema) Decode(payload []byte) ([]byte, error) {
 	if s.root.kind == "bytes" { // Serializers write these bare, with no length.
 		return c.EncodeJSON(payload)
 	}
-	var value any
-	rest, err := c.Decode(payload, &value, codec.TaggedUnions())
-	if err != nil {
+	if err := measure(s.root, payload); err != nil {
 		return nil, err
 	}
-	if len(rest) > 0 {
-		return nil, fmt.Errorf("%d bytes follow the value", len(rest))
+	var value any
+	if _, err := c.Decode(payload, &value, codec.TaggedUnions()); err != nil {
+		return nil, err
 	}
 	return c.EncodeJSON(value)
 }

@@ -141,8 +141,44 @@ func (c *codec) decode(data []byte, types ...protoreflect.MessageDescriptor) ([]
 	return nil, err
 }
 
+// namesBytes is what the names of fields add to a message in JSON, where every item of a list repeats them.
+func namesBytes(m protoreflect.Message) (size int) {
+	for i, fields := 0, m.Descriptor().Fields(); i < fields.Len(); i++ {
+		size += len(fields.Get(i).Name()) + len(`"":0,`)
+	}
+	m.Range(func(f protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+		add := func(v protoreflect.Value) {
+			switch v := v.Interface().(type) {
+			case protoreflect.Message:
+				if size <= schema.MaxDecodedBytes {
+					size += namesBytes(v)
+				}
+			case protoreflect.EnumNumber:
+				if f.Enum() != nil && f.Enum().Values().ByNumber(v) != nil {
+					size += len(f.Enum().Values().ByNumber(v).Name())
+				}
+			}
+		}
+		switch {
+		case f.IsMap():
+			v.Map().Range(func(_ protoreflect.MapKey, v protoreflect.Value) bool { add(v); return true })
+		case f.IsList():
+			for i := range v.List().Len() {
+				add(v.List().Get(i))
+			}
+		default:
+			add(v)
+		}
+		return true
+	})
+	return size
+}
+
 func (c *codec) toJSON(m proto.Message) ([]byte, error) {
-	text, err := protojson.MarshalOptions{Resolver: c.types, UseProtoNames: true}.Marshal(m)
+	if namesBytes(m.ProtoReflect()) > schema.MaxDecodedBytes {
+		return nil, schema.ErrTooLarge
+	}
+	text, err := protojson.MarshalOptions{Resolver: c.types, UseProtoNames: true, EmitDefaultValues: true}.Marshal(m)
 	if err != nil {
 		return nil, tidy(err)
 	}
