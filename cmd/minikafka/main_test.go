@@ -25,7 +25,7 @@ func TestScripts(t *testing.T) {
 func startCluster(ts *testscript.TestScript, _ bool, args []string) {
 	brokers, err := strconv.Atoi(args[0])
 	ts.Check(err)
-	o := lab.Options{Brokers: brokers}
+	o := lab.Options{Brokers: brokers, SchemaRegistry: ts.Getenv("REGISTRY") != "", Fixtures: ts.Getenv("FIXTURES")}
 	if len(args) > 1 {
 		o.Dir = ts.MkAbs(args[1])
 	}

@@ -64,8 +64,9 @@ type process struct {
 	stdout *bufio.Reader
 	stderr bytes.Buffer // To be read after it has ended.
 
-	addrs []string
-	http  string
+	addrs    []string
+	http     string
+	registry string
 }
 
 // launch takes its arguments from the words of line, and then from rest as they are.
@@ -96,6 +97,7 @@ func (p *process) ready() *process {
 		p.t.Fatalf("the first line is %q: %v\n%s", line, err, &p.stderr)
 	}
 	p.addrs = strings.Split(bootstrap, ",")
+	_, p.registry, _ = strings.Cut(strings.TrimSpace(line), " registry=")
 	return p
 }
 

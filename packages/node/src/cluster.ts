@@ -38,6 +38,12 @@ export type ClusterNode = Record<
   (options?: { controller?: boolean }) => Promise<reports.NodeStatus>
 > & { advertise(address: string, listener?: string): Promise<reports.NodeStatus> };
 
+export interface SchemaOptions {
+  type?: "AVRO" | "PROTOBUF" | "JSON";
+  /** The schemas that this one uses, each at its subject's latest version unless one is given. */
+  references?: { name: string; subject: string; version?: number }[];
+}
+
 type Waiting = { timeout?: Duration };
 
 const pairs = (settings: Settings = {}) => Object.entries(settings).map(([key, value]) => `${key}=${value}`);
@@ -91,6 +97,11 @@ export class Cluster {
     return this.#now.api.url;
   }
 
+  /** For a serializer's schema.registry.url. */
+  get registryUrl(): string {
+    return this.#now.ready.registry ?? "";
+  }
+
   /** What the HTTP API asks for, if there are users. */
   get token(): string {
     return this.#now.api.token;
@@ -136,11 +147,14 @@ export class Cluster {
 
   // Records
 
-  /** Writes up to about 10 MiB with acks=all. The default partitioner is that of Java and KafkaJS. */
+  /**
+   * Writes up to about 10 MiB with acks=all. The default partitioner is that of Java and KafkaJS. With a subject,
+   * each value is JSON, and is encoded with that subject's latest schema.
+   */
   async produce(
     topic: string,
     records: string | NewRecord | (string | NewRecord)[],
-    options: { partitioner?: "murmur2" | "crc32" | "fnv1a" } = {},
+    options: { partitioner?: "murmur2" | "crc32" | "fnv1a"; subject?: string; keySubject?: string } = {},
   ): Promise<reports.Written[]> {
     const all = [records].flat().map((record) => toJson(typeof record === "string" ? { value: record } : record));
     const route = "POST /v1/topics/{topic}/records";
@@ -159,6 +173,30 @@ export class Cluster {
       cursor = page.next;
     }
     return records;
+  }
+
+  // Schemas
+
+  registerSchema(subject: string, text: string, options: SchemaOptions = {}): Promise<reports.Schema> {
+    return this.#call("POST /v1/subjects/{subject}", [subject], { ...options, text });
+  }
+
+  /** Says what a schema would break, and changes nothing. */
+  checkSchema(subject: string, text: string, options: SchemaOptions = {}): Promise<reports.SchemaVerdict> {
+    return this.#call("POST /v1/subjects/{subject}/check", [subject], { ...options, text });
+  }
+
+  async subjects(): Promise<reports.Subject[]> {
+    return (await this.#call<reports.SubjectsBody>("GET /v1/subjects")).subjects;
+  }
+
+  schema(subject: string, version?: number): Promise<reports.Schema> {
+    return this.#call("GET /v1/subjects/{subject}", [subject], { version });
+  }
+
+  /** Deletes one version, or all, and returns their numbers. */
+  async deleteSchema(subject: string, options: { version?: number; permanent?: boolean } = {}): Promise<number[]> {
+    return (await this.#call<reports.DeletedVersions>("DELETE /v1/subjects/{subject}", [subject], options)).versions;
   }
 
   // Waiting. At the timeout, each throws a WaitTimeout that says why.
@@ -251,8 +289,13 @@ export class Cluster {
 
   // The whole cluster
 
-  /** Returns the cluster to how it started. keepTopics deletes only records, and with mend faults too. */
-  async reset(options: { keepTopics?: boolean; mend?: boolean; except?: string[] } = {}): Promise<void> {
+  /**
+   * Returns the cluster to how it started. keepTopics deletes only records, and with mend faults too. The registry is
+   * cleared only with schemas, since clients remember its ids.
+   */
+  async reset(
+    options: { keepTopics?: boolean; mend?: boolean; schemas?: boolean; except?: string[] } = {},
+  ): Promise<void> {
     await this.#call("POST /v1/reset", [], options);
   }
 

@@ -1,5 +1,5 @@
 export { Cluster, start } from "./cluster.js";
-export type { ClusterNode, FaultOptions, Settings, StartOptions } from "./cluster.js";
+export type { ClusterNode, FaultOptions, SchemaOptions, Settings, StartOptions } from "./cluster.js";
 export { MinikafkaError, WaitTimeout } from "./http.js";
 export type { Duration } from "./http.js";
 export { binary } from "./process.js";

@@ -5,7 +5,10 @@ import { MinikafkaError } from "./http.js";
 
 // The broker gets only these variables, so that the application's KAFKA_* and proxy settings cannot change it.
 const inherited = ["TMPDIR", "TMP", "TEMP", "SYSTEMROOT", "USERPROFILE"];
-const fixed = ["serve", "--ephemeral", "--port=0", "--http=127.0.0.1:0", "--log-level=warn", "--exit-with-stdin"];
+const fixed = [
+  "serve", "--ephemeral", "--port=0", "--http=127.0.0.1:0", "--log-level=warn", "--exit-with-stdin",
+  "--schema-registry",
+];
 const logCharacters = 32_000;
 
 /** The path of the minikafka program, in the package for this platform. */

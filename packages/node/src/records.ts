@@ -28,6 +28,12 @@ export interface KafkaRecord {
   timestampMs: number;
   aborted: boolean;
   uncommitted: boolean;
+  /** With decode, the ids of the schemas that were used. */
+  keySchemaId?: number;
+  valueSchemaId?: number;
+  /** With decode, why the key or the value was left as it is. */
+  keyError?: string;
+  valueError?: string;
 }
 
 /** Which records to read. */
@@ -50,6 +56,8 @@ export interface Selection {
   fromEnd?: boolean;
   /** One order across partitions. */
   byTime?: boolean;
+  /** Turn keys and values that name a schema into JSON, before they are matched. */
+  decode?: boolean;
 }
 
 type Encoded = { base64: string } | null;

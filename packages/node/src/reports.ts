@@ -52,6 +52,10 @@ export interface ConfigValue {
   value: string;
 }
 
+export interface DeletedVersions {
+  versions: number[];
+}
+
 export interface Departure {
   at: string;
   clientId: string;
@@ -282,6 +286,27 @@ export interface RequestPartition {
   topic: string;
 }
 
+export interface Schema {
+  id: number;
+  references?: SchemaReference[];
+  subject: string;
+  text: string;
+  type: string;
+  version: number;
+}
+
+export interface SchemaReference {
+  name: string;
+  subject: string;
+  version: number;
+}
+
+export interface SchemaVerdict {
+  compatibility: string;
+  compatible: boolean;
+  problems: string[];
+}
+
 export interface Segment {
   active: boolean;
   ageMs: number;
@@ -314,6 +339,18 @@ export interface Status {
   partitions: PartitionStatus[];
   problems?: string[];
   skipped: string;
+}
+
+export interface Subject {
+  compatibility: string;
+  id: number;
+  name: string;
+  type: string;
+  versions: number[];
+}
+
+export interface SubjectsBody {
+  subjects: Subject[];
 }
 
 export interface Topic {

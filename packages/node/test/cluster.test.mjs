@@ -81,3 +81,18 @@ for (const [name, ...command] of [
     assert.match(failure.stdout + failure.stderr, /billing\W*: no-members: /);
   });
 }
+
+test("schemas encode and decode records", async (t) => {
+  const k = await start({ topics: ["orders"] });
+  t.after(() => k.close());
+  assert.equal((await k.registerSchema("a/b", '"long"')).id, 1);
+  assert.deepEqual(await (await fetch(`${k.registryUrl}/subjects`)).json(), ["a/b"]);
+  assert.equal((await k.checkSchema("a/b", '"int"')).compatible, false);
+  await k.produce("orders", "7", { subject: "a/b" });
+  const [record] = await k.consume("orders", { decode: true });
+  assert.deepEqual([record.value.toString(), record.valueSchemaId], ["7", (await k.schema("a/b")).id]);
+  assert.deepEqual(await k.deleteSchema("a/b"), [1]);
+  await k.registerSchema("c", '"int"');
+  await k.reset({ schemas: true });
+  assert.deepEqual(await k.subjects(), []);
+});

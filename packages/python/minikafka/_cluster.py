@@ -15,6 +15,7 @@ from minikafka._records import Data, Headers, PageJson, Record, as_bytes, as_pai
 
 Settings = Mapping[str, str | int | bool]
 Partitioner = Literal["murmur2", "crc32", "fnv1a"]
+SchemaType = Literal["AVRO", "PROTOBUF", "JSON"]
 FilePath = str | PathLike[str]
 
 
@@ -24,6 +25,11 @@ def _texts(settings: Settings | None) -> dict[str, str]:
 
 def _listed(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def _source(text: str, type_: SchemaType, references: Mapping[str, str] | None) -> dict[str, object]:
+    listed = [{"name": name, "subject": subject} for name, subject in (references or {}).items()]
+    return {"text": text, "type": type_, "references": listed}
 
 
 def start(
@@ -108,6 +114,8 @@ class Cluster:
         """For a client's bootstrap.servers."""
         self.http_url: str = process.ready["http"]
         """The HTTP API and the page."""
+        self.registry_url: str = process.ready.get("registry", "")
+        """For a serializer's schema.registry.url."""
         self.token: str = process.ready.get("token", token)
         self.ca_file: str | None = process.ready.get("ca")
         """With tls, the certificate that clients must trust."""
@@ -164,20 +172,32 @@ class Cluster:
         partition: int | None = None,
         timestamp: datetime | int | None = None,
         partitioner: Partitioner | None = None,
+        subject: str | None = None,
+        key_subject: str | None = None,
     ) -> reports.Written:
-        """Writes one record with acks=all. A number for timestamp is Unix milliseconds."""
+        """Writes one record with acks=all. A number for timestamp is Unix milliseconds.
+
+        With a subject, the value is JSON, and is encoded with that subject's latest schema.
+        """
         ms = round(timestamp.timestamp() * 1000) if isinstance(timestamp, datetime) else timestamp
         record = Record(
             as_bytes(value), key=as_bytes(key), headers=as_pairs(headers), partition=partition, timestamp_ms=ms
         )
-        return self.produce_all(topic, [record], partitioner=partitioner)[0]
+        return self.produce_all(topic, [record], partitioner=partitioner, subject=subject, key_subject=key_subject)[0]
 
     def produce_all(
-        self, topic: str, records: Iterable[Record], *, partitioner: Partitioner | None = None
+        self,
+        topic: str,
+        records: Iterable[Record],
+        *,
+        partitioner: Partitioner | None = None,
+        subject: str | None = None,
+        key_subject: str | None = None,
     ) -> list[reports.Written]:
         """Writes up to about 10 MiB at once. The partitioner of confluent-kafka is crc32; the default is Java's."""
         fields = {"records": [to_json(record) for record in records], "partitioner": partitioner}
-        return self._call(reports.WrittenBody, "POST /v1/topics/{topic}/records", topic, **fields).written
+        subjects = {"subject": subject, "keySubject": key_subject}
+        return self._call(reports.WrittenBody, "POST /v1/topics/{topic}/records", topic, **fields, **subjects).written
 
     def consume(
         self,
@@ -195,14 +215,19 @@ class Cluster:
         since: Duration | None = None,
         from_end: bool = False,
         by_time: bool = False,
+        decode: bool = False,
     ) -> list[Record]:
-        """Reads the records that match. With a timeout it waits for count of them, or for one, or raises."""
+        """Reads the records that match. With a timeout it waits for count of them, or for one, or raises.
+
+        decode turns keys and values that name a schema into JSON, before they are matched.
+        """
         query: dict[str, object] = {
             **{"key": key, "contains": contains, "committed": committed, "partition": partition, "offset": offset},
             **{"last": last, "since": duration(since), "fromEnd": from_end, "byTime": by_time},
             "header": [name.encode() + b"=" + (value or b"") for name, value in as_pairs(headers)],
             "timeout": duration(timeout),
             "encoding": "base64",
+            "decode": decode,
         }
         records: list[Record] = []
         while count is None or len(records) < count:
@@ -215,6 +240,31 @@ class Cluster:
                 break
             query["cursor"] = page["next"]
         return records
+
+    # Schemas. References map the name that a text uses to the subject whose latest version has it.
+
+    def register_schema(
+        self, subject: str, text: str, *, type_: SchemaType = "AVRO", references: Mapping[str, str] | None = None
+    ) -> reports.Schema:
+        return self._call(reports.Schema, "POST /v1/subjects/{subject}", subject, **_source(text, type_, references))
+
+    def check_schema(
+        self, subject: str, text: str, *, type_: SchemaType = "AVRO", references: Mapping[str, str] | None = None
+    ) -> reports.SchemaVerdict:
+        """Says what a schema would break, and changes nothing."""
+        source = _source(text, type_, references)
+        return self._call(reports.SchemaVerdict, "POST /v1/subjects/{subject}/check", subject, **source)
+
+    def subjects(self) -> list[reports.Subject]:
+        return self._call(reports.SubjectsBody, "GET /v1/subjects").subjects
+
+    def schema(self, subject: str, version: int | None = None) -> reports.Schema:
+        return self._call(reports.Schema, "GET /v1/subjects/{subject}", subject, version=version)
+
+    def delete_schema(self, subject: str, version: int | None = None, *, permanent: bool = False) -> list[int]:
+        """Deletes one version, or all, and returns their numbers."""
+        route = "DELETE /v1/subjects/{subject}"
+        return self._call(reports.DeletedVersions, route, subject, version=version, permanent=permanent).versions
 
     # Waiting. At the timeout, each raises a WaitTimeout that says why.
 
@@ -298,9 +348,15 @@ class Cluster:
 
     # The whole cluster
 
-    def reset(self, *, keep_topics: bool = False, mend: bool = False, except_: str | Sequence[str] = ()) -> None:
-        """Returns the cluster to how it started. keep_topics deletes only records, and with mend faults too."""
-        self._call(object, "POST /v1/reset", keepTopics=keep_topics, mend=mend, **{"except": _listed(except_)})
+    def reset(
+        self, *, keep_topics: bool = False, mend: bool = False, schemas: bool = False, except_: str | Sequence[str] = ()
+    ) -> None:
+        """Returns the cluster to how it started. keep_topics deletes only records, and with mend faults too.
+
+        The registry is cleared only with schemas, since clients remember its ids.
+        """
+        spared = {"except": _listed(except_)}
+        self._call(object, "POST /v1/reset", keepTopics=keep_topics, mend=mend, schemas=schemas, **spared)
 
     def save_snapshot(self, path: FilePath) -> None:
         with self._api.open("GET /v1/snapshot") as archive, Path(path).open("wb") as file:

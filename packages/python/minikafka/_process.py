@@ -26,7 +26,7 @@ class Process:
 
     def __init__(self, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
         inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        fixed = ["--ephemeral", "--port=0", "--http=127.0.0.1:0", "--log-level=warn"]
+        fixed = ["--ephemeral", "--port=0", "--http=127.0.0.1:0", "--log-level=warn", "--schema-registry"]
         fixed += ["--exit-with-parent", "--exit-with-stdin"]  # A fork of this process may keep the pipe open.
         self._log: deque[str] = deque(maxlen=_LOG_LINES)
         self._process = subprocess.Popen(

@@ -25,6 +25,8 @@ class Record:
     offset: int = -1
     aborted: bool = False
     uncommitted: bool = False
+    decode_error: str | None = None
+    """With decode, why the value or the key was left as it is."""
 
 
 class _Encoded(TypedDict):
@@ -45,6 +47,8 @@ class RecordJson(TypedDict, total=False):
     offset: int
     aborted: bool
     uncommitted: bool
+    keyError: str
+    valueError: str
 
 
 class PageJson(TypedDict, total=False):
@@ -90,4 +94,5 @@ def from_json(record: RecordJson) -> Record:
         offset=record["offset"],
         aborted=record.get("aborted", False),
         uncommitted=record.get("uncommitted", False),
+        decode_error=record.get("valueError") or record.get("keyError"),
     )

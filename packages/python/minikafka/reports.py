@@ -66,6 +66,11 @@ class ConfigValue:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DeletedVersions:
+    versions: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Departure:
     at: datetime
     client_id: str
@@ -321,6 +326,30 @@ class RequestPartition:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Schema:
+    id: int
+    references: list[SchemaReference] = field(default_factory=list)
+    subject: str
+    text: str
+    type: str
+    version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchemaReference:
+    name: str
+    subject: str
+    version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchemaVerdict:
+    compatibility: str
+    compatible: bool
+    problems: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Segment:
     active: bool
     age_ms: int
@@ -356,6 +385,20 @@ class Status:
     partitions: list[PartitionStatus]
     problems: list[str] = field(default_factory=list)
     skipped: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    compatibility: str
+    id: int
+    name: str
+    type: str
+    versions: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubjectsBody:
+    subjects: list[Subject]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -97,3 +97,16 @@ def test_users_and_tls_leave_the_verbs_working():
 def test_the_command_runs():
     said = subprocess.run(["minikafka", "run", "--", "minikafka", "topic", "list"], capture_output=True, text=True)
     assert "no topics yet" in said.stdout
+
+
+def test_schemas_encode_and_decode_records():
+    with start(topics=["orders"]) as k:
+        assert k.registry_url.startswith("http://127.0.0.1:") and k.register_schema("a/b", '"long"').id == 1
+        assert not k.check_schema("a/b", '"int"').compatible
+        k.produce("orders", "7", subject="a/b")
+        assert [k.consume("orders", decode=decode)[0].value for decode in (False, True)] == [b"\0\0\0\0\1\x0e", b"7"]
+        assert k.schema("a/b").text == '"long"' and k.delete_schema("a/b", permanent=True) == [1]
+        assert "no schema 1" in k.consume("orders", decode=True)[0].decode_error
+        k.register_schema("c", '"int"')
+        k.reset(schemas=True)
+        assert k.subjects() == []

@@ -10,6 +10,7 @@ import (
 // can refuse a pair that only a proof would show to be compatible.
 func (s *Schema) Problems(writer schema.Schema, roles schema.Roles) []string {
 	c := &comparison{Report: schema.Report{Roles: roles}, terms: map[*node]*term{}, verdicts: map[[2]*term]bool{}}
+	c.budget = budgetFor(s.sizeBytes + writer.(*Schema).sizeBytes)
 	admits := c.admits(s.root, writer.(*Schema).root, "#")
 	switch {
 	case c.spent:

@@ -108,11 +108,15 @@ func (p *pair) enum() {
 
 func (p *pair) items() {
 	p.bounds("minItems", "maxItems")
+	p.bounds("minContains", "maxContains")
 	p.flag("uniqueItems")
 	for i := range max(len(p.reader.lists["prefixItems"]), len(p.writer.lists["prefixItems"])) {
 		p.within("/items/"+strconv.Itoa(i), p.reader.item(i), p.writer.item(i))
 	}
 	p.within("/items", p.reader.one["items"], p.writer.one["items"])
+	if p.reader.Get("items") == nil { // It means nothing then, and is compared all the same.
+		p.within("/additionalItems", p.reader.one["additionalItems"], p.writer.one["additionalItems"])
+	}
 }
 
 func (p *pair) is(kind string, n *node) bool { return p.termOf(n).kind == kind }

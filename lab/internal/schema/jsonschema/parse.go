@@ -20,10 +20,11 @@ type value = jsontree.Value
 
 // Schema implements schema.Schema.
 type Schema struct {
-	tree    *value
-	root    *node
-	anchors map[string]*value // By $id, and by #anchor.
-	imports map[string]*Schema
+	tree      *value
+	root      *node
+	anchors   map[string]*value // By $id, and by #anchor.
+	imports   map[string]*Schema
+	sizeBytes int // With that of its largest import.
 }
 
 // node is a schema or a part of one, with the older drafts' keywords under their newest names. Nil admits all.
@@ -52,7 +53,9 @@ func Parse(text string, imports []schema.Import) (schema.Schema, error) {
 	s := &Schema{tree: tree, anchors: map[string]*value{}, imports: map[string]*Schema{}}
 	for _, i := range imports {
 		s.imports[i.Name] = i.Schema.(*Schema)
+		s.sizeBytes = max(s.sizeBytes, s.imports[i.Name].sizeBytes)
 	}
+	s.sizeBytes += len(text)
 	s.findAnchors(tree)
 	c := compiler{nodes: map[*value]*node{}}
 	s.root = c.compile(s, tree)

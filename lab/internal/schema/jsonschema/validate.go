@@ -16,19 +16,18 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/schema/jsontree"
 )
 
-// maxSteps bounds one check or comparison, which nested alternatives could make exponential.
-const maxSteps = 2_000_000
-
-// budget ends work that has gone too far or too deep.
+// budget bounds one check or comparison, which nested alternatives could make exponential.
 type budget struct {
-	steps, depth int
-	spent        bool
+	stepsLeft, depth int
+	spent            bool
 }
+
+func budgetFor(inputBytes int) budget { return budget{stepsLeft: 200_000 + 2*inputBytes} }
 
 // enter must be followed by leave.
 func (b *budget) enter() bool {
-	b.steps, b.depth = b.steps+1, b.depth+1
-	b.spent = b.spent || b.steps > maxSteps || b.depth > 10*schema.MaxDepth
+	b.stepsLeft, b.depth = b.stepsLeft-1, b.depth+1
+	b.spent = b.spent || b.stepsLeft < 0 || b.depth > 10*schema.MaxDepth
 	return !b.spent
 }
 
@@ -49,7 +48,7 @@ func (s *Schema) Encode(text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var v validator
+	v := validator{budgetFor(len(text))}
 	if err = v.check(s.root, document); v.spent {
 		err = errors.New("the schema has too many alternatives to check")
 	}

@@ -13,7 +13,7 @@ import (
 // Problems pairs messages by name, and their fields by number.
 func (s *Schema) Problems(other schema.Schema, roles schema.Roles) []string {
 	writer := other.(*Schema)
-	c := &comparison{Report: schema.Report{Roles: roles}, seen: map[string]bool{}}
+	c := &comparison{Report: schema.Report{Roles: roles}, seen: map[[2]*message]bool{}}
 	c.read, c.written = s.visible(), writer.visible()
 	if s.linked.GetPackage() != writer.linked.GetPackage() {
 		c.Addf("PACKAGE_CHANGED", "package", "it is %q in %s, and %q in %s",
@@ -21,8 +21,13 @@ func (s *Schema) Problems(other schema.Schema, roles schema.Roles) []string {
 		return c.Problems
 	}
 	for _, name := range slices.Sorted(maps.Keys(writer.symbols)) {
-		if m := writer.symbols[name].message; m != nil && !m.GetOptions().GetMapEntry() {
-			c.message(name)
+		if m := writer.symbols[name].message; m == nil || m.GetOptions().GetMapEntry() {
+			continue
+		}
+		if s.symbols[name].message == nil { // Not even an import will do, as records name it by its place in this file.
+			c.Addf("MESSAGE_REMOVED", name[1:], "%s has this message, and %s lacks it", c.Writer, c.Reader)
+		} else {
+			c.message(name, name)
 		}
 	}
 	return c.Problems
@@ -40,7 +45,7 @@ func (s *Schema) visible() map[string]symbol {
 type comparison struct {
 	schema.Report
 	read, written map[string]symbol
-	seen          map[string]bool
+	seen          map[[2]*message]bool
 }
 
 func byNumber(m *message) map[int32]*field {
@@ -53,13 +58,16 @@ func byNumber(m *message) map[int32]*field {
 
 func isRequired(f *field) bool { return f.GetLabel() == pb.FieldDescriptorProto_LABEL_REQUIRED }
 
-func (c *comparison) message(name string) {
-	reader, writer := c.read[name].message, c.written[name].message
-	if c.seen[name] || reader == writer {
-		return
-	}
-	if c.seen[name] = true; reader == nil {
-		c.Addf("MESSAGE_REMOVED", name[1:], "%s has this message, and %s lacks it", c.Writer, c.Reader)
+// isNew is true once for each pair, which ends a recursive message.
+func (c *comparison) isNew(reader, writer *message) bool {
+	before := len(c.seen)
+	c.seen[[2]*message{reader, writer}] = true
+	return len(c.seen) > before
+}
+
+func (c *comparison) message(readerName, name string) {
+	reader, writer := c.read[readerName].message, c.written[name].message
+	if reader == writer || !c.isNew(reader, writer) {
 		return
 	}
 	read, written := byNumber(reader), byNumber(writer)
@@ -143,15 +151,14 @@ func (c *comparison) field(reader, writer *field, place string) {
 	case encodingOf(reader) != encodingOf(writer):
 		differs("FIELD_SCALAR_KIND_CHANGED")
 	case isMapOf(reader, r) && isMapOf(writer, w):
-		if !c.seen[writer.GetTypeName()] {
-			c.seen[writer.GetTypeName()] = true
+		if c.isNew(r, w) {
 			c.field(r.Field[0], w.Field[0], place)
 			c.field(r.Field[1], w.Field[1], place)
 		}
-	case r != nil && reader.GetTypeName() != writer.GetTypeName():
+	case r != nil && c.read[reader.GetTypeName()].local != c.written[writer.GetTypeName()].local:
 		differs("FIELD_NAMED_TYPE_CHANGED")
 	case r != nil:
-		c.message(writer.GetTypeName()) // It may be an imported one.
+		c.message(reader.GetTypeName(), writer.GetTypeName()) // An imported one may have moved to another package.
 	case isRepeated(reader) != isRepeated(writer) && !isText(reader):
 		c.Addf("FIELD_NUMERIC_LABEL_CHANGED", place, "field %d is repeated in only one of %s and %s",
 			reader.GetNumber(), c.Reader, c.Writer)

@@ -12,17 +12,21 @@ import (
 )
 
 // symbol is a message, or an enum if that is nil.
-type symbol struct{ message *message }
+type symbol struct {
+	message *message
+	local   string // Its full name without the package.
+}
 
 // linker gives each type its full name. It keeps the first error.
 type linker struct {
 	visible map[string]symbol
+	root    string // The scope of the file's package.
 	missing string // An import that was not given.
 	err     error
 }
 
 func link(f *file, given map[string]*Schema) (*Schema, error) {
-	s, l := newSchema(f, map[string]*Schema{}), linker{visible: map[string]symbol{}}
+	s, l := newSchema(f, map[string]*Schema{}), linker{visible: map[string]symbol{}, root: scopeOf(f)}
 	maps.Copy(s.imports, given)
 	for _, name := range f.Dependency {
 		if s.imports[name] != nil {
@@ -38,7 +42,7 @@ func link(f *file, given map[string]*Schema) (*Schema, error) {
 	for _, imported := range s.imports {
 		maps.Copy(l.visible, imported.symbols)
 	}
-	scope := scopeOf(f)
+	scope := l.root
 	l.declare(s.symbols, scope, s.linked.MessageType, s.linked.EnumType)
 	maps.Copy(l.visible, s.symbols)
 	l.linkAll(scope, s.linked.MessageType, s.linked.Extension)
@@ -65,10 +69,11 @@ func (l *linker) declare(own map[string]symbol, scope string, messages []*messag
 		if _, taken := own[name]; taken {
 			l.err = cmp.Or(l.err, fmt.Errorf("%s is defined twice", name[1:]))
 		}
+		s.local = name[len(l.root):]
 		own[name] = s
 	}
 	for _, m := range messages {
-		add(scope+"."+m.GetName(), symbol{m})
+		add(scope+"."+m.GetName(), symbol{message: m})
 		l.declare(own, scope+"."+m.GetName(), m.NestedType, m.EnumType)
 	}
 	for _, e := range enums {

@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
 final class BrokerProcess {
   /** The broker gets only these variables, so that the application's KAFKA_* and proxy settings cannot change it. */
   private static final List<String> INHERITED = List.of("TMPDIR", "TMP", "TEMP", "SystemRoot", "USERPROFILE");
-  private static final List<String> FIXED =
-      List.of("serve", "--ephemeral", "--port=0", "--http=127.0.0.1:0", "--log-level=warn", "--exit-with-stdin");
+  private static final List<String> FIXED = List.of("serve", "--ephemeral", "--port=0", "--http=127.0.0.1:0",
+      "--log-level=warn", "--exit-with-stdin", "--schema-registry");
   private static final Pattern FIELD = Pattern.compile(" (\\w+)=(.*?)(?= \\w+=|$)"); // A path may hold spaces.
   private static final int LOG_LINES = 200;
 

@@ -51,6 +51,11 @@ public final class Cluster implements AutoCloseable {
     return api.url();
   }
 
+  /** For a serializer's schema.registry.url. */
+  public String registryUrl() {
+    return process.ready.getOrDefault("registry", "");
+  }
+
   /** What the HTTP API asks for, if there are users. */
   public String token() {
     return api.token();
@@ -122,7 +127,16 @@ public final class Cluster implements AutoCloseable {
 
   /** The partitioner is murmur2 as in Java, crc32 as in librdkafka, or fnv1a as in Sarama. */
   public List<Reports.Written> produceAll(String topic, List<KafkaRecord> records, String partitioner) {
-    var body = fields("records", records.stream().map(KafkaRecord::toJson).toList(), "partitioner", partitioner);
+    return write(topic, records, fields("partitioner", partitioner));
+  }
+
+  /** Takes keys and values as JSON, and encodes them with their subjects' latest schemas. A subject may be null. */
+  public List<Reports.Written> produceEncoded(String topic, String keySubject, String subject, KafkaRecord... records) {
+    return write(topic, List.of(records), fields("keySubject", keySubject, "subject", subject));
+  }
+
+  private List<Reports.Written> write(String topic, List<KafkaRecord> records, Map<String, Object> body) {
+    body.put("records", records.stream().map(KafkaRecord::toJson).toList());
     return api.call(Reports.WrittenBody.class, "POST /v1/topics/{topic}/records", body, topic).written();
   }
 
@@ -145,6 +159,42 @@ public final class Cluster implements AutoCloseable {
       cursor = page.next();
     }
     return records;
+  }
+
+  // Schemas. A type is AVRO, PROTOBUF or JSON. References map the name that a text uses to the subject that has it.
+
+  public Reports.Schema registerSchema(String subject, String type, String text) {
+    return registerSchema(subject, type, text, Map.of());
+  }
+
+  public Reports.Schema registerSchema(String subject, String type, String text, Map<String, String> references) {
+    return api.call(Reports.Schema.class, "POST /v1/subjects/{subject}", source(type, text, references), subject);
+  }
+
+  /** Says what a schema would break, and changes nothing. */
+  public Reports.SchemaVerdict checkSchema(String subject, String type, String text, Map<String, String> references) {
+    var body = source(type, text, references);
+    return api.call(Reports.SchemaVerdict.class, "POST /v1/subjects/{subject}/check", body, subject);
+  }
+
+  private static Map<String, Object> source(String type, String text, Map<String, String> references) {
+    var listed = references.keySet().stream().sorted().map(n -> fields("name", n, "subject", references.get(n)));
+    return fields("type", type, "text", text, "references", listed.toList());
+  }
+
+  public List<Reports.Subject> subjects() {
+    return api.call(Reports.SubjectsBody.class, "GET /v1/subjects", fields()).subjects();
+  }
+
+  /** Version 0 is the latest. */
+  public Reports.Schema schema(String subject, int version) {
+    return api.call(Reports.Schema.class, "GET /v1/subjects/{subject}", fields("version", version), subject);
+  }
+
+  /** Deletes one version, or all for 0, and returns their numbers. */
+  public List<Integer> deleteSchema(String subject, int version, boolean permanent) {
+    var query = fields("version", version, "permanent", permanent);
+    return api.call(Reports.DeletedVersions.class, "DELETE /v1/subjects/{subject}", query, subject).versions();
   }
 
   // Waiting. At the timeout, the exception says why.
@@ -234,6 +284,11 @@ public final class Cluster implements AutoCloseable {
   /** Returns the cluster to how it started, but for the topics that match a pattern such as "_*". */
   public void reset(String... except) {
     reset(false, false, List.of(except));
+  }
+
+  /** Clears the schema registry too, which {@link #reset} keeps since clients remember its ids. */
+  public void resetWithSchemas() {
+    api.call(Object.class, "POST /v1/reset", fields("schemas", true));
   }
 
   /** Deletes only records. Offsets go on counting, so clients that stay connected carry on. */

@@ -19,7 +19,7 @@ public final class KafkaRecord {
   record HeaderJson(String key, Encoded value) {}
 
   record Json(Encoded key, Encoded value, List<HeaderJson> headers, long timestampMs, int partition, long offset,
-      boolean aborted, boolean uncommitted) {}
+      boolean aborted, boolean uncommitted, String keyError, String valueError) {}
 
   record Page(List<Json> records, String next, String timedOut) {}
 
@@ -31,6 +31,7 @@ public final class KafkaRecord {
   private long offset = -1;
   private boolean aborted;
   private boolean uncommitted;
+  private String decodeError;
 
   private KafkaRecord(byte[] value) {
     this.value = value;
@@ -117,6 +118,11 @@ public final class KafkaRecord {
     return uncommitted;
   }
 
+  /** Why {@link Selection#decode} left the value or the key as it is, or null. */
+  public String decodeError() {
+    return decodeError;
+  }
+
   @Override
   public String toString() {
     return keyText() + "=" + text();
@@ -135,6 +141,7 @@ public final class KafkaRecord {
     record.offset = json.offset();
     record.aborted = json.aborted();
     record.uncommitted = json.uncommitted();
+    record.decodeError = json.valueError() == null ? json.keyError() : json.valueError();
     return record;
   }
 

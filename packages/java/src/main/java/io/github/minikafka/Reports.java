@@ -55,6 +55,9 @@ public final class Reports {
       Setting setting,
       String value) {}
 
+  public record DeletedVersions(
+      List<Integer> versions) {}
+
   public record Departure(
       Instant at,
       String clientId,
@@ -260,6 +263,24 @@ public final class Reports {
       Integer partition,
       String topic) {}
 
+  public record Schema(
+      int id,
+      List<SchemaReference> references,
+      String subject,
+      String text,
+      String type,
+      int version) {}
+
+  public record SchemaReference(
+      String name,
+      String subject,
+      int version) {}
+
+  public record SchemaVerdict(
+      String compatibility,
+      boolean compatible,
+      List<String> problems) {}
+
   public record Segment(
       boolean active,
       long ageMs,
@@ -289,6 +310,16 @@ public final class Reports {
       List<PartitionStatus> partitions,
       List<String> problems,
       String skipped) {}
+
+  public record Subject(
+      String compatibility,
+      int id,
+      String name,
+      String type,
+      List<Integer> versions) {}
+
+  public record SubjectsBody(
+      List<Subject> subjects) {}
 
   public record Topic(
       Map<String, String> configs,

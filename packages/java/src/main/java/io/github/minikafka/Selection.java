@@ -77,6 +77,11 @@ public final class Selection {
     return with("byTime", true);
   }
 
+  /** Turns keys and values that name a schema into JSON, before they are matched. */
+  public Selection decode() {
+    return with("decode", true);
+  }
+
   private Selection with(String name, Object value) {
     fields.put(name, value);
     return this;

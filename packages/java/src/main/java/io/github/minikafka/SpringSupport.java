@@ -34,6 +34,7 @@ final class SpringSupport implements ContextCustomizerFactory {
       var cluster = shared.cluster;
       context.getEnvironment().getPropertySources().addFirst(new MapPropertySource("minikafka", Map.of(
           "spring.kafka.bootstrap-servers", cluster.bootstrap(),
+          "spring.kafka.properties.schema.registry.url", cluster.registryUrl(),
           "spring.embedded.kafka.brokers", cluster.bootstrap())));
       var beans = (DefaultSingletonBeanRegistry) context.getBeanFactory();
       beans.registerSingleton("minikafka", cluster);

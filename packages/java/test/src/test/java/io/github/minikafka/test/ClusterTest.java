@@ -35,6 +35,20 @@ class ClusterTest {
   private static final Duration LONG = Duration.ofSeconds(30);
 
   @Test
+  void schemasEncodeAndDecodeRecords(Cluster k) {
+    assertTrue(k.registryUrl().startsWith("http://127.0.0.1:"));
+    assertEquals(1, k.registerSchema("a/b", "AVRO", "\"long\"").id());
+    assertEquals(1, k.checkSchema("a/b", "AVRO", "\"int\"", Map.of()).problems().size());
+    k.produceEncoded("users", null, k.schema("a/b", 0).subject(), KafkaRecord.of("7").key("k"));
+    assertEquals("7", k.consume("users", Selection.all().decode()).get(0).text());
+    assertEquals(List.of(1), k.deleteSchema("a/b", 0, true));
+    assertTrue(k.consume("users", Selection.all().decode()).get(0).decodeError().contains("no schema 1"));
+    k.registerSchema("c", "AVRO", "\"int\"");
+    k.resetWithSchemas();
+    assertEquals(List.of(), k.subjects());
+  }
+
+  @Test
   void recordsComeBackAsTheyWentInAndInPages(Cluster k) {
     k.createTopic("orders", 2, 0, Map.of("retention.ms", "-1"));
     var at = Instant.parse("2026-01-31T00:00:00Z");

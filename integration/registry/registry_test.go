@@ -1,0 +1,56 @@
+//go:build long
+
+// Package registry runs real serializers against the schema registry, and compares its Avro verdicts with Java's.
+package registry
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/minikafka/minikafka/integration/kit"
+	"github.com/minikafka/minikafka/lab"
+)
+
+var install = sync.OnceValues(func() ([]byte, error) {
+	cmd := exec.Command("./install")
+	cmd.Stderr = os.Stderr
+	return cmd.Output()
+})
+
+func clientsFolder(t *testing.T) string {
+	out, err := install()
+	kit.Must(t, err)
+	return strings.TrimSpace(string(out))
+}
+
+func TestSerializersEvolveSchemasWithReferencesInEveryFormat(t *testing.T) {
+	home := clientsFolder(t)
+	for name, command := range map[string][]string{
+		"confluent-kafka": {home + "/venv/bin/python", "testdata/serializers.py"}, "kafkajs": {"node", "testdata/serializers.js"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			topics := []lab.Topic{{Name: "avro"}, {Name: "json"}, {Name: "protobuf"}}
+			c := lab.New(t, lab.Options{SchemaRegistry: true, Topics: topics})
+			cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+			cmd.Env = append(os.Environ(), "KAFKA_BOOTSTRAP_SERVERS="+c.Addrs()[0], "SCHEMA_REGISTRY_URL="+c.RegistryURL(),
+				"NODE_PATH="+home+"/node_modules", "TMPDIR="+t.TempDir(), "NO_PROXY=127.0.0.1")
+			if out, err := cmd.CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, out)
+			}
+			for _, topic := range topics {
+				got := ""
+				for r, err := range c.Consume(t.Context(), topic.Name, lab.Selection{Decode: true}) {
+					kit.Must(t, err)
+					got += strings.Replace(string(r.Value), `,"seen":{}`, "", 1) + r.ValueError
+				}
+				if got != `{"price":{"cents":1}}{"price":{"cents":2},"note":"tea"}` {
+					t.Errorf("%s decodes to %q", topic.Name, got)
+				}
+			}
+		})
+	}
+}

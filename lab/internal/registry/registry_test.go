@@ -1,0 +1,61 @@
+package registry
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"testing"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/api"
+)
+
+func open(log Log) Verbs { return Verbs{New(log, slog.New(slog.DiscardHandler))} }
+
+func numbered(i int) api.SchemaSource {
+	return api.SchemaSource{Text: fmt.Sprintf(`{"type":"record","name":"R%d","fields":[{"name":"a","type":"int"}]}`, i)}
+}
+
+func register(t testing.TB, v Verbs, i int) api.Schema {
+	t.Helper()
+	s, err := v.Register(t.Context(), fmt.Sprint("s", i), numbered(i))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestRecordsOfAnotherRegistryAreReadAndOursHaveTheSameKeys(t *testing.T) {
+	log := &MemoryLog{}
+	for i, pair := range [][2]string{
+		{`{"keytype":"NOOP","magic":0}`, ""}, {`not JSON`, `at all`},
+		{`{"keytype":"SCHEMA","subject":"old","version":1,"magic":1}`, `{"subject":"old","version":1,"id":41,"schema":"\"int\"","deleted":false}`},
+		{`{"keytype":"CONFIG","subject":null,"magic":0}`, `{"compatibilityLevel":"FULL"}`},
+	} {
+		r := api.Record{Key: api.Bytes(pair[0])}
+		if pair[1] != "" {
+			r.Value = api.Bytes(pair[1])
+		}
+		_ = log.Append(t.Context(), metadata.UUID{}, int64(i), []api.Record{r})
+	}
+	v := open(log)
+	register(t, v, 1)
+	subjects, _ := v.Subjects(t.Context())
+	if got := fmt.Sprint(subjects); got != "[{old AVRO 41 [1] FULL} {s1 AVRO 42 [1] FULL}]" {
+		t.Error(got)
+	}
+	if got := string(log.records[4].Key); got != `{"keytype":"SCHEMA","subject":"s1","version":1,"magic":1}` {
+		t.Error(got)
+	}
+}
+
+func TestAFrameMayStandInAHeader(t *testing.T) {
+	v := open(&MemoryLog{})
+	guid := (&Schema{Text: register(t, v, 1).Text}).GUID()
+	r := api.Record{Key: api.Bytes("k"), Value: api.Bytes{14}, Headers: []api.Header{
+		{Key: "__value_schema_id", Value: slices.Concat([]byte{guidMagic}, guid[:])},
+	}}
+	if v.Registry.Decoder(t.Context(), "t")(&r); string(r.Value) != `{"a":7}` || r.ValueSchemaID != 1 || r.KeyError != "" {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -1,0 +1,67 @@
+package jsonschema
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/minikafka/minikafka/lab/internal/schema/schematest"
+)
+
+var format = schematest.Format(Parse)
+
+const tree = `{"type":"object","required":["id"],"additionalProperties":false,"$defs":{"id":{"type":"integer","minimum":1}},
+	"properties":{"id":{"$ref":"#/$defs/id"},"price":{"multipleOf":0.01},"tag":{"oneOf":[{"enum":["a"]},{"type":"null"}]},
+	"children":{"type":"array","uniqueItems":true,"items":{"$ref":"#"}}}}`
+
+func TestBadSchemasAreRefused(t *testing.T) {
+	format.Refuses(t, map[string]string{
+		`{"$ref":"file:///etc/passwd"}`: "is not defined", `{"$ref":"#/nothing"}`: "leads nowhere", `{"type":"text"}`: "no type",
+		`{"$ref":"#/a","a":{"allOf":[{"$ref":"#"}]}}`: "cycle", `{"properties":{"a":1}}`: "no schema",
+	})
+}
+
+func TestTheReaderMustAdmitAllThatTheWriterDid(t *testing.T) {
+	const closed = `"additionalProperties":false`
+	format.Judges(t, [][3]string{
+		{`{"properties":{}}`, `{"properties":{"a":{"type":"string"}}}`, "#/properties/a: new gives this property a type"},
+		{`{` + closed + `}`, `{"properties":{"a":{"type":"string"}},` + closed + `}`, ""},
+		{`{` + closed + `}`, `{"properties":{"a":{}},"required":["a"],` + closed + `}`, "requires it without a default"},
+		{`{"properties":{"a":{}},` + closed + `}`, `{` + closed + `}`, "PROPERTY_REMOVED_FROM_CLOSED_CONTENT_MODEL"},
+		{`{"type":"integer"}`, `{"type":["null","number"]}`, ""},
+		{`{"type":["null","string"]}`, `{"type":"string"}`, "the null of old"},
+		{`{"type":"string","enum":["a","b"]}`, `{"type":"string","enum":["a"]}`, `lacks the value "b"`},
+		{tree, tree, ""},
+		{tree, strings.Replace(tree, `"minimum":1`, `"minimum":2`, 1), "#/properties/id/minimum: it is 2 in new, and 1 in old"},
+	})
+}
+
+func TestEncodeNamesTheField(t *testing.T) {
+	s := format.Must(t, tree)
+	for document, want := range map[string]string{
+		`{"id":1.0,"price":0.07,"tag":null,"children":[{"id":2}]}`: "<nil>",
+		`{"id":1,"children":[{"id":0}]}`:                           "field children[0].id: it is 0, and minimum is 1",
+		`{"id":1,"children":[{"id":2},{"id":2}]}`:                  "twice",
+		`{"id":1,"tag":"b"}`:                                       "field tag: it fits no branch",
+		`{"id":1,"x":1}`:                                           "field x: the schema does not allow it",
+		`{}`:                                                       "field id: it is required",
+	} {
+		if _, err := s.Encode([]byte(document)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", document, err, want)
+		}
+	}
+}
+
+func TestAlternativesThatDoubleAtEachStepEnd(t *testing.T) {
+	text := `{"$ref":"#/0","60":true`
+	for i := range 60 {
+		text += fmt.Sprintf(`,"%d":{"allOf":[{"$ref":"#/%d"},{"$ref":"#/%[2]d"}]}`, i, i+1)
+	}
+	if _, err := format.Must(t, text+"}").Encode([]byte("1")); !strings.Contains(fmt.Sprint(err), "too many") {
+		t.Error(err)
+	}
+}
+
+func FuzzJSONSchema(f *testing.F) {
+	format.Fuzz(f, tree, `{"anyOf":[{"$ref":"#"},{"not":{"const":1}}],"items":[true],"dependencies":{"a":["b"],"c":{}}}`)
+}
