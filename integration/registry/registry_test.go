@@ -47,7 +47,7 @@ func TestSerializersEvolveSchemasWithReferencesInEveryFormat(t *testing.T) {
 					kit.Must(t, err)
 					got += strings.Replace(string(r.Value), `,"seen":{}`, "", 1) + r.ValueError
 				}
-				if got != `{"price":{"cents":1}}{"price":{"cents":2},"note":"tea"}` {
+				if got != `{"price":{"cents":1}}{"price":{"cents":2},"note":"green tea"}` {
 					t.Errorf("%s decodes to %q", topic.Name, got)
 				}
 			}

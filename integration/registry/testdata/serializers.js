@@ -20,7 +20,7 @@ const formats = {
     proto('import "money.proto"; message Order { Money price = 1; }'),
     proto('import "money.proto"; message Order { Money price = 1; string note = 2; }')],
 };
-const values = [{ price: { cents: 1 } }, { price: { cents: 2 }, note: "tea" }];
+const values = [{ price: { cents: 1 } }, { price: { cents: 2 }, note: "green tea" }];
 
 async function main() {
   const kafka = new Kafka({ brokers: process.env.KAFKA_BOOTSTRAP_SERVERS.split(","), logLevel: logLevel.ERROR });

@@ -78,7 +78,7 @@ def proto(more: str) -> type:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("shop.Order"))
 
 
-first, second = {"price": {"cents": 1}}, {"price": {"cents": 2}, "note": "tea"}
+first, second = {"price": {"cents": 1}}, {"price": {"cents": 2}, "note": "green tea"}
 in_header = {"schema.id.serializer": header_schema_id_serializer}
 
 money = {"type": "record", "name": "shop.Money", "fields": [{"name": "cents", "type": "int"}]}

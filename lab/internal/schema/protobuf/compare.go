@@ -15,6 +15,7 @@ func (s *Schema) Problems(other schema.Schema, roles schema.Roles) []string {
 	writer := other.(*Schema)
 	c := &comparison{Report: schema.Report{Roles: roles}, seen: map[[2]*message]bool{}}
 	c.read, c.written = s.visible(), writer.visible()
+	c.readSyntax, c.writtenSyntax = syntax(s.linked.GetSyntax()), syntax(writer.linked.GetSyntax())
 	if s.linked.GetPackage() != writer.linked.GetPackage() {
 		c.Addf("PACKAGE_CHANGED", "package", "it is %q in %s, and %q in %s",
 			s.linked.GetPackage(), c.Reader, writer.linked.GetPackage(), c.Writer)
@@ -44,8 +45,9 @@ func (s *Schema) visible() map[string]symbol {
 
 type comparison struct {
 	schema.Report
-	read, written map[string]symbol
-	seen          map[[2]*message]bool
+	read, written             map[string]symbol
+	readSyntax, writtenSyntax syntax
+	seen                      map[[2]*message]bool
 }
 
 func byNumber(m *message) map[int32]*field {
@@ -159,8 +161,9 @@ func (c *comparison) field(reader, writer *field, place string) {
 		differs("FIELD_NAMED_TYPE_CHANGED")
 	case r != nil:
 		c.message(reader.GetTypeName(), writer.GetTypeName()) // An imported one may have moved to another package.
-	case isRepeated(reader) != isRepeated(writer) && !isText(reader):
-		c.Addf("FIELD_NUMERIC_LABEL_CHANGED", place, "field %d is repeated in only one of %s and %s",
-			reader.GetNumber(), c.Reader, c.Writer)
+	case c.readSyntax.label(reader) == "" || c.writtenSyntax.label(writer) == "": // Confluent compares only written labels.
+	case reader.GetLabel() != writer.GetLabel() && !isText(reader):
+		c.Addf("FIELD_NUMERIC_LABEL_CHANGED", place, "field %d is %sin %s, and %sin %s",
+			reader.GetNumber(), c.readSyntax.label(reader), c.Reader, c.writtenSyntax.label(writer), c.Writer)
 	}
 }

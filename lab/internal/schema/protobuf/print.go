@@ -16,12 +16,13 @@ const maxFieldNumber = 1<<29 - 1
 // printer writes a descriptor as a .proto file. It takes any descriptor without failing; parsing its text judges it.
 type printer struct {
 	strings.Builder
-	depth          int
-	proto3, sorted bool
+	depth int
+	syntax
+	sorted bool
 }
 
 func printFile(f *file, sorted bool) string {
-	p := &printer{proto3: f.GetSyntax() == "proto3", sorted: sorted}
+	p := &printer{syntax: syntax(f.GetSyntax()), sorted: sorted}
 	p.linef("syntax = %s;", quote(cmp.Or(f.GetSyntax(), "proto2")))
 	if f.GetPackage() != "" {
 		p.linef("package %s;", f.GetPackage())
@@ -199,11 +200,15 @@ func typeOf(f *field) string {
 	return cmp.Or(f.GetTypeName(), strings.ToLower(strings.TrimPrefix(f.GetType().String(), "TYPE_")))
 }
 
-func (p *printer) label(f *field) string {
+// syntax is proto3, or else proto2.
+type syntax string
+
+// label is the word before a field's type, with its space.
+func (s syntax) label(f *field) string {
 	switch {
 	case f.GetProto3Optional():
 		return "optional "
-	case f.OneofIndex != nil, p.proto3 && f.GetLabel() == pb.FieldDescriptorProto_LABEL_OPTIONAL:
+	case f.OneofIndex != nil, s == "proto3" && f.GetLabel() == pb.FieldDescriptorProto_LABEL_OPTIONAL:
 		return ""
 	}
 	return strings.ToLower(strings.TrimPrefix(f.GetLabel().String(), "LABEL_")) + " "
