@@ -64,11 +64,11 @@ func (c *schemaShowCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return show(ctx, &c.apiFlags, get(path), func(p *printer, s *lab.Schema) {
-		about := fmt.Sprintf("%s version %d, id %d, %s", s.Subject, s.Version, s.ID, s.Type)
+		about := fmt.Appendf(nil, "%s version %d, id %d, %s", s.Subject, s.Version, s.ID, s.Type)
 		for _, r := range s.References {
-			about += fmt.Sprintf(" --reference %s=%s:%d", r.Name, r.Subject, r.Version)
+			about = fmt.Appendf(about, " --reference %s=%s:%d", r.Name, r.Subject, r.Version)
 		}
-		fmt.Fprintln(os.Stderr, printable(about))
+		fmt.Fprintln(os.Stderr, printable(string(about)))
 		var indented bytes.Buffer
 		if json.Indent(&indented, []byte(s.Text), "", "  ") == nil {
 			s.Text = indented.String()

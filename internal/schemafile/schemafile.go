@@ -2,6 +2,7 @@
 package schemafile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -33,7 +34,7 @@ func Read(input io.Reader) (string, error) {
 		return "", err
 	case len(text) > maxBytes:
 		return "", errors.New("it is far larger than the 1 MiB that a schema may have")
-	case !utf8.Valid(text) || strings.ContainsRune(string(text), 0):
+	case !utf8.Valid(text) || bytes.ContainsRune(text, 0):
 		return "", errors.New("it is not UTF-8; save the file as UTF-8")
 	}
 	return string(text), nil

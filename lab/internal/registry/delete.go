@@ -29,7 +29,8 @@ func (s *State) DeleteVersion(subject string, number int32, permanent bool) (int
 
 // DeleteSubject is DeleteVersion for every version.
 func (s *State) DeleteSubject(subject string, permanent bool) ([]int32, []api.Record, error) {
-	versions := slices.DeleteFunc(slices.Clone(s.subjects[subject]), func(v *version) bool { return v.Deleted != permanent })
+	versions := slices.DeleteFunc(slices.Clone(s.subjects[subject]),
+		func(v *version) bool { return v.Deleted != permanent })
 	switch live := s.latest(subject, Live) != nil; {
 	case s.subjects[subject] == nil:
 		return nil, nil, noSubject(subject)

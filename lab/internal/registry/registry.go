@@ -75,10 +75,10 @@ func New(log Log, logger *slog.Logger) *Registry {
 	return &Registry{log: log, logger: logger, reading: make(turn, 1), writing: make(turn, 1)}
 }
 
-func (r *Registry) position() position {
+func (r *Registry) look(read func()) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return r.at
+	read()
 }
 
 // View calls look with the present state, which it must not keep. While the log is away, the last state serves; but
@@ -114,10 +114,11 @@ func Change[T any](ctx context.Context, r *Registry, decide func(*State) (T, []a
 			return err
 		}
 		var records []api.Record
-		r.mu.RLock()
-		at := r.at
-		answer, records, err = decide(at.state)
-		r.mu.RUnlock()
+		var at position
+		r.look(func() {
+			at = r.at
+			answer, records, err = decide(at.state)
+		})
 		if wrote = err == nil && len(records) > 0; !wrote {
 			return nil
 		}
@@ -152,7 +153,7 @@ func (r *Registry) catchUp(ctx context.Context) error {
 	isCurrent := func() (at position, life metadata.UUID, end int64, current bool, err error) {
 		ctx, cancel := context.WithTimeout(ctx, staleTimeout)
 		defer cancel()
-		at = r.position()
+		r.look(func() { at = r.at })
 		life, end, err = r.log.End(ctx)
 		return at, life, end, at.state != nil && at.life == life && at.next == end, err
 	}

@@ -59,7 +59,8 @@ func (s *State) Config(scope string, inherit bool) (Config, error) {
 // SetConfig changes the settings that are given, and keeps the others.
 func (s *State) SetConfig(scope string, c Config) (Config, []api.Record, error) {
 	if c.Level = strings.ToUpper(c.Level); c.Level != "" && !slices.Contains(levels, c.Level) {
-		return c, nil, BadLevel.Errorf("Invalid compatibility level %.40q; choose from %s", c.Level, strings.Join(levels, ", "))
+		return c, nil, BadLevel.Errorf("Invalid compatibility level %.40q; choose from %s",
+			c.Level, strings.Join(levels, ", "))
 	}
 	records := []api.Record{noteRecord(configKey, scope, note{Config: c.over(s.configs[scope])})}
 	return c, records, cmp.Or(checkScope(scope), s.checkWritable(scope))
@@ -106,7 +107,8 @@ func (s *State) Mode(scope string, inherit bool) (string, error) {
 	return s.EffectiveMode(scope), nil
 }
 
-// SetMode lets a scope begin to import only if it has no live version, or by force. It then drops the soft-deleted ones.
+// SetMode lets a scope begin to import only if it has no live version, and then drops the soft-deleted ones.
+// With force, it does neither.
 func (s *State) SetMode(scope, mode string, force bool) (string, []api.Record, error) {
 	if mode = strings.ToUpper(mode); !slices.Contains([]string{ReadWrite, ReadOnly, ReadOnlyOverride, Import}, mode) {
 		return "", nil, BadMode.Errorf("Invalid mode %.40q; choose from READWRITE, READONLY, READONLY_OVERRIDE, IMPORT", mode)

@@ -64,8 +64,8 @@ func (s *Seed) loadFixtures(ctx context.Context, files *fixtures.Folder, need fu
 
 func (s *Seed) hasSchemas() bool { return s.Nodes.Metadata().Topics[registry.Topic] != nil }
 
-// spareSchemas keeps the registry's topic through a reset, since clients remember ids. It refuses fixtures whose schemas
-// the registry would then refuse.
+// spareSchemas keeps the registry's topic through a reset, since clients remember ids. It refuses fixtures whose
+// schemas the registry would then refuse.
 func (s *Seed) spareSchemas(ctx context.Context, o api.ResetOptions, files *fixtures.Folder, spared nodes.Spared,
 ) error {
 	if o.Schemas {

@@ -58,9 +58,10 @@ func Listen(o Options) (Listener, error) {
 	if len(o.Users) == 0 && httpapi.Authenticates(o.Settings) {
 		o.Logger.Warn("Kafka clients must authenticate, but the schema registry asks for a login only with --user")
 	}
-	l := Listener{Addr: socket.Addr().String(), URL: "http://" + httpapi.Reachable(host, socket), options: o, socket: socket}
+	reachable := httpapi.Reachable(host, socket)
+	l := Listener{Addr: socket.Addr().String(), URL: "http://" + reachable, options: o, socket: socket}
 	if o.TLS != nil {
-		l.URL, l.socket = "https://"+httpapi.Reachable(host, socket), tls.NewListener(socket, o.TLS)
+		l.URL, l.socket = "https://"+reachable, tls.NewListener(socket, o.TLS)
 	}
 	return l, nil
 }

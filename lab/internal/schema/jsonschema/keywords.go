@@ -150,7 +150,8 @@ func (p *pair) properties() {
 	}
 	const others = "additionalProperties"
 	if p.is("nothing", p.reader.one[others]) && !p.is("nothing", p.writer.one[others]) {
-		p.failf("ADDITIONAL_PROPERTIES_REMOVED", "/"+others, "%s allows other properties, and %s does not", p.Writer, p.Reader)
+		p.failf("ADDITIONAL_PROPERTIES_REMOVED", "/"+others, "%s allows other properties, and %s does not",
+			p.Writer, p.Reader)
 	} else {
 		p.within("/"+others, p.reader.one[others], p.writer.one[others])
 	}

@@ -180,9 +180,10 @@ func checkSize(n *node, of string, size int) error {
 
 func checkNumber(n *node, v *value) error {
 	number, _ := numberOf(v)
+	isSet := func(flag string) bool { return n.Get(flag).IsBool(true) }
 	for key, breaks := range map[string]func(float64) bool{
-		"minimum":          func(b float64) bool { return number < b || number == b && n.Get("exclusiveMinimum").IsBool(true) },
-		"maximum":          func(b float64) bool { return number > b || number == b && n.Get("exclusiveMaximum").IsBool(true) },
+		"minimum":          func(b float64) bool { return number < b || number == b && isSet("exclusiveMinimum") },
+		"maximum":          func(b float64) bool { return number > b || number == b && isSet("exclusiveMaximum") },
 		"exclusiveMinimum": func(b float64) bool { return number <= b },
 		"exclusiveMaximum": func(b float64) bool { return number >= b },
 		"multipleOf":       func(b float64) bool { return !divides(b, number) },

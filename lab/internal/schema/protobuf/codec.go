@@ -67,7 +67,8 @@ func tidy(err error) error {
 }
 
 // Decode reads the path of indexes that says which message this is, and then the message.
-func (s *Schema) Decode(payload []byte) ([]byte, error) {
+func (s *Schema) Decode(payload []byte) (_ []byte, err error) {
+	defer refusePanic(&err)
 	c, err := s.codec()
 	if err != nil {
 		return nil, err
@@ -188,7 +189,8 @@ func (c *codec) toJSON(m proto.Message) ([]byte, error) {
 }
 
 // Encode writes the file's first message, from Protobuf's standard JSON.
-func (s *Schema) Encode(document []byte) ([]byte, error) {
+func (s *Schema) Encode(document []byte) (_ []byte, err error) {
+	defer refusePanic(&err)
 	c, err := s.codec()
 	if err != nil {
 		return nil, err

@@ -161,7 +161,8 @@ func (c *comparison) field(reader, writer *field, place string) {
 		differs("FIELD_NAMED_TYPE_CHANGED")
 	case r != nil:
 		c.message(reader.GetTypeName(), writer.GetTypeName()) // An imported one may have moved to another package.
-	case c.readSyntax.label(reader) == "" || c.writtenSyntax.label(writer) == "": // Confluent compares only written labels.
+	case c.readSyntax.label(reader) == "" || c.writtenSyntax.label(writer) == "":
+		// Confluent compares only written labels.
 	case reader.GetLabel() != writer.GetLabel() && !isText(reader):
 		c.Addf("FIELD_NUMERIC_LABEL_CHANGED", place, "field %d is %sin %s, and %sin %s",
 			reader.GetNumber(), c.readSyntax.label(reader), c.Reader, c.writtenSyntax.label(writer), c.Writer)

@@ -129,7 +129,7 @@ func quote(text string) string {
 	return string(append(out, '"'))
 }
 
-// optionsOf gives each option as NAME = VALUE: the standard ones by name, and then the custom ones as they were written.
+// optionsOf gives each option as NAME = VALUE: the standard ones by name, and then the custom ones in order.
 func optionsOf(options proto.Message, sorted bool) []string {
 	all := entriesOf(options.ProtoReflect(), " = ", "(%s)")
 	custom := options.(interface{ GetUninterpretedOption() []*option }).GetUninterpretedOption()

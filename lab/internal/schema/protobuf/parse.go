@@ -73,11 +73,7 @@ func textOf(raw []byte, given map[string]*Schema) (string, error) {
 }
 
 func parseText(text string, given map[string]*Schema) (s *Schema, err error) {
-	defer func() { // The parser is known to panic on some malformed files.
-		if failure := recover(); failure != nil {
-			s, err = nil, fmt.Errorf("it is not a .proto file: %v", failure)
-		}
-	}()
+	defer refusePanic(&err)
 	if err := checkNesting(text); err != nil {
 		return nil, err
 	}
@@ -96,6 +92,14 @@ func parseText(text string, given map[string]*Schema) (s *Schema, err error) {
 	f := result.FileDescriptorProto()
 	interpretOptions(f.ProtoReflect())
 	return link(f, given)
+}
+
+// refusePanic is deferred around the libraries, which trust their input more than a registry can. They panic, for one,
+// on a google.protobuf.Timestamp that someone has defined with other fields.
+func refusePanic(err *error) {
+	if failure := recover(); failure != nil {
+		*err = fmt.Errorf("the Protobuf library cannot use this schema: %v", failure)
+	}
 }
 
 func checkNesting(text string) error {

@@ -125,6 +125,13 @@ func TestAnImportSeesItsOwnImports(t *testing.T) {
 	}
 }
 
+func TestAFalseWellKnownTypeIsAnError(t *testing.T) {
+	s := format.Must(t, `syntax = "proto3"; package google.protobuf; message Timestamp { string a = 7; }`)
+	if _, err := s.Decode([]byte{0}); err == nil {
+		t.Error("it was decoded")
+	}
+}
+
 func FuzzProtobuf(f *testing.F) {
 	format.Fuzz(f, modern, old, format.Must(f, modern).(*Schema).Serialized())
 }
