@@ -86,7 +86,7 @@ test("schemas encode and decode records", async (t) => {
   const k = await start({ topics: ["orders"] });
   t.after(() => k.close());
   assert.equal((await k.registerSchema("a/b", '"long"')).id, 1);
-  assert.deepEqual(await (await fetch(`${k.registryUrl}/subjects`)).json(), ["a/b"]);
+  assert.deepEqual(await (await globalThis.fetch(`${k.registryUrl}/subjects`)).json(), ["a/b"]);
   assert.equal((await k.checkSchema("a/b", '"int"')).compatible, false);
   await k.produce("orders", "7", { subject: "a/b" });
   const [record] = await k.consume("orders", { decode: true });
