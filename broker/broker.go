@@ -55,6 +55,7 @@ func startBroker(ctx context.Context, n *Node) (*Broker, error) {
 	options := b.memberOptions()
 	b.peers, b.member = protocol.NewPeers(options.DialBroker), replication.NewMember(options)
 	b.coordinators = newCoordinators(b)
+	b.server.sharedBy = b.coordinators.shareSessions.Partitions
 	if err := b.member.Join(ctx); err != nil {
 		b.halt()
 		b.store.Kill() // A clean mark would hide from the controller how the run before this one ended.
@@ -80,7 +81,8 @@ func (b *Broker) afterStartsMove(joined <-chan struct{}) func(context.Context) {
 
 // apis is the dispatch table.
 func (b *Broker) apis() []api {
-	return slices.Concat(sessionAPIs(), b.dataAPIs(), b.clusterAPIs(), b.adminAPIs(), b.coordinatorAPIs())
+	return slices.Concat(sessionAPIs(), b.dataAPIs(), b.clusterAPIs(), b.adminAPIs(), b.coordinatorAPIs(),
+		b.shareAPIs())
 }
 
 // APIs lists the APIs that a broker serves to clients.

@@ -37,7 +37,7 @@ func (b *Broker) describeConsumerGroup(r *request, id string) (d kmsg.ConsumerGr
 	for _, m := range d.Members {
 		for _, t := range slices.Concat(m.Assignment.TopicPartitions, m.TargetAssignment.TopicPartitions) {
 			if !r.mayDescribeTopic(t.Topic) {
-				return d, protocol.Errorf(kerr.TopicAuthorizationFailed, "the group reads a topic that you may not describe")
+				return d, errHiddenTopic()
 			}
 		}
 	}

@@ -4,8 +4,6 @@ package broker
 // reply to a join already holds the partitions.
 
 import (
-	"slices"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -17,7 +15,7 @@ func (b *Broker) consumerGroupHeartbeat(r *request, req *kmsg.ConsumerGroupHeart
 		resp.ErrorCode = kerr.UnsupportedVersion.Code
 	case !r.may(req.Group):
 		resp.ErrorCode = kerr.GroupAuthorizationFailed.Code
-	case slices.ContainsFunc(req.SubscribedTopicNames, func(name string) bool { return !r.mayDescribeTopic(name) }):
+	case !r.mayDescribeTopics(req.SubscribedTopicNames):
 		resp.ErrorCode = kerr.TopicAuthorizationFailed.Code
 	default:
 		resp = b.coordinators.groups.ConsumerHeartbeat(r.ctx, r.groupClient(), req)

@@ -49,7 +49,8 @@ func (b *Broker) RebalanceGroup(ctx context.Context, groupID string) error {
 }
 
 // Expire does now what the coordinators' periodic checks would do next: it aborts the transactions that have timed out,
-// and deletes the offsets, groups and transactional ids that are past their time.
+// ends the locks of share consumers, and deletes the offsets, groups and transactional ids that are past their time.
 func (b *Broker) Expire(ctx context.Context) error {
+	b.coordinators.shareSessions.Expire()
 	return errors.Join(b.coordinators.transactions.Expire(ctx), b.coordinators.groups.Expire(ctx))
 }

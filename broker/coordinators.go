@@ -10,17 +10,21 @@ import (
 
 	"github.com/minikafka/minikafka/broker/internal/group"
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/broker/internal/share"
+	"github.com/minikafka/minikafka/broker/internal/sharestate"
 	"github.com/minikafka/minikafka/broker/internal/txn"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/replication"
 )
 
-// coordinators are the broker's group and transaction coordinators.
+// coordinators are the broker's group, transaction and share coordinators, with the sessions of share consumers.
 type coordinators struct {
-	broker       *Broker
-	groups       *group.Coordinator
-	transactions *txn.Coordinator
+	broker        *Broker
+	groups        *group.Coordinator
+	transactions  *txn.Coordinator
+	shareStates   *sharestate.Coordinator
+	shareSessions *share.Sessions
 }
 
 func (b *Broker) coordinatorAPIs() []api {
@@ -62,7 +66,15 @@ func newCoordinators(b *Broker) *coordinators {
 		broker: b,
 		groups: group.New(group.Options{
 			Groups: settings.Groups, Clock: b.clock, Logger: b.node.named("group"),
-			Catalog: func() group.Catalog { return catalog{b.View()} },
+			Catalog: func() group.Catalog { return catalog{b.View()} }, ShareStates: shareStates{b},
+		}),
+		shareStates: sharestate.New(sharestate.Options{
+			Exists:       func(id metadata.UUID, index int32) bool { return b.View().TopicByID(id).Partition(index) != nil },
+			WriteTimeout: settings.Groups.Share.WriteTimeout, Clock: b.clock, Logger: b.node.named("group"),
+		}),
+		shareSessions: share.New(share.Options{
+			Store: shareStates{b}, Settings: func(id string) config.ShareGroup { return catalog{b.View()}.ShareConfig(id) },
+			MaxSessions: settings.Groups.Share.MaxSessions, Clock: b.clock, Logger: b.node.named("group"),
 		}),
 		transactions: txn.New(txn.Options{
 			Transactions: settings.Transactions, Clock: b.clock, Logger: b.node.named("transaction"),
@@ -75,9 +87,12 @@ func newCoordinators(b *Broker) *coordinators {
 func (c *coordinators) onView(view *replication.View) {
 	c.groups.Lead(c.broker.ledJournals(view, metadata.OffsetsTopic))
 	c.transactions.Lead(c.broker.ledJournals(view, metadata.TransactionsTopic))
+	c.shareStates.Lead(c.broker.ledJournals(view, metadata.ShareStateTopic))
 }
 
 func (c *coordinators) close() {
+	c.shareSessions.Close()
+	c.shareStates.Close()
 	c.transactions.Close()
 	c.groups.Close()
 }
@@ -121,6 +136,10 @@ func (c catalog) TopicByID(id [16]byte) (group.Topic, bool) {
 
 func (c catalog) GroupConfig(groupID string) config.Group {
 	return c.view.Layers.Group(c.view.GroupConfigs[groupID])
+}
+
+func (c catalog) ShareConfig(groupID string) config.ShareGroup {
+	return c.view.Layers.ShareGroup(c.view.GroupConfigs[groupID])
 }
 
 func catalogTopic(t *metadata.Topic) (group.Topic, bool) {

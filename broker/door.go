@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
+	"github.com/minikafka/minikafka/broker/internal/sharestate"
 	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logging"
@@ -22,6 +23,8 @@ import (
 type door struct {
 	apis map[kmsg.Key]*api
 	view func() *replication.View
+	// sharedBy lists the partitions in a member's share session. Only a broker has it.
+	sharedBy func(group, member string) []sharestate.Key
 
 	ready     <-chan struct{} // These four are the node's Options.
 	faults    *fault.Set

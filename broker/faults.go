@@ -49,6 +49,8 @@ func (r *request) makeExplicit() (refusal kmsg.Response) {
 			return &kmsg.FetchResponse{Version: req.Version, ErrorCode: kerr.FetchSessionIDNotFound.Code}
 		}
 		req.SessionEpoch = closingEpoch
+	case *kmsg.ShareFetchRequest:
+		r.nameSessionPartitions(req)
 	case *kmsg.MetadataRequest:
 		if asksForAllTopics(req) {
 			req.Topics = []kmsg.MetadataRequestTopic{}
@@ -77,6 +79,8 @@ func (r *request) handleRest(v fault.Verdict) outcome {
 	switch req := r.body.(type) {
 	case *kmsg.FetchRequest:
 		return r.refuseFetch(req, v)
+	case *kmsg.ShareFetchRequest, *kmsg.ShareAcknowledgeRequest:
+		return r.refuseSharing(v.Refusal)
 	case *kmsg.MetadataRequest: // Even a refusal lists the brokers, and only one error is meant for the whole response.
 		req.Version = max(req.Version, 1) // At version 0, no topics would mean all.
 		resp := r.api.handle(r).reply.(*kmsg.MetadataResponse)

@@ -1,9 +1,10 @@
 package broker
 
 // FindCoordinator, versions 0 to 6. Kafka answers the first request with an error while it creates the coordinator's
-// topic; we wait for the topic. There is no coordinator for share groups.
+// topic; we wait for the topic.
 
 import (
+	"regexp"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -16,7 +17,10 @@ import (
 const (
 	groupCoordinator       = 0
 	transactionCoordinator = 1
+	shareCoordinator       = 2 // Its keys are GROUP:TOPIC_ID:PARTITION, and only brokers ask for it.
 )
+
+var shareKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^.+:[\w-]{22}:-?\d+$`) })
 
 func (b *Broker) findCoordinator(r *request, req *kmsg.FindCoordinatorRequest) kmsg.Response {
 	resp := &kmsg.FindCoordinatorResponse{Version: req.Version}
@@ -24,8 +28,11 @@ func (b *Broker) findCoordinator(r *request, req *kmsg.FindCoordinatorRequest) k
 		req.CoordinatorKeys = []string{req.CoordinatorKey}
 	}
 	name := metadata.OffsetsTopic
-	if req.CoordinatorType == transactionCoordinator {
+	switch req.CoordinatorType {
+	case transactionCoordinator:
 		name = metadata.TransactionsTopic
+	case shareCoordinator:
+		name = metadata.ShareStateTopic
 	}
 	topic := sync.OnceValues(func() (*metadata.Topic, error) { return b.internalTopic(r.ctx, name) })
 	for _, key := range req.CoordinatorKeys {
@@ -49,8 +56,12 @@ func (b *Broker) findCoordinator(r *request, req *kmsg.FindCoordinatorRequest) k
 
 func (r *request) checkCoordinatorKey(kind int8, key string) error {
 	switch {
-	case kind != groupCoordinator && kind != transactionCoordinator:
-		return protocol.Errorf(kerr.InvalidRequest, "there are coordinators for groups and transactions only")
+	case kind < groupCoordinator || kind > shareCoordinator || kind == shareCoordinator && r.Version < 6:
+		return protocol.Errorf(kerr.InvalidRequest, "there is no coordinator of type %d in this version", kind)
+	case kind == shareCoordinator && !r.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource):
+		return kerr.ClusterAuthorizationFailed
+	case kind == shareCoordinator && !shareKey().MatchString(key):
+		return protocol.Errorf(kerr.InvalidRequest, "the key of a share coordinator is GROUP:TOPIC_ID:PARTITION")
 	case kind == groupCoordinator && !r.may(key):
 		return kerr.GroupAuthorizationFailed
 	case kind == transactionCoordinator && !r.allowed(onTransaction(kmsg.ACLOperationDescribe), key):

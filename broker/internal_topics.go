@@ -50,6 +50,15 @@ func topicOnDemand(view *replication.View, name string) kmsg.CreateTopicsRequest
 		set("segment.bytes", strconv.FormatInt(txns.TopicSegmentBytes, 10))
 		set("min.insync.replicas", strconv.Itoa(fit("transaction.state.log.min.isr", txns.TopicMinISR)))
 		set("unclean.leader.election.enable", "false")
+	case metadata.ShareStateTopic: // Kafka prunes it instead, as it stores changes where we store whole states.
+		t.NumPartitions = groups.Share.TopicPartitions
+		t.ReplicationFactor = int16(
+			fit("share.coordinator.state.topic.replication.factor", int(groups.Share.TopicReplicationFactor)))
+		set("cleanup.policy", "compact")
+		set("compression.type", "producer")
+		set("segment.bytes", strconv.FormatInt(groups.Share.TopicSegmentBytes, 10))
+		set("min.insync.replicas", strconv.Itoa(
+			min(fit("share.coordinator.state.topic.min.isr", groups.Share.TopicMinISR), int(t.ReplicationFactor))))
 	}
 	return t
 }

@@ -49,6 +49,21 @@ func subjectsOf(req kmsg.Request) (subjects []subject) {
 		ids(req.Groups...)
 	case *kmsg.ConsumerGroupDescribeRequest:
 		ids(req.Groups...)
+	case *kmsg.ShareGroupDescribeRequest:
+		ids(req.GroupIDs...)
+	case *kmsg.DescribeShareGroupOffsetsRequest:
+		for _, g := range req.Groups {
+			ids(g.GroupID)
+			for _, t := range g.Topics {
+				partitions(subject{id: g.GroupID, topic: t.Topic}, t.Partitions)
+			}
+		}
+	case *kmsg.ReadShareGroupStateRequest:
+		for _, t := range req.Topics {
+			for _, p := range t.Partitions {
+				subjects = append(subjects, subject{topicID: t.TopicID, partition: p.Partition})
+			}
+		}
 	case *kmsg.DescribeTransactionsRequest:
 		ids(req.TransactionalIDs...)
 	case *kmsg.DescribeProducersRequest:

@@ -29,6 +29,7 @@ type request struct {
 	quotas     *quotas           // Nil unless some quota is set, and the request is a client's.
 
 	refusedFetches []protocol.FetchPartition // By a fault.
+	refusedShares  []partitionKey            // Likewise.
 	notes          notes
 
 	// What the request holds until it is released.

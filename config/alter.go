@@ -1,7 +1,7 @@
 package config
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -92,8 +92,7 @@ func (l *Layers) ValidateGroup(overrides map[string]string) error {
 	}
 	v := l.viewOf(ScopeGroup, overrides)
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
-		protocol, rest, _ := strings.Cut(name, ".")
-		least, most := "group."+protocol+".min."+rest, "group."+protocol+".max."+rest
+		least, most := boundsOf(name)
 		if ScopeBroker.lookup(least) != nil && v.int64(name) < l.view.int64(least) {
 			return v.setting(name).errorf("must be greater than or equal to %s", l.view.setting(least))
 		}
@@ -101,8 +100,10 @@ func (l *Layers) ValidateGroup(overrides map[string]string) error {
 			return v.setting(name).errorf("must be less than or equal to %s", l.view.setting(most))
 		}
 	}
-	if g := resolveGroup(v); g.SessionTimeout <= g.HeartbeatInterval {
-		return errors.New("consumer.session.timeout.ms must be greater than consumer.heartbeat.interval.ms")
+	for _, protocol := range []string{"consumer", "share", "streams"} {
+		if session, beat := protocol+".session.timeout.ms", protocol+".heartbeat.interval.ms"; v.int(session) <= v.int(beat) {
+			return fmt.Errorf("%s must be greater than %s", session, beat)
+		}
 	}
 	return nil
 }
@@ -200,6 +201,16 @@ func (v view) checkTogether() error {
 		{"group.consumer.heartbeat.interval.ms", "group.consumer.session.timeout.ms"},
 	} {
 		if err := v.checkOrder(pair[0], pair[1]); err != nil {
+			return err
+		}
+	}
+	for _, name := range []string{
+		"share.heartbeat.interval.ms", "share.session.timeout.ms", "share.record.lock.duration.ms",
+		"share.delivery.count.limit", "share.partition.max.record.locks",
+		"streams.heartbeat.interval.ms", "streams.session.timeout.ms",
+	} {
+		least, most := boundsOf(name)
+		if err := cmp.Or(v.checkOrder(least, "group."+name), v.checkOrder("group."+name, most)); err != nil {
 			return err
 		}
 	}

@@ -108,6 +108,8 @@ type Groups struct {
 	ConsumerAllowUpgrade   bool     // group.consumer.migration.policy is upgrade or bidirectional.
 	ConsumerAllowDowngrade bool     // group.consumer.migration.policy is downgrade or bidirectional.
 
+	Share Share
+
 	OffsetMetadataMaxBytes        int           // offset.metadata.max.bytes
 	OffsetsCommitTimeout          time.Duration // offsets.commit.timeout.ms
 	OffsetsRetention              time.Duration // offsets.retention.minutes

@@ -138,6 +138,8 @@ func resolveGroups(v view) Groups {
 		ConsumerAllowUpgrade:   migration == "upgrade" || migration == "bidirectional",
 		ConsumerAllowDowngrade: migration == "downgrade" || migration == "bidirectional",
 
+		Share: resolveShare(v),
+
 		OffsetMetadataMaxBytes:        v.int("offset.metadata.max.bytes"),
 		OffsetsCommitTimeout:          v.millis("offsets.commit.timeout.ms"),
 		OffsetsRetention:              v.duration("offsets.retention.minutes", time.Minute),

@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Group holds the settings in force for one group that uses the consumer protocol (KIP-848).
 type Group struct {
@@ -13,4 +16,13 @@ func resolveGroup(v view) Group {
 		SessionTimeout:    v.millis("consumer.session.timeout.ms"),
 		HeartbeatInterval: v.millis("consumer.heartbeat.interval.ms"),
 	}
+}
+
+// boundsOf names the broker keys that bound a group key, if there are such.
+func boundsOf(name string) (least, most string) {
+	protocol, rest, _ := strings.Cut(name, ".")
+	if protocol == "streams" {
+		rest = strings.TrimPrefix(rest, "num.")
+	}
+	return "group." + protocol + ".min." + rest, "group." + protocol + ".max." + rest
 }

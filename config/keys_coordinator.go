@@ -63,6 +63,7 @@ var coordinatorSections = []section{
 			"In which directions a group with members may change its protocol.",
 		},
 	}},
+	shareBrokerKeys,
 	{title: "Committed offsets", keys: []key{
 		{
 			"offset.metadata.max.bytes", TypeInt, "4096", anything, plain,

@@ -20,22 +20,12 @@ var groupSections = []section{
 			"Assignments are computed by the coordinator itself.",
 		},
 	}},
-	{title: "Share and streams groups", traits: noEffect, note: "These groups are absent.", keys: []key{
+	shareGroupKeys,
+	{title: "Tuning of share and streams groups", traits: noEffect, note: groupTuningNote, keys: []key{
 		{"errors.deadletterqueue.copy.record.enable", TypeBoolean, "false", anything, plain, ""},
 		{"errors.deadletterqueue.topic.name", TypeString, "", anything, plain, ""},
 		{"share.assignment.interval.ms", TypeInt, "1000", atLeast(0), plain, ""},
 		{"share.assignor.offload.enable", TypeBoolean, "true", anything, hidden, ""},
-		{"share.auto.offset.reset", TypeString, "latest", anything, plain, ""},
-		{"share.delivery.count.limit", TypeInt, "5", atLeast(2), plain, ""},
-		{"share.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain, ""},
-		{
-			"share.isolation.level", TypeString, "read_uncommitted", oneOf("read_committed", "read_uncommitted"),
-			plain, "",
-		},
-		{"share.partition.max.record.locks", TypeInt, "2000", atLeast(100), plain, ""},
-		{"share.record.lock.duration.ms", TypeInt, "30000", atLeast(1000), plain, ""},
-		{"share.renew.acknowledge.enable", TypeBoolean, "true", anything, plain, ""},
-		{"share.session.timeout.ms", TypeInt, "45000", atLeast(1), plain, ""},
 		{"streams.acceptable.recovery.lag", TypeLong, "10000", atLeast(0), hidden, ""},
 		{"streams.assignment.interval.ms", TypeInt, "1000", atLeast(0), plain, ""},
 		{"streams.assignor.name", TypeString, null, anything, plain, ""},
@@ -49,3 +39,5 @@ var groupSections = []section{
 		{"streams.task.offset.interval.ms", TypeInt, "60000", atLeast(1), hidden, ""},
 	}},
 }
+
+const groupTuningNote = "The coordinators assign at once and need no tuning, and there are no dead-letter queues."

@@ -170,7 +170,7 @@ var topicSections = []section{
 			"The replicas that, when they lead, send at leader.replication.throttled.rate to those that are not in sync.",
 		},
 	}},
-	{title: "Dead-letter queues", traits: noEffect, note: "There are no share groups.", keys: []key{
+	{title: "Dead-letter queues", traits: noEffect, note: "There are no dead-letter queues.", keys: []key{
 		{"errors.deadletterqueue.group.enable", TypeBoolean, "false", anything, plain, ""},
 	}},
 	{title: "Tiered storage", traits: noEffect, note: "There is no tiered storage.", keys: []key{

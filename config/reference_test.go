@@ -190,7 +190,7 @@ func TestEveryDefinitionIsSound(t *testing.T) {
 func TestEveryKeyWithAnEffectIsResolved(t *testing.T) {
 	var resolvers string
 	for _, file := range []string{
-		"topic.go", "group.go", "broker_resolve.go", "node.go", "listener.go", "security.go", "providers.go",
+		"share.go", "topic.go", "group.go", "broker_resolve.go", "node.go", "listener.go", "security.go", "providers.go",
 	} {
 		source, err := os.ReadFile(file)
 		must(t, err)
@@ -202,7 +202,10 @@ func TestEveryKeyWithAnEffectIsResolved(t *testing.T) {
 			resolved := slices.ContainsFunc(readAs, func(name string) bool {
 				return name != "" && strings.Contains(resolvers, `"`+name+`"`)
 			})
-			bound := strings.HasPrefix(name, "group.consumer.min.") || strings.HasPrefix(name, "group.consumer.max.")
+			bound := slices.ContainsFunc(ScopeGroup.names(), func(bounded string) bool {
+				least, most := boundsOf(bounded)
+				return name == least || name == most
+			})
 			if !bound && resolved == d.is(noEffect|refused) {
 				t.Errorf("%s: resolved is %v, and so is noEffect", name, resolved)
 			}

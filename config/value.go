@@ -44,6 +44,10 @@ var (
 		number, _ := strconv.ParseFloat(value, 64)
 		return number > 0 && number <= 1
 	}}
+	offsetReset = rule{phrase: "latest, earliest, or by_duration:PT1H and the like", accepts: func(value string) bool {
+		_, ok := parseOffsetReset(value)
+		return ok
+	}}
 	notEmpty = rule{phrase: "at least one value", accepts: func(value string) bool { return value != "" }}
 	replicas = rule{phrase: "* or a list of PARTITION:BROKER", accepts: func(value string) bool {
 		matched, _ := regexp.MatchString(`^(\*|\d+:\d+(,\d+:\d+)*)?$`, value)

@@ -99,7 +99,7 @@ func (s *Store) UsedBytes() int64 { return s.usedBytes.Load() }
 
 // isInternal reports whether the log is a coordinator's.
 func (l *Log) isInternal() bool {
-	return l.id.Topic == "__consumer_offsets" || l.id.Topic == "__transaction_state"
+	return l.id.Topic == "__consumer_offsets" || l.id.Topic == "__transaction_state" || l.id.Topic == "__share_group_state"
 }
 
 // claimSpace counts sizeBytes as used, if the cap and the volume have room or room can be made. The coordinators are

@@ -69,6 +69,10 @@ func printGroup(p *printer, g *lab.Group) {
 		p.row(m.ID, m.ClientID, m.Host, clock.Span(time.Duration(m.SinceHeartbeatMs)*time.Millisecond)+" ago",
 			fmt.Sprint(len(m.Assigned)))
 	}
+	if g.Type == "share" {
+		printSharedPartitions(p, g)
+		return
+	}
 	if len(g.Partitions) > 0 {
 		p.linef("")
 		p.row("PARTITION", "COMMITTED", "HIGH WATERMARK", "LAG", "READER")
@@ -77,6 +81,37 @@ func printGroup(p *printer, g *lab.Group) {
 		p.row(fmt.Sprintf("%s-%d", at.Topic, at.Partition), numberOr(at.Committed, "-"),
 			numberOr(at.HighWatermark, "unknown"), numberOr(at.Lag, "unknown"), cmp.Or(at.ClientID, at.Member, "-"))
 	}
+}
+
+func printSharedPartitions(p *printer, g *lab.Group) {
+	var partitions, records [][]string
+	for _, at := range g.Partitions {
+		name := fmt.Sprintf("%s-%d", at.Topic, at.Partition)
+		partitions = append(partitions, []string{
+			name, numberOr(at.Committed, "-"), numberOr(at.HighWatermark, "unknown"), numberOr(at.Lag, "unknown"),
+		})
+		add := func(d lab.Deliveries, state string) {
+			records = append(records, []string{name, fmt.Sprintf("%d-%d", d.FirstOffset, d.LastOffset), fmt.Sprint(d.Count), state})
+		}
+		for _, d := range at.Exhausted {
+			add(d, "ran out of deliveries")
+		}
+		for _, l := range at.Locks {
+			add(l.Deliveries, fmt.Sprintf("locked by %s for another %s",
+				cmp.Or(l.ClientID, l.Member), clock.Span(time.Duration(l.ExpiresInMs)*time.Millisecond)))
+		}
+	}
+	table := func(rows [][]string, heading ...string) {
+		if len(rows) > 0 {
+			p.linef("")
+			p.row(heading...)
+		}
+		for _, row := range rows {
+			p.row(row...)
+		}
+	}
+	table(partitions, "PARTITION", "START", "HIGH WATERMARK", "LAG")
+	table(records, "PARTITION", "OFFSETS", "DELIVERIES", "STATE")
 }
 
 func lagOf(lag *int64, reason string) string { return numberOr(lag, "unknown, as "+reason) }

@@ -31,8 +31,8 @@ const (
 var (
 	testFunction = regexp.MustCompile(`(?ms)^func (Test\w+)\(.*?^}`)
 	usesBroker   = regexp.MustCompile(`newTestClient|tmpTopic|tmpGroup|testClientOpts|getSeedBrokers|adm\(\)`)
-	// The second reason is Produce advertised from version 0, which Kafka does too.
-	excusedSkip = regexp.MustCompile(`does not support share groups|still takes produce v2`)
+	// The reason is Produce advertised from version 0, which Kafka does too.
+	excusedSkip = regexp.MustCompile(`still takes produce v2`)
 )
 
 // franz-go's own tests run from the module cache, against three nodes. KGO_TEST_RECORDS sizes them.

@@ -50,8 +50,18 @@ func (c *Conn) Begin(clientID string, req kmsg.Request, image *metadata.Image, n
 	if !c.listed || clientID != c.clientID {
 		c.list(clientID, now)
 	}
-	if fetch, ok := req.(*kmsg.FetchRequest); ok { // It may wait for long, and is reading all the while.
-		c.beginFetch(fetch, image, now)
+	switch req := req.(type) { // A fetch may wait for long, and is reading all the while.
+	case *kmsg.FetchRequest:
+		c.beginFetch(req, image, now)
+	case *kmsg.ShareFetchRequest:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.seen.Fetching, c.seen.LastFetchAt, c.seen.WorkedAt = true, now, now
+		for _, t := range req.Topics {
+			if topic := image.TopicByID(t.TopicID); topic != nil {
+				c.seen.ReadTopics = addName(c.seen.ReadTopics, topic.Name)
+			}
+		}
 	}
 }
 
@@ -141,10 +151,10 @@ func (c *Conn) note(e *Exchange) {
 				seen.WrittenTopics = addName(seen.WrittenTopics, topic.Name)
 			}
 		}
-	case *kmsg.FetchRequest:
+	case *kmsg.FetchRequest, *kmsg.ShareFetchRequest:
 		c.noteFetched(e)
 	case *kmsg.FindCoordinatorRequest, *kmsg.JoinGroupRequest, *kmsg.ConsumerGroupHeartbeatRequest,
-		*kmsg.OffsetCommitRequest:
+		*kmsg.ShareGroupHeartbeatRequest, *kmsg.StreamsGroupHeartbeatRequest, *kmsg.OffsetCommitRequest:
 		for _, group := range groupsOf(req) {
 			seen.Groups = addName(seen.Groups, group)
 		}

@@ -136,6 +136,7 @@ func (e *Exchange) eachPart(visit func(found)) {
 			code: f.ErrorCode})
 	}
 	if e.Reply != nil {
+		eachShared(e.Reply, visit)
 		walk(e.Reply, visit)
 	}
 	walk(e.Request, visit)

@@ -1,7 +1,9 @@
 package activity
 
 import (
+	"cmp"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -50,8 +52,9 @@ func layoutOf(t reflect.Type) *layout {
 type message interface{ Key() int16 }
 
 func hasError(resp kmsg.Response) bool {
-	v := reflect.ValueOf(resp).Elem()
-	return layoutOf(v.Type()).hasError(v)
+	v, failed := reflect.ValueOf(resp).Elem(), false
+	eachShared(resp, func(f found) { failed = failed || f.code != 0 })
+	return failed || layoutOf(v.Type()).hasError(v)
 }
 
 func (l *layout) hasError(v reflect.Value) bool {
@@ -69,6 +72,23 @@ func (l *layout) hasError(v reflect.Value) bool {
 		}
 	}
 	return false
+}
+
+// eachShared visits what the shape does not show of a ShareFetch: the records handed out, and refused acknowledgements.
+func eachShared(resp kmsg.Response, visit func(found)) {
+	fetched, ok := resp.(*kmsg.ShareFetchResponse)
+	for i := 0; ok && i < len(fetched.Topics); i++ {
+		for _, p := range fetched.Topics[i].Partitions {
+			f := found{Part: Part{Partition: p.Partition, Offset: -1}, topicID: fetched.Topics[i].TopicID}
+			for _, run := range slices.Backward(p.AcquiredRecords) {
+				f.Offset, f.Records = run.FirstOffset, f.Records+run.LastOffset-run.FirstOffset+1
+			}
+			if f.code = cmp.Or(p.ErrorCode, p.AcknowledgeErrorCode); p.ErrorCode == 0 {
+				f.message = textOf(reflect.ValueOf(p.AcknowledgeErrorMessage))
+				visit(f)
+			}
+		}
+	}
 }
 
 // found is a topic, a partition or an error in a message.
@@ -146,12 +166,18 @@ func groupsOf(req kmsg.Request) (groups []string) {
 		for _, g := range req.Groups[:min(len(req.Groups), maxParts)] {
 			add(g.Group)
 		}
+	case *kmsg.DescribeShareGroupOffsetsRequest:
+		for _, g := range req.Groups[:min(len(req.Groups), maxParts)] {
+			add(g.GroupID)
+		}
 	default:
 		v := reflect.ValueOf(req).Elem()
-		add(textOf(v.FieldByName("Group")))
-		if list := v.FieldByName("Groups"); list.IsValid() {
-			ids, _ := reflect.TypeAssert[[]string](list)
-			add(ids...)
+		add(textOf(v.FieldByName("Group")), textOf(v.FieldByName("GroupID")))
+		for _, name := range []string{"Groups", "GroupIDs"} {
+			if list := v.FieldByName(name); list.IsValid() {
+				ids, _ := reflect.TypeAssert[[]string](list)
+				add(ids...)
+			}
 		}
 	}
 	return groups

@@ -11,6 +11,7 @@ import (
 // answeredBy lists the request fields that a response's list answers, beside the one of the same name.
 var answeredBy = map[string][]string{
 	"Topics":            {"TopicNames"},
+	"Groups":            {"GroupIDs"},
 	"Coordinators":      {"CoordinatorKeys"},
 	"TransactionStates": {"TransactionalIDs"},
 	"Results":           {"Creations", "Filters", "Users", "Deletions", "Upsertions", "FeatureUpdates"},
@@ -18,14 +19,14 @@ var answeredBy = map[string][]string{
 
 // identityFields say which part of a request a part of a response answers.
 var identityFields = []string{
-	"Topic", "TopicID", "Partition", "Group", "Key", "TransactionalID", "ResourceType", "ResourceName",
+	"Topic", "TopicID", "Partition", "Group", "GroupID", "Key", "TransactionalID", "ResourceType", "ResourceName",
 	"ProducerID", "MemberID", "InstanceID", "User", "Feature",
 }
 
 // unknownFields are -1 in a refusal, where 0 would be a real offset or id.
 var unknownFields = []string{
 	"BaseOffset", "Offset", "EndOffset", "LowWatermark", "HighWatermark", "Timestamp", "LeaderEpoch",
-	"NodeID", "Port", "ProducerID", "ProducerEpoch",
+	"NodeID", "Port", "ProducerID", "ProducerEpoch", "StartOffset", "Lag",
 }
 
 // list is a list in a request, with the one in the response that gives each of its elements an error code.
@@ -76,7 +77,7 @@ func filtersOf(api kmsg.Key) (can filters) {
 		}
 		can.topic = can.topic || has("Topic") || has("TopicID") || has("ResourceName")
 		can.partition = can.partition || has("Partition")
-		can.group = can.group || has("Group") || has("CoordinatorKey") || has("ResourceName")
+		can.group = can.group || has("Group") || has("GroupID") || has("CoordinatorKey") || has("ResourceName")
 		for l := range listsOf(req, resp) {
 			asked, _ := req.FieldByName(l.asked)
 			answered, _ := resp.FieldByName(l.answered)
@@ -155,7 +156,7 @@ func (c cutter) meet(asked, answer reflect.Value, open filters) filters {
 		open.topic = open.topic && c.from.TopicName(id.Interface().([16]byte)) != c.rule.Topic
 	}
 	open.topic = open.topic && !names(c.rule.Topic, "Topic", "ResourceName")
-	open.group = open.group && !names(c.rule.Group, "Group", "CoordinatorKey", "Key", "ResourceName")
+	open.group = open.group && !names(c.rule.Group, "Group", "GroupID", "CoordinatorKey", "Key", "ResourceName")
 	if p := field(answer, "Partition"); open.partition && p.IsValid() {
 		open.partition = p.Int() != int64(*c.rule.Partition)
 	}

@@ -4,10 +4,13 @@ package metadata
 const (
 	OffsetsTopic      = "__consumer_offsets"
 	TransactionsTopic = "__transaction_state"
+	ShareStateTopic   = "__share_group_state"
 )
 
 // IsInternal reports whether a topic belongs to a coordinator.
-func IsInternal(topic string) bool { return topic == OffsetsTopic || topic == TransactionsTopic }
+func IsInternal(topic string) bool {
+	return topic == OffsetsTopic || topic == TransactionsTopic || topic == ShareStateTopic
+}
 
 // Topic is a topic with all its partitions. Names are reused after a deletion; ids are not.
 type Topic struct {

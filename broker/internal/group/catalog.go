@@ -27,6 +27,7 @@ type Catalog interface {
 	TopicNames() iter.Seq[string]
 	// GroupConfig is the broker's settings with the group's own overrides.
 	GroupConfig(groupID string) config.Group
+	ShareConfig(groupID string) config.ShareGroup
 }
 
 // TopicPartition names a partition as offsets do.

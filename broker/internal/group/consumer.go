@@ -170,7 +170,7 @@ func (g *consumerGroup) identify(memberID string, instanceID *string) (*consumer
 		if m := g.members[memberID]; m != nil {
 			return m, nil
 		}
-		return nil, protocol.Errorf(kerr.UnknownMemberID, "Member %s is not a member of group %s.", memberID, g.id)
+		return nil, errNoMember(memberID, g.id)
 	}
 	switch m := g.static[*instanceID]; {
 	case m == nil:

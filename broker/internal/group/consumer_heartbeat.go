@@ -246,7 +246,7 @@ func (g *consumerGroup) leave(req *heartbeatRequest) (*heartbeatResponse, error)
 		g.env.Cancel(&m.deadline)
 		g.setProgress(m, progress{epoch: staticLeaveEpoch, previousEpoch: m.epoch, assigned: kept})
 	} else {
-		g.evict(m, left)
+		g.expel(m.id, left)
 	}
 	return &heartbeatResponse{MemberID: &m.id, MemberEpoch: req.MemberEpoch}, nil
 }
@@ -258,7 +258,7 @@ func (g *consumerGroup) renewSession(m *consumerMember) {
 	}
 	m.heardAt = g.Clock.Now()
 	g.env.Schedule(&m.session, timeout, func() {
-		g.evict(m, fmt.Sprintf("sent no heartbeat for %v", timeout))
+		g.expel(m.id, fmt.Sprintf("sent no heartbeat for %v", timeout))
 	})
 }
 
@@ -266,13 +266,8 @@ func (g *consumerGroup) renewSession(m *consumerMember) {
 func (g *consumerGroup) demand(m *consumerMember, action string) {
 	timeout := millis(m.rebalanceTimeoutMillis)
 	g.env.Schedule(&m.deadline, timeout, func() {
-		g.evict(m, fmt.Sprintf("did not %s within %v", action, timeout))
+		g.expel(m.id, fmt.Sprintf("did not %s within %v", action, timeout))
 	})
-}
-
-func (g *consumerGroup) evict(m *consumerMember, why string) {
-	g.evictMember(m.id, why)
-	g.carryOnWithout("member " + m.id + " " + why)
 }
 
 func (g *consumerGroup) evictMember(id, why string) {

@@ -14,14 +14,6 @@ import (
 // This file holds the values that describe a consumer group. Each is version 0 of Kafka's schema, in the flexible
 // encoding, where every struct ends with its tagged fields. No struct here has a tag other than 0.
 
-func (g *consumerGroup) key(kind keyKind, name string) []byte {
-	return key{kind: kind, group: g.id, name: name}.encode()
-}
-
-func (g *consumerGroup) put(kind keyKind, name string, value []byte) {
-	g.env.Record(shard.Record{Key: g.key(kind, name), Value: value})
-}
-
 func (g *consumerGroup) storeEpoch() { g.put(groupEpochKey, "", encodeEpoch(g.epoch, g.topicsHash)) }
 
 func (g *consumerGroup) storeTargetEpoch() {
@@ -116,16 +108,6 @@ func (g *consumerGroup) replayedMember(id string) *consumerMember {
 	return g.members[id]
 }
 
-func newValue() []byte { return kbin.AppendInt16(make([]byte, 0, 64), 0) }
-
-// appendTag ends a struct, with tag 0 unless that is nil.
-func appendTag(b, tag []byte) []byte {
-	if tag == nil {
-		return append(b, 0)
-	}
-	return append(kbin.AppendUvarint(append(b, 1, 0), uint32(len(tag))), tag...)
-}
-
 func encodeEpoch(epoch int32, tagged int64) []byte {
 	return appendTag(kbin.AppendInt32(newValue(), epoch), kbin.AppendInt64(nil, tagged))
 }
@@ -151,14 +133,6 @@ func encodeProfile(p profile) []byte {
 	return appendTag(b, appendTag(classic, nil))
 }
 
-func appendStrings(b []byte, list []string) []byte {
-	b = kbin.AppendCompactArrayLen(b, len(list))
-	for _, s := range list {
-		b = kbin.AppendCompactString(b, s)
-	}
-	return b
-}
-
 func appendPartitions(b []byte, set partitionSet, withEpochs bool) []byte {
 	topics := set.byTopic()
 	b = kbin.AppendCompactArrayLen(b, len(topics))
@@ -178,32 +152,6 @@ func appendPartitions(b []byte, set partitionSet, withEpochs bool) []byte {
 	}
 	return b
 }
-
-// reader yields zeros once it has run out of bytes, and Complete then reports that.
-type reader struct {
-	kbin.Reader
-}
-
-// tag reads the end of a struct and returns its tag 0, which is empty if absent.
-func (r *reader) tag() *reader {
-	tagged := &reader{}
-	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
-		if number, content := r.Uvarint(), r.Span(int(r.Uvarint())); number == 0 {
-			tagged.Src = content
-		}
-	}
-	return tagged
-}
-
-func readList[T any](r *reader, element func() T) []T {
-	var list []T
-	for n := r.CompactArrayLen(); n > 0 && r.Ok(); n-- {
-		list = append(list, element())
-	}
-	return list
-}
-
-func (r *reader) strings() []string { return readList(r, r.CompactString) }
 
 func (r *reader) profile() profile {
 	p := profile{

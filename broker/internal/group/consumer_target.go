@@ -19,6 +19,8 @@ const (
 	assignmentInterval = time.Second
 )
 
+const topicsChanged = "a subscribed topic was created, deleted or given more partitions"
+
 // setProfile stores what a member says of itself. It returns a cause if the group needs another assignment.
 func (g *consumerGroup) setProfile(m *consumerMember, p profile) (cause string) {
 	encoded := encodeProfile(p)
@@ -54,8 +56,8 @@ func (g *consumerGroup) refresh(cause string, client Client) {
 		if g.resolveRegexes(catalog, client, stale) {
 			cause = cmp.Or(cause, "a regular expression matches other topics than before")
 		}
-		if stale && cause == "" && g.hashTopics(catalog) != g.topicsHash {
-			cause = "a subscribed topic was created, deleted or given more partitions"
+		if stale && cause == "" && hashTopics(g.subscribedTopics(), catalog) != g.topicsHash {
+			cause = topicsChanged
 		}
 	}
 	if cause != "" {
@@ -69,15 +71,15 @@ func (g *consumerGroup) refresh(cause string, client Client) {
 
 func (g *consumerGroup) bumpEpoch(cause string) {
 	g.epoch++
-	g.topicsHash = g.hashTopics(g.Catalog())
+	g.topicsHash = hashTopics(g.subscribedTopics(), g.Catalog())
 	g.storeEpoch()
 	g.noteRebalance(g.epoch, cause)
 }
 
 // hashTopics sums up all that an assignor sees of the subscribed topics.
-func (g *consumerGroup) hashTopics(catalog Catalog) int64 {
+func hashTopics(names tally, catalog Catalog) int64 {
 	var sum int64
-	for name := range g.subscribedTopics() {
+	for name := range names {
 		if topic, ok := catalog.Topic(name); ok {
 			hash := fnv.New64a()
 			_, _ = hash.Write(binary.BigEndian.AppendUint32(topic.ID[:], uint32(topic.Partitions))) // It never fails.

@@ -24,9 +24,10 @@ import (
 // Options are what a Coordinator needs from its broker.
 type Options struct {
 	config.Groups
-	Catalog func() Catalog // Returns the latest.
-	Clock   clock.Clock
-	Logger  *slog.Logger
+	Catalog     func() Catalog // Returns the latest.
+	ShareStates ShareStates
+	Clock       clock.Clock
+	Logger      *slog.Logger
 }
 
 // Client is the sender of a request.
@@ -39,9 +40,10 @@ type Client struct {
 
 // Coordinator serves the groups whose partitions of __consumer_offsets this node leads.
 type Coordinator struct {
-	options     Options
-	shards      *shard.Runtime[*machine]
-	groupCounts groupCounts
+	options      Options
+	shards       *shard.Runtime[*machine]
+	groupCounts  groupCounts
+	stateChanges turns
 }
 
 // New returns a coordinator that leads nothing yet.

@@ -8,17 +8,24 @@ import (
 
 // Delete removes a group that has no members, with its offsets.
 func (c *Coordinator) Delete(ctx context.Context, groupID string) error {
-	return c.shards.Do(ctx, groupID, func(m *machine) error {
+	isShare := false
+	err := c.shards.Do(ctx, groupID, func(m *machine) error {
 		switch g := m.find(groupID); {
 		case g == nil:
 			return kerr.GroupIDNotFound
 		case !g.membership.isEmpty():
 			return kerr.NonEmptyGroup
+		case g.membership.kind() == shareKind:
+			isShare = true
 		default:
 			g.delete()
-			return nil
 		}
+		return nil
 	})
+	if err == nil && isShare {
+		return c.deleteShare(ctx, groupID)
+	}
+	return err
 }
 
 func (g *group) delete() {
@@ -38,7 +45,7 @@ func (c *Coordinator) DeleteOffsets(ctx context.Context, groupID string, partiti
 	outcomes := make([]error, len(partitions))
 	return outcomes, c.shards.Do(ctx, groupID, func(m *machine) error {
 		g := m.find(groupID)
-		if g == nil {
+		if g == nil || g.membership.kind() == shareKind {
 			return kerr.GroupIDNotFound
 		}
 		if !g.membership.isEmpty() && g.membership.memberType() != consumerProtocolType {

@@ -3,15 +3,18 @@ package group
 import (
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
+	"github.com/minikafka/minikafka/protocol"
 )
 
 // The types of group, in Kafka's words.
 const (
 	classicKind  = "classic"
 	consumerKind = "consumer"
+	shareKind    = "share"
 )
 
 // membership is the part of a group that its protocol decides: who the members are, and what each of them reads.
@@ -22,7 +25,7 @@ type membership interface {
 	memberType() string
 	currentState() string
 	isEmpty() bool
-	// expectsMembers reports that someone has been told to come back and join.
+	// expectsMembers reports that the group must be kept though it is empty, as when someone is to come back and join.
 	expectsMembers() bool
 	viewMembers(*View)
 
@@ -64,9 +67,17 @@ func membershipAs[T any](g *group) (m T, ok bool) {
 
 // eraseMembership drops the group's membership. The caller gives it another, or forgets the group.
 func (g *group) eraseMembership() {
-	for _, r := range g.membership.tombstones() {
-		g.env.Record(r)
-	}
+	g.recordAll(g.membership.tombstones())
 	g.membership.cancelTimers()
 	g.membership = nil
+}
+
+// expel removes a member, and lets the group go on without it.
+func (g *group) expel(id, why string) {
+	g.membership.evictMember(id, why)
+	g.membership.carryOnWithout("member " + id + " " + why)
+}
+
+func errNoMember(memberID, groupID string) error {
+	return protocol.Errorf(kerr.UnknownMemberID, "Member %s is not a member of group %s.", memberID, groupID)
 }

@@ -31,7 +31,7 @@ func (g *group) becomeConsumerGroup() error {
 	}
 	g.membership = upgraded
 	g.keep()
-	upgraded.topicsHash = upgraded.hashTopics(g.Catalog())
+	upgraded.topicsHash = hashTopics(upgraded.subscribedTopics(), g.Catalog())
 	upgraded.storeEpoch()
 	upgraded.storeTargetEpoch()
 	for _, m := range sortedValues(upgraded.members) {

@@ -108,6 +108,8 @@ func (m *machine) commit(c Commit) (err error) {
 func (g *group) checkCommitter(c Commit) error {
 	anonymous := c.Generation < 0 && c.MemberID == "" && c.InstanceID == nil
 	switch {
+	case g.membership.kind() == shareKind: // It has no offsets.
+		return g.membership.checkMemberCommit(c)
 	case c.Generation < 0 && g.membership.isEmpty():
 		return nil
 	case anonymous && c.Producer != nil: // Producers from before KIP-447 do not know the member.

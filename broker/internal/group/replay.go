@@ -23,6 +23,13 @@ const (
 	memberTargetKey   keyKind = 7
 	memberProgressKey keyKind = 8
 	regexKey          keyKind = 16
+
+	shareProfileKey     keyKind = 10
+	shareEpochKey       keyKind = 11
+	shareTargetEpochKey keyKind = 12
+	shareTargetKey      keyKind = 13
+	shareProgressKey    keyKind = 14
+	shareStatesKey      keyKind = 15
 )
 
 // key is a kind, a group id and, for some kinds, a name and a partition.
@@ -35,12 +42,16 @@ type key struct {
 
 func (k keyKind) isOffset() bool { return k == legacyOffsetKey || k == offsetKey }
 
+func (k keyKind) isShare() bool { return k >= shareProfileKey && k <= shareStatesKey }
+
 func (k keyKind) hasName() bool {
-	return k.isOffset() || k == memberProfileKey || k == memberTargetKey || k == memberProgressKey || k == regexKey
+	return k.isOffset() || slices.Contains([]keyKind{
+		memberProfileKey, memberTargetKey, memberProgressKey, regexKey, shareProfileKey, shareTargetKey, shareProgressKey,
+	}, k)
 }
 
 func (k keyKind) isKnown() bool {
-	return k.hasName() || k == classicGroupKey || k == groupEpochKey || k == targetEpochKey
+	return k.hasName() || k == classicGroupKey || k == groupEpochKey || k == targetEpochKey || k.isShare()
 }
 
 // tooLong reports whether a name cannot be stored. Requests have room for longer strings than records do.
@@ -103,8 +114,10 @@ func (m *machine) replay(k key, value []byte, producer *shard.Producer) (err err
 		err = g.replayOffset(TopicPartition{k.name, k.partition}, value, producer)
 	case k.kind == classicGroupKey:
 		err = g.replayClassic(value)
+	case k.kind.isShare():
+		err = replayAs(g, newShareGroup, shareEpochKey, k, value)
 	default:
-		err = g.replayConsumer(k, value)
+		err = replayAs(g, newConsumerGroup, groupEpochKey, k, value)
 	}
 	if g.membership == nil && !g.hasOffsets() {
 		delete(m.groups, g.id)
@@ -126,19 +139,26 @@ func (g *group) replayClassic(value []byte) error {
 	return err
 }
 
-func (g *group) replayConsumer(k key, value []byte) error {
-	consumer, ok := g.membership.(*consumerGroup)
+// replayer is a membership that is stored in many records.
+type replayer interface {
+	membership
+	replay(k key, value []byte) error
+}
+
+// replayAs applies a record of a membership of type T, which ends with the tombstone of its epoch.
+func replayAs[T replayer](g *group, begin func(*group) T, epochKey keyKind, k key, value []byte) error {
+	ms, ok := g.membership.(T)
 	switch {
 	case !ok && value == nil: // Compaction has removed what this tombstone erases.
 		return nil
 	case !ok:
-		consumer = newConsumerGroup(g)
-		g.membership = consumer
-	case k.kind == groupEpochKey && value == nil:
+		ms = begin(g)
+		g.membership = ms
+	case k.kind == epochKey && value == nil:
 		g.membership = nil
 		return nil
 	}
-	return consumer.replay(k, value)
+	return ms.replay(k, value)
 }
 
 // Start follows the last Replay.

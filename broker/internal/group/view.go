@@ -11,18 +11,19 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/shard"
 )
 
-// View is a copy of a group of either protocol, for people to look at.
+// View is a copy of a group of any protocol, for people to look at.
 type View struct {
 	ID           string
-	Type         string // "classic" or "consumer".
+	Type         string // "classic", "consumer", "share" or "streams".
 	ProtocolType string
 	State        string
 	Epoch        int32  // The generation of a classic group.
 	Assignor     string // The protocol of a classic group.
 	Members      []MemberView
 	Offsets      []OffsetView
-	Rebalances   []Rebalance // The latest under this coordinator, oldest first.
-	Departures   []Departure // Likewise.
+	Shared       []TopicPartition // The partitions in which a share group has a state.
+	Rebalances   []Rebalance      // The latest under this coordinator, oldest first.
+	Departures   []Departure      // Likewise.
 }
 
 // MemberView is one member of a View.

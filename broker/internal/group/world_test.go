@@ -26,6 +26,8 @@ func (c *fakeCatalog) Version() uint64                 { return c.version }
 func (c *fakeCatalog) TopicNames() iter.Seq[string]    { return maps.Keys(c.topics) }
 func (c *fakeCatalog) GroupConfig(string) config.Group { return defaultGroupConfig }
 
+func (c *fakeCatalog) ShareConfig(string) config.ShareGroup { return config.Defaults().ShareGroup(nil) }
+
 func (c *fakeCatalog) Topic(name string) (Topic, bool) {
 	topic, ok := c.topics[name]
 	return topic, ok

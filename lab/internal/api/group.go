@@ -9,11 +9,11 @@ type GroupList struct {
 	SilentNodes []int32 `json:"silentNodes,omitempty"`
 }
 
-// Group is a consumer group of either protocol, as its current coordinator has it.
+// Group is a group of any protocol, as its current coordinator has it.
 type Group struct {
 	ID           string `json:"id"`
 	State        string `json:"state"` // As Kafka names it, such as Stable, Empty or PreparingRebalance.
-	Type         string `json:"type"`  // classic or consumer.
+	Type         string `json:"type"`  // classic, consumer, share or streams.
 	ProtocolType string `json:"protocolType"`
 	Assignor     string `json:"assignor"`
 	Epoch        int32  `json:"epoch"`       // The generation of a classic group.
@@ -31,6 +31,12 @@ type Group struct {
 	Rebalances []Rebalance `json:"rebalances"`
 	Departures []Departure `json:"departures"`
 }
+
+// The values of Group.Type for the groups of KIP-932 and KIP-1071.
+const (
+	ShareGroup   = "share"
+	StreamsGroup = "streams"
+)
 
 // GroupMember is one consumer in a Group. Its times are no earlier than when the coordinator took the group over.
 type GroupMember struct {
@@ -59,7 +65,7 @@ type TopicPartition struct {
 type GroupPartition struct {
 	Topic       string    `json:"topic"`
 	Partition   int32     `json:"partition"`
-	Committed   *int64    `json:"committed"` // Nil if nothing was.
+	Committed   *int64    `json:"committed"` // Nil if nothing was. In a share group, the first unfinished offset.
 	CommittedAt time.Time `json:"committedAt,omitzero"`
 	// These two are nil while the partition is unavailable.
 	StartOffset   *int64 `json:"startOffset"`
@@ -71,6 +77,25 @@ type GroupPartition struct {
 	// Member and ClientID name its reader. They are empty if it has none.
 	Member   string `json:"member,omitempty"`
 	ClientID string `json:"clientId,omitempty"`
+	// In a share group, Locks are the records that members hold, and Exhausted the latest that ran out of deliveries.
+	Locks     []RecordLock `json:"locks,omitempty"`
+	Exhausted []Deliveries `json:"exhausted,omitempty"`
+}
+
+// Deliveries is records of a share group that were delivered equally often.
+type Deliveries struct {
+	FirstOffset int64 `json:"firstOffset"`
+	LastOffset  int64 `json:"lastOffset"`
+	Count       int16 `json:"count"`
+}
+
+// RecordLock is records that one member of a share group holds.
+type RecordLock struct {
+	Deliveries  Deliveries `json:"deliveries"`
+	Member      string     `json:"member"`
+	ClientID    string     `json:"clientId,omitempty"` // Empty if the member has gone from the group.
+	HeldMs      int64      `json:"heldMs"`
+	ExpiresInMs int64      `json:"expiresInMs"`
 }
 
 // Rebalance is the start of one rebalance of a Group.
@@ -131,6 +156,8 @@ const (
 	ReasonPartitionUnavailable ReasonCode = "partition-unavailable"
 	ReasonDenied               ReasonCode = "denied"
 	ReasonFrequentRebalances   ReasonCode = "frequent-rebalances"
+	ReasonRecordsLocked        ReasonCode = "records-locked"
+	ReasonOutOfDeliveries      ReasonCode = "out-of-deliveries"
 	ReasonCaughtUp             ReasonCode = "caught-up"
 )
 

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -73,6 +74,9 @@ func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.G
 	if err := refusal.FromKafka(coordinator.ErrorCode, coordinator.ErrorMessage); err != nil {
 		return nil, err
 	}
+	if g, err := v.coordinators.Group(ctx, id); err == nil && g.Type == api.ShareGroup {
+		return v.resetShare(ctx, coordinator.NodeID, req)
+	}
 	resp, err := v.client.cluster.Send(ctx, coordinator.NodeID, req)
 	if err != nil {
 		return nil, err
@@ -85,6 +89,34 @@ func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.G
 		}
 	}
 	return v.coordinators.Group(ctx, id)
+}
+
+// resetShare makes the offsets of a commit the starts of a share group.
+func (v Groups) resetShare(ctx context.Context, coordinator int32, to *kmsg.OffsetCommitRequest) (*api.Group, error) {
+	req := &kmsg.AlterShareGroupOffsetsRequest{GroupID: to.Group}
+	for _, t := range to.Topics {
+		topic := kmsg.AlterShareGroupOffsetsRequestTopic{Topic: t.Topic}
+		for _, p := range t.Partitions {
+			topic.Partitions = append(topic.Partitions,
+				kmsg.AlterShareGroupOffsetsRequestTopicPartition{Partition: p.Partition, StartOffset: p.Offset})
+		}
+		req.Topics = append(req.Topics, topic)
+	}
+	resp, err := v.client.cluster.Send(ctx, coordinator, req)
+	if err != nil {
+		return nil, err
+	}
+	altered := resp.(*kmsg.AlterShareGroupOffsetsResponse)
+	code := altered.ErrorCode
+	for _, t := range altered.Topics {
+		for _, p := range t.Partitions {
+			code = cmp.Or(code, p.ErrorCode)
+		}
+	}
+	if code != 0 {
+		return nil, v.refused(ctx, to.Group, code)
+	}
+	return v.coordinators.Group(ctx, to.Group)
 }
 
 func (v Groups) topicsToReset(ctx context.Context, id string, named []string) ([]string, error) {

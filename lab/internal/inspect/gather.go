@@ -38,7 +38,7 @@ func (in *Inspector) Answer(ctx context.Context, b *broker.Broker, request []byt
 	for _, q := range []remoteQuestion{
 		askExplain, askDisk, askConfig, askNotices, askLeaderships, askReplica, in.askEvents(),
 		askUncommitted, askChange, askProblems,
-		askGroups, askGroup, askBacklogs, giveOrder, in.askActivity(), in.askTrace(),
+		askGroups, askGroup, askBacklogs, askShares, giveOrder, in.askActivity(), in.askTrace(),
 	} {
 		if q.named() == string(name) {
 			return q.answerJSON(ctx, b, text)

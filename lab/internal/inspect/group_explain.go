@@ -32,7 +32,7 @@ func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExp
 	if g == nil {
 		facts.OtherGroups = in.groupIDs(ctx, via)
 	} else {
-		facts.Group, facts.Partitions = &g.Group, g.details
+		facts.Group, facts.Partitions, facts.Share = &g.Group, g.details, g.share
 		for _, p := range g.Partitions {
 			topics = append(topics, p.Topic)
 		}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
@@ -19,6 +20,8 @@ import (
 type measured struct {
 	api.Group
 	details []reasons.Partition // One for each of Partitions.
+	windows []shareWindow       // Likewise, in a share group.
+	share   config.ShareGroup
 }
 
 // measure sets the current groups of some coordinators against the logs.
@@ -28,10 +31,13 @@ func (in *Inspector) measure(ctx context.Context, via *broker.Broker, answers ..
 		for _, g := range answer.current(via).Groups {
 			m := measured{Group: describeGroup(&g, answer)}
 			m.listPartitions(&g, image)
-			for i := range m.Partitions {
-				queries[queryFor(&m.Partitions[i])], topics[m.Partitions[i].Topic] = true, true
-			}
 			groups = append(groups, m)
+		}
+	}
+	in.addShareStates(ctx, via, groups)
+	for _, m := range groups {
+		for i, p := range m.Partitions {
+			queries[m.queryFor(i)], topics[p.Topic] = true, true
 		}
 	}
 	backlogs := in.backlogs(ctx, via, slices.Collect(maps.Keys(queries)))
@@ -45,7 +51,11 @@ func (in *Inspector) measure(ctx context.Context, via *broker.Broker, answers ..
 	return groups
 }
 
-func queryFor(p *api.GroupPartition) backlogQuery {
+func (m *measured) queryFor(i int) backlogQuery {
+	p := &m.Partitions[i]
+	if m.windows != nil && p.Committed != nil {
+		return backlogQuery{p.Topic, p.Partition, m.windows[i].end}
+	}
 	return backlogQuery{p.Topic, p.Partition, *cmp.Or(p.Committed, new(int64(-1)))}
 }
 
@@ -60,6 +70,9 @@ func (m *measured) listPartitions(g *broker.Group, image *metadata.Image) {
 			details[tp] = reasons.Partition{MovedAt: o.MovedAt, IsFirstCommit: o.IsFirst}
 			topics[o.Topic] = len(g.Members) == 0 && g.ProtocolType == "consumer"
 		}
+	}
+	for _, tp := range g.Shared {
+		rows[api.TopicPartition(tp)] = api.GroupPartition{}
 	}
 	for _, member := range m.Members {
 		for _, topic := range member.Topics {
@@ -99,7 +112,11 @@ func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Ima
 	var sum int64
 	for i := range m.Partitions {
 		p, detail := &m.Partitions[i], &m.details[i]
-		b, available := backlogs[queryFor(p)]
+		b, available := backlogs[m.queryFor(i)]
+		if m.windows != nil {
+			available = available && m.windows[i].known
+			b.Readable += m.windows[i].unfinished(int64(b.Offsets.Start))
+		}
 		var lag int64
 		if available {
 			p.StartOffset, p.HighWatermark = new(int64(b.Offsets.Start)), new(int64(b.Offsets.HighWatermark))
@@ -137,7 +154,11 @@ func (m *measured) unread(p *api.GroupPartition, b backlog, connections func() [
 	if b.Aborted+b.Undecided == 0 {
 		return lag, lag
 	}
-	switch readCommitted, known := reasons.Isolation(&m.Group, p, connections()); {
+	readCommitted, known := m.share.ReadCommitted, m.windows != nil
+	if !known {
+		readCommitted, known = reasons.Isolation(&m.Group, p, connections())
+	}
+	switch {
 	case !known:
 		return lag, lag
 	case readCommitted:

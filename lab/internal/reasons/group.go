@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/lab/internal/api"
 )
@@ -26,8 +27,9 @@ const (
 type Facts struct {
 	Now        time.Time
 	ID         string
-	Group      *api.Group  // Nil if there is none.
-	Partitions []Partition // One for each of the group's.
+	Group      *api.Group        // Nil if there is none.
+	Partitions []Partition       // One for each of the group's.
+	Share      config.ShareGroup // Its settings, if it is a share group.
 
 	OtherGroups []string
 	Topics      []string // All that exist, in order.
@@ -74,13 +76,18 @@ func Group(f *Facts) []api.Reason {
 	q.checkMembership()
 	q.checkSubscriptions()
 	q.checkPartitions()
-	q.checkReaders()
+	if f.Group.Type == api.ShareGroup {
+		q.checkSharing()
+	} else {
+		q.checkReaders()
+	}
 	q.checkRebalances()
 	if len(q.reasons) == 0 && f.Group.CaughtUp {
 		q.add(api.ReasonCaughtUp, "Group %q has committed every record that it can read in %s. If you expected more, "+
 			"look at the producer with minikafka trace --errors, or read again with minikafka group reset.",
 			f.ID, list(q.groupTopics()))
 	}
+	q.checkExhausted()
 	return q.reasons
 }
 

@@ -49,13 +49,15 @@ func (q *inquiry) recentRefusals(who activity.Who, wanted func(*activity.Connect
 func anyConnection(*activity.Connection) bool { return true }
 
 func isJoin(r *activity.Refusal) bool {
-	return slices.Contains([]string{"FindCoordinator", "JoinGroup", "SyncGroup", "ConsumerGroupHeartbeat"}, r.API)
+	return slices.Contains([]string{"FindCoordinator", "JoinGroup", "SyncGroup"}, r.API) || joinsByHeartbeat(r)
 }
+
+func joinsByHeartbeat(r *activity.Refusal) bool { return strings.HasSuffix(r.API, "GroupHeartbeat") }
 
 // refusesJoin leaves out the errors that are a step of the protocol.
 func refusesJoin(r *activity.Refusal) bool {
 	return isJoin(r) && (activity.Remedy(r.Error) != "" || r.Injected && r.API != "FindCoordinator" ||
-		r.API == "ConsumerGroupHeartbeat" &&
+		joinsByHeartbeat(r) &&
 			slices.Contains([]string{"UNSUPPORTED_VERSION", "INVALID_REQUEST", "GROUP_ID_NOT_FOUND"}, r.Error))
 }
 

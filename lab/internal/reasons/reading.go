@@ -89,6 +89,7 @@ func (q *inquiry) checkPartitions() {
 		case p.HighWatermark == nil:
 			unavailable = append(unavailable, namePartition(p))
 		case p.Committed == nil:
+		case *p.Committed < *p.StartOffset && q.Group.Type == api.ShareGroup: // Its next fetch moves it on.
 		case *p.Committed < *p.StartOffset:
 			q.add(api.ReasonOutOfRange, "The group%s is at offset %d of %s, but retention or a deletion has moved the "+
 				"start to %d. %s, and keep records for longer.",
@@ -266,12 +267,16 @@ func (q *inquiry) checkPosition(r *reader, p *api.GroupPartition, detail *Partit
 	if t == nil || !read.ReadCommitted || max(read.Offset, read.SentUpTo) < detail.LastStable {
 		return
 	}
+	q.add(api.ReasonOpenTransaction, "Client %s probably reads with isolation.level=read_committed, and waits at "+
+		"offset %d of %s behind %s.", nameMember(r.GroupMember), detail.LastStable, namePartition(p), t.describe())
+}
+
+func (t *Transaction) describe() string {
 	evidence := fmt.Sprintf("transaction %q, which has been open for %s. Commit or abort it; otherwise the broker "+
 		"aborts it at its timeout of %s", t.ID, clock.Span(t.Age), clock.Span(t.Timeout))
 	if t.ID == "" {
 		evidence = fmt.Sprintf("a transaction of producer %d that no coordinator reports. If it stays, abort it with "+
 			"kafka-transactions.sh", t.ProducerID)
 	}
-	q.add(api.ReasonOpenTransaction, "Client %s probably reads with isolation.level=read_committed, and waits at "+
-		"offset %d of %s behind %s.", nameMember(r.GroupMember), detail.LastStable, namePartition(p), evidence)
+	return evidence
 }

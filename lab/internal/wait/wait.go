@@ -126,7 +126,10 @@ func isAssigned(g *api.Group) bool {
 		assigned = assigned || len(m.Assigned) > 0
 	}
 	return assigned &&
-		!slices.ContainsFunc(g.Partitions, func(p api.GroupPartition) bool { return subscribed[p.Topic] && p.Member == "" })
+		!slices.ContainsFunc(g.Partitions, func(p api.GroupPartition) bool {
+			// A share group that begins at latest would miss what is written before its first fetch.
+			return subscribed[p.Topic] && (p.Member == "" || g.Type == api.ShareGroup && p.Committed == nil)
+		})
 }
 
 func (w Waiter) awaitRecords(ctx context.Context, c api.Condition) (err error) {

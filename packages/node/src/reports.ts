@@ -56,6 +56,12 @@ export interface DeletedVersions {
   versions: number[];
 }
 
+export interface Deliveries {
+  count: number;
+  firstOffset: number;
+  lastOffset: number;
+}
+
 export interface Departure {
   at: string;
   clientId: string;
@@ -167,9 +173,11 @@ export interface GroupPartition {
   clientId?: string;
   committed: number | null;
   committedAt?: string;
+  exhausted?: Deliveries[];
   highWatermark: number | null;
   lag: number | null;
   lagReason?: string;
+  locks?: RecordLock[];
   member?: string;
   partition: number;
   startOffset: number | null;
@@ -237,6 +245,14 @@ export interface Rebalance {
   at: string;
   cause: string;
   epoch: number;
+}
+
+export interface RecordLock {
+  clientId?: string;
+  deliveries: Deliveries;
+  expiresInMs: number;
+  heldMs: number;
+  member: string;
 }
 
 export interface ReplicaDisk {

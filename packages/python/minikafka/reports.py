@@ -71,6 +71,13 @@ class DeletedVersions:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Deliveries:
+    count: int
+    first_offset: int
+    last_offset: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Departure:
     at: datetime
     client_id: str
@@ -194,9 +201,11 @@ class GroupPartition:
     client_id: str | None = None
     committed: int | None = None
     committed_at: datetime | None = None
+    exhausted: list[Deliveries] = field(default_factory=list)
     high_watermark: int | None = None
     lag: int | None = None
     lag_reason: str | None = None
+    locks: list[RecordLock] = field(default_factory=list)
     member: str | None = None
     partition: int
     start_offset: int | None = None
@@ -272,6 +281,15 @@ class Rebalance:
     at: datetime
     cause: str
     epoch: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordLock:
+    client_id: str | None = None
+    deliveries: Deliveries
+    expires_in_ms: int
+    held_ms: int
+    member: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -118,7 +118,9 @@ func (d *Decision) foldedNames() map[string]string {
 	}
 	folded := map[string]string{}
 	// The coordinators' topics may not exist yet, and must not find their names taken.
-	folded[metadata.OffsetsTopic], folded[metadata.TransactionsTopic] = metadata.OffsetsTopic, metadata.TransactionsTopic
+	for _, name := range []string{metadata.OffsetsTopic, metadata.TransactionsTopic, metadata.ShareStateTopic} {
+		folded[name] = name
+	}
 	for name := range d.Topics {
 		folded[strings.ToLower(name)] = name
 	}

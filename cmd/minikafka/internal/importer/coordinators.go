@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -51,7 +52,14 @@ func (r *run) noteCoordinated(topic string, index int32, b record.Batch) {
 	for records.Next() {
 		key := kbin.Reader{Src: records.Record.Key}
 		kind, name := key.Int16(), key.String()
+		if key.Ok() && kind > lastOffsetKind && topic == metadata.OffsetsTopic { // A share group has no offsets.
+			r.coordinated[topic][name] = index
+		}
 		if !key.Ok() || kind > lastOffsetKind {
+			continue
+		}
+		if topic == metadata.ShareStateTopic {
+			r.coordinated[topic][fmt.Sprintf("%s:%s:%d", name, metadata.UUID(key.Uuid()), key.Int32())] = index
 			continue
 		}
 		r.coordinated[topic][name] = index

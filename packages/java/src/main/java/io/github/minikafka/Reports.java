@@ -58,6 +58,11 @@ public final class Reports {
   public record DeletedVersions(
       List<Integer> versions) {}
 
+  public record Deliveries(
+      int count,
+      long firstOffset,
+      long lastOffset) {}
+
   public record Departure(
       Instant at,
       String clientId,
@@ -157,9 +162,11 @@ public final class Reports {
       String clientId,
       Long committed,
       Instant committedAt,
+      List<Deliveries> exhausted,
       Long highWatermark,
       Long lag,
       String lagReason,
+      List<RecordLock> locks,
       String member,
       int partition,
       Long startOffset,
@@ -219,6 +226,13 @@ public final class Reports {
       Instant at,
       String cause,
       int epoch) {}
+
+  public record RecordLock(
+      String clientId,
+      Deliveries deliveries,
+      long expiresInMs,
+      long heldMs,
+      String member) {}
 
   public record ReplicaDisk(
       long awaitingUnlinkBytes,
