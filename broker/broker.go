@@ -82,7 +82,7 @@ func (b *Broker) afterStartsMove(joined <-chan struct{}) func(context.Context) {
 // apis is the dispatch table.
 func (b *Broker) apis() []api {
 	return slices.Concat(sessionAPIs(), b.dataAPIs(), b.clusterAPIs(), b.adminAPIs(), b.coordinatorAPIs(),
-		b.shareAPIs())
+		b.shareAPIs(), b.streamsAPIs())
 }
 
 // APIs lists the APIs that a broker serves to clients.

@@ -142,6 +142,10 @@ func (c catalog) ShareConfig(groupID string) config.ShareGroup {
 	return c.view.Layers.ShareGroup(c.view.GroupConfigs[groupID])
 }
 
+func (c catalog) StreamsConfig(groupID string) config.StreamsGroup {
+	return c.view.Layers.StreamsGroup(c.view.GroupConfigs[groupID])
+}
+
 func catalogTopic(t *metadata.Topic) (group.Topic, bool) {
 	if t == nil {
 		return group.Topic{}, false

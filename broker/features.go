@@ -38,6 +38,7 @@ var features = []feature{
 	{"group.version", 0, 1, 1},                    // KIP-848.
 	{"transaction.version", 0, 2, 2},              // KIP-890.
 	{"eligible.leader.replicas.version", 0, 1, 1}, // KIP-966.
+	{"streams.version", 0, 1, 1},                  // KIP-1071.
 	{"share.version", 0, 1, 1},                    // KIP-932. Level 2 adds dead-letter queues, which minikafka lacks.
 }
 

@@ -126,6 +126,13 @@ func (q *quotas) allowFetch(sizeBytes int) bool {
 	return q.pause == 0
 }
 
+// countShared counts bytes that are sent whatever the quota, since their records are locked already.
+func (q *quotas) countShared(sizeBytes int) {
+	if q != nil {
+		q.pause = q.use(q.fetch, float64(sizeBytes))
+	}
+}
+
 // allowMutations counts partitions that are about to be made or deleted (KIP-599). A client that knows the error is
 // refused while it is overdrawn. An older one is only paused.
 func (q *quotas) allowMutations(partitions int, knowsError bool) bool {

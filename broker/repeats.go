@@ -49,6 +49,8 @@ func subjectsOf(req kmsg.Request) (subjects []subject) {
 		ids(req.Groups...)
 	case *kmsg.ConsumerGroupDescribeRequest:
 		ids(req.Groups...)
+	case *kmsg.StreamsGroupDescribeRequest:
+		ids(req.Groups...)
 	case *kmsg.ShareGroupDescribeRequest:
 		ids(req.GroupIDs...)
 	case *kmsg.DescribeShareGroupOffsetsRequest:

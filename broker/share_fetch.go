@@ -110,8 +110,9 @@ func (s *sharing) hasMinBytes(partitions []sharestate.Key) bool {
 
 func (s *sharing) acquire(partitions []sharestate.Key) {
 	want := share.Appetite{
-		Records: int(s.req.MaxRecords), Bytes: int(min(s.req.MaxBytes, s.view.Config.Network.FetchMaxBytes)),
-		Exact: s.req.ShareAcquireMode == recordLimitMode, AtLeastOne: true,
+		Records: int(s.req.MaxRecords),
+		Bytes:   s.quotas.capFetch(int(min(s.req.MaxBytes, s.view.Config.Network.FetchMaxBytes))),
+		Exact:   s.req.ShareAcquireMode == recordLimitMode, AtLeastOne: true,
 	}
 	for _, k := range partitions {
 		var d share.Delivery
@@ -132,6 +133,7 @@ func (s *sharing) acquire(partitions []sharestate.Key) {
 func (s *sharing) deliver(k sharestate.Key, l ledLog, d share.Delivery) {
 	answer, offsets := s.answer(k), int64(0)
 	answer.Records, s.urgent = d.Batches, true
+	s.quotas.countShared(len(d.Batches))
 	for _, run := range d.Acquired {
 		offsets += run.Len()
 		answer.AcquiredRecords = append(answer.AcquiredRecords, kmsg.ShareFetchResponseTopicPartitionAcquiredRecord{

@@ -214,6 +214,9 @@ func (v view) checkTogether() error {
 			return err
 		}
 	}
+	if err := v.checkOrder("group.streams.num.standby.replicas", "group.streams.max.standby.replicas"); err != nil {
+		return err
+	}
 	if v.isSet("broker.heartbeat.interval.ms") && v.isSet("broker.session.timeout.ms") {
 		return v.checkOrder("broker.heartbeat.interval.ms", "broker.session.timeout.ms")
 	}

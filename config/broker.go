@@ -108,7 +108,8 @@ type Groups struct {
 	ConsumerAllowUpgrade   bool     // group.consumer.migration.policy is upgrade or bidirectional.
 	ConsumerAllowDowngrade bool     // group.consumer.migration.policy is downgrade or bidirectional.
 
-	Share Share
+	Share   Share
+	Streams Streams
 
 	OffsetMetadataMaxBytes        int           // offset.metadata.max.bytes
 	OffsetsCommitTimeout          time.Duration // offsets.commit.timeout.ms

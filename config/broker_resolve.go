@@ -138,7 +138,8 @@ func resolveGroups(v view) Groups {
 		ConsumerAllowUpgrade:   migration == "upgrade" || migration == "bidirectional",
 		ConsumerAllowDowngrade: migration == "downgrade" || migration == "bidirectional",
 
-		Share: resolveShare(v),
+		Share:   resolveShare(v),
+		Streams: resolveStreams(v),
 
 		OffsetMetadataMaxBytes:        v.int("offset.metadata.max.bytes"),
 		OffsetsCommitTimeout:          v.millis("offsets.commit.timeout.ms"),

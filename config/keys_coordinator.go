@@ -7,7 +7,7 @@ var coordinatorSections = []section{
 		{
 			"group.coordinator.rebalance.protocols", TypeList, "classic,consumer,streams",
 			oneOf("consumer", "classic", "share", "streams"), plain,
-			"Without consumer in this list, only classic groups are served.",
+			"Consumer and streams groups are served only if they are in this list.",
 		},
 		{
 			"group.initial.rebalance.delay.ms", TypeInt, "0", atLeast(0), plain,
@@ -64,6 +64,7 @@ var coordinatorSections = []section{
 		},
 	}},
 	shareBrokerKeys,
+	streamsBrokerKeys,
 	{title: "Committed offsets", keys: []key{
 		{
 			"offset.metadata.max.bytes", TypeInt, "4096", anything, plain,

@@ -21,23 +21,18 @@ var groupSections = []section{
 		},
 	}},
 	shareGroupKeys,
+	streamsGroupKeys,
 	{title: "Tuning of share and streams groups", traits: noEffect, note: groupTuningNote, keys: []key{
 		{"errors.deadletterqueue.copy.record.enable", TypeBoolean, "false", anything, plain, ""},
 		{"errors.deadletterqueue.topic.name", TypeString, "", anything, plain, ""},
 		{"share.assignment.interval.ms", TypeInt, "1000", atLeast(0), plain, ""},
 		{"share.assignor.offload.enable", TypeBoolean, "true", anything, hidden, ""},
-		{"streams.acceptable.recovery.lag", TypeLong, "10000", atLeast(0), hidden, ""},
 		{"streams.assignment.interval.ms", TypeInt, "1000", atLeast(0), plain, ""},
 		{"streams.assignor.name", TypeString, null, anything, plain, ""},
 		{"streams.assignor.offload.enable", TypeBoolean, "true", anything, hidden, ""},
-		{"streams.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain, ""},
-		{"streams.initial.rebalance.delay.ms", TypeInt, "3000", atLeast(0), plain, ""},
-		{"streams.num.standby.replicas", TypeInt, "0", atLeast(0), plain, ""},
 		{"streams.num.warmup.replicas", TypeInt, "2", atLeast(0), hidden, ""},
 		{"streams.rack.aware.assignment.tags", TypeList, "", anything, plain, ""},
-		{"streams.session.timeout.ms", TypeInt, "45000", atLeast(1), plain, ""},
-		{"streams.task.offset.interval.ms", TypeInt, "60000", atLeast(1), hidden, ""},
 	}},
 }
 
-const groupTuningNote = "The coordinators assign at once and need no tuning, and there are no dead-letter queues."
+const groupTuningNote = "The coordinators assign at once, with one assignor each. There are no dead-letter queues."

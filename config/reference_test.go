@@ -190,7 +190,7 @@ func TestEveryDefinitionIsSound(t *testing.T) {
 func TestEveryKeyWithAnEffectIsResolved(t *testing.T) {
 	var resolvers string
 	for _, file := range []string{
-		"share.go", "topic.go", "group.go", "broker_resolve.go", "node.go", "listener.go", "security.go", "providers.go",
+		"share.go", "streams.go", "topic.go", "group.go", "broker_resolve.go", "node.go", "listener.go", "security.go", "providers.go",
 	} {
 		source, err := os.ReadFile(file)
 		must(t, err)

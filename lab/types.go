@@ -267,6 +267,9 @@ type Group struct {
 	Epoch        int32  `json:"epoch"`       // The generation of a classic group.
 	Coordinator  int32  `json:"coordinator"` // A node's id.
 
+	// Problem says why a streams group is NotReady.
+	Problem string `json:"problem,omitempty"`
+
 	// Lag is the sum over Partitions. It is nil if any of theirs is, and LagReason then says why.
 	Lag       *int64 `json:"lag"`
 	LagReason string `json:"lagReason,omitempty"`
@@ -406,6 +409,7 @@ const (
 	ReasonFrequentRebalances   ReasonCode = "frequent-rebalances"
 	ReasonRecordsLocked        ReasonCode = "records-locked"
 	ReasonOutOfDeliveries      ReasonCode = "out-of-deliveries"
+	ReasonNotReady             ReasonCode = "not-ready"
 	ReasonCaughtUp             ReasonCode = "caught-up"
 )
 

@@ -61,6 +61,9 @@ func (c *groupDescribeCommand) Run(ctx context.Context) error {
 func printGroup(p *printer, g *lab.Group) {
 	p.linef("Group %s is %s (%s protocol, epoch %d, coordinator %d). Lag: %s.",
 		g.ID, g.State, g.Type, g.Epoch, g.Coordinator, lagOf(g.Lag, g.LagReason))
+	if g.Problem != "" {
+		p.linef("%s", g.Problem)
+	}
 	if len(g.Members) > 0 {
 		p.linef("")
 		p.row("MEMBER", "CLIENT", "HOST", "LAST HEARTBEAT", "PARTITIONS")

@@ -15,7 +15,7 @@ func TestStreamsCountsEachWordOnceAndRestoresItsCounts(t *testing.T) {
 	input, output, app := e.Topic(2, 1), e.Topic(1, 1), e.Name()
 	run := func(want ...string) {
 		t.Helper()
-		p := script.Start(e, nil, "kafka-run-class.sh testdata/WordCount.java %s %s %s %s %s", script.Bootstrap(e), app, t.TempDir(), input, output)
+		p := script.Start(e, nil, "kafka-run-class.sh testdata/WordCount.java %s %s %s %s %s classic", script.Bootstrap(e), app, t.TempDir(), input, output)
 		p.Until(func() error {
 			var got []string
 			for _, r := range script.Committed(e, output) {

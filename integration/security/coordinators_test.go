@@ -64,6 +64,8 @@ func TestEachCoordinatorRequestNeedsItsACLs(t *testing.T) {
 		{&kmsg.ShareGroupHeartbeatRequest{Version: 1, GroupID: group, SubscribedTopicNames: []string{topic}}, []step{readGroup, describeTopic}},
 		{&kmsg.ShareGroupDescribeRequest{Version: 1, GroupIDs: []string{group}}, []step{describeGroup}},
 		{&kmsg.DescribeShareGroupOffsetsRequest{Groups: []kmsg.DescribeShareGroupOffsetsRequestGroup{{GroupID: group, Topics: []kmsg.DescribeShareGroupOffsetsRequestGroupTopic{{Topic: topic, Partitions: first}}}}}, []step{describeGroup, describeTopic}},
+		{&kmsg.StreamsGroupHeartbeatRequest{Group: group, Topology: &kmsg.StreamsGroupHeartbeatRequestTopology{Subtopologies: []kmsg.StreamsGroupHeartbeatRequestTopologySubtopology{{SourceTopics: []string{topic}}}}}, []step{readGroup, describeTopic}},
+		{&kmsg.StreamsGroupDescribeRequest{Groups: []string{group}}, []step{describeGroup}},
 		{commit, []step{readGroup, readTopic}},
 		{&kmsg.OffsetFetchRequest{Version: 1, Group: group, Topics: []kmsg.OffsetFetchRequestTopic{{Topic: topic, Partitions: first}}}, []step{describeGroup, describeTopic}},
 		{&kmsg.OffsetDeleteRequest{Group: group, Topics: []kmsg.OffsetDeleteRequestTopic{{Topic: topic, Partitions: []kmsg.OffsetDeleteRequestTopicPartition{{}}}}}, []step{deleteGroup, readTopic}},

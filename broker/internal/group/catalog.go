@@ -28,6 +28,7 @@ type Catalog interface {
 	// GroupConfig is the broker's settings with the group's own overrides.
 	GroupConfig(groupID string) config.Group
 	ShareConfig(groupID string) config.ShareGroup
+	StreamsConfig(groupID string) config.StreamsGroup
 }
 
 // TopicPartition names a partition as offsets do.
@@ -50,10 +51,7 @@ type partition struct {
 // In a target assignment the epochs are unused. A set is never changed once a member holds it.
 type partitionSet map[partition]int32
 
-func (s partitionSet) has(p partition) bool {
-	_, ok := s[p]
-	return ok
-}
+func (s partitionSet) has(p partition) bool { return has(s, p) }
 
 func (s partitionSet) equal(other partitionSet) bool {
 	return maps.EqualFunc(s, other, func(_, _ int32) bool { return true })

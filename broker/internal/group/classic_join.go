@@ -87,7 +87,8 @@ func (m *machine) join(e joinEvent) (err error) {
 		return host.joinClassic(e)
 	case e.MemberID != "":
 		return kerr.UnknownMemberID
-	case e.ProtocolType == "" || len(e.Protocols) == 0 || g != nil && !isHost:
+	case e.ProtocolType == "" || len(e.Protocols) == 0,
+		g != nil && !isHost && (g.membership.kind() == shareKind || !g.membership.isEmpty()):
 		return kerr.InconsistentGroupProtocol
 	case g == nil:
 		if g, err = m.newGroup(e.Group); err != nil {

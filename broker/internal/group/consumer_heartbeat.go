@@ -198,19 +198,6 @@ func (g *consumerGroup) sender(req *heartbeatRequest, owned partitionSet) (m *co
 	return m, isNew, nil
 }
 
-// checkEpoch forgives a member that missed the reply with its new epoch, if it claims nothing that it has lost.
-func (m *consumerMember) checkEpoch(epoch int32, owned partitionSet) error {
-	forgiven := epoch < m.epoch && epoch == m.previousEpoch && owned != nil
-	for p := range owned {
-		forgiven = forgiven && m.assigned.has(p)
-	}
-	if epoch != m.epoch && !forgiven {
-		return protocol.Errorf(kerr.FencedMemberEpoch,
-			"The member is at epoch %d, not %d. It must give up its partitions and rejoin.", m.epoch, epoch)
-	}
-	return nil
-}
-
 // updatedProfile applies the fields that a heartbeat carries.
 func updatedProfile(p profile, client Client, req *heartbeatRequest) profile {
 	update := func(field, sent *string) {
@@ -238,13 +225,8 @@ func (g *consumerGroup) leave(req *heartbeatRequest) (*heartbeatResponse, error)
 		return nil, err
 	}
 	if req.MemberEpoch == staticLeaveEpoch {
-		// Its successor starts again at epoch 0, and must be able to commit for these partitions.
-		kept := partitionSet{}
-		for p := range m.assigned {
-			kept[p] = joinEpoch
-		}
 		g.env.Cancel(&m.deadline)
-		g.setProgress(m, progress{epoch: staticLeaveEpoch, previousEpoch: m.epoch, assigned: kept})
+		g.setProgress(m, m.away())
 	} else {
 		g.expel(m.id, left)
 	}

@@ -1,80 +1,9 @@
 package group
 
 import (
-	"iter"
 	"maps"
 	"slices"
 )
-
-// phase says what keeps a member from its target. The numbers are those of Kafka's records.
-type phase int8
-
-const (
-	phaseStable     phase = 0
-	phaseUnrevoked  phase = 1 // It has yet to give something up.
-	phaseUnreleased phase = 2 // Another member has yet to.
-)
-
-// progress is how far a member has come toward its target.
-type progress struct {
-	phase                phase
-	epoch, previousEpoch int32
-	assigned, revoking   partitionSet
-}
-
-// held visits the partitions that the member may be reading.
-func (p *progress) held() iter.Seq[partition] {
-	return func(yield func(partition) bool) {
-		for _, set := range []partitionSet{p.assigned, p.revoking} {
-			for partition := range set {
-				if !yield(partition) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// stillOwns reports whether a member may own any of these partitions. If it does not say what it owns, it may.
-func stillOwns(owned, partitions partitionSet) bool {
-	for p := range partitions {
-		if owned == nil || owned.has(p) {
-			return true
-		}
-	}
-	return false
-}
-
-// step moves a member toward its target. It first gives up what is no longer its own, at its old epoch. Only then does
-// it move to the target's epoch, and get each new partition as soon as that is free.
-func step(from progress, target, owned partitionSet, targetEpoch int32, free func(partition) bool) progress {
-	if stillOwns(owned, from.revoking) {
-		return from
-	}
-	to := progress{epoch: from.epoch, previousEpoch: from.epoch, assigned: partitionSet{}, revoking: partitionSet{}}
-	for p, since := range from.assigned {
-		if target.has(p) {
-			to.assigned[p] = since
-		} else {
-			to.revoking[p] = since
-		}
-	}
-	if stillOwns(owned, to.revoking) {
-		to.phase = phaseUnrevoked
-		return to
-	}
-	to.epoch, to.revoking = targetEpoch, nil
-	for p := range target {
-		switch {
-		case to.assigned.has(p):
-		case free(p):
-			to.assigned[p] = targetEpoch
-		default:
-			to.phase = phaseUnreleased
-		}
-	}
-	return to
-}
 
 func (g *consumerGroup) reconcile(m *consumerMember, owned partitionSet) {
 	target := g.wantedTarget(m)

@@ -80,8 +80,7 @@ func (g *consumerGroup) replay(k key, value []byte) error {
 		}
 		return nil
 	}
-	r := &reader{kbin.Reader{Src: value}}
-	r.Int16() // Later versions may only add tags.
+	r := newReader(value)
 	switch k.kind {
 	case groupEpochKey:
 		g.epoch, g.topicsHash = r.Int32(), r.tag().Int64()

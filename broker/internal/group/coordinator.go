@@ -1,11 +1,12 @@
 // Package group is the group coordinator: it decides who reads which partition, and remembers how far each group got.
 //
-// It speaks two protocols, each behind the interface in membership.go. In the classic one (classic_*.go) all members
+// It speaks four protocols, each behind the interface in membership.go. In the classic one (classic_*.go) all members
 // stop, join, and let one of themselves assign. In the consumer protocol of KIP-848 (consumer_*.go) the coordinator
-// assigns, and each member moves toward its share on its own. A group changes from one to the other as its members do
-// (migration*.go). Between any two events:
-//   - Replaying __consumer_offsets gives the same offsets, the same consumer groups, and each classic group as of its
-//     last completed rebalance.
+// assigns, and each member moves toward its target on its own. A group changes from one to the other as its members do
+// (migration*.go). Streams groups (streams*.go) move in the same way, but hand out tasks. The members of share groups
+// (share*.go) read partitions together. Between any two events:
+//   - Replaying __consumer_offsets gives the same offsets, each classic group as of its last completed rebalance,
+//     and every other group as it is.
 //   - In a consumer group a partition has at most one owner, who keeps it until it reports having let go.
 //   - A refused request leaves its group as it was, and asking about a group does not create it.
 package group

@@ -48,7 +48,7 @@ func (c *Coordinator) DeleteOffsets(ctx context.Context, groupID string, partiti
 		if g == nil || g.membership.kind() == shareKind {
 			return kerr.GroupIDNotFound
 		}
-		if !g.membership.isEmpty() && g.membership.memberType() != consumerProtocolType {
+		if !g.membership.isEmpty() && g.membership.kind() == classicKind && g.membership.memberType() != consumerProtocolType {
 			return kerr.NonEmptyGroup
 		}
 		reads, existing := g.reads(), g.allOffsets()

@@ -40,6 +40,10 @@ func appendTag(b, tag []byte) []byte {
 	return append(kbin.AppendUvarint(append(b, 1, 0), uint32(len(tag))), tag...)
 }
 
+func encodeHashedEpoch(epoch int32, topicsHash int64) []byte {
+	return appendTag(kbin.AppendInt64(kbin.AppendInt32(newValue(), epoch), topicsHash), nil)
+}
+
 func appendList[T any](b []byte, list []T, appendOne func([]byte, T) []byte) []byte {
 	b = kbin.AppendCompactArrayLen(b, len(list))
 	for _, element := range list {
@@ -55,6 +59,12 @@ func appendStrings(b []byte, list []string) []byte {
 // reader yields zeros once it has run out of bytes, and Complete then reports that.
 type reader struct {
 	kbin.Reader
+}
+
+func newReader(value []byte) *reader {
+	r := &reader{kbin.Reader{Src: value}}
+	r.Int16() // Later versions may only add tags.
+	return r
 }
 
 // tag reads the end of a struct and returns its tag 0, which is empty if absent.

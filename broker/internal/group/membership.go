@@ -15,6 +15,7 @@ const (
 	classicKind  = "classic"
 	consumerKind = "consumer"
 	shareKind    = "share"
+	streamsKind  = "streams"
 )
 
 // membership is the part of a group that its protocol decides: who the members are, and what each of them reads.

@@ -150,12 +150,7 @@ func (g *consumerGroup) checkMemberCommit(c Commit) error {
 // merely crossed a heartbeat does no harm (KIP-1251).
 func (m *consumerMember) ownedSince(epoch int32, offsets []Offset) bool {
 	for _, o := range offsets {
-		p := partition{o.TopicID, o.Partition}
-		since, held := m.assigned[p]
-		if !held {
-			since, held = m.revoking[p]
-		}
-		if !held || epoch < since {
+		if since, held := m.heldSince(partition{o.TopicID, o.Partition}); !held || epoch < since {
 			return false
 		}
 	}

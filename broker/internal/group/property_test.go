@@ -156,6 +156,8 @@ func FuzzReplay(f *testing.F) {
 	c := newFakeConsumer("g", "b")
 	c.SubscribedTopicRegex = new("t.*")
 	c.beat(w, false)
+	_, _ = w.ShareHeartbeat(f.Context(), clientNamed("c"), &kmsg.ShareGroupHeartbeatRequest{GroupID: "s", MemberID: "c", SubscribedTopicNames: []string{"t"}})
+	_, _, _ = w.StreamsHeartbeat(f.Context(), clientNamed("d"), newStreamsJoin("app", "d", "p"))
 	w.Commit(f.Context(), Commit{Group: "h", Generation: -1, Offsets: []Offset{{TopicPartition: TopicPartition{"t", 0}}}})
 	w.Close()
 	for _, batch := range w.journal.Batches() {

@@ -30,6 +30,13 @@ const (
 	shareTargetKey      keyKind = 13
 	shareProgressKey    keyKind = 14
 	shareStatesKey      keyKind = 15
+
+	streamsEpochKey       keyKind = 17
+	streamsProfileKey     keyKind = 19
+	streamsTargetEpochKey keyKind = 20
+	streamsTargetKey      keyKind = 21
+	streamsProgressKey    keyKind = 22
+	streamsTopologyKey    keyKind = 23
 )
 
 // key is a kind, a group id and, for some kinds, a name and a partition.
@@ -44,14 +51,19 @@ func (k keyKind) isOffset() bool { return k == legacyOffsetKey || k == offsetKey
 
 func (k keyKind) isShare() bool { return k >= shareProfileKey && k <= shareStatesKey }
 
+func (k keyKind) isStreams() bool {
+	return k == streamsEpochKey || k >= streamsProfileKey && k <= streamsTopologyKey
+}
+
 func (k keyKind) hasName() bool {
 	return k.isOffset() || slices.Contains([]keyKind{
 		memberProfileKey, memberTargetKey, memberProgressKey, regexKey, shareProfileKey, shareTargetKey, shareProgressKey,
+		streamsProfileKey, streamsTargetKey, streamsProgressKey,
 	}, k)
 }
 
 func (k keyKind) isKnown() bool {
-	return k.hasName() || k == classicGroupKey || k == groupEpochKey || k == targetEpochKey || k.isShare()
+	return k.hasName() || k == classicGroupKey || k == groupEpochKey || k == targetEpochKey || k.isShare() || k.isStreams()
 }
 
 // tooLong reports whether a name cannot be stored. Requests have room for longer strings than records do.
@@ -114,6 +126,8 @@ func (m *machine) replay(k key, value []byte, producer *shard.Producer) (err err
 		err = g.replayOffset(TopicPartition{k.name, k.partition}, value, producer)
 	case k.kind == classicGroupKey:
 		err = g.replayClassic(value)
+	case k.kind.isStreams():
+		err = replayAs(g, newStreamsGroup, streamsEpochKey, k, value)
 	case k.kind.isShare():
 		err = replayAs(g, newShareGroup, shareEpochKey, k, value)
 	default:

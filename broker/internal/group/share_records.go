@@ -16,7 +16,7 @@ func (g *shareGroup) bumpEpoch() {
 }
 
 func (g *shareGroup) storeEpoch() {
-	g.put(shareEpochKey, "", appendTag(kbin.AppendInt64(kbin.AppendInt32(newValue(), g.epoch), g.topicsHash), nil))
+	g.put(shareEpochKey, "", encodeHashedEpoch(g.epoch, g.topicsHash))
 }
 
 func (m *shareMember) encodeProfile() []byte {
@@ -67,8 +67,7 @@ func (g *shareGroup) replay(k key, value []byte) error {
 		m = &shareMember{id: k.name}
 		g.members[m.id] = m
 	}
-	r := &reader{kbin.Reader{Src: value}}
-	r.Int16() // Later versions may only add tags.
+	r := newReader(value)
 	switch k.kind {
 	case shareEpochKey:
 		g.epoch, g.topicsHash = r.Int32(), r.Int64()

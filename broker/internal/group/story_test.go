@@ -23,6 +23,7 @@ import (
 func TestStories(t *testing.T) {
 	tale.Run(t, func(t *testing.T) func(tale.Command) []string {
 		s := &story{t: t, world: newWorld(), classics: map[string]*fakeClassic{}, consumers: map[string]*fakeConsumer{}}
+		s.epochs, s.threads = map[string]int32{}, map[string]*streamsRequest{}
 		s.replies = make(chan func() string, 10)
 		t.Cleanup(s.Close)
 		return s.do
@@ -35,6 +36,8 @@ type story struct {
 	*world
 	classics  map[string]*fakeClassic
 	consumers map[string]*fakeConsumer
+	epochs    map[string]int32 // Of share consumers.
+	threads   map[string]*streamsRequest
 	replies   chan func() string // To requests that may be held. Each updates its member and describes itself.
 }
 
@@ -93,6 +96,12 @@ func (s *story) dispatch(c tale.Command) []string {
 		return []string{shardtest.Outcome(left[0].ErrorCode)}
 	case "beat":
 		return []string{s.beat(c)}
+	case "share":
+		return []string{s.shareBeat(c)}
+	case "states":
+		s.states.down.Store(c.Words[0] == "down")
+	case "streams":
+		return s.streamsBeat(c)
 	case "commit":
 		return []string{s.commit(c)}
 	case "marker":

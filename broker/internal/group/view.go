@@ -19,6 +19,7 @@ type View struct {
 	State        string
 	Epoch        int32  // The generation of a classic group.
 	Assignor     string // The protocol of a classic group.
+	Problem      string // Why a streams group is not ready.
 	Members      []MemberView
 	Offsets      []OffsetView
 	Shared       []TopicPartition // The partitions in which a share group has a state.

@@ -28,6 +28,10 @@ func (c *fakeCatalog) GroupConfig(string) config.Group { return defaultGroupConf
 
 func (c *fakeCatalog) ShareConfig(string) config.ShareGroup { return config.Defaults().ShareGroup(nil) }
 
+func (c *fakeCatalog) StreamsConfig(string) config.StreamsGroup {
+	return config.Defaults().StreamsGroup(map[string]string{"streams.num.standby.replicas": "1"})
+}
+
 func (c *fakeCatalog) Topic(name string) (Topic, bool) {
 	topic, ok := c.topics[name]
 	return topic, ok
@@ -62,6 +66,7 @@ type world struct {
 	*Coordinator
 	journal shardtest.Journal
 	clock   clock.Wall
+	states  fakeStates
 	catalog atomic.Pointer[fakeCatalog]
 }
 
@@ -70,7 +75,7 @@ func newWorld() *world {
 	w.catalog.Store(&fakeCatalog{version: 1})
 	w.Coordinator = New(Options{
 		Groups: config.Defaults().Broker().Groups, Catalog: func() Catalog { return w.catalog.Load() },
-		Clock: &w.clock, Logger: slog.New(slog.DiscardHandler),
+		ShareStates: &w.states, Clock: &w.clock, Logger: slog.New(slog.DiscardHandler),
 	})
 	w.failOver()
 	return w

@@ -78,7 +78,7 @@ func (p *partition) load(l Log, settings config.ShareGroup) error {
 	if err != nil {
 		return err
 	}
-	if p.log == nil || p.log.Epoch() != l.Epoch() || s.StateEpoch != p.stateEpoch || s.Start != p.storedStart {
+	if p.log == nil || p.log.Epoch() != l.Epoch() || s.StateEpoch != p.stateEpoch || s.Start < p.storedStart {
 		p.log, p.window, p.stateEpoch, p.storedStart = nil, restore(s), s.StateEpoch, s.Start
 	}
 	if p.start == sharestate.NoOffset {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/minikafka/minikafka/broker"
@@ -68,7 +69,7 @@ func (m *measured) listPartitions(g *broker.Group, image *metadata.Image) {
 		if tp := api.TopicPartition(o.TopicPartition); o.Offset >= 0 {
 			rows[tp] = api.GroupPartition{Committed: &o.Offset, CommittedAt: o.CommittedAt}
 			details[tp] = reasons.Partition{MovedAt: o.MovedAt, IsFirstCommit: o.IsFirst}
-			topics[o.Topic] = len(g.Members) == 0 && g.ProtocolType == "consumer"
+			topics[o.Topic] = len(g.Members) == 0 && (g.ProtocolType == "consumer" || g.Type == api.StreamsGroup)
 		}
 	}
 	for _, tp := range g.Shared {
@@ -109,6 +110,7 @@ func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Ima
 	m.CaughtUp = len(m.Partitions) > 0 && !slices.ContainsFunc(m.Members, func(member api.GroupMember) bool {
 		return slices.ContainsFunc(member.Topics, func(topic string) bool { return image.Topics[topic] == nil })
 	})
+	m.CaughtUp = m.CaughtUp && m.Problem == ""
 	var sum int64
 	for i := range m.Partitions {
 		p, detail := &m.Partitions[i], &m.details[i]
@@ -161,6 +163,8 @@ func (m *measured) unread(p *api.GroupPartition, b backlog, connections func() [
 	switch {
 	case !known:
 		return lag, lag
+	case readCommitted && m.Type == api.StreamsGroup && strings.HasPrefix(p.Topic, m.ID+"-"):
+		return lag, lag // The open transaction is its own, and its offsets may be committed a moment before its records.
 	case readCommitted:
 		return lag, b.Readable
 	default:

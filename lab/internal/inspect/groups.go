@@ -123,7 +123,7 @@ func (in *Inspector) groupIDs(ctx context.Context, via *broker.Broker) (ids []st
 func describeGroup(g *broker.Group, from coordinated) api.Group {
 	out := api.Group{
 		ID: g.ID, State: g.State, Type: g.Type, ProtocolType: g.ProtocolType, Assignor: g.Assignor, Epoch: g.Epoch,
-		Coordinator: from.Node, Members: []api.GroupMember{}, Partitions: []api.GroupPartition{},
+		Problem: g.Problem, Coordinator: from.Node, Members: []api.GroupMember{}, Partitions: []api.GroupPartition{},
 		Rebalances: []api.Rebalance{}, Departures: []api.Departure{},
 	}
 	for _, m := range g.Members {

@@ -58,7 +58,8 @@ func joinsByHeartbeat(r *activity.Refusal) bool { return strings.HasSuffix(r.API
 func refusesJoin(r *activity.Refusal) bool {
 	return isJoin(r) && (activity.Remedy(r.Error) != "" || r.Injected && r.API != "FindCoordinator" ||
 		joinsByHeartbeat(r) &&
-			slices.Contains([]string{"UNSUPPORTED_VERSION", "INVALID_REQUEST", "GROUP_ID_NOT_FOUND"}, r.Error))
+			slices.Contains([]string{"UNSUPPORTED_VERSION", "INVALID_REQUEST", "GROUP_ID_NOT_FOUND"}, r.Error) ||
+		strings.HasPrefix(r.Error, "STREAMS_"))
 }
 
 func isDenial(r *activity.Refusal) bool { return strings.HasSuffix(r.Error, "_AUTHORIZATION_FAILED") }

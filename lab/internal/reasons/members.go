@@ -67,6 +67,11 @@ func (q *inquiry) checkIdle(m *api.GroupMember) {
 }
 
 func (q *inquiry) checkSubscriptions() {
+	if q.Group.Problem != "" { // Its members' topics include the internal ones, which nobody is to create by hand.
+		q.add(api.ReasonNotReady, "The broker hands out no task of this application. %s The group goes on by itself "+
+			"once that is mended.", q.Group.Problem)
+		return
+	}
 	for i := range q.Group.Members {
 		m := &q.Group.Members[i]
 		if q.consumes() && len(m.Topics) == 0 && len(m.Assigned) == 0 {

@@ -198,7 +198,7 @@ func (q *inquiry) lastFetch(r *reader) string {
 
 // isUnfetched takes a recent commit for a sign that the member is still working through what it has fetched.
 func (q *inquiry) isUnfetched(r *reader, p *api.GroupPartition, detail *Partition, reads []activity.Read) bool {
-	if q.SomeUnseen || r.uncertain {
+	if q.SomeUnseen || r.uncertain || q.mayBeRestoring(r) {
 		return false
 	}
 	busyAt := r.AssignedAt
@@ -217,6 +217,15 @@ func (q *inquiry) isUnfetched(r *reader, p *api.GroupPartition, detail *Partitio
 	return waiting && q.Now.Sub(busyAt) > partitionPatience
 }
 
+// mayBeRestoring is for a thread of Kafka Streams, which pauses a task's input while it reads the task's changelog.
+func (q *inquiry) mayBeRestoring(r *reader) bool {
+	application, _, isThread := strings.Cut(r.ClientID, "-StreamThread-")
+	return isThread && slices.ContainsFunc(q.Connections, func(c activity.Connection) bool {
+		return strings.HasPrefix(c.ClientID, application) && strings.HasSuffix(c.ClientID, "-restore-consumer") &&
+			q.Now.Sub(c.LastFetchAt) < partitionPatience
+	})
+}
+
 // startedAtLatest also holds once the client has committed the place where it began, as Java's does within seconds.
 func startedAtLatest(p *api.GroupPartition, detail *Partition, reads []activity.Read) (offset int64, ok bool) {
 	first := slices.MinFunc(reads, func(a, b activity.Read) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
@@ -229,7 +238,7 @@ func startedAtLatest(p *api.GroupPartition, detail *Partition, reads []activity.
 // commitPatience allows for the longer default intervals of Kafka Streams, 30 s, and of Connect, 60 s.
 func (q *inquiry) commitPatience() time.Duration {
 	switch {
-	case q.Group.Assignor == "stream":
+	case q.Group.Assignor == "stream", q.Group.Type == api.StreamsGroup:
 		return 30*time.Second + commitPatience
 	case strings.HasPrefix(q.ID, "connect-"):
 		return time.Minute + commitPatience
