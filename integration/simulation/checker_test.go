@@ -34,6 +34,7 @@ type history struct {
 	positions                         map[consumerName]int64
 	lastCommit                        int64
 	unknownCommits                    map[int64]bool
+	holds                             []hold
 	failures                          []error
 }
 

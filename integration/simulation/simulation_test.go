@@ -69,7 +69,7 @@ func simulate(t *testing.T, seed uint64) {
 	}()
 	eventually(t, "the cluster starts", w.recovered)
 	if err := errors.Join(n.client.create(topic, partitions, nil), n.client.create(table.topic, 1, tableSettings(seed)),
-		n.client.create(scratch.topic, 1, nil)); err != nil {
+		n.client.create(scratch.topic, 1, nil), n.client.startQueue()); err != nil {
 		t.Fatal(err)
 	}
 
@@ -89,6 +89,10 @@ func simulate(t *testing.T, seed uint64) {
 	work(writing, &writers, func(c *client) { (&producer{client: c, history: h, transactionalID: new("table")}).writeTable() })
 	work(writing, &writers, (*client).writeScratch)
 	work(writing, &writers, func(c *client) { c.commitOffsets(h) })
+	topicID := w.broker(1).View().Topics[topic].ID
+	for range 2 {
+		work(reading, &readers, func(c *client) { c.workQueue(h, topicID) })
+	}
 
 	time.Sleep(time.Second)
 	for range strikes {
@@ -109,6 +113,9 @@ func simulate(t *testing.T, seed uint64) {
 		}
 		if err == nil {
 			err = n.checkScratch()
+		}
+		if err == nil {
+			err = h.checkQueue(stored)
 		}
 		return err
 	})

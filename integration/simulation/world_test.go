@@ -108,6 +108,9 @@ func (w *world) config(id int32) *config.Static {
 		"offsets.topic.replication.factor":     "3",
 		"transaction.state.log.num.partitions": "1",
 
+		"share.coordinator.state.topic.num.partitions":                "1",
+		"share.coordinator.state.topic.replication.factor":            "3",
+		"group.share.delivery.count.limit":                            "10",
 		"transaction.state.log.replication.factor":                    "3",
 		"transaction.abort.timed.out.transaction.cleanup.interval.ms": "1000",
 	}
