@@ -137,6 +137,7 @@ export interface Group {
   lagReason?: string;
   members: GroupMember[];
   partitions: GroupPartition[];
+  problem?: string;
   protocolType: string;
   rebalances: Rebalance[];
   state: string;

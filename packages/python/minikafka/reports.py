@@ -161,6 +161,7 @@ class Group:
     lag_reason: str | None = None
     members: list[GroupMember]
     partitions: list[GroupPartition]
+    problem: str | None = None
     protocol_type: str
     rebalances: list[Rebalance]
     state: str

@@ -130,6 +130,7 @@ public final class Reports {
       String lagReason,
       List<GroupMember> members,
       List<GroupPartition> partitions,
+      String problem,
       String protocolType,
       List<Rebalance> rebalances,
       String state,
