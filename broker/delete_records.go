@@ -55,7 +55,7 @@ func (r *request) trim(topic string, index int32, to record.Offset) (*replicatio
 	if err == nil {
 		err = p.Leads(replication.AnyEpoch)
 	}
-	if err == nil && !p.Log().Config().Delete {
+	if err == nil && p.Log().Config().Compact && !p.Log().Config().Delete {
 		err = kerr.PolicyViolation
 	}
 	if err != nil {

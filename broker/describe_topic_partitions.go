@@ -18,6 +18,9 @@ func describeTopicPartitions(r *request, req *kmsg.DescribeTopicPartitionsReques
 	fail := func(name string, code *kerr.Error) {
 		failed := kmsg.NewDescribeTopicPartitionsResponseTopic()
 		failed.Topic, failed.ErrorCode = &name, code.Code
+		if code == kerr.UnknownTopicOrPartition || code == kerr.InvalidTopicException {
+			failed.AuthorizedOperations = r.operations(kmsg.ACLResourceTypeTopic, name)
+		}
 		resp.Topics = append(resp.Topics, failed)
 	}
 	var names []string

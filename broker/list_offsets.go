@@ -3,6 +3,8 @@ package broker
 // ListOffsets, versions 1 to 11. There is no remote storage, so the questions about it find nothing.
 
 import (
+	"errors"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -77,11 +79,12 @@ func (r *request) listOffset(req *kmsg.ListOffsetsRequest, topic string,
 	asked kmsg.ListOffsetsRequestTopicPartition,
 ) (found log.Found, err error) {
 	p, err := r.partition(topic, asked.Partition)
+	if since, known := firstVersionOf(asked.Timestamp); (!known || req.Version < since) &&
+		!errors.Is(err, kerr.TopicAuthorizationFailed) {
+		err = kerr.UnsupportedVersion
+	}
 	if err != nil {
 		return found, err
-	}
-	if since, known := firstVersionOf(asked.Timestamp); !known || req.Version < since {
-		return found, kerr.UnsupportedVersion
 	}
 	offsets, epoch, watermarkKnown, err := p.Position(record.LeaderEpoch(asked.CurrentLeaderEpoch))
 	if err != nil && req.ReplicaID != debuggingReplica {

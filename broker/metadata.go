@@ -29,7 +29,7 @@ func (b *Broker) metadata(r *request, req *kmsg.MetadataRequest) kmsg.Response {
 		resp.Topics = b.namedTopics(r, req)
 	}
 	for i, t := range resp.Topics {
-		if req.IncludeTopicAuthorizedOperations && t.ErrorCode == 0 {
+		if req.IncludeTopicAuthorizedOperations && t.Topic != nil && t.ErrorCode != kerr.TopicAuthorizationFailed.Code {
 			resp.Topics[i].AuthorizedOperations = r.operations(kmsg.ACLResourceTypeTopic, *t.Topic)
 		}
 	}

@@ -100,8 +100,19 @@ func (b *Broker) append(r *request, req *kmsg.ProduceRequest, topic *metadata.To
 		write.result.BaseOffset = int64(write.receipt.BaseOffset)
 		write.result.LogStartOffset = int64(write.receipt.LogStart)
 		write.result.LogAppendTime = write.receipt.LogAppendTime
+	} else if tellsLogStart(protocol.Code(err)) {
+		write.result.LogStartOffset = int64(write.partition.Log().Offsets().Start)
 	}
 	return err
+}
+
+// tellsLogStart picks the refusals that come with the log's start, from which a producer can tell that retention has
+// taken its earlier batches.
+func tellsLogStart(code int16) bool {
+	return !slices.Contains([]*kerr.Error{
+		kerr.NotLeaderForPartition, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.CorruptMessage,
+		kerr.KafkaStorageError,
+	}, kerr.TypedErrorForCode(code))
 }
 
 // expectedEnd is how schema registries in several processes take turns. Kafka has no such condition.
@@ -139,7 +150,7 @@ func checkWrite(req *kmsg.ProduceRequest, topic *metadata.Topic, records []byte)
 func (r *request) refuseWrite(resp *kmsg.ProduceResponse, result *kmsg.ProduceResponseTopicPartition,
 	topic *metadata.Topic, err error,
 ) {
-	result.BaseOffset, result.LogAppendTime, result.LogStartOffset = -1, -1, -1
+	result.BaseOffset, result.LogAppendTime = -1, -1
 	result.ErrorCode, result.ErrorMessage = protocol.Code(err), protocol.Message(err)
 	if result.ErrorCode == kerr.KafkaStorageError.Code && r.Version < 4 { // Such clients do not know it is retriable.
 		result.ErrorCode = kerr.NotLeaderForPartition.Code

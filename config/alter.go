@@ -46,6 +46,9 @@ func Apply(scope Scope, overrides map[string]string, edits []Edit) (map[string]s
 			if !ok && d.byDefault != null {
 				current = d.byDefault
 			}
+			if e.Op == OpAppend && strings.TrimSpace(e.Value) == "" && current != "" {
+				return nil, fmt.Errorf("%s: the value to append is empty", e.Key)
+			}
 			result[e.Key] = editList(current, e)
 		default:
 			return nil, fmt.Errorf("%s: %d is not an operation", printable(e.Key), e.Op)

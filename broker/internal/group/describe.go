@@ -3,6 +3,7 @@ package group
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -70,9 +71,10 @@ func (g *classicGroup) describe(d *kmsg.DescribeGroupsResponseGroup) {
 	for _, m := range g.byArrival() {
 		member := kmsg.DescribeGroupsResponseGroupMember{
 			MemberID: m.id, InstanceID: nullable(m.instanceID), ClientID: m.clientID, ClientHost: m.clientHost,
+			MemberAssignment: m.assignment,
 		}
 		if g.state == stateStable { // During a rebalance these are about to change.
-			d.Protocol, member.ProtocolMetadata, member.MemberAssignment = g.protocol, m.metadata(g.protocol), m.assignment
+			d.Protocol, member.ProtocolMetadata = g.protocol, m.metadata(g.protocol)
 		}
 		d.Members = append(d.Members, member)
 	}
@@ -96,7 +98,7 @@ func (g *consumerGroup) describe(d *kmsg.ConsumerGroupDescribeResponseGroup) {
 		member := kmsg.ConsumerGroupDescribeResponseGroupMember{
 			MemberID: m.id, InstanceID: nullable(m.instanceID), RackID: nullable(m.rackID), MemberEpoch: m.epoch,
 			ClientID: m.clientID, ClientHost: m.clientHost, SubscribedTopics: m.topics, SubscribedTopicRegex: new(m.regex),
-			Assignment: g.describeSet(m.assigned), TargetAssignment: g.describeSet(m.target),
+			Assignment: g.describeSet(m.owned()), TargetAssignment: g.describeSet(m.target),
 			MemberType: consumerMemberType,
 		}
 		if m.classic != nil {
@@ -104,6 +106,14 @@ func (g *consumerGroup) describe(d *kmsg.ConsumerGroupDescribeResponseGroup) {
 		}
 		d.Members = append(d.Members, member)
 	}
+}
+
+// owned includes what the member has yet to give up.
+func (m *consumerMember) owned() partitionSet {
+	owned := partitionSet{}
+	maps.Copy(owned, m.assigned)
+	maps.Copy(owned, m.revoking)
+	return owned
 }
 
 func (g *consumerGroup) describeSet(set partitionSet) kmsg.Assignment {

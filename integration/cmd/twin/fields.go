@@ -37,7 +37,8 @@ var ignored = strings.Fields(`Version UnknownTags ThrottleMillis Host Port Clien
 	StartTimestamp LastTimestamp Dir TotalBytes UsableBytes TimeoutMillis`)
 
 // identity fields name an element of a list, since Kafka promises no order.
-var identity = strings.Fields(`Topic TopicID Partition Group Key ResourceName Name TransactionalID ProducerID MemberID`)
+var identity = strings.Fields(`Topic TopicID Partition Group Key ResourceName Name TransactionalID ProducerID MemberID
+	Type Feature ResourcePatternType Principal Operation PermissionType`)
 
 func (s *side) flatten(message any) fields {
 	out := fields{}
@@ -47,6 +48,8 @@ func (s *side) flatten(message any) fields {
 
 func (s *side) walk(v reflect.Value, path, name string, out fields) {
 	switch {
+	case name == "MatchingACLs" && v.Kind() == reflect.Slice: // Some differ only in their hosts.
+		out[path] = fmt.Sprint(v.Len())
 	case v.Kind() == reflect.Pointer && !v.IsNil():
 		s.walk(v.Elem(), path, name, out)
 	case v.Kind() == reflect.Struct:
@@ -102,6 +105,10 @@ func (s *side) text(v reflect.Value, name string) string {
 		return fmt.Sprint(slices.Sorted(slices.Values(value)))
 	case []string:
 		return fmt.Sprint(slices.Sorted(slices.Values(value)))
+	case int32: // A restart raises Kafka's epochs by two, and ours by one.
+		if value > 0 && name == "LeaderEpoch" && s.restarted || value >= 0 && name == "CoordinatorEpoch" {
+			return "some"
+		}
 	case int16:
 		if strings.HasSuffix(name, "ErrorCode") && value != 0 {
 			return kerr.TypedErrorForCode(value).Message

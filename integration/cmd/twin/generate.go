@@ -8,87 +8,7 @@ import (
 	"reflect"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/minikafka/minikafka/integration/kit"
 )
-
-type operation struct {
-	key        kmsg.Key
-	weight     int
-	changes    bool // It can change what later requests see.
-	controller bool // That change goes through the controller.
-	plain      bool // No odd values: it sets the scene.
-}
-
-func (o operation) name() string { return o.key.Name() }
-
-var operations = []operation{
-	{key: kmsg.CreateTopics, weight: 3, changes: true, controller: true},
-	{key: kmsg.DeleteTopics, weight: 1, changes: true, controller: true},
-	{key: kmsg.CreatePartitions, weight: 1, changes: true, controller: true},
-	{key: kmsg.AlterConfigs, weight: 1, changes: true, controller: true},
-	{key: kmsg.IncrementalAlterConfigs, weight: 3, changes: true, controller: true},
-	{key: kmsg.Produce, weight: 16, changes: true},
-	{key: kmsg.DeleteRecords, weight: 2, changes: true},
-	{key: kmsg.InitProducerID, weight: 3, changes: true},
-	{key: kmsg.AddPartitionsToTxn, weight: 4, changes: true},
-	{key: kmsg.AddOffsetsToTxn, weight: 2, changes: true},
-	{key: kmsg.TxnOffsetCommit, weight: 3, changes: true},
-	{key: kmsg.EndTxn, weight: 4, changes: true},
-	{key: kmsg.JoinGroup, weight: 3, changes: true},
-	{key: kmsg.SyncGroup, weight: 3, changes: true},
-	{key: kmsg.LeaveGroup, weight: 1, changes: true},
-	{key: kmsg.ConsumerGroupHeartbeat, weight: 4, changes: true},
-	{key: kmsg.OffsetCommit, weight: 5, changes: true},
-	{key: kmsg.OffsetDelete, weight: 1, changes: true},
-	{key: kmsg.DeleteGroups, weight: 1, changes: true},
-	{key: kmsg.Heartbeat, weight: 1},
-	{key: kmsg.Fetch, weight: 8},
-	{key: kmsg.ListOffsets, weight: 6},
-	{key: kmsg.OffsetForLeaderEpoch, weight: 1},
-	{key: kmsg.Metadata, weight: 2},
-	{key: kmsg.DescribeTopicPartitions, weight: 1},
-	{key: kmsg.DescribeConfigs, weight: 3},
-	{key: kmsg.DescribeProducers, weight: 2},
-	{key: kmsg.DescribeTransactions, weight: 2},
-	{key: kmsg.OffsetFetch, weight: 4},
-	{key: kmsg.DescribeGroups, weight: 2},
-	{key: kmsg.ConsumerGroupDescribe, weight: 2},
-	{key: kmsg.ElectLeaders, weight: 1},
-}
-
-func pick(random *rand.Rand, step int) operation {
-	if step < 4 {
-		key := []kmsg.Key{kmsg.CreateTopics, kmsg.InitProducerID}[min(step, 1)]
-		return operation{key: key, changes: true, controller: step == 0, plain: true}
-	}
-	total := 0
-	for _, op := range operations {
-		total += op.weight
-	}
-	n := random.IntN(total)
-	for _, op := range operations {
-		if n -= op.weight; n < 0 {
-			return op
-		}
-	}
-	panic("unreachable")
-}
-
-func chooseVersion(random *rand.Rand, key kmsg.Key, a, b *side) int16 {
-	low := max(a.versions[key.Int16()].MinVersion, b.versions[key.Int16()].MinVersion)
-	high := min(a.versions[key.Int16()].MaxVersion, b.versions[key.Int16()].MaxVersion, key.Request().MaxVersion())
-	switch key {
-	case kmsg.Produce:
-		low = 3
-	case kmsg.AddPartitionsToTxn:
-		high = 3 // Later versions are for brokers.
-	}
-	if random.IntN(2) == 0 {
-		return high
-	}
-	return low + int16(random.IntN(int(high-low)+1))
-}
 
 // generator fills a request by its fields' names. Its draws never depend on the side, so both get the same request.
 type generator struct {
@@ -105,6 +25,7 @@ type generator struct {
 
 const (
 	strangerID  = 1 << 40         // A producer id that no broker gave out.
+	team        = "team"          // The group that has several members.
 	ownMemberID = "own-member-id" // KIP-848 members choose theirs.
 )
 
@@ -133,6 +54,9 @@ var configs = [][2]string{
 func (g *generator) request(op operation, version int16) kmsg.Request {
 	g.op = op
 	g.group = mostly(g, g.prefix+oneOf(g, "g", "g", "k"), "")
+	if op.key == kmsg.ConsumerGroupDescribe {
+		g.group = oneOf(g, g.group, g.prefix+team)
+	}
 	g.txn = oneOf(g, g.prefix+"x", g.prefix+"x", g.prefix+"y", "")
 	known, ok := g.producers[g.txn]
 	if !ok {
@@ -181,7 +105,7 @@ func (g *generator) fill(v reflect.Value, name string) {
 		}
 	default:
 		value := reflect.ValueOf(g.value(name))
-		if !value.IsValid() {
+		if !value.IsValid() || v.Kind() == reflect.Float64 { // A quota has a Value too.
 			return
 		}
 		if v.Kind() == reflect.Pointer {
@@ -245,7 +169,10 @@ func (g *generator) value(name string) any {
 	case "Timestamp":
 		return oneOf(g, -1, -1, -2, -3, -4, -5, 0, g.now-3000, g.now-1000, g.now+86_400_000)
 	case "CurrentLeaderEpoch", "LeaderEpoch":
-		return mostly(g, oneOf(g, -1, 0), 1)
+		if epoch := mostly(g, oneOf(g, -1, 0), 1); !g.restarted {
+			return epoch
+		}
+		return -1
 	case "IsolationLevel", "ElectionType":
 		return oneOf(g, 0, 1)
 	case "Commit", "RequireStable", "IncludeSynonyms", "IncludeAuthorizedOperations", "IncludeTopicAuthorizedOperations":
@@ -262,6 +189,10 @@ func (g *generator) value(name string) any {
 		return g.config[0]
 	case "Value":
 		return mostly[any](g, g.config[1], nil)
+	case "VoterID", "ControllerID":
+		return oneOf(g, 1, 7)
+	case "VoterDirectoryID":
+		return mostly(g, [16]byte{1}, [16]byte{})
 	case "Op":
 		return oneOf(g, 0, 0, 0, 1, 2, 3)
 	case "TimeoutMillis":
@@ -272,127 +203,4 @@ func (g *generator) value(name string) any {
 		return mostly(g, 100, 1, 0)
 	}
 	return nil
-}
-
-// adjust does what a field's name alone cannot tell.
-func (g *generator) adjust(req kmsg.Request, current member) {
-	switch req := req.(type) {
-	case *kmsg.CreateTopicsRequest:
-		if g.op.plain {
-			req.Topics = []kmsg.CreateTopicsRequestTopic{{Topic: g.prefix + "a", NumPartitions: 2, ReplicationFactor: 1}}
-		}
-	case *kmsg.DeleteTopicsRequest:
-		for i := range req.Topics {
-			if oneOf(g, true, false) {
-				req.Topics[i].Topic = nil
-			} else {
-				req.Topics[i].TopicID = [16]byte{}
-			}
-		}
-	case *kmsg.MetadataRequest:
-		for i := range req.Topics {
-			req.Topics[i].TopicID = [16]byte{}
-		}
-	case *kmsg.InitProducerIDRequest:
-		if g.txn == "" {
-			req.TransactionalID = nil
-		}
-		if oneOf(g, true, true, false) || g.op.plain {
-			req.ProducerID, req.ProducerEpoch = -1, -1
-		}
-	case *kmsg.ProduceRequest:
-		g.addBatches(req)
-	case *kmsg.JoinGroupRequest:
-		if current.id == ownMemberID { // That member speaks the other protocol.
-			g.group = g.prefix + "classic"
-			req.Group, current = g.group, g.members[g.group]
-		}
-		subscription := kmsg.ConsumerMemberMetadata{Topics: []string{g.anyTopic()}}
-		req.MemberID, req.RebalanceTimeoutMillis, req.ProtocolType = current.id, 600_000, mostly(g, "consumer", "connect", "")
-		req.Protocols = []kmsg.JoinGroupRequestProtocol{{Name: mostly(g, "range", "sticky"), Metadata: subscription.AppendTo(nil)}}
-	case *kmsg.SyncGroupRequest:
-		for i := range req.GroupAssignment {
-			req.GroupAssignment[i].MemberAssignment = new(kmsg.ConsumerMemberAssignment).AppendTo(nil)
-		}
-	case *kmsg.ConsumerGroupHeartbeatRequest:
-		req.MemberID, req.Topics = ownMemberID, []kmsg.ConsumerGroupHeartbeatRequestTopic{}
-		if leave := mostly(g, false, true); leave {
-			req.MemberEpoch = -1
-		} else if current.id != req.MemberID {
-			req.MemberEpoch = 0
-		}
-		if current.id != "" && current.id != req.MemberID { // A second member would make a later join wait.
-			req.Group = g.prefix + "other"
-			g.group = req.Group
-		}
-	}
-}
-
-func (g *generator) addBatches(req *kmsg.ProduceRequest) {
-	withProducer := oneOf(g, true, true, false)
-	if withProducer && g.txn != "" {
-		req.TransactionID = &g.txn
-	}
-	for _, topic := range req.Topics {
-		for i := range topic.Partitions {
-			records := make([]kit.Record, oneOf(g, 1, 1, 2, 3))
-			for j := range records {
-				records[j] = kit.Record{Key: mostly(g, []byte("k"), nil), Value: []byte("v"), Time: g.now - 1000*oneOf[int64](g, 1, 2, 3)}
-			}
-			batch := kit.NewBatch(records...)
-			key := fmt.Sprint(g.producer, topic.TopicID, topic.Partitions[i].Partition)
-			if skew := mostly[int32](g, 0, -1, 1); withProducer {
-				batch.ProducerID, batch.ProducerEpoch, batch.FirstSequence = g.producer.id, g.producer.epoch, g.sequences[key]+skew
-			}
-			if req.TransactionID != nil {
-				batch.Attributes |= 0x10
-			}
-			topic.Partitions[i].Records = kit.Encode(batch)
-			g.written = append(g.written, key)
-		}
-	}
-}
-
-// learn keeps from an answer what a client would.
-func (g *generator) learn(req kmsg.Request, resp kmsg.Response) {
-	switch resp := resp.(type) {
-	case *kmsg.CreateTopicsResponse:
-		g.barrier()
-		for _, t := range resp.Topics {
-			listed := must[*kmsg.MetadataResponse](g.side, &kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{{Topic: &t.Topic}}})
-			if listed.Topics[0].ErrorCode == 0 {
-				g.topicIDs[t.Topic] = listed.Topics[0].TopicID
-			}
-		}
-	case *kmsg.InitProducerIDResponse:
-		if resp.ErrorCode == 0 {
-			g.producers[g.txn] = producer{resp.ProducerID, resp.ProducerEpoch}
-		}
-	case *kmsg.EndTxnResponse:
-		if resp.ErrorCode == 0 && resp.Version >= 5 {
-			g.producers[g.txn] = producer{resp.ProducerID, resp.ProducerEpoch}
-		}
-	case *kmsg.ProduceResponse:
-		if len(g.written) == 1 && len(resp.Topics) == 1 && len(resp.Topics[0].Partitions) == 1 && resp.Topics[0].Partitions[0].ErrorCode == 0 {
-			for _, t := range req.(*kmsg.ProduceRequest).Topics {
-				for _, p := range t.Partitions {
-					if b := kit.Batches(p.Records)[0]; b.ProducerID >= 0 {
-						g.sequences[g.written[0]] = b.FirstSequence + b.NumRecords
-					}
-				}
-			}
-		}
-	case *kmsg.JoinGroupResponse:
-		if resp.ErrorCode == 0 || resp.ErrorCode == 79 { // MEMBER_ID_REQUIRED
-			g.members[g.group] = member{resp.MemberID, resp.Generation}
-		} else if resp.ErrorCode == 25 { // UNKNOWN_MEMBER_ID
-			delete(g.members, g.group)
-		}
-	case *kmsg.ConsumerGroupHeartbeatResponse:
-		if resp.ErrorCode == 0 && resp.MemberEpoch > 0 {
-			g.members[g.group] = member{ownMemberID, resp.MemberEpoch}
-		} else if resp.ErrorCode == 0 {
-			delete(g.members, g.group)
-		}
-	}
 }

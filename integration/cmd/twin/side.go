@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"math/rand/v2"
@@ -24,10 +25,13 @@ type side struct {
 
 	prefix    string
 	now       int64
+	restarted bool
+	damaged   bool // The last request had a malformed batch.
 	symbols   map[any]string
 	topicIDs  map[string][16]byte
-	producers map[string]producer // By transactional id; "" is the idempotent one.
-	members   map[string]member   // By group. One member each, so that no join waits for another.
+	producers map[string]producer                                  // By transactional id; "" is the idempotent one.
+	members   map[string]member                                    // By group, as a second classic join would wait for the first. The team's are by id.
+	owned     map[string][]kmsg.ConsumerGroupHeartbeatRequestTopic // By a member of the team.
 	sequences map[string]int32
 }
 
@@ -50,6 +54,14 @@ func newSide(c *cluster.Cluster) *side {
 	}
 	must[*kmsg.CreateTopicsResponse](s, &kmsg.CreateTopicsRequest{Version: 5, TimeoutMillis: 30_000,
 		Topics: []kmsg.CreateTopicsRequestTopic{{Topic: barrierTopic, NumPartitions: 1, ReplicationFactor: 1}}})
+	s.awaitCoordinators()
+	return s
+}
+
+func (s *side) awaitCoordinators() {
+	until(func() bool {
+		return must[*kmsg.InitProducerIDResponse](s, &kmsg.InitProducerIDRequest{}).ErrorCode == 0
+	})
 	for i := range 12 { // Reaches every partition of both coordinators.
 		id := fmt.Sprint("warm", i)
 		until(func() bool {
@@ -60,23 +72,38 @@ func newSide(c *cluster.Cluster) *side {
 				must[*kmsg.InitProducerIDResponse](s, &kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 1000}).ErrorCode == 0
 		})
 	}
-	return s
+}
+
+// restart stops the broker cleanly, since what a kill loses depends on timing.
+func (s *side) restart() {
+	node := s.cluster.Node(1)
+	_ = s.conn.Close()
+	s.conn = nil
+	if err := errors.Join(node.Stop(), node.Launch(), node.WaitReady(1)); err != nil {
+		log.Fatal(err)
+	}
+	s.restarted = true
+	s.awaitCoordinators()
+	s.barrier()
 }
 
 func (s *side) begin(seed uint64) {
-	s.prefix = fmt.Sprintf("h%d-", seed)
+	s.prefix, s.restarted = fmt.Sprintf("h%d-", seed), false
 	s.symbols, s.topicIDs, s.sequences = map[any]string{}, map[string][16]byte{}, map[string]int32{}
 	s.producers, s.members = map[string]producer{}, map[string]member{}
+	s.owned = map[string][]kmsg.ConsumerGroupHeartbeatRequestTopic{}
 }
 
 func (s *side) end() {
+	must[*kmsg.DeleteACLsResponse](s, &kmsg.DeleteACLsRequest{Version: 1, Filters: []kmsg.DeleteACLsRequestFilter{everyACL}})
+	s.barrier()
 	must[*kmsg.DeleteTopicsResponse](s, &kmsg.DeleteTopicsRequest{Version: 5, TimeoutMillis: 30_000,
 		TopicNames: []string{s.prefix + "a", s.prefix + "b", s.prefix + "c"}})
 }
 
 // do makes the request that draw stands for, sends it, and waits until its effects are over.
 func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, answer fields) {
-	s.now = now
+	s.now, s.damaged = now, false
 	g := &generator{side: s, random: rand.New(rand.NewPCG(draw, 0))}
 	req := g.request(op, version)
 	resp, err := s.send(req)

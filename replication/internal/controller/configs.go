@@ -88,10 +88,12 @@ func (a alteration) outcome(
 }
 
 func (d *Decision) alterTopic(a alteration) error {
-	if err := metadata.CheckTopicName(a.name); err != nil {
-		return err
-	}
 	topic := cmp.Or(d.Topics[a.name], &metadata.Topic{})
+	if err := metadata.CheckTopicName(a.name); err != nil {
+		if _, badEdit := config.Apply(config.ScopeTopic, nil, a.edits); badEdit == nil { // Kafka reports that first.
+			return err
+		}
+	}
 	next, err := a.outcome(config.ScopeTopic, topic.Configs, d.layers().ValidateTopic, kerr.InvalidConfig)
 	if err == nil && topic.Name == "" {
 		err = errNoTopic(a.name)

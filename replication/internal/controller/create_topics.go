@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -173,7 +174,7 @@ func (c *creation) describe(topic *metadata.Topic, result *kmsg.CreateTopicsResp
 	result.ReplicationFactor = int16(len(topic.Partitions[0].Replicas))
 	for _, e := range c.layers.DescribeTopic(topic.Configs) {
 		result.Configs = append(result.Configs, kmsg.CreateTopicsResponseTopicConfig{
-			Name: e.Key, Value: new(e.Value), Source: int8(e.Source),
+			Name: e.Key, Value: new(cmp.Or(topic.Configs[e.Key], e.Value)), Source: int8(e.Source),
 		})
 	}
 }

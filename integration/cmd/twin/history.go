@@ -1,0 +1,106 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"log"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/minikafka/minikafka/integration/cluster"
+)
+
+// twins are the two brokers, and what their histories have shown so far.
+type twins struct {
+	steps        int
+	restartEvery uint64
+	verbose      bool
+
+	ours, kafka *side
+	findings    map[string]*finding
+	requests    int
+}
+
+// finding is one kind of difference, with the shortest history that showed it.
+type finding struct {
+	count, step int
+	example     string
+}
+
+// run returns a report, and how many histories had a difference that is not deliberate.
+func (t *twins) run(broker string, first, histories uint64) (report string, unexplained int) {
+	t.ours, t.kafka, t.findings = start(broker), start(os.Getenv("KAFKA_HOME")+"/bin/kafka-broker"), map[string]*finding{}
+	defer t.ours.cluster.Close()
+	defer t.kafka.cluster.Close()
+	alike := 0
+	for seed := first; seed < first+histories; seed++ {
+		if differs, explained := t.play(seed); !differs {
+			alike++
+		} else if !explained {
+			unexplained++
+		}
+	}
+	var out strings.Builder
+	for _, kind := range slices.Sorted(maps.Keys(t.findings)) {
+		fmt.Fprintf(&out, "%4d  %s\n      %s\n", t.findings[kind].count, kind, t.findings[kind].example)
+	}
+	fmt.Fprintf(&out, "%d of %d histories alike, %d with only deliberate differences, %d requests\n",
+		alike, histories, int(histories)-alike-unexplained, t.requests)
+	return out.String(), unexplained
+}
+
+// play runs one history. It reports whether that showed differences, and whether they were all deliberate.
+func (t *twins) play(seed uint64) (differs, explained bool) {
+	explained = true
+	for _, s := range []*side{t.ours, t.kafka} {
+		s.begin(seed)
+		defer s.end()
+	}
+	choices, now := rand.New(rand.NewPCG(seed, 0)), time.Now().UnixMilli()
+	for step := range t.steps {
+		if step == t.steps/2 && t.restartEvery > 0 && seed%t.restartEvery == 0 {
+			t.ours.restart()
+			t.kafka.restart()
+		}
+		op, draw := pick(choices, step, seed%4 == 3), choices.Uint64()
+		version := chooseVersion(choices, op.key, t.ours, t.kafka)
+		_, got := t.ours.do(op, version, draw, now)
+		asked, want := t.kafka.do(op, version, draw, now)
+		if t.requests++; t.verbose {
+			fmt.Printf("%d %s v%d %s\n    %s\n", step, op.name(), version, asked, want)
+		}
+		d, found := compare(got, want)
+		if !found {
+			continue
+		}
+		kind := op.name() + " " + d.kind()
+		if differs = true; d.deliberate(op.key, t.ours.damaged) {
+			kind = "deliberate: " + kind
+		} else {
+			explained = false
+		}
+		f := cmp.Or(t.findings[kind], &finding{step: t.steps})
+		if f.count++; step < f.step {
+			f.step, f.example = step, fmt.Sprintf("seed %d step %d v%d %s\n      %s: ours %s, Kafka %s",
+				seed, step, version, asked, d.path, d.got, d.want)
+		}
+		if t.findings[kind] = f; op.changes && !t.ours.damaged {
+			break
+		}
+	}
+	return differs, explained
+}
+
+func start(command string) *side {
+	c, err := cluster.Start(cluster.Options{Command: command, Props: settings})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return newSide(c)
+}

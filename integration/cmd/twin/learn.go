@@ -1,0 +1,64 @@
+//go:build unix
+
+package main
+
+import (
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/integration/kit"
+)
+
+// learn keeps from an answer what a client would.
+func (g *generator) learn(req kmsg.Request, resp kmsg.Response) {
+	switch resp := resp.(type) {
+	case *kmsg.CreateTopicsResponse:
+		g.barrier()
+		for _, t := range resp.Topics {
+			listed := must[*kmsg.MetadataResponse](g.side, &kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{{Topic: &t.Topic}}})
+			if listed.Topics[0].ErrorCode == 0 {
+				g.topicIDs[t.Topic] = listed.Topics[0].TopicID
+			}
+		}
+	case *kmsg.InitProducerIDResponse:
+		if resp.ErrorCode == 0 {
+			g.producers[g.txn] = producer{resp.ProducerID, resp.ProducerEpoch}
+		}
+	case *kmsg.EndTxnResponse:
+		if resp.ErrorCode == 0 && resp.Version >= 5 {
+			g.producers[g.txn] = producer{resp.ProducerID, resp.ProducerEpoch}
+		}
+	case *kmsg.ProduceResponse:
+		if len(g.written) == 1 && len(resp.Topics) == 1 && len(resp.Topics[0].Partitions) == 1 && resp.Topics[0].Partitions[0].ErrorCode == 0 {
+			for _, t := range req.(*kmsg.ProduceRequest).Topics {
+				for _, p := range t.Partitions {
+					if b := kit.Batches(p.Records); len(b) > 0 && b[0].ProducerID >= 0 {
+						g.sequences[g.written[0]] = b[0].FirstSequence + b[0].NumRecords
+					}
+				}
+			}
+		}
+	case *kmsg.JoinGroupResponse:
+		if resp.ErrorCode == 0 || resp.ErrorCode == 79 { // MEMBER_ID_REQUIRED
+			g.members[g.group] = member{resp.MemberID, resp.Generation}
+		} else if resp.ErrorCode == 25 { // UNKNOWN_MEMBER_ID
+			delete(g.members, g.group)
+		}
+	case *kmsg.ConsumerGroupHeartbeatResponse:
+		if id := req.(*kmsg.ConsumerGroupHeartbeatRequest).MemberID; id != ownMemberID {
+			g.learnInTeam(id, resp)
+		} else if resp.ErrorCode == 0 && resp.MemberEpoch > 0 {
+			g.members[g.group] = member{ownMemberID, resp.MemberEpoch}
+		} else if resp.ErrorCode == 0 {
+			delete(g.members, g.group)
+		}
+	}
+}
+
+func (g *generator) learnInTeam(id string, resp *kmsg.ConsumerGroupHeartbeatResponse) {
+	if g.members[id] = (member{id, max(resp.MemberEpoch, 0)}); resp.Assignment != nil {
+		g.owned[id] = nil
+		for _, t := range resp.Assignment.Topics {
+			g.owned[id] = append(g.owned[id], kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: t.TopicID, Partitions: t.Partitions})
+		}
+	}
+}
