@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync/atomic"
@@ -11,6 +12,8 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/auth"
 	"github.com/minikafka/minikafka/broker/internal/sharestate"
 	"github.com/minikafka/minikafka/internal/activity"
+	"github.com/minikafka/minikafka/internal/audit"
+	"github.com/minikafka/minikafka/internal/chaos"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/internal/quota"
@@ -26,10 +29,12 @@ type door struct {
 	// sharedBy lists the partitions in a member's share session. Only a broker has it.
 	sharedBy func(group, member string) []sharestate.Key
 
-	ready     <-chan struct{} // These four are the node's Options.
+	ready     <-chan struct{} // These six are the node's Options.
 	faults    *fault.Set
 	recorder  *activity.Recorder
 	colocated bool
+	chaos     *atomic.Pointer[chaos.Plan]
+	auditor   *audit.Auditor
 
 	authorizer atomic.Pointer[auth.Authorizer] // Kept for as long as the ACLs stay the same.
 	denials    *slog.Logger
@@ -42,6 +47,7 @@ func newDoor(n *Node, apis []api, view func() *replication.View) *door {
 	d := &door{
 		apis: map[kmsg.Key]*api{}, view: view,
 		ready: n.options.Ready, faults: n.options.Faults, recorder: n.options.Activity, colocated: n.options.Colocated,
+		chaos: cmp.Or(n.options.Chaos, new(atomic.Pointer[chaos.Plan])), auditor: n.options.Audit,
 		denials: logging.Throttle(n.named("authorizer")), turns: make(chan struct{}, replyTurns), started: time.Now(),
 	}
 	for i := range apis {
@@ -65,9 +71,12 @@ func (d *door) enter(r *request) (o outcome) {
 	}
 	r.arrived, r.faultAdded = d.uptime(), d.faults.Added()
 	d.observeArrival(r)
-	if d.faults.Covers(r.Key) && r.Version <= r.api.maxVersion && r.notes.watched {
+	switch spared, plan := !r.notes.watched || r.Version > r.api.maxVersion, d.chaos.Load(); {
+	case !spared && d.faults.Covers(r.Key):
 		o = r.handleWithFaults(d.faults)
-	} else {
+	case !spared && plan != nil:
+		o = r.handleInChaos(plan)
+	default:
 		o = r.api.handle(r)
 	}
 	if r.quotas != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/chaos"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/protocol"
 )
@@ -19,7 +20,25 @@ func (r *request) handleWithFaults(faults *fault.Set) outcome {
 		r.notes.fault = "ended the fetch session, to see which partitions it reads"
 		return replyWith(refusal)
 	}
-	v := faults.Judge(fault.Origin{Node: r.view.Config.NodeID, ClientID: r.ClientID, TopicName: r.topicName}, r.body)
+	return r.suffer(faults.Judge(r.origin(), r.body))
+}
+
+// handleInChaos handles a client's request while chaos is on.
+func (r *request) handleInChaos(plan *chaos.Plan) outcome {
+	rule := plan.Draw(r.origin(), r.body)
+	if rule == nil {
+		return r.api.handle(r)
+	}
+	var one fault.Set
+	_, _ = one.Add(*rule) // It has room.
+	return r.suffer(one.Judge(r.origin(), r.body))
+}
+
+func (r *request) origin() fault.Origin {
+	return fault.Origin{Node: r.view.Config.NodeID, ClientID: r.ClientID, TopicName: r.topicName}
+}
+
+func (r *request) suffer(v fault.Verdict) outcome {
 	r.notes.fault, r.notes.injected = v.String(), v.Refusal != nil
 	if v.Delay > 0 {
 		r.caller.sendEarlier()

@@ -10,6 +10,8 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/activity"
+	"github.com/minikafka/minikafka/internal/audit"
+	"github.com/minikafka/minikafka/internal/chaos"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/fault"
@@ -43,6 +45,10 @@ type Options struct {
 	Ready <-chan struct{}
 	// Faults are applied to the requests of clients.
 	Faults *fault.Set
+	// Chaos, while it holds a plan, draws further faults for them. It may be nil.
+	Chaos *atomic.Pointer[chaos.Plan]
+	// Audit, unless it is nil, is told of the requests of clients.
+	Audit *audit.Auditor
 	// Activity is told of the requests of clients. The default is one that nobody reads, which still logs refusals.
 	Activity *activity.Recorder
 

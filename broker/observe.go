@@ -37,6 +37,9 @@ func (d *door) observeArrival(r *request) {
 	if r.notes.watched = !r.fromNode(); r.notes.watched {
 		r.caller.activity.Begin(r.ClientID, r.body, r.view.Image, d.started.Add(r.arrived))
 	}
+	if d.auditor != nil {
+		d.auditArrival(r)
+	}
 	if req, ok := r.body.(*kmsg.ProduceRequest); ok && d.recorder.Tracing() {
 		r.notes.written = r.batchSizes(req) // Now, as the records are gone by the time that the ISR has them.
 	}
@@ -65,12 +68,19 @@ func (r *request) nameOf(topic string, id [16]byte) string {
 
 // observeOutcome leaves out what nodes ask of each other, except for writes, which they make only for a user.
 func (d *door) observeOutcome(r *request, o *outcome, took time.Duration) {
+	var fetched []activity.Fetched
+	if o.fetched != nil && r.notes.watched {
+		fetched = o.fetched.summary(r)
+	}
+	if r.audited != nil {
+		r.auditOutcome(o, fetched, took)
+	}
 	if !r.notes.watched && r.Key != kmsg.Produce {
 		return
 	}
 	e := activity.Exchange{
 		ClientID: r.ClientID, Key: r.Key, Version: r.Version, Request: r.body, Reply: o.reply, Image: r.view.Image,
-		EndedAt: d.started.Add(r.arrived + took), Took: took,
+		EndedAt: d.started.Add(r.arrived + took), Took: took, Fetched: fetched,
 		Written: r.notes.written, Fault: r.notes.fault, Injected: r.notes.injected, Why: r.notes.why,
 	}
 	if !r.notes.watched {
@@ -82,9 +92,6 @@ func (d *door) observeOutcome(r *request, o *outcome, took time.Duration) {
 	if n := &r.notes; n.denied != (access{}) {
 		e.Denied = fmt.Sprintf("no ACL allows %s to %v the %v %q",
 			e.Principal, n.denied.operation, n.denied.resource, n.deniedOn)
-	}
-	if o.fetched != nil {
-		e.Fetched = o.fetched.summary(r)
 	}
 	if r.Key == kmsg.Metadata || r.Key == kmsg.FindCoordinator {
 		e.Advertised, e.Reached = r.redirection()

@@ -100,6 +100,9 @@ func (b *Broker) append(r *request, req *kmsg.ProduceRequest, topic *metadata.To
 		write.result.BaseOffset = int64(write.receipt.BaseOffset)
 		write.result.LogStartOffset = int64(write.receipt.LogStart)
 		write.result.LogAppendTime = write.receipt.LogAppendTime
+		if r.audited != nil {
+			r.auditWrite(req, topic, batch, write)
+		}
 	} else if tellsLogStart(protocol.Code(err)) {
 		write.result.LogStartOffset = int64(write.partition.Log().Offsets().Start)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/audit"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -31,6 +32,7 @@ type request struct {
 	refusedFetches []protocol.FetchPartition // By a fault.
 	refusedShares  []partitionKey            // Likewise.
 	notes          notes
+	audited        *audit.Request // Nil while the audit is off.
 
 	// What the request holds until it is released.
 	turn    turn

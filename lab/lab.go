@@ -62,6 +62,12 @@ type Options struct {
 	Logger *slog.Logger
 	// Trace records every request for Cluster.Trace, and not only those that are refused.
 	Trace bool
+	// Chaos, unless it is nil, is on from the start. See StartChaos.
+	Chaos *ChaosOptions
+	// Audit watches for the application's mistakes. See Cluster.Audit. Under New, a finding fails the test.
+	Audit bool
+	// Waive are the codes of findings that do not count.
+	Waive []string
 	// SchemaRegistry serves a schema registry too. See RegistryURL and RegisterSchema.
 	SchemaRegistry bool
 
@@ -108,7 +114,7 @@ func New(t testing.TB, o Options) *Cluster {
 		t.Fatal("minikafka: ", err)
 	}
 	t.Cleanup(func() {
-		if t.Failed() {
+		if c.judge(t); t.Failed() {
 			if troubles := c.Troubles(context.Background(), 0).Text; troubles != "" {
 				t.Log("what the broker saw:\n" + troubles)
 			}
@@ -157,7 +163,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	}
 	if c.nodes, err = nodes.Open(nodes.Options{
 		Config: settings, Brokers: cmp.Or(o.Brokers, 1), Ephemeral: o.Ephemeral || o.Config == nil && o.Dir == "",
-		Logger: output, Events: c.feed.Handler(),
+		Audit: o.Audit, Waive: o.Waive, Logger: output, Events: c.feed.Handler(),
 	}); err != nil {
 		return err
 	}
@@ -182,7 +188,16 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	if err := c.nodes.Start(ctx, c.inspector.Answer); err != nil {
 		return err
 	}
-	return c.seed.Plant(ctx, files)
+	if err := c.seed.Plant(ctx, files); err != nil {
+		return err
+	}
+	if o.Audit {
+		err = c.nodes.CheckOneProcess("the audit")
+	}
+	if o.Chaos != nil && err == nil {
+		_, err = c.StartChaos(*o.Chaos)
+	}
+	return err
 }
 
 // settings are those of the first node.
@@ -213,6 +228,7 @@ func (c *Cluster) routes() []httpapi.Route {
 	verbs := httpapi.API{
 		Topics: c.client, Records: c.client, Reports: c.inspector,
 		Nodes: c.nodes, Time: c.nodes.Time(), Faults: c.nodes.Faults(), Reset: &c.seed,
+		Chaos: c.nodes.Chaos(), Audit: c.nodes.Audit(),
 		Waiter: c.waiter(), Snapshots: &c.seed, Schemas: c.schemas,
 		GroupReports: c.inspector, Groups: c.client.Groups(c.inspector), Clients: c.inspector,
 	}

@@ -8,6 +8,62 @@ import (
 	"github.com/minikafka/minikafka/log"
 )
 
+// AuditOptions shape an audit's report.
+type AuditOptions struct {
+	// Final says that the application has ended, so a transaction that is still open is abandoned.
+	Final bool
+	// Waive are codes that do not count, beside those that were waived at the start.
+	Waive []string
+}
+
+// Audit is what the brokers saw the application get wrong.
+type Audit struct {
+	Findings []Finding `json:"findings"` // They fail a run.
+	Notes    []Finding `json:"notes"`    // They do not.
+	Waived   []Finding `json:"waived"`
+	// BlindSpots say where the audit reached a limit, and may have missed something.
+	BlindSpots []string `json:"blindSpots"`
+}
+
+// Finding is one mistake of one client.
+type Finding struct {
+	Code     string `json:"code"` // Such as duplicate-write.
+	ClientID string `json:"clientId"`
+	Text     string `json:"text"`  // The first time that it was made: the offsets, the evidence and the remedy.
+	Count    int    `json:"count"` // How often it was seen.
+}
+
+// ChaosOptions say how clients are to be shaken.
+type ChaosOptions struct {
+	// Seed decides the faults. Without one, a random one is chosen.
+	Seed *int64 `json:"seed,omitempty"`
+	// Kinds are some of lost-request, lost-reply, error, delay, move-leader, move-coordinator, rebalance and kill-node.
+	// None means all.
+	Kinds []string `json:"kinds,omitempty"`
+	// Intensity is low, medium or high. The default is medium.
+	Intensity string `json:"intensity,omitempty"`
+}
+
+// Chaos is the spell of chaos that is on, or else the last one.
+type Chaos struct {
+	Running   bool         `json:"running"`
+	Seed      *int64       `json:"seed,omitempty"` // Absent if there has been none.
+	Kinds     []string     `json:"kinds"`
+	Intensity string       `json:"intensity"`
+	Faults    []ChaosFault `json:"faults"` // The last 1,000, in order.
+	Total     int          `json:"total"`
+}
+
+// ChaosFault is one thing that chaos did.
+type ChaosFault struct {
+	Kind     string `json:"kind"`
+	API      string `json:"api"`     // Of the request that it hit, or that set it off.
+	Request  int    `json:"request"` // That request's number among those of its API, since the start or the last reset.
+	ClientID string `json:"clientId"`
+	Node     int32  `json:"node"`
+	Text     string `json:"text"`
+}
+
 // ClientList is who is connected, or lately was, in the order of their ids.
 type ClientList struct {
 	Clients []Client `json:"clients"`

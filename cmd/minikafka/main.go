@@ -59,6 +59,8 @@ var subcommands = []subcommand{
 	{"compact", "Roll and compact a topic now.", blank[compactCommand]},
 	{"node", "Kill, stop, start, pause, resume, isolate, lag or heal a node.", blank[nodeCommands]},
 	{"fault", "Make clients' requests fail, wait or vanish.", blank[faultCommands]},
+	{"chaos", "Start or stop shaking clients with what a real cluster does to them.", blank[chaosCommands]},
+	{"audit", "Say what the brokers saw the application get wrong. It needs --audit at the start.", blank[auditCommand]},
 	{"reset", "Return the cluster to how it started.", blank[resetCommand]},
 	{"snapshot", "Save the whole cluster in a file, or return it to one.", blank[snapshotCommands]},
 	{"completion", "Print what a shell needs to complete these commands: source <(minikafka completion bash).",
@@ -92,7 +94,8 @@ func parse(args []string) (*kong.Context, error) {
 
 func newParser(wanted []subcommand) *kong.Kong {
 	options := []kong.Option{
-		kong.Name("minikafka"), kong.Description(description), kong.Vars{"version": versionLine()},
+		kong.Name("minikafka"), kong.Description(description),
+		kong.Vars{"version": versionLine(), "chaosKinds": chaosKinds},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	}
 	for _, s := range wanted {

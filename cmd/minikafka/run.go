@@ -59,7 +59,7 @@ func (r *runCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcome := r.execute(c, signals)
+	outcome := r.verdict(c, r.execute(c, signals), os.Args[1:], os.Stderr)
 	if err := c.Close(); err != nil {
 		o.Logger.Error(err.Error())
 	}

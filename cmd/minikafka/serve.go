@@ -27,6 +27,7 @@ type clusterFlags struct {
 	Fixtures string `placeholder:"DIR" help:"Load each TOPIC.jsonl of this folder, at the start and on every reset."`
 	partitionerFlag
 	ExitWithParent bool `help:"Stop and clean up when the process that started this one ends, however it ends."`
+	chaosFlags
 	securityFlags
 }
 
@@ -58,6 +59,9 @@ func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Opt
 		Snapshot: f.Snapshot, Progress: terminal(), Trace: f.Trace,
 	})
 	if err != nil {
+		return lab.Options{}, nil, err
+	}
+	if err := f.addTo(&o); err != nil {
 		return lab.Options{}, nil, err
 	}
 	output, err := logging.Output(os.Stderr, os.Getenv("LOG_DIR"))

@@ -23,6 +23,8 @@ type API struct {
 	Nodes     Nodes
 	Time      Time
 	Faults    Faults
+	Chaos     Chaos
+	Audit     Audit
 	Reset     Resetter
 	Waiter    Waiter
 	Snapshots Snapshots
@@ -55,6 +57,7 @@ func (a *API) Routes() []Route {
 		a.timeRoutes(),
 		a.nodeRoutes(),
 		a.faultRoutes(),
+		a.chaosRoutes(),
 		a.resetRoutes(),
 		a.waitRoutes(),
 		a.snapshotRoutes(),

@@ -43,7 +43,7 @@ func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
 	doc, err := openapi3.NewLoader().LoadFromData(httpapi.OpenAPI)
 	httpapi.NoError(t, err)
 	httpapi.NoError(t, doc.Validate(t.Context())) // The samples too, which are its examples.
-	c := lab.New(t, lab.Options{Brokers: 2, SchemaRegistry: true})
+	c := lab.New(t, lab.Options{Brokers: 2, SchemaRegistry: true, Audit: true})
 	fill := strings.NewReplacer("{topic}", "orders", "{id}", "2", "{verb}", "kill", "{group}", "readers", "{subject}", "orders-value")
 	for o := range httpapi.Samples {
 		if strings.HasSuffix(o.Pattern, "/rebalance") { // From here on the group needs a member.

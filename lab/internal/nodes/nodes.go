@@ -18,6 +18,7 @@ import (
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/activity"
+	"github.com/minikafka/minikafka/internal/audit"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/metadata"
@@ -29,6 +30,8 @@ type Options struct {
 	Config    *config.Static // Of the first node. The others derive their ids, ports and folders from it.
 	Brokers   int
 	Ephemeral bool // Use a temporary folder, and skip syncs.
+	Audit     bool
+	Waive     []string // Codes of the audit.
 	Logger    *slog.Logger
 	Events    slog.Handler // Gets the lines of the log from INFO up, whatever the level of Logger.
 }
@@ -41,6 +44,8 @@ type Set struct {
 	ports    *network.Keeper
 	clock    clock.Wall
 	faults   fault.Set
+	chaos    Chaos
+	auditor  *audit.Auditor // Nil if it is off.
 	activity activity.Recorder
 	nodes    []*node
 	ready    chan struct{}
@@ -60,9 +65,15 @@ func Open(o Options) (_ *Set, err error) {
 	if o.Brokers < 1 || o.Brokers > maxBrokers {
 		return nil, fmt.Errorf("the number of brokers is %d; it must be from 1 to %d", o.Brokers, maxBrokers)
 	}
+	if _, err := checkCodes(o.Waive); err != nil {
+		return nil, err
+	}
 	s := &Set{
 		options: o, logger: slog.New(slog.NewMultiHandler(o.Logger.Handler(), o.Events)), ports: network.NewKeeper(),
 		ready: make(chan struct{}), failed: make(chan error, 1), turn: make(chan struct{}, 1),
+	}
+	if s.chaos.set = s; o.Audit {
+		s.auditor = audit.New(leaderLogs{s})
 	}
 	if s.folder, s.options.Config, err = openFolder(o.Config, o.Brokers, o.Ephemeral); err != nil {
 		return nil, err
@@ -117,8 +128,8 @@ func (s *Set) brokerOptions(n *node, settings *config.Static, answer Answerer) b
 	o := broker.Options{
 		Config: settings, Logger: s.options.Logger, FS: s.folder.fs, Clock: &s.clock, Raft: s.folder.raftStorage(),
 		Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(s.nodes) > 1, Faults: &s.faults,
-		Activity: &s.activity,
-		Ready:    s.ready, Events: s.options.Events.WithAttrs([]slog.Attr{slog.Int("node", int(n.id))}),
+		Activity: &s.activity, Chaos: &s.chaos.on, Audit: s.auditor,
+		Ready: s.ready, Events: s.options.Events.WithAttrs([]slog.Attr{slog.Int("node", int(n.id))}),
 	}
 	if o.Colocated {
 		o.Logger = o.Logger.With("node", n.id)
@@ -174,6 +185,7 @@ func (s *Set) Failed() <-chan error { return s.failed }
 // Close ends the verb in progress, stops every node cleanly, and removes an ephemeral folder. Call it once.
 func (s *Set) Close() error {
 	s.cancel()
+	s.chaos.Stop()
 	s.turn <- struct{}{}
 	s.ports.Close()
 	var stops errgroup.Group

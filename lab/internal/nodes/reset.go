@@ -23,6 +23,8 @@ func (s *Set) Reset(ctx context.Context, spared Spared) error {
 		for _, n := range s.nodes {
 			n.ResetLogLevels()
 		}
+		defer s.auditor.AroundReset()()
+		defer s.chaos.nextRound()
 		if err := s.nodes[0].Broker().Member().ResetExcept(ctx, slices.Collect(maps.Keys(spared))); err != nil {
 			return err
 		}
@@ -71,6 +73,7 @@ func (s *Set) EmptyTopics(ctx context.Context, spared Spared) error {
 				return refusal.Conflictf("%s has records that are not committed; mend its replicas first: %v", p, err)
 			}
 		}
+		defer s.auditor.AroundReset()()
 		starts := make([]record.Offset, len(leaders))
 		for i, p := range leaders {
 			if starts[i], err = p.Trim(record.NoOffset); err != nil {

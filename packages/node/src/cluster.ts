@@ -287,6 +287,30 @@ export class Cluster {
     await this.#call("DELETE /v1/faults");
   }
 
+  /** Shakes clients with what a real cluster does to them, until stopChaos. Without a seed, one is drawn. */
+  startChaos(
+    options: { seed?: number; kinds?: string[]; intensity?: "low" | "medium" | "high" } = {},
+  ): Promise<reports.Chaos> {
+    return this.#call("POST /v1/chaos", [], options);
+  }
+
+  stopChaos(): Promise<reports.Chaos> {
+    return this.#call("DELETE /v1/chaos");
+  }
+
+  chaos(): Promise<reports.Chaos> {
+    return this.#call("GET /v1/chaos");
+  }
+
+  /** What the application got wrong, with args: ["--audit"]. With final, what it has left open counts. */
+  audit(options: { final?: boolean; waive?: string[] } = {}): Promise<reports.Audit> {
+    return this.#call("GET /v1/audit", [], options);
+  }
+
+  async clearAudit(): Promise<void> {
+    await this.#call("DELETE /v1/audit");
+  }
+
   // The whole cluster
 
   /**

@@ -16,6 +16,7 @@ from minikafka._records import Data, Headers, PageJson, Record, as_bytes, as_pai
 Settings = Mapping[str, str | int | bool]
 Partitioner = Literal["murmur2", "crc32", "fnv1a"]
 SchemaType = Literal["AVRO", "PROTOBUF", "JSON"]
+Intensity = Literal["low", "medium", "high"]
 FilePath = str | PathLike[str]
 
 
@@ -345,6 +346,25 @@ class Cluster:
 
     def clear_faults(self) -> None:
         self._call(object, "DELETE /v1/faults")
+
+    def start_chaos(
+        self, seed: int | None = None, *, kinds: str | Sequence[str] = (), intensity: Intensity | None = None
+    ) -> reports.Chaos:
+        """Shakes clients with what a real cluster does to them, until stop_chaos. Without a seed, one is drawn."""
+        return self._call(reports.Chaos, "POST /v1/chaos", seed=seed, kinds=_listed(kinds), intensity=intensity)
+
+    def stop_chaos(self) -> reports.Chaos:
+        return self._call(reports.Chaos, "DELETE /v1/chaos")
+
+    def chaos(self) -> reports.Chaos:
+        return self._call(reports.Chaos, "GET /v1/chaos")
+
+    def audit(self, *, final: bool = False, waive: str | Sequence[str] = ()) -> reports.Audit:
+        """What the application got wrong, with args=["--audit"]. With final, what it has left open counts."""
+        return self._call(reports.Audit, "GET /v1/audit", final=final, waive=_listed(waive))
+
+    def clear_audit(self) -> None:
+        self._call(object, "DELETE /v1/audit")
 
     # The whole cluster
 

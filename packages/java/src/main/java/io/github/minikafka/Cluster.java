@@ -279,6 +279,34 @@ public final class Cluster implements AutoCloseable {
     api.call(Object.class, "DELETE /v1/faults", fields());
   }
 
+  /** Shakes clients with what a real cluster does to them, until stopChaos. */
+  public Reports.Chaos startChaos(long seed) {
+    return startChaos(seed, "medium");
+  }
+
+  /** The intensity is low, medium or high. No kinds means all. */
+  public Reports.Chaos startChaos(long seed, String intensity, String... kinds) {
+    var options = fields("seed", seed, "intensity", intensity, "kinds", List.of(kinds));
+    return api.call(Reports.Chaos.class, "POST /v1/chaos", options);
+  }
+
+  public Reports.Chaos stopChaos() {
+    return api.call(Reports.Chaos.class, "DELETE /v1/chaos", fields());
+  }
+
+  public Reports.Chaos chaos() {
+    return api.call(Reports.Chaos.class, "GET /v1/chaos", fields());
+  }
+
+  /** What the application got wrong, with the flag --audit. If it has ended, what it has left open counts. */
+  public Reports.Audit audit(boolean ended, String... waive) {
+    return api.call(Reports.Audit.class, "GET /v1/audit", fields("final", ended, "waive", List.of(waive)));
+  }
+
+  public void clearAudit() {
+    api.call(Object.class, "DELETE /v1/audit", fields());
+  }
+
   // The whole cluster
 
   /** Returns the cluster to how it started, but for the topics that match a pattern such as "_*". */

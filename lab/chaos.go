@@ -1,0 +1,47 @@
+package lab
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/mirror"
+)
+
+// StartChaos makes the cluster do to its clients what a real one does on a bad day, until StopChaos. It outlasts a
+// Reset, and replaces any chaos that is on.
+func (c *Cluster) StartChaos(o ChaosOptions) (*Chaos, error) {
+	return mirror.Result[*Chaos](c.nodes.Chaos().Start(api.ChaosOptions(o)))
+}
+
+// StopChaos returns once all that chaos broke is healed.
+func (c *Cluster) StopChaos() *Chaos { return mirror.Copy[*Chaos](c.nodes.Chaos().Stop()) }
+
+// Chaos lists the faults of the chaos that is on, or of the last.
+func (c *Cluster) Chaos() *Chaos { return mirror.Copy[*Chaos](c.nodes.Chaos().Report()) }
+
+// Audit says what the brokers saw the application get wrong. It needs Options.Audit. Findings outlast a Reset.
+func (c *Cluster) Audit(o AuditOptions) (*Audit, error) {
+	return mirror.Result[*Audit](c.nodes.Audit().Report(api.AuditOptions(o)))
+}
+
+// ClearAudit drops the findings, and all that the audit has seen.
+func (c *Cluster) ClearAudit() error { return c.nodes.Audit().Clear() }
+
+// judge fails a test that the audit has findings on, and gives a failed one the faults of its chaos.
+func (c *Cluster) judge(t testing.TB) {
+	t.Helper()
+	chaos := c.StopChaos()
+	if audit, err := c.Audit(AuditOptions{Final: true}); err == nil {
+		for _, f := range audit.Findings {
+			t.Errorf("%s: %s", f.Code, f.Text)
+		}
+	}
+	if t.Failed() && chaos.Seed != nil {
+		text := fmt.Sprintf("chaos ran with the seed %d:", *chaos.Seed)
+		for _, f := range chaos.Faults {
+			text += fmt.Sprintf("\n%s at %s %d of client %q: %s", f.Kind, f.API, f.Request, f.ClientID, f.Text)
+		}
+		t.Log(text)
+	}
+}

@@ -1,0 +1,32 @@
+package api
+
+// ChaosOptions say how clients are to be shaken.
+type ChaosOptions struct {
+	// Seed decides the faults. Without one, a random one is chosen.
+	Seed *int64 `json:"seed,omitempty"`
+	// Kinds are some of lost-request, lost-reply, error, delay, move-leader, move-coordinator, rebalance and kill-node.
+	// None means all.
+	Kinds []string `json:"kinds,omitempty"`
+	// Intensity is low, medium or high. The default is medium.
+	Intensity string `json:"intensity,omitempty"`
+}
+
+// Chaos is the spell of chaos that is on, or else the last one.
+type Chaos struct {
+	Running   bool         `json:"running"`
+	Seed      *int64       `json:"seed,omitempty"` // Absent if there has been none.
+	Kinds     []string     `json:"kinds"`
+	Intensity string       `json:"intensity"`
+	Faults    []ChaosFault `json:"faults"` // The last 1,000, in order.
+	Total     int          `json:"total"`
+}
+
+// ChaosFault is one thing that chaos did.
+type ChaosFault struct {
+	Kind     string `json:"kind"`
+	API      string `json:"api"`     // Of the request that it hit, or that set it off.
+	Request  int    `json:"request"` // That request's number among those of its API, since the start or the last reset.
+	ClientID string `json:"clientId"`
+	Node     int32  `json:"node"`
+	Text     string `json:"text"`
+}

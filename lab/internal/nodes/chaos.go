@@ -1,0 +1,105 @@
+package nodes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+
+	"github.com/minikafka/minikafka/internal/activity"
+	"github.com/minikafka/minikafka/internal/chaos"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+)
+
+// Chaos shakes clients with what a real cluster does to them. It outlasts a reset.
+type Chaos struct {
+	set *Set
+	on  atomic.Pointer[chaos.Plan] // The brokers draw from it.
+
+	mu   sync.Mutex
+	last *chaos.Plan
+	stop func() // Returns once the shake in progress is healed.
+}
+
+// Chaos returns the verbs of chaos.
+func (s *Set) Chaos() *Chaos { return &s.chaos }
+
+// Start replaces any spell that is on.
+func (c *Chaos) Start(o api.ChaosOptions) (*api.Chaos, error) {
+	const maxRandomSeed = 1_000_000 // Short enough to type.
+	kinds, err := chooseEach("kind of chaos", o.Kinds, chaos.Kinds())
+	if err != nil {
+		return nil, err
+	}
+	if len(kinds) == 0 {
+		kinds = chaos.Kinds()
+	}
+	intensity, err := refusal.Choose("intensity", cmp.Or(o.Intensity, string(chaos.Medium)),
+		[]chaos.Intensity{chaos.Low, chaos.Medium, chaos.High}, func(i chaos.Intensity) string { return string(i) })
+	if err = cmp.Or(err, c.set.CheckOneProcess("chaos")); err != nil {
+		return nil, err
+	}
+	plan := chaos.New(chaos.Options{Seed: *cmp.Or(o.Seed, new(rand.Int64N(maxRandomSeed))), Kinds: kinds, Intensity: intensity})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.end()
+	ctx, cancel := context.WithCancel(c.set.ctx)
+	var shaker sync.WaitGroup
+	shaker.Go(func() { c.set.shake(ctx, plan) })
+	c.last, c.stop = plan, func() {
+		cancel()
+		shaker.Wait()
+	}
+	c.on.Store(plan)
+	c.set.logger.Info(fmt.Sprintf("lab: chaos is on, with the seed %d", plan.Seed))
+	return c.describe(), nil
+}
+
+// Stop returns once all that chaos broke is healed.
+func (c *Chaos) Stop() *api.Chaos {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.end()
+	return c.describe()
+}
+
+// Report lists the faults so far.
+func (c *Chaos) Report() *api.Chaos {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.describe()
+}
+
+func (c *Chaos) end() {
+	if c.on.Swap(nil) != nil {
+		c.stop()
+	}
+}
+
+func (c *Chaos) nextRound() {
+	if plan := c.on.Load(); plan != nil {
+		plan.NextRound()
+	}
+}
+
+func (c *Chaos) describe() *api.Chaos {
+	out := &api.Chaos{Running: c.on.Load() != nil, Kinds: []string{}, Faults: []api.ChaosFault{}}
+	if c.last == nil {
+		return out
+	}
+	faults, total := c.last.History()
+	out.Seed, out.Intensity, out.Total = new(c.last.Seed), string(c.last.Intensity), total
+	for _, kind := range c.last.Kinds {
+		out.Kinds = append(out.Kinds, string(kind))
+	}
+	for _, f := range faults {
+		out.Faults = append(out.Faults, api.ChaosFault{
+			Kind: string(f.Kind), API: activity.APIName(f.API), Request: f.Number, ClientID: activity.ClipName(f.Client),
+			Node: f.Node, Text: f.Text,
+		})
+	}
+	return out
+}
