@@ -60,13 +60,13 @@ func updateFeatures(r *request, req *kmsg.UpdateFeaturesRequest) kmsg.Response {
 }
 
 func checkFeatureUpdate(u kmsg.UpdateFeaturesRequestFeatureUpdate) error {
-	var level int16
-	if i := slices.IndexFunc(features, func(f feature) bool { return f.name == u.Feature }); i >= 0 {
-		level = features[i].level
+	i := slices.IndexFunc(features, func(f feature) bool { return f.name == u.Feature })
+	if i < 0 {
+		return protocol.Errorf(kerr.InvalidUpdateVersion, "there is no feature %.100q", u.Feature)
 	}
-	if u.MaxVersionLevel != level {
+	if u.MaxVersionLevel != features[i].level {
 		return protocol.Errorf(kerr.InvalidUpdateVersion,
-			"%.100q is at level %d, and minikafka cannot change the level of a feature", u.Feature, level)
+			"%s is at level %d, and minikafka cannot change the level of a feature", u.Feature, features[i].level)
 	}
 	return nil
 }

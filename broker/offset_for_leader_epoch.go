@@ -4,6 +4,7 @@ package broker
 // records that were since cut off (KIP-320).
 
 import (
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/protocol"
@@ -12,11 +13,15 @@ import (
 
 func (b *Broker) offsetForLeaderEpoch(r *request, req *kmsg.OffsetForLeaderEpochRequest) kmsg.Response {
 	resp := req.ResponseKind().(*kmsg.OffsetForLeaderEpochResponse)
+	anyTopic := r.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource) // As a follower may.
 	for _, t := range req.Topics {
 		answer := kmsg.OffsetForLeaderEpochResponseTopic{Topic: t.Topic}
 		for _, asked := range t.Partitions {
 			epoch, end := record.NoLeaderEpoch, record.NoOffset
-			p, err := r.partition(t.Topic, asked.Partition)
+			p, err := r.view.Local(r.view.Topics[t.Topic], asked.Partition)
+			if !anyTopic && !r.may(t.Topic) {
+				err = kerr.TopicAuthorizationFailed
+			}
 			if err == nil {
 				err = p.Leads(record.LeaderEpoch(asked.CurrentLeaderEpoch))
 			}

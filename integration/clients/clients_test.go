@@ -25,7 +25,7 @@ func TestClientProducesConsumesAndCommits(t *testing.T) {
 	out, err := exec.Command("./install").Output()
 	kit.Must(t, err)
 	home := strings.TrimSpace(string(out))
-	python := home + "/venv/bin/python testdata/python.py "
+	python, oldPython := home+"/venv/bin/python testdata/python.py ", home+"/old-venv/bin/python testdata/python.py "
 	for _, client := range []struct{ name, command, codec string }{
 		{"kcat", "bash testdata/kcat.sh", "snappy"},
 		{"confluent-kafka", python + "confluent", "zstd"},
@@ -35,6 +35,11 @@ func TestClientProducesConsumesAndCommits(t *testing.T) {
 		{"kafkajs", "node testdata/kafkajs.js", "gzip"},
 		{"sarama", home + "/goclients sarama", "snappy"},
 		{"kafka-go", home + "/goclients kafka-go", "lz4"},
+		{"confluent-kafka-2.3", oldPython + "confluent", "lz4"},
+		{"kafka-python-2.0", oldPython + "kafka_python", "gzip"},
+		{"aiokafka-0.10", oldPython + "aio", "zstd"},
+		{"sarama-1.42", home + "/old-goclients sarama", "snappy"},
+		{"kafka-go-0.4.47", home + "/old-goclients kafka-go", "lz4"},
 		{"java-2.8", "java -cp " + home + "/java-2.8.2/* testdata/JavaClient.java", "gzip"},
 		{"java-3.9", "java -cp " + home + "/java-3.9.1/* testdata/JavaClient.java", "gzip"},
 	} {

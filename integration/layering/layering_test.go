@@ -17,7 +17,7 @@ const module = "github.com/minikafka/minikafka/"
 // From the lowest up. Each may import only itself and what comes before it.
 var layers = []string{
 	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/scram", "internal/activity",
-	"log", "replication", "broker", "lab", "cmd",
+	"internal/audit", "internal/chaos", "log", "replication", "broker", "lab", "cmd",
 }
 
 // layerOf goes by the nearest folder that is listed. It is -1 for a package outside them all.

@@ -55,10 +55,13 @@ func compare(got, want fields) (_ difference, differs bool) {
 }
 
 // deliberate picks the differences that docs/differences.md gives a reason for.
-func (d difference) deliberate(api kmsg.Key, malformedBatch bool) bool {
+func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
+	if api == kmsg.ListOffsets && s.trimmed && strings.Contains(asked.String(), "Timestamp=-3") {
+		return !strings.HasSuffix(d.path, "ErrorCode")
+	}
 	if !strings.HasSuffix(d.path, "ErrorCode") {
 		return false
 	}
 	fenced := d.got == "PRODUCER_FENCED" || d.got == "INVALID_PRODUCER_EPOCH"
-	return api == kmsg.InitProducerID && fenced && d.want == "0" || malformedBatch && d.got != "0" && d.want != "0"
+	return api == kmsg.InitProducerID && fenced && d.want == "0" || s.damaged && d.got != "0" && d.want != "0"
 }

@@ -68,7 +68,7 @@ func (s *side) walk(v reflect.Value, path, name string, out fields) {
 				}
 			}
 			key := strings.Join(slices.DeleteFunc(id, func(s string) bool { return s == "" }), ",")
-			if seen[key]++; seen[key] > 1 {
+			if seen[key]++; seen[key] > 1 && !splittable(v.Index(i)) {
 				key += fmt.Sprint("#", seen[key])
 			}
 			s.walk(v.Index(i), path+"["+key+"]", name, out)
@@ -76,6 +76,12 @@ func (s *side) walk(v reflect.Value, path, name string, out fields) {
 	default:
 		out[path] = s.text(v, name)
 	}
+}
+
+// splittable picks a topic, which a reply may list once for each run of its partitions.
+func splittable(element reflect.Value) bool {
+	partitions := element.FieldByName("Partitions")
+	return partitions.IsValid() && partitions.Type().Elem().Kind() == reflect.Struct
 }
 
 func (s *side) text(v reflect.Value, name string) string {

@@ -80,7 +80,7 @@ func (t *twins) play(seed uint64) (differs, explained bool) {
 			continue
 		}
 		kind := op.name() + " " + d.kind()
-		if differs = true; d.deliberate(op.key, t.ours.damaged) {
+		if differs = true; d.deliberate(op.key, asked, t.ours) {
 			kind = "deliberate: " + kind
 		} else {
 			explained = false

@@ -26,6 +26,7 @@ type side struct {
 	prefix    string
 	now       int64
 	restarted bool
+	trimmed   bool // This history has deleted records.
 	damaged   bool // The last request had a malformed batch.
 	symbols   map[any]string
 	topicIDs  map[string][16]byte
@@ -88,7 +89,7 @@ func (s *side) restart() {
 }
 
 func (s *side) begin(seed uint64) {
-	s.prefix, s.restarted = fmt.Sprintf("h%d-", seed), false
+	s.prefix, s.restarted, s.trimmed = fmt.Sprintf("h%d-", seed), false, false
 	s.symbols, s.topicIDs, s.sequences = map[any]string{}, map[string][16]byte{}, map[string]int32{}
 	s.producers, s.members = map[string]producer{}, map[string]member{}
 	s.owned = map[string][]kmsg.ConsumerGroupHeartbeatRequestTopic{}
@@ -103,7 +104,7 @@ func (s *side) end() {
 
 // do makes the request that draw stands for, sends it, and waits until its effects are over.
 func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, answer fields) {
-	s.now, s.damaged = now, false
+	s.now, s.damaged, s.trimmed = now, false, s.trimmed || op.key == kmsg.DeleteRecords
 	g := &generator{side: s, random: rand.New(rand.NewPCG(draw, 0))}
 	req := g.request(op, version)
 	resp, err := s.send(req)

@@ -1,10 +1,35 @@
 // Code generated from openapi.json by "go test ./packages -update". DO NOT EDIT.
 
+export interface Audit {
+  blindSpots: string[];
+  findings: Finding[];
+  notes: Finding[];
+  waived: Finding[];
+}
+
 export interface Cause {
   detail: string;
   reason: string;
   setting?: Setting;
   sooner?: string;
+}
+
+export interface Chaos {
+  faults: ChaosFault[];
+  intensity: string;
+  kinds: string[];
+  running: boolean;
+  seed?: number;
+  total: number;
+}
+
+export interface ChaosFault {
+  api: string;
+  clientId: string;
+  kind: string;
+  node: number;
+  request: number;
+  text: string;
 }
 
 export interface Client {
@@ -124,6 +149,13 @@ export interface Fault {
 
 export interface FaultsBody {
   faults: Fault[];
+}
+
+export interface Finding {
+  clientId: string;
+  code: string;
+  count: number;
+  text: string;
 }
 
 export interface Group {

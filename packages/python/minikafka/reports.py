@@ -8,11 +8,39 @@ from datetime import datetime
 
 
 @dataclass(frozen=True, kw_only=True)
+class Audit:
+    blind_spots: list[str]
+    findings: list[Finding]
+    notes: list[Finding]
+    waived: list[Finding]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cause:
     detail: str
     reason: str
     setting: Setting | None = None
     sooner: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chaos:
+    faults: list[ChaosFault]
+    intensity: str
+    kinds: list[str]
+    running: bool
+    seed: int | None = None
+    total: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChaosFault:
+    api: str
+    client_id: str
+    kind: str
+    node: int
+    request: int
+    text: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,6 +175,14 @@ class Fault:
 @dataclass(frozen=True, kw_only=True)
 class FaultsBody:
     faults: list[Fault]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    client_id: str
+    code: str
+    count: int
+    text: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,11 +9,33 @@ import java.util.Map;
 public final class Reports {
   private Reports() {}
 
+  public record Audit(
+      List<String> blindSpots,
+      List<Finding> findings,
+      List<Finding> notes,
+      List<Finding> waived) {}
+
   public record Cause(
       String detail,
       String reason,
       Setting setting,
       String sooner) {}
+
+  public record Chaos(
+      List<ChaosFault> faults,
+      String intensity,
+      List<String> kinds,
+      boolean running,
+      Long seed,
+      long total) {}
+
+  public record ChaosFault(
+      String api,
+      String clientId,
+      String kind,
+      int node,
+      long request,
+      String text) {}
 
   public record Client(
       String clientId,
@@ -118,6 +140,12 @@ public final class Reports {
 
   public record FaultsBody(
       List<Fault> faults) {}
+
+  public record Finding(
+      String clientId,
+      String code,
+      long count,
+      String text) {}
 
   public record Group(
       String assignor,

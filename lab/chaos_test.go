@@ -1,0 +1,49 @@
+package lab_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/minikafka/minikafka/lab"
+)
+
+func TestChaosAndFindingsOutlastAReset(t *testing.T) {
+	f := start(t, lab.Options{
+		Chaos: &lab.ChaosOptions{Seed: new(int64(7)), Kinds: []string{"lost-reply"}, Intensity: "high"},
+		Audit: true, Waive: []string{"duplicate-write"},
+	}, "orders")
+	for round := 1; round <= 2; round++ {
+		f.must(f.send(f.client(kgo.DisableIdempotentWrite()), "orders", "a"))
+		f.holds("orders", "a a")
+		f.must(f.Reset(f.ctx))
+		audit, err := f.Audit(lab.AuditOptions{})
+		f.must(err)
+		same(t, "waived", audit.Waived, []lab.Finding{{
+			Code: "duplicate-write", ClientID: "kgo", Count: round,
+			Text: `client "kgo" sent orders-0 offset 0 again as 1, after its reply was lost. Set enable.idempotence=true.`,
+		}})
+	}
+}
+
+func TestChaosHealsWhatItBreaksAndSparesALoneReplica(t *testing.T) {
+	t.Parallel()
+	for topic, kills := range map[string]bool{"orders:1:3:min.insync.replicas=2": true, "orders:3:1": false} {
+		t.Run(topic, func(t *testing.T) {
+			f := start(t, lab.Options{Brokers: 3, Audit: true}, topic)
+			before := f.Status(f.ctx)
+			f.must(errorOf(f.StartChaos(lab.ChaosOptions{Kinds: []string{"kill-node", "move-leader"}, Intensity: "high"})))
+			client := f.client()
+			for i := 0; i < 10 || kills && f.Chaos().Total < 2; i++ {
+				f.must(f.send(client, "orders", fmt.Sprint(i)))
+			}
+			same(t, "shaken", f.StopChaos().Total > 0, kills)
+			after := f.Status(f.ctx)
+			for i, p := range after.Partitions {
+				same(t, "leader and ISR size", []int{int(p.Leader), len(p.ISR)},
+					[]int{int(before.Partitions[i].Leader), len(before.Partitions[i].ISR)})
+			}
+		})
+	}
+}
