@@ -26,7 +26,9 @@ func (b *Broker) shareFetch(r *request, req *kmsg.ShareFetchRequest) kmsg.Respon
 		if protocol.Code(err) == kerr.ShareSessionLimitReached.Code { // Or the client would ask again at once.
 			s.pause(time.After(min(millis(req.MaxWaitMillis), maxFetchWait)), nil)
 		}
-		return &kmsg.ShareFetchResponse{Version: req.Version, ErrorCode: protocol.Code(err), ErrorMessage: protocol.Message(err)}
+		return &kmsg.ShareFetchResponse{
+			Version: req.Version, ErrorCode: protocol.Code(err), ErrorMessage: protocol.Message(err),
+		}
 	}
 	if s.acknowledge(); req.ShareSessionEpoch == share.FinalEpoch {
 		s.session.End()

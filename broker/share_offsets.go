@@ -78,18 +78,20 @@ func (b *Broker) describeSharedTopic(
 }
 
 // measureShared fills in the start and the lag of KIP-1226: the offsets from the start on that are not finished.
-func (b *Broker) measureShared(
-	ctx context.Context, groupID string, topic *metadata.Topic, p *kmsg.DescribeShareGroupOffsetsResponseGroupTopicPartition,
+func (b *Broker) measureShared(ctx context.Context, groupID string, topic *metadata.Topic,
+	p *kmsg.DescribeShareGroupOffsetsResponseGroupTopicPartition,
 ) error {
 	state, err := shareStates{b}.Summary(ctx, sharestate.Key{Group: groupID, TopicID: topic.ID, Partition: p.Partition})
 	if err != nil || state.Start == sharestate.NoOffset {
 		return err
 	}
 	p.StartOffset, p.LeaderEpoch = state.Start, state.LeaderEpoch
-	latest := kmsg.ListOffsetsRequestTopicPartition{Partition: p.Partition, CurrentLeaderEpoch: -1, Timestamp: latestOffset}
+	latest := []kmsg.ListOffsetsRequestTopicPartition{
+		{Partition: p.Partition, CurrentLeaderEpoch: -1, Timestamp: latestOffset},
+	}
 	resp, err := b.Send(ctx, topic.Partition(p.Partition).Leader, &kmsg.ListOffsetsRequest{
 		Version: 7, ReplicaID: consumerReplica,
-		Topics: []kmsg.ListOffsetsRequestTopic{{Topic: topic.Name, Partitions: []kmsg.ListOffsetsRequestTopicPartition{latest}}},
+		Topics: []kmsg.ListOffsetsRequestTopic{{Topic: topic.Name, Partitions: latest}},
 	})
 	if err != nil {
 		return kerr.LeaderNotAvailable

@@ -123,7 +123,9 @@ func (b *Broker) readShareGroupStateSummary(r *request, req *kmsg.ReadShareGroup
 type storedBatch = kmsg.ReadShareGroupStateResponseTopicPartitionStateBatch
 
 func stateBatch(r sharestate.Run) storedBatch {
-	return storedBatch{FirstOffset: r.First, LastOffset: r.Last, DeliveryState: int8(r.Status), DeliveryCount: r.Deliveries}
+	return storedBatch{
+		FirstOffset: r.First, LastOffset: r.Last, DeliveryState: int8(r.Status), DeliveryCount: r.Deliveries,
+	}
 }
 
 func stateRun(b storedBatch) sharestate.Run {

@@ -22,7 +22,8 @@ type shareStates struct {
 }
 
 // call sends a request about one partition until the coordinator answers or the time is up. All five can be repeated.
-func (s shareStates) call(ctx context.Context, k sharestate.Key, req kmsg.Request, read func(kmsg.Response) int16) error {
+func (s shareStates) call(ctx context.Context, k sharestate.Key, req kmsg.Request, read func(kmsg.Response) int16,
+) error {
 	b := s.broker
 	ctx, cancel := context.WithTimeout(ctx, b.node.Config().Groups.Share.WriteTimeout)
 	defer cancel()
@@ -66,7 +67,8 @@ func (s shareStates) Initialize(ctx context.Context, k sharestate.Key, stateEpoc
 	})
 }
 
-func (s shareStates) Read(ctx context.Context, k sharestate.Key, leaderEpoch int32) (state sharestate.State, err error) {
+func (s shareStates) Read(ctx context.Context, k sharestate.Key, leaderEpoch int32,
+) (state sharestate.State, err error) {
 	if s.broker.View().Topics[metadata.ShareStateTopic] == nil {
 		return state, kerr.UnknownTopicOrPartition
 	}

@@ -58,7 +58,9 @@ func (b *Broker) beatForStreams(r *request, req *kmsg.StreamsGroupHeartbeatReque
 		return resp, err
 	}
 	if failure := b.createForStreams(r, missing); failure != "" {
-		i := slices.IndexFunc(resp.Status, func(s streams.Status) bool { return s.StatusCode == streams.MissingInternalTopics })
+		i := slices.IndexFunc(resp.Status, func(s streams.Status) bool {
+			return s.StatusCode == streams.MissingInternalTopics
+		})
 		resp.Status[i].StatusDetail += " " + failure
 		r.notes.why = resp.Status[i].StatusDetail
 	} else if req.Topology != nil { // A join can be repeated, and then finds the topics.

@@ -94,7 +94,8 @@ func printSharedPartitions(p *printer, g *lab.Group) {
 			name, numberOr(at.Committed, "-"), numberOr(at.HighWatermark, "unknown"), numberOr(at.Lag, "unknown"),
 		})
 		add := func(d lab.Deliveries, state string) {
-			records = append(records, []string{name, fmt.Sprintf("%d-%d", d.FirstOffset, d.LastOffset), fmt.Sprint(d.Count), state})
+			offsets := fmt.Sprintf("%d-%d", d.FirstOffset, d.LastOffset)
+			records = append(records, []string{name, offsets, fmt.Sprint(d.Count), state})
 		}
 		for _, d := range at.Exhausted {
 			add(d, "ran out of deliveries")

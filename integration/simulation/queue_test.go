@@ -41,7 +41,8 @@ func (c *client) startQueue() error {
 func (c *client) workQueue(h *history, topicID [16]byte) {
 	for c.pause(backoff) {
 		node, member := c.findLeader(queued), fmt.Sprint(c.random.Uint64())
-		for epoch := int32(0); node > 0 && c.workOnce(h, node, topicID, member, &epoch); {
+		for epoch, healthy := int32(0), node > 0; healthy; {
+			healthy = c.workOnce(h, node, topicID, member, &epoch)
 		}
 		if conn := c.conns[node]; conn != nil {
 			conn.Close()

@@ -48,7 +48,7 @@ func (c *Coordinator) DeleteOffsets(ctx context.Context, groupID string, partiti
 		if g == nil || g.membership.kind() == shareKind {
 			return kerr.GroupIDNotFound
 		}
-		if !g.membership.isEmpty() && g.membership.kind() == classicKind && g.membership.memberType() != consumerProtocolType {
+		if ms := g.membership; !ms.isEmpty() && ms.kind() == classicKind && ms.memberType() != consumerProtocolType {
 			return kerr.NonEmptyGroup
 		}
 		reads, existing := g.reads(), g.allOffsets()

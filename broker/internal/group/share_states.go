@@ -72,7 +72,8 @@ func callEach(
 	for worker := range min(len(partitions), stateCallsAtOnce) {
 		calls.Go(func() {
 			for i := worker; i < len(partitions); i += stateCallsAtOnce {
-				outcomes[i] = call(ctx, sharestate.Key{Group: groupID, TopicID: partitions[i].topicID, Partition: partitions[i].index})
+				p := partitions[i]
+				outcomes[i] = call(ctx, sharestate.Key{Group: groupID, TopicID: p.topicID, Partition: p.index})
 			}
 		})
 	}

@@ -42,7 +42,8 @@ func appendTasks(b []byte, tasks streams.Tasks, withEpochs bool) []byte {
 					return kbin.AppendInt32(b, tasks[streams.Task{Subtopology: ids.SubtopologyID, Partition: index}])
 				})
 			}
-			return appendTag(appendList(kbin.AppendCompactString(b, ids.SubtopologyID), ids.Partitions, kbin.AppendInt32), epochs)
+			b = kbin.AppendCompactString(b, ids.SubtopologyID)
+			return appendTag(appendList(b, ids.Partitions, kbin.AppendInt32), epochs)
 		})
 	}
 	return b

@@ -138,8 +138,8 @@ func (w *window) nextAvailable(from int64, maxLocks int) (offset int64, ok bool)
 	return max(w.end(), from), w.end()-w.start < int64(maxLocks)
 }
 
-// skip finishes offsets at which there is nothing to deliver: markers, aborted records, and what retention or compaction
-// has removed. Locked records are left to their holders.
+// skip finishes offsets at which there is nothing to deliver: markers, aborted records, and what retention or
+// compaction has removed. Locked records are left to their holders.
 func (w *window) skip(first, last int64) {
 	if first > last {
 		return

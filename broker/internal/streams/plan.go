@@ -149,7 +149,7 @@ func (p planner) copartition() *Status {
 				for i, name := range fixed {
 					fixed[i] = fmt.Sprintf("%s has %d", name, p.counts[name])
 				}
-				return status(IncorrectlyPartitionedTopics, "Topics that are joined need equally many partitions: %s.", brief(fixed))
+				return status(IncorrectlyPartitionedTopics, "Joined topics need equally many partitions: %s.", brief(fixed))
 			}
 			for _, name := range flexible {
 				p.counts[name] = count

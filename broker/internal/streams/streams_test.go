@@ -65,23 +65,7 @@ func TestEachTaskRunsOnceAndItsCopiesElsewhere(t *testing.T) {
 		processes := map[string]bool{}
 		for _, process := range rapid.SliceOfN(rapid.SampledFrom([]string{"p", "q", "r"}), 1, 6).Draw(t, "joins") {
 			candidates, processes[process] = append(candidates, Candidate{Process: process}), true
-			counts, copies := map[Task]int{}, map[string]bool{}
-			for i, target := range Assign(parts, candidates, standbys) {
-				active := 0
-				for task := range target {
-					place := fmt.Sprint(task.As(Active), candidates[i].Process)
-					if counts[task]++; copies[place] {
-						t.Fatalf("%s is there twice", place)
-					}
-					if copies[place] = true; task.Role == Active {
-						active++
-					}
-				}
-				if share := total / len(candidates); active < share || active > share+1 {
-					t.Fatalf("member %d has %d of %d tasks", i, active, total)
-				}
-				candidates[i].Current = target
-			}
+			counts := reassign(t, parts, candidates, standbys, total)
 			for index := range parts[1].Tasks {
 				if task := (Task{"1", index, Active}); counts[task] != 1 || counts[task.As(Standby)] != min(standbys, len(processes)-1) {
 					t.Fatalf("%v: %v", task, counts)
@@ -89,4 +73,26 @@ func TestEachTaskRunsOnceAndItsCopiesElsewhere(t *testing.T) {
 			}
 		}
 	})
+}
+
+// reassign checks the balance and the places of the copies, and counts the members that have each task.
+func reassign(t *rapid.T, parts []Part, candidates []Candidate, standbys, total int) map[Task]int {
+	counts, copies := map[Task]int{}, map[string]bool{}
+	for i, target := range Assign(parts, candidates, standbys) {
+		active := 0
+		for task := range target {
+			place := fmt.Sprint(task.As(Active), candidates[i].Process)
+			if counts[task]++; copies[place] {
+				t.Fatalf("%s is there twice", place)
+			}
+			if copies[place] = true; task.Role == Active {
+				active++
+			}
+		}
+		if share := total / len(candidates); active < share || active > share+1 {
+			t.Fatalf("member %d has %d of %d tasks", i, active, total)
+		}
+		candidates[i].Current = target
+	}
+	return counts
 }

@@ -69,5 +69,7 @@ func (ts Tasks) List(role Role) []kmsg.TaskIDs {
 
 // Assignment gives the lists of all roles.
 func (ts Tasks) Assignment() kmsg.StreamsAssignment {
-	return kmsg.StreamsAssignment{ActiveTasks: ts.List(Active), StandbyTasks: ts.List(Standby), WarmupTasks: ts.List(Warmup)}
+	return kmsg.StreamsAssignment{
+		ActiveTasks: ts.List(Active), StandbyTasks: ts.List(Standby), WarmupTasks: ts.List(Warmup),
+	}
 }

@@ -115,7 +115,7 @@ func missingOf(g *api.Group, err error, c api.Condition) string {
 
 // isAssigned reports that the group has partitions, and that each one of a topic that it subscribes to has a reader.
 func isAssigned(g *api.Group) bool {
-	if g.ProtocolType != "consumer" { // Such as Kafka Connect's workers, whose assignments only they can read.
+	if g.Type == "classic" && g.ProtocolType != "consumer" { // Such as Connect's workers: only they can read theirs.
 		return true
 	}
 	subscribed, assigned := map[string]bool{}, false
