@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/integration/kit"
 )
@@ -48,6 +49,10 @@ func (s *side) flatten(message any) fields {
 
 func (s *side) walk(v reflect.Value, path, name string, out fields) {
 	switch {
+	case s.queues && slices.Contains(unlikeInQueues, name):
+	case s.queues && name == "Records": // A broker may send more than was acquired.
+	case name == "AcquiredRecords":
+		out[path] = deliveries(v.Interface().([]kmsg.ShareFetchResponseTopicPartitionAcquiredRecord))
 	case name == "MatchingACLs" && v.Kind() == reflect.Slice: // Some differ only in their hosts.
 		out[path] = fmt.Sprint(v.Len())
 	case v.Kind() == reflect.Pointer && !v.IsNil():

@@ -52,7 +52,11 @@ var configs = [][2]string{
 }
 
 func (g *generator) request(op operation, version int16) kmsg.Request {
-	g.op = op
+	if g.op = op; op.queue {
+		req := g.queueRequest(op.key, version)
+		req.SetVersion(version)
+		return req
+	}
 	g.group = mostly(g, g.prefix+oneOf(g, "g", "g", "k"), "")
 	if op.key == kmsg.ConsumerGroupDescribe {
 		g.group = oneOf(g, g.group, g.prefix+team)

@@ -68,7 +68,7 @@ func (t *twins) play(seed uint64) (differs, explained bool) {
 			t.ours.restart()
 			t.kafka.restart()
 		}
-		op, draw := pick(choices, step, seed%4 == 3), choices.Uint64()
+		op, draw := pick(choices, step, seed), choices.Uint64()
 		version := chooseVersion(choices, op.key, t.ours, t.kafka)
 		_, got := t.ours.do(op, version, draw, now)
 		asked, want := t.kafka.do(op, version, draw, now)

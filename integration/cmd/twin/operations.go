@@ -14,6 +14,7 @@ type operation struct {
 	changes    bool // It can change what later requests see.
 	controller bool // That change goes through the controller.
 	plain      bool // No odd values: it sets the scene.
+	queue      bool // See queueOperations.
 	acl        bool // Only one history in four has ACLs, or most requests would be denied.
 }
 
@@ -68,7 +69,13 @@ var refusedAPIs = []kmsg.Key{
 	kmsg.UpdateFeatures, kmsg.AddRaftVoter, kmsg.RemoveRaftVoter, kmsg.UnregisterController,
 }
 
-func pick(random *rand.Rand, step int, withACLs bool) operation {
+func pick(random *rand.Rand, step int, seed uint64) operation {
+	operations, withACLs := operations, seed%4 == 3
+	if isQueueHistory(seed) && step == 1 {
+		return operation{key: kmsg.AlterShareGroupOffsets, changes: true, queue: true}
+	} else if isQueueHistory(seed) {
+		operations = queueOperations
+	}
 	if step < 4 {
 		key := []kmsg.Key{kmsg.CreateTopics, kmsg.InitProducerID}[min(step, 1)]
 		return operation{key: key, changes: true, controller: step == 0, plain: true}
@@ -82,7 +89,7 @@ func pick(random *rand.Rand, step int, withACLs bool) operation {
 		switch n -= op.weight; {
 		case n >= 0:
 		case op.acl && !withACLs:
-			return pick(random, step, withACLs)
+			return pick(random, step, seed)
 		case op.key == refusedAPI:
 			return operation{key: refusedAPIs[random.IntN(len(refusedAPIs))]}
 		default:

@@ -25,6 +25,7 @@ type side struct {
 
 	prefix    string
 	now       int64
+	queues    bool
 	restarted bool
 	trimmed   bool // This history has deleted records.
 	damaged   bool // The last request had a malformed batch.
@@ -33,6 +34,8 @@ type side struct {
 	producers map[string]producer                                  // By transactional id; "" is the idempotent one.
 	members   map[string]member                                    // By group, as a second classic join would wait for the first. The team's are by id.
 	owned     map[string][]kmsg.ConsumerGroupHeartbeatRequestTopic // By a member of the team.
+	sessions  map[string]int32                                     // The next epoch of each member's share session.
+	acquired  map[string]int64                                     // The next offset that it acknowledges.
 	sequences map[string]int32
 }
 
@@ -63,6 +66,11 @@ func (s *side) awaitCoordinators() {
 	until(func() bool {
 		return must[*kmsg.InitProducerIDResponse](s, &kmsg.InitProducerIDRequest{}).ErrorCode == 0
 	})
+	until(func() bool {
+		key := "warm:AAAAAAAAAAAAAAAAAAAAAg:0"
+		req := &kmsg.FindCoordinatorRequest{Version: 6, CoordinatorKeys: []string{key}, CoordinatorType: 2}
+		return must[*kmsg.FindCoordinatorResponse](s, req).Coordinators[0].ErrorCode == 0
+	})
 	for i := range 12 { // Reaches every partition of both coordinators.
 		id := fmt.Sprint("warm", i)
 		until(func() bool {
@@ -78,8 +86,7 @@ func (s *side) awaitCoordinators() {
 // restart stops the broker cleanly, since what a kill loses depends on timing.
 func (s *side) restart() {
 	node := s.cluster.Node(1)
-	_ = s.conn.Close()
-	s.conn = nil
+	s.hangUp()
 	if err := errors.Join(node.Stop(), node.Launch(), node.WaitReady(1)); err != nil {
 		log.Fatal(err)
 	}
@@ -92,12 +99,14 @@ func (s *side) begin(seed uint64) {
 	s.prefix, s.restarted, s.trimmed = fmt.Sprintf("h%d-", seed), false, false
 	s.symbols, s.topicIDs, s.sequences = map[any]string{}, map[string][16]byte{}, map[string]int32{}
 	s.producers, s.members = map[string]producer{}, map[string]member{}
+	s.queues, s.sessions, s.acquired = isQueueHistory(seed), map[string]int32{}, map[string]int64{}
 	s.owned = map[string][]kmsg.ConsumerGroupHeartbeatRequestTopic{}
 }
 
 func (s *side) end() {
 	must[*kmsg.DeleteACLsResponse](s, &kmsg.DeleteACLsRequest{Version: 1, Filters: []kmsg.DeleteACLsRequestFilter{everyACL}})
 	s.barrier()
+	defer s.hangUp() // That ends its share sessions.
 	must[*kmsg.DeleteTopicsResponse](s, &kmsg.DeleteTopicsRequest{Version: 5, TimeoutMillis: 30_000,
 		TopicNames: []string{s.prefix + "a", s.prefix + "b", s.prefix + "c"}})
 }
@@ -116,6 +125,7 @@ func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, a
 		return s.flatten(req), fields{".ErrorCode": "CONNECTION_CLOSED"}
 	}
 	g.learn(req, resp)
+	g.learnInQueue(req, resp)
 	asked, answer = s.flatten(req), s.flatten(resp)
 	if op.controller {
 		s.barrier()
@@ -134,10 +144,14 @@ func (s *side) send(req kmsg.Request) (resp kmsg.Response, err error) {
 	}
 	_ = s.conn.SetDeadline(time.Now().Add(30 * time.Second))
 	if resp, err = s.conn.Do(req); err != nil {
-		_ = s.conn.Close()
-		s.conn = nil
+		s.hangUp()
 	}
 	return resp, err
+}
+
+func (s *side) hangUp() {
+	_ = s.conn.Close()
+	s.conn = nil
 }
 
 // barrier returns once the broker has applied all that the controller has committed.
