@@ -65,9 +65,10 @@ func TestEveryAPIRefusesAUserWithoutACLs(t *testing.T) {
 	}
 	e := shared(t)
 	topic, u := e.Topic(1, 1), e.user()
-	// The last two leave out what the user may not see.
+	// The two lists leave out what the user may not see, and tokens are refused to all.
 	open := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate, kmsg.DescribeCluster, kmsg.ListGroups, kmsg.ListTransactions,
+		kmsg.CreateDelegationToken, kmsg.RenewDelegationToken, kmsg.ExpireDelegationToken, kmsg.DescribeDelegationToken,
 	}
 	for _, api := range do[*kmsg.ApiVersionsResponse](u, &kmsg.ApiVersionsRequest{}).ApiKeys {
 		if slices.Contains(open, kmsg.Key(api.ApiKey)) {
