@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
@@ -19,7 +20,55 @@ func growth(b *broker) {
 		b.report(fmt.Sprintf("%d keys: compaction, MiB/s", keys), compactionRate(b, keys, keys*(roundBytes/distinctKeys)/2, 1))
 	}
 	for _, count := range []int{100, 1000} {
-		manyConnections(b, count)
+		manyConnections(b, b.options(1), count, "connections")
+	}
+}
+
+// state repeats at ten times the size the jobs that fill share groups, the trace and the registry.
+func state(b *broker) {
+	for _, partitions := range []int32{10, 100} {
+		manyLocks(b, partitions)
+	}
+	if b.name != ours {
+		return
+	}
+	traced := b.options(1)
+	traced.Command += " --trace"
+	for _, count := range []int{100, 1000} {
+		manyConnections(b, traced, count, "traced clients")
+	}
+	manySchemas(b)
+}
+
+// manySchemas gives each schema a subject of its own.
+func manySchemas(b *broker) {
+	o, addr := b.options(1), cluster.FreeAddr()
+	o.Props["minikafka.schema.registry.enable"], o.Props["minikafka.schema.registry.listener"] = "true", addr
+	s := open(must(cluster.Start(o)))
+	defer s.close()
+	registry, stored := must(sr.NewClient(sr.URLs("http://"+addr))), 0
+	answers := func() bool {
+		_, err := registry.SchemaByID(ctx, stored)
+		return err == nil
+	}
+	until(func() bool {
+		_, err := registry.Subjects(ctx)
+		return err == nil
+	})
+	for _, count := range []int{1000, 10_000} {
+		b.report(fmt.Sprintf("%d schemas: register, p50, us", count), quantile(sample(count-stored, func() float64 {
+			stored++
+			text := fmt.Sprintf(`{"type":"record","name":"Order%d","fields":[{"name":"cents","type":"long"}]}`, stored)
+			return 1000 * millis(func() {
+				must(registry.RegisterSchema(ctx, fmt.Sprint("orders-", stored), sr.Schema{Schema: text}, -1, -1))
+			})
+		}), 0.5))
+		check(s.Nodes[0].Stop())
+		b.report(fmt.Sprintf("%d schemas: restart until served, ms", count), millis(func() {
+			check(s.Nodes[0].Launch())
+			until(answers)
+		}))
+		b.report(fmt.Sprintf("%d schemas: memory, MiB", count), memoryMiB(s.Cluster, "VmRSS"))
 	}
 }
 
@@ -58,9 +107,10 @@ func largePartition(b *broker) {
 	}
 }
 
-func manyConnections(b *broker, count int) {
+// manyConnections gives each connection a client id of its own.
+func manyConnections(b *broker, o cluster.Options, count int, what string) {
 	const requests = 100_000
-	s := open(must(cluster.Start(b.options(1))))
+	s := open(must(cluster.Start(o)))
 	defer s.close()
 	batch, _ := batchOf(1, 100, false)
 	topic, peers := s.topic(smallPeers, 1), make([]*peer, count)
@@ -68,8 +118,11 @@ func manyConnections(b *broker, count int) {
 		peers[i] = dial(s.Nodes[0].Addr)
 		defer peers[i].Close()
 	}
-	b.report(fmt.Sprintf("%d connections: one record a request, requests/s", count), requests/together(count, func(i int) {
-		peers[i].replay(frameOf(kit.ProduceRequest(topic, int32(i%smallPeers), -1, batch)), requests/count, 1, (*peer).readAck)
-	}))
-	b.report(fmt.Sprintf("%d connections: memory, MiB", count), memoryMiB(s.Cluster, "VmRSS"))
+	seconds := together(count, func(i int) {
+		format := kmsg.NewRequestFormatter(kmsg.FormatterClientID(fmt.Sprint("client-", i)))
+		frame := format.AppendRequest(nil, kit.ProduceRequest(topic, int32(i%smallPeers), -1, batch), 0)
+		peers[i].replay(frame, requests/count, 1, (*peer).readAck)
+	})
+	b.report(fmt.Sprintf("%d %s: one record a request, requests/s", count, what), requests/seconds)
+	b.report(fmt.Sprintf("%d %s: memory, MiB", count, what), memoryMiB(s.Cluster, "VmRSS"))
 }

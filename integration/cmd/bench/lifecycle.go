@@ -34,7 +34,7 @@ func (s *session) roundTrip() {
 
 func start(b *broker) {
 	var ready, first, restart, memory, stop []float64
-	for range 5 {
+	for range *starts {
 		func() {
 			c, took := launch(b.options(1))
 			s := open(c)
@@ -63,8 +63,8 @@ func admin(b *broker) {
 func idleCPU(c *cluster.Cluster) float64 {
 	time.Sleep(3 * time.Second)
 	before := cpuSeconds(c)
-	time.Sleep(10 * time.Second)
-	return (cpuSeconds(c) - before) * 10
+	time.Sleep(*idle)
+	return 100 * (cpuSeconds(c) - before) / idle.Seconds()
 }
 
 // scale repeats one job at ten times the size, to show how cost grows.
@@ -92,7 +92,7 @@ func scale(b *broker) {
 	}
 }
 
-func replicated(b *broker) {
+func threeNodes(b *broker) {
 	c, took := launch(b.options(3))
 	s := open(c)
 	defer s.close()
@@ -100,10 +100,21 @@ func replicated(b *broker) {
 	s.roundTrip()
 	b.report("3 nodes: memory after one record, MiB", memoryMiB(c, "VmRSS"))
 	b.report("3 nodes: idle CPU, % of a core", idleCPU(c))
+}
+
+func replicated(b *broker) {
+	s := open(must(cluster.Start(b.options(3))))
+	defer s.close()
 	b.report("3 nodes: produce, RF 3, MiB/s", s.produce(3, 150, 100, false, nil))
 	median, tail := s.latency(3)
 	b.report("3 nodes: produce to fetch, p50, us", median)
 	b.report("3 nodes: produce to fetch, p99, us", tail)
+}
+
+func failover(b *broker) {
+	s := open(must(cluster.Start(b.options(3))))
+	defer s.close()
+	s.roundTrip()
 	b.report("3 nodes: kill -9 a leader to next ack, worst of 3, ms", quantile(sample(3, s.failover), 1))
 }
 

@@ -23,6 +23,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sys/unix"
 
 	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
@@ -111,12 +112,17 @@ func waitingFetch(topic string, partition int32, offset int64) []byte {
 // session is a running cluster with an admin client.
 type session struct {
 	*cluster.Cluster
+	client *kgo.Client
 	admin  *kadm.Client
 	topics int
 	kills  int
 }
 
-func open(c *cluster.Cluster) *session { return &session{Cluster: c, admin: kadm.NewClient(client(c))} }
+func open(c *cluster.Cluster) *session {
+	s := &session{Cluster: c, client: client(c)}
+	s.admin = kadm.NewClient(s.client)
+	return s
+}
 
 func client(c *cluster.Cluster, opts ...kgo.Opt) *kgo.Client {
 	quick := []kgo.Opt{
@@ -210,13 +216,12 @@ func memoryMiB(c *cluster.Cluster, field string) (total float64) {
 	return total
 }
 
-// cpuSeconds adds up the nodes' user and system time, which Linux counts in hundredths of a second.
+// cpuSeconds adds up the nodes' CPU clocks. The times in /proc go in steps of 10 ms, too coarse for an idle broker.
 func cpuSeconds(c *cluster.Cluster) (total float64) {
 	for _, n := range c.Nodes {
-		_, rest, _ := bytes.Cut(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", n.PID()))), []byte(") "))
-		for _, ticks := range strings.Fields(string(rest))[11:13] {
-			total += must(strconv.ParseFloat(ticks, 64)) / 100
-		}
+		var used unix.Timespec
+		check(unix.ClockGettime(int32(^n.PID()<<3|2), &used)) // The id that Linux's clock_getcpuclockid gives.
+		total += time.Duration(used.Nano()).Seconds()
 	}
 	return total
 }

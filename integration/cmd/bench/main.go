@@ -8,24 +8,38 @@
 // Repeated workloads report their best round, which lets a JVM warm up. Kafka runs with its stock JVM flags.
 // The "limit" column is a server that only moves the same bytes between a socket and a file, inside this
 // process. The "copier" column is that server in a process of its own.
+//
+// Any other name adds a column too, so before=/path/to/older/minikafka pairs two builds. Each figure is the median of
+// several runs. docs/performance.md has the method.
 package main
 
 import (
 	"encoding/json"
 	"flag"
-	"fmt"
 	"log"
 	"net"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"text/tabwriter"
+	"time"
 
 	"github.com/minikafka/minikafka/integration/cluster"
 )
 
-var rounds = flag.Int("rounds", 8, "rounds of each repeated workload")
+var (
+	only = flag.String("only", "start|data|admin|cleaner|scale|cluster|replicated|failover|sessions|groups",
+		"the suites to run, as a regular expression; growth, state and perftest run only if it names them")
+	runs     = flag.Int("runs", 3, "runs of each suite, of which the table gives the median and the range")
+	once     = flag.String("once", "", "a slow broker, such as kafka, that takes part in the first run only")
+	rounds   = flag.Int("rounds", 8, "rounds of each repeated workload in a run; a JVM needs several to warm up")
+	starts   = flag.Int("starts", 5, "starts of one node in a run")
+	idle     = flag.Duration("idle", 10*time.Second, "how long idle CPU is counted")
+	jsonPath = flag.String("json", "", "also write every run's figures to this file")
+)
+
+// ours is the name of the broker that the others are compared with.
+const ours = "minikafka"
 
 // A suite fills in figures for one broker.
 type suite struct {
@@ -40,20 +54,22 @@ var suites = []suite{
 	{"admin", admin, false},
 	{"cleaner", cleaner, true},
 	{"scale", scale, true},
-	{"cluster", replicated, true},
+	{"cluster", threeNodes, true},
+	{"replicated", replicated, true},
+	{"failover", failover, true},
 	{"sessions", sessions, false},
-}
-
-// extras have no targets, and run only when -only names them.
-var extras = []suite{
+	{"groups", groups, true},
 	{"growth", growth, true},
+	{"state", state, true},
 	{"perftest", perfTest, true},
 }
 
 type broker struct {
 	name, command string
-	figures       map[string]float64
+	figures       map[string][]float64 // A value for each run.
 }
+
+func newBroker(name, command string) *broker { return &broker{name, command, map[string][]float64{}} }
 
 var order []string
 
@@ -61,7 +77,7 @@ func (b *broker) report(figure string, value float64) {
 	if !slices.Contains(order, figure) {
 		order = append(order, figure)
 	}
-	b.figures[figure] = value
+	b.figures[figure] = append(b.figures[figure], value)
 	log.Printf("%s: %s = %.4g", b.name, figure, value)
 }
 
@@ -83,66 +99,54 @@ func main() {
 		serveCopies(must(net.FileListener(os.NewFile(firstInherited, "listener"))))
 		return
 	}
-	only := flag.String("only", "", "suites to run, as a regular expression: start, data, admin, cleaner, scale, cluster, sessions, growth, perftest")
-	jsonPath := flag.String("json", "", "also write the figures to this file")
 	flag.Parse()
 	var brokers []*broker
 	for _, arg := range flag.Args() {
 		name, command, _ := strings.Cut(arg, "=")
-		brokers = append(brokers, &broker{name, command, map[string]float64{}})
+		brokers = append(brokers, newBroker(name, command))
 	}
-	floor := &broker{name: "limit", figures: map[string]float64{}}
-	apart := &broker{name: "copier", figures: map[string]float64{}}
-	if *only != "" {
-		suites = append(suites, extras...)
-	}
+	floor, apart := newBroker("limit", ""), newBroker("copier", "")
+	all := append(slices.Clone(brokers), floor, apart)
 	for _, s := range suites {
 		if !regexp.MustCompile(*only).MatchString(s.name) {
 			continue
 		}
-		for _, b := range brokers {
-			if !s.durable || b.name != "kfake" {
-				s.run(b)
+		for run := range *runs {
+			s.runOn(brokers, run)
+			if s.name == "data" {
+				limit(floor)
+				copier(apart)
 			}
-		}
-		if s.name == "data" {
-			limit(floor)
-			copier(apart)
+			save(all)
 		}
 	}
-	brokers = append(brokers, floor, apart)
-	printTable(brokers)
-	all := map[string]map[string]float64{}
-	for _, b := range brokers {
-		all[b.name] = b.figures
-	}
+	printTable(all)
 	printTargets(all)
-	if *jsonPath != "" {
-		check(os.WriteFile(*jsonPath, must(json.Marshal(all)), 0o644))
+}
+
+// runOn begins each run with another broker, so that none always meets the machine as a certain other left it.
+func (s suite) runOn(brokers []*broker, run int) {
+	for i := range brokers {
+		b := brokers[(i+run)%len(brokers)]
+		if s.durable && b.name == "kfake" || run > 0 && b.name == *once {
+			continue
+		}
+		began := time.Now()
+		s.run(b)
+		log.Printf("%s: run %d of %s took %v", b.name, run+1, s.name, time.Since(began).Round(time.Second/10))
 	}
 }
 
-func printTable(brokers []*broker) {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+// save is called after each run, so that an interrupted benchmark leaves what it has.
+func save(brokers []*broker) {
+	if *jsonPath == "" {
+		return
+	}
+	all := map[string]map[string][]float64{}
 	for _, b := range brokers {
-		fmt.Fprint(w, "\t", b.name)
+		all[b.name] = b.figures
 	}
-	for _, figure := range order {
-		fmt.Fprint(w, "\n", figure)
-		for _, b := range brokers {
-			value, measured := b.figures[figure]
-			switch {
-			case !measured:
-				fmt.Fprint(w, "\t-")
-			case value >= 100:
-				fmt.Fprintf(w, "\t%.0f", value)
-			default:
-				fmt.Fprintf(w, "\t%.3g", value)
-			}
-		}
-	}
-	fmt.Fprintln(w)
-	check(w.Flush())
+	check(os.WriteFile(*jsonPath, must(json.Marshal(all)), 0o644))
 }
 
 // check panics, so that deferred clean-up still stops the brokers.
