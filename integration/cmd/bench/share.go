@@ -60,7 +60,10 @@ func (s *session) newWorker(topic string, partitions int32) *worker {
 	}
 	var wanted kmsg.ShareFetchRequestTopic
 	until(func() bool {
-		resp := must(beat.RequestWith(ctx, s.client))
+		resp, err := beat.RequestWith(ctx, s.client)
+		if err != nil { // The coordinator's topic is still being created.
+			return false
+		}
 		if beat.MemberEpoch = resp.MemberEpoch; resp.Assignment == nil || len(resp.Assignment.TopicPartitions) == 0 {
 			return false
 		}
