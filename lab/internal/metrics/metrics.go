@@ -7,9 +7,6 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/common/expfmt"
-
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
@@ -28,32 +25,13 @@ func Routes(source Source) []httpapi.Route {
 }
 
 func serve(w http.ResponseWriter, r *http.Request, source Source) {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(scrape(func(out chan<- prometheus.Metric) { collect(r.Context(), source, out) }))
-	families, err := registry.Gather()
-	if err != nil {
-		httpapi.WriteError(w, err)
-		return
-	}
-	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
-	for _, family := range families {
-		if _, err := expfmt.MetricFamilyToText(w, family); err != nil {
-			return
-		}
-	}
+	out := page{}
+	collect(r.Context(), source, out)
+	w.Header().Set("Content-Type", contentType)
+	_, _ = w.Write(out.text()) // It fails only if the scraper has gone.
 }
 
-// scrape is a collector that describes nothing beforehand, so that it runs once.
-type scrape func(chan<- prometheus.Metric)
-
-func (scrape) Describe(chan<- *prometheus.Desc)       {}
-func (s scrape) Collect(out chan<- prometheus.Metric) { s(out) }
-
-func describeMetric(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("minikafka_"+name, help, labels, nil)
-}
-
-func collect(ctx context.Context, source Source, out chan<- prometheus.Metric) {
+func collect(ctx context.Context, source Source, out page) {
 	status := source.Status(ctx)
 	collectHealth(status, out)
 	for _, f := range source.Figures(ctx) {
@@ -66,18 +44,17 @@ func collect(ctx context.Context, source Source, out chan<- prometheus.Metric) {
 }
 
 // collectTopics has a series for every topic, even one with no replica here, so that none appears out of nothing.
-func collectTopics(byTopic map[string][]inspect.ReplicaFigures, node string, out chan<- prometheus.Metric) {
-	add := func(kind prometheus.ValueType, name, help string, of func(*inspect.ReplicaFigures) int64) {
-		desc := describeMetric(name, help, "node", "topic")
+func collectTopics(byTopic map[string][]inspect.ReplicaFigures, node string, out page) {
+	add := func(kind kind, name, help string, of func(*inspect.ReplicaFigures) int64) {
+		metric := out.family(kind, name, help)
 		for topic := range byTopic {
 			var sum int64
 			for i := range byTopic[topic] {
 				sum += of(&byTopic[topic][i])
 			}
-			out <- prometheus.MustNewConstMetric(desc, kind, float64(sum), node, topic)
+			metric.add(float64(sum), labels{"node": node, "topic": topic})
 		}
 	}
-	const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
 	type r = inspect.ReplicaFigures
 	add(counter, "bytes_in_total", "Bytes written as leader.", func(r *r) int64 { return r.BytesIn })
 	add(counter, "records_in_total", "Records written as leader.", func(r *r) int64 { return r.RecordsIn })
@@ -91,9 +68,9 @@ func collectTopics(byTopic map[string][]inspect.ReplicaFigures, node string, out
 	add(counter, "isr_expansions_total", "Times that an ISR grew.", func(r *r) int64 { return r.ISRExpansions })
 }
 
-func collectHealth(s *api.Status, out chan<- prometheus.Metric) {
+func collectHealth(s *api.Status, out page) {
 	add := func(name, help string, applies func(*api.PartitionStatus) bool) {
-		desc, counts := describeMetric(name, help, "topic"), map[string]float64{}
+		metric, counts := out.family(gauge, name, help), map[string]float64{}
 		for i := range s.Partitions {
 			p := &s.Partitions[i]
 			if counts[p.Topic] += 0; applies(p) {
@@ -101,7 +78,7 @@ func collectHealth(s *api.Status, out chan<- prometheus.Metric) {
 			}
 		}
 		for topic, count := range counts {
-			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, count, topic)
+			metric.add(count, labels{"topic": topic})
 		}
 	}
 	add("offline_partitions", "Partitions with no leader that answers.",
@@ -112,36 +89,35 @@ func collectHealth(s *api.Status, out chan<- prometheus.Metric) {
 		func(p *api.PartitionStatus) bool { return len(p.ISR) < len(p.Replicas) })
 }
 
-func collectLatencies(f inspect.Figures, node string, out chan<- prometheus.Metric) {
-	desc := describeMetric("request_duration_seconds", "Time from a request to its reply, with any wait.", "node", "api")
+func collectLatencies(f inspect.Figures, node string, out page) {
+	metric := out.family(histogram, "request_duration_seconds", "Time from a request to its reply, with any wait.")
 	for _, l := range f.Latencies {
 		buckets := map[float64]uint64{}
 		for bound, count := range l.AtMost {
 			buckets[bound.Seconds()] = count
 		}
-		out <- prometheus.MustNewConstHistogram(desc, l.Count, l.Sum.Seconds(), buckets, node, l.API.Name())
+		metric.addHistogram(buckets, l.Count, l.Sum.Seconds(), labels{"node": node, "api": l.API.Name()})
 	}
 }
 
-func collectErrors(f inspect.Figures, node string, out chan<- prometheus.Metric) {
-	desc := describeMetric("request_errors_total", "Requests of clients that got an error.", "node", "api", "code")
+func collectErrors(f inspect.Figures, node string, out page) {
+	metric := out.family(counter, "request_errors_total", "Requests of clients that got an error.")
 	for kind, count := range f.Errors {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(count), node, kind.API, kind.Error)
+		metric.add(float64(count), labels{"node": node, "api": kind.API, "code": kind.Error})
 	}
 }
 
 // collectLag has no series for a lag that is unknown.
-func collectLag(groups []api.Group, node string, out chan<- prometheus.Metric) {
-	desc := describeMetric("group_lag", "Records between a group's commit and the high watermark.",
-		"node", "group", "topic", "partition")
+func collectLag(groups []api.Group, node string, out page) {
+	metric := out.family(gauge, "group_lag", "Records between a group's commit and the high watermark.")
 	for _, g := range groups {
 		if !utf8.ValidString(g.ID) { // A label must be.
 			g.ID = strconv.Quote(g.ID)
 		}
 		for _, p := range g.Partitions {
 			if p.Lag != nil {
-				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(*p.Lag),
-					node, g.ID, p.Topic, strconv.Itoa(int(p.Partition)))
+				metric.add(float64(*p.Lag),
+					labels{"node": node, "group": g.ID, "topic": p.Topic, "partition": strconv.Itoa(int(p.Partition))})
 			}
 		}
 	}
