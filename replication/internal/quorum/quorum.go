@@ -67,6 +67,8 @@ type Quorum struct {
 	machine    *machine
 	stable     raft.StableStore
 	accepted   chan net.Conn
+	requests   chan raft.RPC // What Raft receives.
+	hungUp     chan struct{} // Holds a value after another voter has closed a connection.
 	abstaining atomic.Bool
 	backoff    backoff
 	started    chan struct{} // Closed once raft is set; its own goroutines start before that.
@@ -84,6 +86,7 @@ func Start(o Options) (*Quorum, error) {
 	q := &Quorum{
 		options: o, machine: newMachine(o.Fail),
 		accepted: make(chan net.Conn), started: make(chan struct{}), turn: make(chan struct{}, 1),
+		requests: make(chan raft.RPC), hungUp: make(chan struct{}, 1),
 	}
 	q.ctx, q.cancel = context.WithCancel(context.Background())
 	if err := q.start(); err != nil {
@@ -119,6 +122,7 @@ func (q *Quorum) start() (err error) {
 	if len(o.Voters) > 1 {
 		q.tasks.Go(q.join)
 		q.tasks.Go(q.watchLeader)
+		q.tasks.Go(q.replaceDeadLeaders)
 		return nil
 	}
 	if q.raft.LastIndex() == 0 {

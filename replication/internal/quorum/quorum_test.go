@@ -24,6 +24,7 @@ type voters struct {
 	storage map[int32]*Storage
 	running sync.Map // By id.
 	sockets map[int32]net.Listener
+	silent  bool // A stopped voter gives no answer, where it would refuse.
 }
 
 func newVoters(t *testing.T, ids ...int32) *voters {
@@ -54,6 +55,9 @@ func (v *voters) options(id int32) Options {
 		Ask: func(_ context.Context, id int32) (Status, error) {
 			if q := v.get(id); q != nil {
 				return q.Status(), nil
+			}
+			if v.silent {
+				return Status{}, context.DeadlineExceeded
 			}
 			return Status{}, network.ErrRefused
 		},
@@ -138,16 +142,25 @@ func TestTheFirstElectionWaitsOutNoTimeout(t *testing.T) {
 	}
 }
 
-func TestALeaderIsReplacedWithinTwoTimeouts(t *testing.T) {
+func TestASilentLeaderIsReplacedWithinTwoTimeouts(t *testing.T) {
+	replaceLeaders(t, true, 2*electionTimeout)
+}
+
+func TestALeaderThatRefusesIsReplacedWithoutATimeout(t *testing.T) {
+	replaceLeaders(t, false, electionTimeout/20)
+}
+
+func replaceLeaders(t *testing.T, silent bool, within time.Duration) {
 	synctest.Test(t, func(t *testing.T) {
 		v := newVoters(t, 1, 2, 3)
+		v.silent = silent
 		v.start(1, 2, 3)
 		for round := range 20 {
 			time.Sleep(time.Second + time.Duration(round)*10*time.Millisecond)
 			v.count()
 			old := v.leader(time.Second).options.ID
 			v.stop(old)
-			if v.leader(2*electionTimeout) == nil {
+			if v.leader(within) == nil {
 				t.Fatalf("round %d: voter %d was not replaced in time", round, old)
 			}
 			v.start(old)

@@ -24,15 +24,14 @@ var errAbstaining = errors.New("this voter may have lost its log, and abstains u
 // transport is Raft's own, but it paces heartbeats, keeps calling a dead follower, and enforces abstention.
 type transport struct {
 	*raft.NetworkTransport
-	q        *Quorum
-	requests chan raft.RPC
+	q *Quorum
 
 	mu         sync.Mutex
 	heartbeats map[raft.ServerID]heartbeat
 }
 
 func newTransport(q *Quorum) *transport {
-	t := &transport{q: q, requests: make(chan raft.RPC), heartbeats: map[raft.ServerID]heartbeat{}}
+	t := &transport{q: q, heartbeats: map[raft.ServerID]heartbeat{}}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: streams{q}, Timeout: rpcTimeout, MaxPool: 2,
 		Logger: hclog.NewNullLogger(), // Its goroutines may outlive Close by a moment, and the logger may not.
@@ -43,7 +42,7 @@ func newTransport(q *Quorum) *transport {
 	return t
 }
 
-func (t *transport) Consumer() <-chan raft.RPC { return t.requests }
+func (t *transport) Consumer() <-chan raft.RPC { return t.q.requests }
 
 // filterRequests passes requests on to Raft, except those that ask an abstaining voter for its vote.
 func (t *transport) filterRequests() {
@@ -62,7 +61,7 @@ func (t *transport) filterRequests() {
 			}
 		}
 		select {
-		case t.requests <- rpc:
+		case t.q.requests <- rpc:
 		case <-t.q.ctx.Done():
 			return
 		}
@@ -215,4 +214,8 @@ func (q *Quorum) Serve(conn net.Conn) {
 	case <-q.ctx.Done():
 	}
 	<-owned.closed.Done()
+	select {
+	case q.hungUp <- struct{}{}:
+	default:
+	}
 }
