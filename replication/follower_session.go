@@ -58,7 +58,7 @@ func (s *followerSession) next(now time.Time) *kmsg.FetchRequest {
 	req.Version, req.SessionID, req.SessionEpoch = followerFetchVersion, s.id, s.epoch
 	req.ReplicaState.ID, req.ReplicaState.Epoch = s.member.id, s.member.epoch.Load()
 	req.MinBytes, req.MaxBytes = settings.FetchMinBytes, settings.FetchResponseMaxBytes
-	req.MaxWaitMillis = int32(s.retryDelayed(now, settings.FetchWaitMax).Milliseconds())
+	req.MaxWaitMillis = int32(s.retryDelayed(now, endOnBeat(now, settings.FetchWaitMax, settings.HeartbeatInterval)).Milliseconds())
 	if s.epoch == 0 {
 		s.moved, s.failed = s.moved[:0], nil
 		for _, p := range s.all {
@@ -83,6 +83,14 @@ func (s *followerSession) next(now time.Time) *kmsg.FetchRequest {
 	}
 	s.moved, s.failed = s.moved[:0], nil
 	return req
+}
+
+// endOnBeat shortens a long wait so that it ends with a heartbeat, when both nodes are awake anyway.
+func endOnBeat(now time.Time, wait, beat time.Duration) time.Duration {
+	if wait < 2*beat {
+		return wait
+	}
+	return now.Add(wait).Truncate(beat).Sub(now)
 }
 
 // retryDelayed brings back the partitions whose back-off is over, and shortens the wait to the end of the next one.

@@ -108,7 +108,7 @@ func (w *worker) fetch(accept bool) (records int64) {
 
 // shareRate has two workers take and accept the records of one partition. It begins once the first records come.
 func (s *session) shareRate() float64 {
-	const records = 500_000
+	const records = 200_000
 	topic, workers := s.queue(1, records), make([]*worker, streams)
 	defer func() { must(s.admin.DeleteTopic(ctx, topic)) }()
 	for i := range workers {
