@@ -38,6 +38,7 @@ func newPair(t *testing.T) *pair {
 		store := must(log.Open(must(log.OpenFolders(disk.NewMem(), []string{"/data"}, id)), log.Options{}))
 		t.Cleanup(store.Kill)
 		m := &Member{id: id, options: MemberOptions{Logger: slog.New(slog.DiscardHandler)}}
+		m.view.Store(&View{Config: config.Defaults().Broker()})
 		p.replicas[id] = newPartition(m, must(store.Log(log.ID{Topic: "t"}, config.Defaults().Topic(nil))))
 	}
 	return p
