@@ -59,7 +59,9 @@ func (r *run) noteCoordinated(topic string, index int32, b record.Batch) {
 			continue
 		}
 		if topic == metadata.ShareStateTopic {
-			r.coordinated[topic][fmt.Sprintf("%s:%s:%d", name, metadata.UUID(key.Uuid()), key.Int32())] = index
+			shared := sharedPartition{key.Uuid(), key.Int32()}
+			r.coordinated[topic][fmt.Sprintf("%s:%s:%d", name, shared.topicID, shared.index)] = index
+			r.noteShareEpoch(shared, kind, records.Record.Value)
 			continue
 		}
 		r.coordinated[topic][name] = index
@@ -70,6 +72,23 @@ func (r *run) noteCoordinated(topic string, index int32, b record.Batch) {
 			r.usedProducerID(transaction.ProducerID)
 		}
 	}
+}
+
+type sharedPartition struct {
+	topicID metadata.UUID
+	index   int32
+}
+
+// noteShareEpoch keeps the highest leader epoch in a partition's share states. A leader with a lower one is refused.
+func (r *run) noteShareEpoch(p sharedPartition, kind int16, encoded []byte) {
+	value := kbin.Reader{Src: encoded}
+	if value.Span(2 + 4); kind == 0 { // After its version and its own epoch, a snapshot has the state's epoch.
+		value.Int32()
+	}
+	if r.shareEpochs == nil {
+		r.shareEpochs = map[sharedPartition]int32{}
+	}
+	r.shareEpochs[p] = max(r.shareEpochs[p], value.Int32())
 }
 
 // lastOffsetKind is the highest first field of a key that holds a committed offset.

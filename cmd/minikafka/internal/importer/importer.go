@@ -112,6 +112,7 @@ type run struct {
 	nextProducerID int64
 	offsets        *offsets
 	coordinated    map[string]placement // By internal topic.
+	shareEpochs    map[sharedPartition]int32
 }
 
 func (r *run) fill(ctx context.Context, folders *log.Folders) (_ *Result, err error) {
@@ -199,6 +200,7 @@ func (r *run) describe(t *topic) *metadata.Topic {
 		if l := r.store.Find(t.name, index); l != nil {
 			p.LeaderEpoch = int32(l.LatestEpoch()) + 1
 		}
+		p.LeaderEpoch = max(p.LeaderEpoch, r.shareEpochs[sharedPartition{t.id, index}])
 		described.Partitions = append(described.Partitions, p)
 	}
 	return described
