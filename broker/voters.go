@@ -18,7 +18,9 @@ func addRaftVoter(r *request, req *kmsg.AddRaftVoterRequest) kmsg.Response {
 		return l.Name == r.view.Config.ControllerListener
 	})
 	err := r.refuseVoterChange(req.ClusterID, req.VoterID >= 0 && req.VoterDirectoryID != [16]byte{} && reachable)
-	return &kmsg.AddRaftVoterResponse{Version: req.Version, ErrorCode: protocol.Code(err), ErrorMessage: protocol.Message(err)}
+	return &kmsg.AddRaftVoterResponse{
+		Version: req.Version, ErrorCode: protocol.Code(err), ErrorMessage: protocol.Message(err),
+	}
 }
 
 func removeRaftVoter(r *request, req *kmsg.RemoveRaftVoterRequest) kmsg.Response {

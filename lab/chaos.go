@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/minikafka/minikafka/lab/internal/api"
@@ -38,10 +37,9 @@ func (c *Cluster) judge(t testing.TB) {
 		}
 	}
 	if t.Failed() && chaos.Seed != nil {
-		text := fmt.Sprintf("chaos ran with the seed %d:", *chaos.Seed)
+		t.Logf("chaos ran with the seed %d:", *chaos.Seed)
 		for _, f := range chaos.Faults {
-			text += fmt.Sprintf("\n%s at %s %d of client %q: %s", f.Kind, f.API, f.Request, f.ClientID, f.Text)
+			t.Logf("%s at %s %d of client %q: %s", f.Kind, f.API, f.Request, f.ClientID, f.Text)
 		}
-		t.Log(text)
 	}
 }

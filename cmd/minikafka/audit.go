@@ -9,8 +9,8 @@ import (
 	"github.com/minikafka/minikafka/lab"
 )
 
-// auditStatus is the exit status that stands for findings.
-const auditStatus exitError = 3
+// errFindings is the exit status that stands for findings.
+const errFindings exitError = 3
 
 type auditCommand struct {
 	Final bool     `help:"The application has ended, so a transaction that is still open is abandoned."`
@@ -37,7 +37,7 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	}
 	a, err := fetch[lab.Audit](ctx, &c.apiFlags, call)
 	if err == nil && len(a.Findings) > 0 {
-		return auditStatus
+		return errFindings
 	}
 	return err
 }

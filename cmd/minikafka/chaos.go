@@ -15,7 +15,7 @@ const chaosPath = "/v1/chaos"
 
 // chaosFlags turn chaos and the audit on from the start.
 type chaosFlags struct {
-	Chaos          string   `placeholder:"SEED|random" help:"Shake clients with lost replies, errors, moved leaders and more."`
+	Chaos          string   `placeholder:"SEED|random" help:"Shake clients with lost replies, moved leaders and more."`
 	ChaosKinds     []string `placeholder:"KIND" help:"Only these kinds: ${chaosKinds}."`
 	ChaosIntensity string   `placeholder:"low|medium|high" help:"How often faults come."`
 

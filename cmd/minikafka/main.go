@@ -53,7 +53,7 @@ var subcommands = []subcommand{
 	{"disk", "Show the bytes stored by topic, partition and node.", blank[diskCommand]},
 	{"config", "Show each setting in force, its source, and what it overrides.", blank[configCommand]},
 	{"status", "Show the nodes, and each partition's leader, ISR, lag and troubles.", blank[statusCommand]},
-	{"troubles", "Show the warnings, the refused requests and the stuck groups: why a test failed.", blank[troublesCommand]},
+	{"troubles", "Show the warnings, refused requests and stuck groups: why a test failed.", blank[troublesCommand]},
 	{"advance", "Make everything older, and run retention and compaction.", blank[advanceCommand]},
 	{"roll", "Close a topic's active segments.", blank[rollCommand]},
 	{"compact", "Roll and compact a topic now.", blank[compactCommand]},

@@ -22,7 +22,7 @@ func (r *runCommand) verdict(c *lab.Cluster, outcome error, args []string, to io
 		}
 	}
 	if outcome == nil && len(audit.Findings) > 0 {
-		outcome = auditStatus
+		outcome = errFindings
 	}
 	p, shaken := newPrinter(to), outcome != nil && chaos.Seed != nil
 	if shaken {

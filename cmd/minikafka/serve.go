@@ -95,7 +95,7 @@ type serveCommand struct {
 	Port          *int   `placeholder:"PORT" help:"Serve clients on this port instead of 9092. 0 picks a free one."`
 	Data          string `placeholder:"DIR" xor:"folder" help:"Keep the data in this folder instead of minikafka-data."`
 	Ephemeral     bool   `xor:"folder" help:"Use a temporary folder, skip syncs, and remove the folder on exit."`
-	HTTP          string `name:"http" placeholder:"ADDR|off" help:"Serve HTTP here, not on 127.0.0.1:8092. Port 0 picks one."`
+	HTTP          string `name:"http" placeholder:"ADDR|off" help:"Serve HTTP here, not on 127.0.0.1:8092. Port 0 is any."`
 	ExitWithStdin bool   `help:"Stop and clean up when stdin closes. On Windows, a program has no other way to ask that."`
 	LogLevel      string `default:"info" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
 	clusterFlags

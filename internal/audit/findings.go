@@ -72,7 +72,8 @@ func (f *findings) add(s subject, format string, args ...any) {
 			return
 		}
 		f.counts[s.code]++
-		known = Finding{Code: s.code, Client: s.client, Text: fmt.Sprintf("client %q ", s.client) + fmt.Sprintf(format, args...)}
+		known.Code, known.Client = s.code, s.client
+		known.Text = fmt.Sprintf("client %q ", s.client) + fmt.Sprintf(format, args...)
 	}
 	known.Count++
 	f.all[s] = known

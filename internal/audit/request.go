@@ -38,7 +38,8 @@ type Outcome struct {
 
 // Arrive must be followed by Leave.
 func (a *Auditor) Arrive(in Arrival) *Request {
-	r := &Request{auditor: a, sender: sender{activity.ClipName(in.Client), in.Conn}, operator: in.Operator, image: in.Image}
+	from := sender{activity.ClipName(in.Client), in.Conn}
+	r := &Request{auditor: a, sender: from, operator: in.Operator, image: in.Image}
 	if req, ok := in.Body.(*kmsg.ProduceRequest); ok && !in.Operator && req.Acks != 0 {
 		for _, t := range req.Topics {
 			for _, p := range t.Partitions {
@@ -111,6 +112,8 @@ func (r *Request) leaveOffsets(o *Outcome) {
 				}
 			}
 		}
+	case *kmsg.DeleteGroupsResponse:
+		a.forgetGroups(resp)
 	case *kmsg.OffsetFetchResponse:
 		for _, t := range resp.Topics {
 			for _, p := range t.Partitions {
@@ -156,12 +159,13 @@ func (r *Request) leaveDeletion(o *Outcome) {
 			}
 		}
 	}
-	if resp, ok := o.Reply.(*kmsg.DeleteGroupsResponse); ok {
-		for _, g := range resp.Groups {
-			for _, p := range a.partitions {
-				if g.ErrorCode == 0 {
-					delete(p.groups, g.Group)
-				}
+}
+
+func (a *Auditor) forgetGroups(resp *kmsg.DeleteGroupsResponse) {
+	for _, g := range resp.Groups {
+		for _, p := range a.partitions {
+			if g.ErrorCode == 0 {
+				delete(p.groups, g.Group)
 			}
 		}
 	}

@@ -71,8 +71,9 @@ func (r *Request) leaveTransaction(o *Outcome) {
 }
 
 func (r *Request) commitInTransaction(req *kmsg.TxnOffsetCommitRequest, resp *kmsg.TxnOffsetCommitResponse) {
+	failed := func(p kmsg.TxnOffsetCommitResponseTopicPartition) bool { return p.ErrorCode != 0 }
 	for _, t := range resp.Topics {
-		if slices.ContainsFunc(t.Partitions, func(p kmsg.TxnOffsetCommitResponseTopicPartition) bool { return p.ErrorCode != 0 }) {
+		if slices.ContainsFunc(t.Partitions, failed) {
 			return // The client sends it again, or aborts.
 		}
 	}

@@ -75,7 +75,10 @@ func hashOf(r *record.Record) uint64 {
 func scan(b record.Batch, yield func(*record.Record) bool) {
 	s := b.Scan()
 	defer s.Close()
-	for s.Limit(maxRecordBytes); s.Next() && yield(&s.Record); {
+	for s.Limit(maxRecordBytes); s.Next(); {
+		if !yield(&s.Record) {
+			return
+		}
 	}
 }
 

@@ -78,7 +78,7 @@ func ruleFor(kind Kind, req kmsg.Request, refusal *kerr.Error, pause time.Durati
 	return rule
 }
 
-// beginsSequence finds a producer's first batch. If only that were refused, the log could take the second for the first.
+// beginsSequence finds a producer's first batch. If that alone were refused, the log could begin with the second.
 func beginsSequence(req *kmsg.ProduceRequest) bool {
 	for _, t := range req.Topics {
 		for _, p := range t.Partitions {

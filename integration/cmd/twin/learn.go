@@ -3,6 +3,7 @@
 package main
 
 import (
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/integration/kit"
@@ -28,19 +29,12 @@ func (g *generator) learn(req kmsg.Request, resp kmsg.Response) {
 			g.producers[g.txn] = producer{resp.ProducerID, resp.ProducerEpoch}
 		}
 	case *kmsg.ProduceResponse:
-		if len(g.written) == 1 && len(resp.Topics) == 1 && len(resp.Topics[0].Partitions) == 1 && resp.Topics[0].Partitions[0].ErrorCode == 0 {
-			for _, t := range req.(*kmsg.ProduceRequest).Topics {
-				for _, p := range t.Partitions {
-					if b := kit.Batches(p.Records); len(b) > 0 && b[0].ProducerID >= 0 {
-						g.sequences[g.written[0]] = b[0].FirstSequence + b[0].NumRecords
-					}
-				}
-			}
-		}
+		g.learnSequence(req.(*kmsg.ProduceRequest), resp)
 	case *kmsg.JoinGroupResponse:
-		if resp.ErrorCode == 0 || resp.ErrorCode == 79 { // MEMBER_ID_REQUIRED
+		switch resp.ErrorCode {
+		case 0, kerr.MemberIDRequired.Code:
 			g.members[g.group] = member{resp.MemberID, resp.Generation}
-		} else if resp.ErrorCode == 25 { // UNKNOWN_MEMBER_ID
+		case kerr.UnknownMemberID.Code:
 			delete(g.members, g.group)
 		}
 	case *kmsg.ConsumerGroupHeartbeatResponse:
@@ -60,5 +54,14 @@ func (g *generator) learnInTeam(id string, resp *kmsg.ConsumerGroupHeartbeatResp
 		for _, t := range resp.Assignment.Topics {
 			g.owned[id] = append(g.owned[id], kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: t.TopicID, Partitions: t.Partitions})
 		}
+	}
+}
+
+func (g *generator) learnSequence(req *kmsg.ProduceRequest, resp *kmsg.ProduceResponse) {
+	if len(g.written) != 1 || len(resp.Topics) != 1 || resp.Topics[0].Partitions[0].ErrorCode != 0 {
+		return
+	}
+	if b := kit.Batches(req.Topics[0].Partitions[0].Records); len(b) > 0 && b[0].ProducerID >= 0 {
+		g.sequences[g.written[0]] = b[0].FirstSequence + b[0].NumRecords
 	}
 }

@@ -25,10 +25,12 @@ var queueOperations = []operation{
 
 func isQueueHistory(seed uint64) bool { return seed%8 == 1 }
 
-// unlikeInQueues are the fields that follow from when a join gets its assignment; see docs/differences.md.
+// unlikeInQueues are the fields that differ on purpose, most of them as a join gets its assignment at once; see
+// docs/differences.md.
 var unlikeInQueues = []string{
 	"Assignment", "TargetAssignment", "MemberEpoch", "GroupEpoch", "Epoch", "AssignmentEpoch", "ActiveTasks",
 	"StandbyTasks", "WarmupTasks", "State", "Status", "EndpointInformationEpoch", "PartitionsByUserEndpoint",
+	"StartOffset", // Kafka reports that of its last snapshot.
 }
 
 func (g *generator) queueRequest(key kmsg.Key, version int16) kmsg.Request {

@@ -22,7 +22,9 @@ type Audit interface {
 
 func (a *API) chaosRoutes() []Route {
 	return []Route{
-		{"POST /v1/chaos", Exchange(func(_ *http.Request, o api.ChaosOptions) (*api.Chaos, error) { return a.Chaos.Start(o) })},
+		{"POST /v1/chaos", Exchange(func(_ *http.Request, o api.ChaosOptions) (*api.Chaos, error) {
+			return a.Chaos.Start(o)
+		})},
 		{"GET /v1/chaos", Reply(func(*http.Request) (*api.Chaos, error) { return a.Chaos.Report(), nil })},
 		{"DELETE /v1/chaos", Reply(func(*http.Request) (*api.Chaos, error) { return a.Chaos.Stop(), nil })},
 		{"GET /v1/audit", Reply(a.serveAudit)},

@@ -42,7 +42,8 @@ func (c *Chaos) Start(o api.ChaosOptions) (*api.Chaos, error) {
 	if err = cmp.Or(err, c.set.CheckOneProcess("chaos")); err != nil {
 		return nil, err
 	}
-	plan := chaos.New(chaos.Options{Seed: *cmp.Or(o.Seed, new(rand.Int64N(maxRandomSeed))), Kinds: kinds, Intensity: intensity})
+	seed := *cmp.Or(o.Seed, new(rand.Int64N(maxRandomSeed)))
+	plan := chaos.New(chaos.Options{Seed: seed, Kinds: kinds, Intensity: intensity})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.end()

@@ -47,7 +47,7 @@ func (d *Decision) alterQuotas(req *kmsg.AlterClientQuotasRequest) kmsg.Response
 	return resp
 }
 
-func (d *Decision) alterQuota(entity quota.Entity, ops []kmsg.AlterClientQuotasRequestEntryOp, validateOnly bool) error {
+func (d *Decision) alterQuota(entity quota.Entity, ops []kmsg.AlterClientQuotasRequestEntryOp, dryRun bool) error {
 	values, seen := map[string]float64{}, map[string]bool{}
 	maps.Copy(values, d.Quotas[entity])
 	for _, op := range ops {
@@ -67,7 +67,7 @@ func (d *Decision) alterQuota(entity quota.Entity, ops []kmsg.AlterClientQuotasR
 		return protocol.Errorf(kerr.PolicyViolation,
 			"%d entities have quotas, which is the most; remove some, or use a default", maxQuotaEntities)
 	}
-	if !validateOnly && !maps.Equal(values, d.Quotas[entity]) {
+	if !dryRun && !maps.Equal(values, d.Quotas[entity]) {
 		d.Edit(metadata.Edit{Quota: &metadata.Quota{Entity: entity, Values: values}})
 		d.notef("the quotas of %s are now %v", entity, values)
 	}
