@@ -26,6 +26,7 @@ type caller struct {
 	quotas *quotas // Made on first need.
 
 	claimsNode bool // It opened with a node's greeting.
+	worked     bool // While chaos was on, it has sent more than a login.
 	admitted   bool // It is a client, and has waited for the node to be ready.
 }
 

@@ -25,7 +25,8 @@ func (r *request) handleWithFaults(faults *fault.Set) outcome {
 
 // handleInChaos handles a client's request while chaos is on.
 func (r *request) handleInChaos(plan *chaos.Plan) outcome {
-	rule := plan.Draw(r.origin(), r.body)
+	rule := plan.Draw(r.origin(), r.body, !r.caller.worked)
+	r.caller.worked = r.caller.worked || r.api.needs != anyone
 	if rule == nil {
 		return r.api.handle(r)
 	}

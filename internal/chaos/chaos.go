@@ -110,7 +110,8 @@ func (p *Plan) NextRound() {
 }
 
 // Draw counts a client's request, and returns the rule that is to hit it, if any.
-func (p *Plan) Draw(from fault.Origin, req kmsg.Request) *fault.Rule {
+// fresh says that its connection has carried nothing but a login so far.
+func (p *Plan) Draw(from fault.Origin, req kmsg.Request, fresh bool) *fault.Rule {
 	api := kmsg.Key(req.Key())
 	menu := menuOf(api)
 	if menu.kinds == nil {
@@ -125,6 +126,9 @@ func (p *Plan) Draw(from fault.Origin, req kmsg.Request) *fault.Rule {
 	// At least one request passes after a fault, so a retry succeeds.
 	s.next = s.seen + 2 + s.random.IntN(min(p.Intensity.gap()*(1+s.seen/8), p.Intensity.gap()*100))
 	kind, pause := p.deal(s, menu.kinds), time.Duration(20+s.random.IntN(230))*time.Millisecond
+	if fresh && (kind == LostRequest || kind == LostReply) && api != kmsg.Produce && api != kmsg.Fetch {
+		return nil // Some clients take a connection that closes at once for a missing login, and give up.
+	}
 	f := Fault{Kind: kind, API: api, Number: s.seen, Client: from.ClientID, Node: from.Node, Target: targetOf(from, req)}
 	rule := ruleFor(kind, req, menu.refusal, pause)
 	if rule != nil {

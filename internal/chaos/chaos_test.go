@@ -13,9 +13,9 @@ import (
 func play(o Options, writes, heartbeats int) (faults []Fault) {
 	p := New(o)
 	for range writes {
-		p.Draw(fault.Origin{}, &kmsg.ProduceRequest{Acks: -1})
+		p.Draw(fault.Origin{}, &kmsg.ProduceRequest{Acks: -1}, false)
 		for range heartbeats {
-			p.Draw(fault.Origin{}, &kmsg.HeartbeatRequest{})
+			p.Draw(fault.Origin{}, &kmsg.HeartbeatRequest{}, false)
 		}
 	}
 	history, _ := p.History()
@@ -57,9 +57,18 @@ func TestWhatNoClientRetriesIsOnlyDelayed(t *testing.T) {
 		for _, req := range []kmsg.Request{
 			&kmsg.ProduceRequest{Acks: 0}, &kmsg.ConsumerGroupHeartbeatRequest{MemberEpoch: -1}, &kmsg.CreateTopicsRequest{},
 		} {
-			if rule := p.Draw(fault.Origin{}, req); rule != nil && rule.Delay == 0 {
+			if rule := p.Draw(fault.Origin{}, req, false); rule != nil && rule.Delay == 0 {
 				t.Fatalf("%T met %+v", req, rule)
 			}
+		}
+	}
+}
+
+func TestANewConnectionToACoordinatorIsNotClosed(t *testing.T) {
+	p := New(Options{1, []Kind{LostRequest, LostReply}, High})
+	for range 10 {
+		if rule := p.Draw(fault.Origin{}, &kmsg.InitProducerIDRequest{}, true); rule != nil {
+			t.Fatalf("got %+v", rule)
 		}
 	}
 }
