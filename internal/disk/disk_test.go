@@ -97,3 +97,19 @@ func TestWindowsKeepsOpenFilesInPlace(t *testing.T) {
 	}
 	must(t, open.Close(), m.Rename("/d", "/e"))
 }
+
+func TestAFileIsReplacedAlikeWithAndWithoutSyncs(t *testing.T) {
+	for _, fsys := range []OS{{}, {SkipSyncs: true}} {
+		dir := t.TempDir()
+		name := filepath.Join(dir, "file")
+		for _, text := range []string{"the first", "second"} {
+			if err := ReplaceFile(fsys, name, []byte(text)); err != nil {
+				t.Fatal(err)
+			}
+			got, _ := ReadFile(fsys, name)
+			if entries, _ := fsys.ReadDir(dir); string(got) != text || len(entries) != 1 {
+				t.Errorf("%+v: read %q among %v, want %q alone", fsys, got, entries, text)
+			}
+		}
+	}
+}

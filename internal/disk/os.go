@@ -54,7 +54,13 @@ func (OS) ReadDir(dir string) ([]Entry, error) {
 func (OS) MkdirAll(dir string) error { return os.MkdirAll(dir, folderMode) }
 
 // Rename implements FS.
-func (OS) Rename(from, to string) error { return os.Rename(from, to) }
+func (o OS) Rename(from, to string) error {
+	// When a file replaces another, ext4 writes it to the disk unasked, and removing it later waits for that write.
+	if o.SkipSyncs && swapFiles(from, to) {
+		return os.Remove(from)
+	}
+	return os.Rename(from, to)
+}
 
 // Remove implements FS.
 func (OS) Remove(name string) error { return os.Remove(name) }
