@@ -78,7 +78,7 @@ func (n *Node) dialer(nw network.Network, listener string) protocol.Dialer {
 	greet := auth.Greeting(greetAsNode)
 	if listener == n.Config().ControllerListener { // Whoever calls there is taken for a node.
 		greet = nil
-		if n.Config().Security(listener).Protocol.UsesTLS() {
+		if listener != "" && n.Config().Security(listener).Protocol.UsesTLS() { // A lone node may have none.
 			greet = awaitAnyAnswer
 		}
 	}

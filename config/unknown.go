@@ -58,24 +58,25 @@ func suggest(scope Scope, name string) string {
 			return "; that is a broker's key, and the topic's is " + row[0]
 		}
 	}
-	if near := nearest(scope, name); near != "" {
+	if near := nearest(scope, name, len(name)); near != "" {
 		return "; did you mean " + near + "?"
 	}
 	return ""
 }
 
-// nearest returns the key that is the fewest edits away, unless a third of the name would have to change.
-func nearest(scope Scope, name string) string {
+// nearest returns the key that is the fewest edits away, unless that is over maxEdits or a third of the name.
+func nearest(scope Scope, name string, maxEdits int) string {
 	const longestKey = 100
 	if len(name) > longestKey {
 		return ""
 	}
-	best, least := "", len(name)/3+1
-	for _, known := range scope.names() {
-		if max(len(known)-len(name), len(name)-len(known)) >= least { // It is at least that far away.
+	best, least := "", min(maxEdits, len(name)/3)+1
+	for known := range definitions()[scope] {
+		if max(len(known)-len(name), len(name)-len(known)) > least { // It is at least that far away.
 			continue
 		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), known); distance < least {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), known)
+		if distance < least || distance == least && known < best {
 			best, least = known, distance
 		}
 	}
@@ -85,10 +86,7 @@ func nearest(scope Scope, name string) string {
 // mistypedKey returns the broker key that a name is at most two keystrokes away from, if there is one.
 func mistypedKey(name string) string {
 	const keystrokes = 2
-	if near := nearest(ScopeBroker, name); levenshtein.ComputeDistance(strings.ToLower(name), near) <= keystrokes {
-		return near
-	}
-	return ""
+	return nearest(ScopeBroker, name, keystrokes)
 }
 
 // aboutSecurity reports whether ignoring a broker key could leave the broker more open than was meant.
