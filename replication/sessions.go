@@ -79,6 +79,16 @@ func (s *sessions) heard(conn context.Context, req *request, attached bool) {
 	})
 }
 
+func (s *sessions) suspectIfUnconnected(b *metadata.Broker) {
+	if known := s.get(b); known.conn != nil && known.conn.Err() == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.suspect[b.ID] = max(s.suspect[b.ID], b.Epoch)
+	s.wake.raise()
+}
+
 func (s *sessions) takeSuspects() map[int32]int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"context"
+	"maps"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -45,5 +46,17 @@ func TestWhenABrokerIsFencedAndUnfenced(t *testing.T) {
 				t.Errorf("%s: got %v because %q", name, flip, why)
 			}
 		})
+	}
+}
+
+func TestANewControllerSuspectsOnlyBrokersWithNoConnection(t *testing.T) {
+	s := newSessions()
+	s.heard(t.Context(), &request{Node: 2, BrokerEpoch: 5}, false)
+	s.heard(t.Context(), &request{Node: 3, BrokerEpoch: 4}, false) // An earlier run.
+	for id := int32(2); id <= 4; id++ {
+		s.suspectIfUnconnected(&metadata.Broker{ID: id, Epoch: 5})
+	}
+	if got, want := s.takeSuspects(), map[int32]int64{3: 5, 4: 5}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

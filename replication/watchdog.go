@@ -71,8 +71,21 @@ func (v *Voter) watch() {
 		if rebalance {
 			rebalanced = time.Now()
 		}
-		settingsApplied = v.decideDue(settingsApplied, rebalance)
+		newlyElected := !settingsApplied
+		if settingsApplied = v.decideDue(settingsApplied, rebalance); newlyElected && settingsApplied {
+			v.suspectUnconnected()
+		}
 		v.keepClusterID()
+	}
+}
+
+// suspectUnconnected is for a new controller, once it has the newest metadata. It may have started too late to see a
+// broker's connection close, or not have known that run of the broker when it did.
+func (v *Voter) suspectUnconnected() {
+	for _, b := range v.Image().Brokers {
+		if !b.Fenced && b.ID != v.config.NodeID {
+			v.sessions.suspectIfUnconnected(b)
+		}
 	}
 }
 
