@@ -33,14 +33,14 @@ func (s *session) roundTrip() {
 }
 
 func start(b *broker) {
-	var ready, first, restart, memory, stop []float64
+	var ready, first, restart, memory, own, stop []float64
 	for range *starts {
 		func() {
 			c, took := launch(b.options(1))
 			s := open(c)
 			defer s.close()
 			ready, first = append(ready, took), append(first, took+millis(s.roundTrip))
-			memory = append(memory, memoryMiB(c, "VmRSS"))
+			memory, own = append(memory, memoryMiB(c, "VmRSS")), append(own, memoryMiB(c, "RssAnon"))
 			stop = append(stop, millis(func() { check(c.Nodes[0].Stop()) }))
 			restart = append(restart, millis(func() { check(c.Nodes[0].Launch()); check(c.WaitReady()) }))
 		}()
@@ -48,6 +48,7 @@ func start(b *broker) {
 	b.report("start on an empty folder, ms", quantile(ready, 0.5))
 	b.report("start to first record read in a group, ms", quantile(first, 0.5))
 	b.report("memory after that record, MiB", quantile(memory, 0.5))
+	b.report("of that, not shared with other processes, MiB", quantile(own, 0.5))
 	b.report("stop, ms", quantile(stop, 0.5))
 	b.report("restart, ms", quantile(restart, 0.5))
 }
