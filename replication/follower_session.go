@@ -58,7 +58,8 @@ func (s *followerSession) next(now time.Time) *kmsg.FetchRequest {
 	req.Version, req.SessionID, req.SessionEpoch = followerFetchVersion, s.id, s.epoch
 	req.ReplicaState.ID, req.ReplicaState.Epoch = s.member.id, s.member.epoch.Load()
 	req.MinBytes, req.MaxBytes = settings.FetchMinBytes, settings.FetchResponseMaxBytes
-	req.MaxWaitMillis = int32(s.retryDelayed(now, endOnBeat(now, settings.FetchWaitMax, settings.HeartbeatInterval)).Milliseconds())
+	wait := endOnBeat(now, settings.FetchWaitMax, settings.HeartbeatInterval)
+	req.MaxWaitMillis = int32(s.retryDelayed(now, wait).Milliseconds())
 	if s.epoch == 0 {
 		s.moved, s.failed = s.moved[:0], nil
 		for _, p := range s.all {
