@@ -34,6 +34,11 @@ func (b *Broker) shareFetch(r *request, req *kmsg.ShareFetchRequest) kmsg.Respon
 		s.session.End()
 	} else if partitions := s.updateSession(); !req.IsRenewAck && req.MaxRecords > 0 && req.MaxBytes > 0 {
 		s.fetch(s.unrefused(partitions))
+		for _, k := range partitions {
+			if req.ShareSessionEpoch == share.OpeningEpoch { // The first reply lists even those with nothing to say.
+				s.answer(k)
+			}
+		}
 	}
 	return s.response()
 }

@@ -190,7 +190,7 @@ func (w *window) acknowledge(acks []Ack, renewed lock, deliveryLimit int16) erro
 		switch {
 		case ack.Last < w.start: // The start has passed them, so nothing is known of them any more.
 			continue
-		case ack.First >= w.end():
+		case w.start == w.end():
 			return protocol.Errorf(kerr.InvalidRecordState, "Offset %d has not been delivered.", ack.First)
 		case ack.Last >= w.end():
 			return protocol.Errorf(kerr.InvalidRequest, "Offset %d has not been delivered.", ack.Last)
