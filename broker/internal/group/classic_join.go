@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -67,9 +68,11 @@ func (e joinEvent) newMemberID() string {
 	return fmt.Sprintf("%.1000s-%x-%x-%x-%x-%x", prefix, id[:4], id[4:6], id[6:8], id[8:10], id[10:])
 }
 
-// withReason adds the client's own explanation (KIP-800) to a cause.
+// withReason adds the client's own explanation (KIP-800) to a cause. Java's client explains every first join by the
+// MEMBER_ID_REQUIRED that precedes it, in words that read like an error, so that is left out.
 func withReason(cause string, reason *string) string {
-	if text(reason) == "" {
+	if said := text(reason); said == "" || strings.Contains(said, "MemberIdRequiredException") ||
+		strings.HasPrefix(said, "need to re-join with the given member-id") {
 		return cause
 	}
 	return cause + ": " + *reason
