@@ -178,7 +178,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	}
 	if c.http, err = httpapi.Listen(ctx, httpapi.Options{
 		Settings: c.nodes.Settings(), Throwaway: o.Config == nil || o.Ephemeral, Nodes: c.nodes, Routes: c.routes,
-		Logger: logger,
+		RefuseBrowser: page.Refuse, Logger: logger,
 	}); err != nil {
 		return err
 	}
@@ -232,7 +232,11 @@ func (c *Cluster) routes() []httpapi.Route {
 		Waiter: c.waiter(), Snapshots: &c.seed, Schemas: c.schemas,
 		GroupReports: c.inspector, Groups: c.client.Groups(c.inspector), Clients: c.inspector,
 	}
-	return slices.Concat(verbs.Routes(), page.Routes(c.inspector, c.nodes, c.http.URL), metrics.Routes(c.inspector))
+	pages := page.Sources{API: &verbs, Details: c.inspector, Reader: c.client, Process: c.nodes, URL: c.http.URL}
+	if c.schemas.Registry != nil {
+		pages.Registry = c.schemas
+	}
+	return slices.Concat(verbs.Routes(), page.Routes(pages), metrics.Routes(c.inspector))
 }
 
 // Failed delivers the reason why a node cannot go on, such as another node having taken its id.

@@ -150,6 +150,8 @@ type TopicDisk struct {
 	// It is -1 if no size limits the topic.
 	MaxBytes   int64           `json:"maxBytes"`
 	Partitions []PartitionDisk `json:"partitions"`
+	// Incomplete says that a replica is on a silent node, so that the sizes are only those of the others.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // PartitionDisk is one partition, with all its replicas.
@@ -157,6 +159,8 @@ type PartitionDisk struct {
 	Partition int32         `json:"partition"`
 	SizeBytes int64         `json:"sizeBytes"`
 	Replicas  []ReplicaDisk `json:"replicas"`
+	// Incomplete says that a replica is on a silent node, so that the sizes are only those of the others.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // ReplicaDisk is one node's copy of a partition.
@@ -204,6 +208,7 @@ type Event struct {
 	Partition  int32  `json:"partition"`
 	BaseOffset int64  `json:"baseOffset"`
 	NextOffset int64  `json:"nextOffset"`
+	Segments   int    `json:"segments,omitempty"` // How many there were: one, unless they were compacted.
 	SizeBytes  int64  `json:"sizeBytes"`
 	Reason     string `json:"reason"`
 }
@@ -648,7 +653,8 @@ type Status struct {
 // State is what has become of a broker or a voter.
 type State string
 
-// The states. Of a node in another process, only running, stopped and silent can be told, if that.
+// The states. A node in another process is running or stopped, silent once the controller has fenced it, and unknown
+// if it does not answer before that.
 const (
 	Running  State = "running"
 	Stopped  State = "stopped"

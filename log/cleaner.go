@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -203,6 +204,7 @@ func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 		p.describe(log.config), size(run.readBytes), size(run.keptBytes), clock.Span(time.Since(began)))
 	return []Event{l.report(Event{
 		Action: Compacted, BaseOffset: log.segments[0].base, NextOffset: run.end,
+		Segments:  sort.Search(len(log.segments), func(i int) bool { return log.segments[i].base >= run.end }),
 		SizeBytes: max(run.readBytes-run.keptBytes, 0), Reason: reason,
 	})}, nil
 }

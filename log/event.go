@@ -29,6 +29,7 @@ type Event struct {
 	Partition  int32
 	BaseOffset record.Offset
 	NextOffset record.Offset
+	Segments   int   // How many there were.
 	SizeBytes  int64 // For Compacted, what was saved.
 	Reason     string
 }
@@ -38,7 +39,7 @@ func (e Event) offsets() string {
 }
 
 func (s *segment) event(action Action, reason string) Event {
-	return Event{Action: action, BaseOffset: s.base, NextOffset: s.next, SizeBytes: s.sizeBytes, Reason: reason}
+	return Event{Action: action, BaseOffset: s.base, NextOffset: s.next, Segments: 1, SizeBytes: s.sizeBytes, Reason: reason}
 }
 
 func (l *Log) named(e Event) Event {

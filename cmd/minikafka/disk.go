@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/minikafka/minikafka/internal/measure"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -26,8 +27,8 @@ func printDisk(p *printer, r *lab.DiskReport) {
 		p.row("TOPIC", "SIZE", "AWAITING UNLINK", "PARTITIONS", "SKEW", "CAN GROW TO")
 	}
 	for _, t := range r.Topics {
-		p.row(t.Topic, size(t.SizeBytes), size(t.AwaitingUnlinkBytes), fmt.Sprint(len(t.Partitions)),
-			fmt.Sprintf("%.2f", t.Skew), limit(t.MaxBytes))
+		p.row(t.Topic, measure.Size(t.SizeBytes, t.Incomplete), measure.Size(t.AwaitingUnlinkBytes, t.Incomplete),
+			fmt.Sprint(len(t.Partitions)), fmt.Sprintf("%.2f", t.Skew), limit(t.MaxBytes))
 	}
 	if r.SizeBytes > 0 {
 		p.linef("")
@@ -78,7 +79,8 @@ func printPartitions(p *printer, t *lab.TopicDisk) {
 		for _, r := range partition.Replicas {
 			replicas = append(replicas, fmt.Sprintf("%d: %s", r.Node, size(r.SizeBytes)))
 		}
-		p.row(fmt.Sprint(t.Topic, "-", partition.Partition), size(partition.SizeBytes), strings.Join(replicas, ", "))
+		p.row(fmt.Sprint(t.Topic, "-", partition.Partition), measure.Size(partition.SizeBytes, partition.Incomplete),
+			strings.Join(replicas, ", "))
 	}
 }
 

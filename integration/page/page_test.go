@@ -1,14 +1,9 @@
 //go:build long
 
-// Package page looks at the live page in headless Chromium.
 package page
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"strconv"
 	"testing"
 	"time"
 
@@ -16,85 +11,6 @@ import (
 
 	"github.com/minikafka/minikafka/lab"
 )
-
-// tab is a browser on one page of a cluster, which it loads only once.
-type tab struct {
-	*lab.Cluster
-	t   *testing.T
-	ctx context.Context
-}
-
-func open(t *testing.T, o lab.Options, topic, path string) tab {
-	t.Helper()
-	b := tab{t: t}
-	declared, err := lab.ParseTopic(topic)
-	b.must(err)
-	o.Topics = []lab.Topic{declared}
-	b.Cluster = lab.New(t, o)
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Fatal("install Chromium, as with apt-get install chromium: ", err)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(chromium), chromedp.WindowSize(900, 1200), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // It does not start as root otherwise.
-	)...)
-	t.Cleanup(cancel)
-	b.ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	if b.Token() != "" {
-		b.do(chromedp.Navigate(b.PageURL()))
-	}
-	b.do(chromedp.Navigate(b.URL() + path))
-	b.reads("#live", "live")
-	b.holds(`(window.loadedOnce = true)`)
-	return b
-}
-
-func (b tab) must(err error) {
-	b.t.Helper()
-	if err != nil {
-		b.t.Fatal(err)
-	}
-}
-
-func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	b.must(chromedp.Do(b.ctx, steps...))
-}
-
-// holds waits until a JavaScript expression is true. chromedp.Poll would need eval, which the page's policy forbids.
-func (b tab) holds(expression string) {
-	b.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if ok, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("!!("+expression+")")); ok && err == nil {
-			return
-		}
-	}
-	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
-	b.t.Fatalf("never true: %s\nThe page (%v) reads:\n%s", expression, err, text)
-}
-
-func find(selector string) string { return "document.querySelector(" + strconv.Quote(selector) + ")" }
-
-func (b tab) reads(selector, text string) {
-	b.t.Helper()
-	b.holds(fmt.Sprintf("%s?.textContent === %q", find(selector), text))
-}
-
-func (b tab) mentions(selector, text string) {
-	b.t.Helper()
-	b.holds(fmt.Sprintf("%s?.textContent.includes(%q)", find(selector), text))
-}
-
-func (b tab) produce(records ...lab.Record) {
-	b.t.Helper()
-	_, err := b.Produce(b.ctx, "orders", records...)
-	b.must(err)
-}
 
 func TestASegmentVanishesAfterAdvance(t *testing.T) {
 	b := open(t, lab.Options{}, "orders:1:1:file.delete.delay.ms=0", "/topics/orders/0")
@@ -107,6 +23,8 @@ func TestASegmentVanishesAfterAdvance(t *testing.T) {
 	b.do(chromedp.SendKeys("#advance input", "2d"))
 	b.reads("#advance code", "minikafka advance 2d")
 	b.do(chromedp.Click("#advance button"))
+	b.agree("ages the whole cluster by 2d")
+	b.mentions("#outcome", "orders: deleted 1 segment")
 	b.holds("!" + find(`[data-segment="0"]`) + " && " + find(`[data-segment="1"][data-state=active]`))
 	b.mentions("#events", "retention.ms=604800000")
 	b.holds("window.loadedOnce && !" + find("#record-0") + " && " + find("#record-1"))
@@ -116,11 +34,11 @@ func TestTheISRShrinksAfterAKillAndGrowsAgain(t *testing.T) {
 	b := open(t, lab.Options{Brokers: 3}, "orders:1:3", "/topics/orders/0")
 	inSync := func(count int) { b.holds(fmt.Sprintf(`%s.textContent.split(",").length === %d`, find("#isr"), count)) }
 	inSync(3)
-	b.do(chromedp.Click(`[action="/v1/nodes/2/kill"] button`))
+	b.press("#power-2", "kill")
 	inSync(2)
 	b.mentions("#replica-2", "out of sync")
 	b.mentions("h1", "under-replicated")
-	b.do(chromedp.Click(`[action="/v1/nodes/2/start"] button`))
+	b.press("#power-2", "start")
 	inSync(3)
 	b.holds("window.loadedOnce")
 }

@@ -19,6 +19,8 @@ type TopicDisk struct {
 	// It is -1 if no size limits the topic.
 	MaxBytes   int64           `json:"maxBytes"`
 	Partitions []PartitionDisk `json:"partitions"`
+	// Incomplete says that a replica is on a silent node, so that the sizes are only those of the others.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // PartitionDisk is one partition, with all its replicas.
@@ -26,6 +28,8 @@ type PartitionDisk struct {
 	Partition int32         `json:"partition"`
 	SizeBytes int64         `json:"sizeBytes"`
 	Replicas  []ReplicaDisk `json:"replicas"`
+	// Incomplete says that a replica is on a silent node, so that the sizes are only those of the others.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // ReplicaDisk is one node's copy of a partition.

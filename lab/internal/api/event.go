@@ -9,6 +9,7 @@ type Event struct {
 	Partition  int32  `json:"partition"`
 	BaseOffset int64  `json:"baseOffset"`
 	NextOffset int64  `json:"nextOffset"`
+	Segments   int    `json:"segments,omitempty"` // How many there were: one, unless they were compacted.
 	SizeBytes  int64  `json:"sizeBytes"`
 	Reason     string `json:"reason"`
 }

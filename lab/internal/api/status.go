@@ -14,7 +14,8 @@ type Status struct {
 // State is what has become of a broker or a voter.
 type State string
 
-// The states. Of a node in another process, only running, stopped and silent can be told, if that.
+// The states. A node in another process is running or stopped, silent once the controller has fenced it, and unknown
+// if it does not answer before that.
 const (
 	Running  State = "running"
 	Stopped  State = "stopped"

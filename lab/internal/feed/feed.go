@@ -1,14 +1,17 @@
 // Package feed remembers the latest lines of the brokers' log, which carry the reason for all that they do.
-// It never holds more than Capacity events, and adding one never waits for a reader.
+// It never holds more than Capacity events and as many routine ones, and adding one never waits for a reader.
 package feed
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/minikafka/minikafka/internal/metadata"
 )
 
 const (
@@ -50,27 +53,56 @@ func (e Event) String() string {
 	return line
 }
 
-// Feed is a ring of events. The zero value is empty, and grows as they come.
+// IsRoutine reports whether the event is no warning, and is about a partition of an internal topic.
+func (e Event) IsRoutine() bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(cmp.Or(e.Fact("partition"), e.Message), "deleting "), "-")
+	return !e.Warning && metadata.IsInternal(first)
+}
+
+// InOrder joins lists of events, oldest first.
+func InOrder(lists ...[]Event) []Event {
+	all := slices.Concat(lists...)
+	slices.SortStableFunc(all, func(a, b Event) int { return a.At.Compare(b.At) })
+	return all
+}
+
+// Feed is the latest events. The zero value is empty, and grows as they come.
 type Feed struct {
-	mu     sync.Mutex
+	mu sync.Mutex
+	// The internal topics have a hundred partitions, whose routine would push out all the rest.
+	notable, routine ring
+}
+
+type ring struct {
 	events []Event
 	oldest int
 }
 
+func (r *ring) add(e Event) {
+	if len(r.events) < Capacity {
+		r.events = append(r.events, e)
+	} else {
+		r.events[r.oldest], r.oldest = e, (r.oldest+1)%Capacity
+	}
+}
+
+func (r *ring) all() []Event { return slices.Concat(r.events[r.oldest:], r.events[:r.oldest]) }
+
 // Events copies the events, oldest first.
 func (f *Feed) Events() []Event {
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.Concat(f.events[f.oldest:], f.events[:f.oldest])
+	notable, routine := f.notable.all(), f.routine.all()
+	f.mu.Unlock()
+	return InOrder(notable, routine)
 }
 
 func (f *Feed) add(e Event) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.events) < Capacity {
-		f.events = append(f.events, e)
+	if e.IsRoutine() {
+		f.routine.add(e)
 	} else {
-		f.events[f.oldest], f.oldest = e, (f.oldest+1)%Capacity
+		f.notable.add(e)
 	}
 }
 

@@ -32,3 +32,15 @@ func TestALongValueIsCut(t *testing.T) {
 		t.Errorf("got %+v", e)
 	}
 }
+
+func TestTheRoutineOfInternalTopicsPushesNothingElseOut(t *testing.T) {
+	var f Feed
+	logger := slog.New(f.Handler())
+	logger.Info("fenced broker 1")
+	for range 2 * Capacity {
+		logger.Info("truncating", "partition", "__consumer_offsets-7")
+	}
+	if events := f.Events(); len(events) != Capacity+1 || events[0].Message != "fenced broker 1" {
+		t.Errorf("it has %d events, from %v on", len(events), events[0])
+	}
+}

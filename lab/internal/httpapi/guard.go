@@ -11,20 +11,23 @@ import (
 // HealthPath needs no token.
 const HealthPath = "/healthz"
 
+// Refuser answers a request that reaches no route.
+type Refuser func(w http.ResponseWriter, r *http.Request, why error)
+
 // Guard refuses requests that another site has caused. It then asks for the token or, if that is empty, for a Host
 // that means this machine: a site that points its own name at 127.0.0.1 still sends that name.
-func Guard(token string, next http.Handler) http.Handler {
+func Guard(token string, refuse Refuser, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		switch {
 		case isCrossSite(r):
-			WriteError(w, Errorf(http.StatusForbidden, "a page of another site may not call minikafka"))
+			refuse(w, r, Errorf(http.StatusForbidden, "a page of another site may not call minikafka"))
 		case token == "" && !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
-			WriteError(w, Errorf(http.StatusForbidden, "the Host header must be localhost or a loopback address"))
+			refuse(w, r, Errorf(http.StatusForbidden, "the Host header must be localhost or a loopback address"))
 		case token != "" && r.URL.Path != HealthPath && !hasToken(r, token):
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			WriteError(w, Errorf(http.StatusUnauthorized,
+			refuse(w, r, Errorf(http.StatusUnauthorized,
 				"this broker asks for its token; set MINIKAFKA_HTTP_TOKEN to it, or open the page= address of its ready line, "+
 					"which also has token= if the broker made one up"))
 		default:

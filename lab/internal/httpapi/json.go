@@ -89,6 +89,9 @@ func readBody[In any](w http.ResponseWriter, r *http.Request) (in In, _ error) {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return in, Errorf(http.StatusRequestEntityTooLarge, "the request's body is larger than %d bytes", MaxBodyBytes)
 	}
+	if errors.Is(err, refusal.ErrInvalid) { // The JSON is sound, and a field has said what is wrong with its value.
+		return in, err
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return in, Errorf(http.StatusBadRequest, "the request's body is not the JSON that this route takes: %w", err)
 	}

@@ -27,7 +27,9 @@ type Options struct {
 	Nodes     Nodes
 	// Routes is called on the first request, which most clusters never get.
 	Routes func() []Route
-	Logger *slog.Logger
+	// RefuseBrowser answers in place of the JSON error, if a person has opened an address outside the API.
+	RefuseBrowser Refuser
+	Logger        *slog.Logger
 }
 
 // Listener is the cluster's HTTP port. Its fields are empty if it is off.
@@ -68,7 +70,7 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 	_, port, _ := net.SplitHostPort(socket.Addr().String())
 	l.Addr, l.URL = socket.Addr().String(), "http://"+Reachable(host, socket)
 	ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	l.server = Serve(ctx, socket, l.guard(port, route(o)), o.Logger)
+	l.server = Serve(ctx, socket, l.guard(port, o.refuse, route(o)), o.Logger)
 	return l, nil
 }
 
@@ -81,6 +83,19 @@ func Reachable(host string, socket net.Listener) string {
 	return net.JoinHostPort(host, port)
 }
 
+func (o Options) isBrowser(r *http.Request) bool {
+	return o.RefuseBrowser != nil && strings.Contains(r.Header.Get("Accept"), "text/html") &&
+		!strings.HasPrefix(r.URL.Path, "/v1/")
+}
+
+func (o Options) refuse(w http.ResponseWriter, r *http.Request, why error) {
+	if o.isBrowser(r) {
+		o.RefuseBrowser(w, r, why)
+	} else {
+		WriteError(w, why)
+	}
+}
+
 func route(o Options) http.Handler {
 	mux := sync.OnceValue(func() *http.ServeMux {
 		mux := http.NewServeMux()
@@ -91,13 +106,19 @@ func route(o Options) http.Handler {
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !o.Nodes.Admits() {
-			WriteError(w, Errorf(http.StatusServiceUnavailable, "the broker is still starting"))
+			o.refuse(w, r, Errorf(http.StatusServiceUnavailable, "the broker is still starting"))
 			return
 		}
 		if r.URL.Path != HealthPath { // With brokers side by side, a command must be able to say whom it reached.
 			folder, _ := o.Nodes.Folder()
 			w.Header().Set("Minikafka-Bootstrap", strings.Join(o.Nodes.Addrs(), ","))
 			w.Header().Set("Minikafka-Data", (&url.URL{Path: folder}).EscapedPath())
+		}
+		if o.isBrowser(r) {
+			if _, pattern := mux().Handler(r); pattern == "" {
+				o.refuse(w, r, Errorf(http.StatusNotFound, "there is no page at %s", r.URL.Path))
+				return
+			}
 		}
 		mux().ServeHTTP(w, r)
 	})
@@ -140,8 +161,8 @@ func (l *Listener) chooseToken(settings *config.Broker, host string, throwaway b
 	return nil
 }
 
-func (l *Listener) guard(port string, next http.Handler) http.Handler {
-	guarded := Guard(l.Token, next)
+func (l *Listener) guard(port string, refuse Refuser, next http.Handler) http.Handler {
+	guarded := Guard(l.Token, refuse, next)
 	if l.Token == "" {
 		return guarded
 	}

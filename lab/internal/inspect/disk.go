@@ -15,12 +15,14 @@ import (
 type diskAnswer struct {
 	api.NodeDisk
 	Replicas map[string]map[int32]api.ReplicaDisk // By topic and partition.
+	Limits   map[string]int64                     // The most that one replica of each topic can hold here, or -1.
 }
 
 var askDisk = question[struct{}, diskAnswer]{"disk", diskOf}
 
 func diskOf(_ context.Context, b *broker.Broker, _ struct{}) (diskAnswer, error) {
-	settings, store := b.View().Config, b.Store()
+	view, store := b.View(), b.Store()
+	settings := view.Config
 	a := diskAnswer{Replicas: map[string]map[int32]api.ReplicaDisk{}, NodeDisk: api.NodeDisk{
 		Node: settings.NodeID, UsedBytes: store.UsedBytes(), MaxBytes: max(settings.Log.DiskMaxBytes, -1),
 		FullPolicy: settings.Setting("minikafka.disk.full.policy").Value,
@@ -42,7 +44,28 @@ func diskOf(_ context.Context, b *broker.Broker, _ struct{}) (diskAnswer, error)
 		}
 		a.SizeBytes += stats.SizeBytes
 	}
+	a.Limits = map[string]int64{}
+	for name := range a.Replicas {
+		if topic := view.Topics[name]; topic != nil {
+			a.Limits[name] = replicaLimit(view.Layers.Topic(topic.Configs))
+		}
+	}
 	return a, nil
+}
+
+func replicaLimit(settings *config.Topic) int64 {
+	if !settings.Delete || settings.RetentionBytes < 0 {
+		return -1
+	}
+	return addLimits(settings.RetentionBytes, settings.SegmentBytes)
+}
+
+// addLimits takes -1 for no limit. A sum that overflows is none in practice.
+func addLimits(a, b int64) int64 {
+	if a < 0 || b < 0 || a > math.MaxInt64-b {
+		return -1
+	}
+	return a + b
 }
 
 // Disk reports the bytes stored by topic, partition and node, and the most that each topic can grow to.
@@ -59,18 +82,41 @@ func (in *Inspector) Disk(ctx context.Context) (*api.DiskReport, error) {
 		r.Nodes, r.SizeBytes = append(r.Nodes, a.NodeDisk), r.SizeBytes+a.SizeBytes
 	}
 	for _, topic := range view.SortedTopics() {
-		r.Topics = append(r.Topics, topicDisk(topic, view.Layers.Topic(topic.Configs), answers))
+		r.Topics = append(r.Topics, topicDisk(topic, view.Layers, answers, silent))
 	}
 	slices.SortStableFunc(r.Nodes, func(a, b api.NodeDisk) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
 	slices.SortStableFunc(r.Topics, func(a, b api.TopicDisk) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
 	return r, nil
 }
 
-func topicDisk(topic *metadata.Topic, settings *config.Topic, answers []diskAnswer) api.TopicDisk {
-	t := api.TopicDisk{Topic: topic.Name, Skew: 1, MaxBytes: -1}
-	var replicas int64
+// topicLimit adds up each replica's limit, as its own broker's settings have it. For a silent one, layers stand in.
+func topicLimit(topic *metadata.Topic, layers *config.Layers, answers []diskAnswer) (total int64) {
+	limits := map[int32]int64{}
+	for _, a := range answers {
+		if limit, held := a.Limits[topic.Name]; held {
+			limits[a.Node] = limit
+		}
+	}
+	for _, p := range topic.Partitions {
+		for _, id := range p.Replicas {
+			if _, known := limits[id]; !known {
+				limits[id] = replicaLimit(layers.Topic(topic.Configs))
+			}
+			total = addLimits(total, limits[id])
+		}
+	}
+	return total
+}
+
+func topicDisk(topic *metadata.Topic, layers *config.Layers, answers []diskAnswer, silent []int32) api.TopicDisk {
+	t := api.TopicDisk{Topic: topic.Name, Skew: 1, MaxBytes: topicLimit(topic, layers, answers)}
 	for index := range int32(len(topic.Partitions)) {
 		p := api.PartitionDisk{Partition: index, Replicas: []api.ReplicaDisk{}}
+		for _, id := range topic.Partitions[index].Replicas {
+			if slices.Contains(silent, id) {
+				p.Incomplete, t.Incomplete = true, true
+			}
+		}
 		for _, a := range answers {
 			if r, held := a.Replicas[topic.Name][index]; held {
 				p.Replicas, p.SizeBytes = append(p.Replicas, r), p.SizeBytes+r.SizeBytes
@@ -79,16 +125,10 @@ func topicDisk(topic *metadata.Topic, settings *config.Topic, answers []diskAnsw
 		}
 		slices.SortStableFunc(p.Replicas, func(a, b api.ReplicaDisk) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
 		t.Partitions, t.SizeBytes = append(t.Partitions, p), t.SizeBytes+p.SizeBytes
-		replicas += int64(len(topic.Partitions[index].Replicas))
 	}
 	slices.SortStableFunc(t.Partitions, func(a, b api.PartitionDisk) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
 	if t.SizeBytes > 0 {
 		t.Skew = float64(t.Partitions[0].SizeBytes) * float64(len(t.Partitions)) / float64(t.SizeBytes)
-	}
-	// A limit whose product overflows is no limit in practice.
-	limit := settings.RetentionBytes
-	if settings.Delete && limit >= 0 && limit <= math.MaxInt64/replicas-settings.SegmentBytes {
-		t.MaxBytes = (limit + settings.SegmentBytes) * replicas
 	}
 	return t
 }

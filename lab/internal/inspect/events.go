@@ -2,26 +2,56 @@ package inspect
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/lab/internal/feed"
 )
 
-// askEvents is answered for a whole process, as its nodes share one feed.
-func (in *Inspector) askEvents() question[struct{}, []feed.Event] {
-	answer := func(context.Context, *broker.Broker, struct{}) ([]feed.Event, error) { return in.feed.Events(), nil }
-	return question[struct{}, []feed.Event]{"events", answer}
+// processEvents is the feed of one process, which all its nodes share.
+type processEvents struct {
+	Node   int32
+	Events []feed.Event
+}
+
+func (in *Inspector) askEvents() question[struct{}, processEvents] {
+	answer := func(_ context.Context, b *broker.Broker, _ struct{}) (processEvents, error) {
+		return processEvents{b.View().Config.NodeID, in.feed.Events()}, nil
+	}
+	return question[struct{}, processEvents]{"feed", answer}
+}
+
+// heardEvents are those that other processes have told of. They are kept, as a process takes its feed with it when it
+// dies.
+type heardEvents struct {
+	mu     sync.Mutex
+	byNode map[int32][]feed.Event
+}
+
+// add returns all that has been heard, with the answers in it.
+func (h *heardEvents) add(answers []processEvents) []feed.Event {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.byNode == nil {
+		h.byNode = map[int32][]feed.Event{}
+	}
+	for _, a := range answers {
+		if len(a.Events) > 0 {
+			earlier := slices.DeleteFunc(h.byNode[a.Node], func(e feed.Event) bool { return !e.At.Before(a.Events[0].At) })
+			h.byNode[a.Node] = slices.Concat(earlier[max(len(earlier)-feed.Capacity, 0):], a.Events)
+		}
+	}
+	return slices.Concat(slices.Collect(maps.Values(h.byNode))...)
 }
 
 // Events are those of every broker's process, oldest first.
 func (in *Inspector) Events(ctx context.Context) []feed.Event {
-	via, err := in.nodes.NewestBroker()
-	if err != nil || len(in.nodes.IDs()) > 1 {
-		return in.feed.Events()
+	var answers []processEvents
+	if via := in.otherProcesses(); via != nil {
+		answers, _ = in.askEvents().gather(ctx, in, via, struct{}{}) // The page shows which nodes are silent.
+		answers = slices.DeleteFunc(answers, func(a processEvents) bool { return a.Node == via.View().Config.NodeID })
 	}
-	answers, _ := in.askEvents().gather(ctx, in, via, struct{}{}) // The page shows which nodes are silent.
-	return slices.SortedStableFunc(slices.Values(slices.Concat(answers...)), func(a, b feed.Event) int {
-		return a.At.Compare(b.At)
-	})
+	return feed.InOrder(in.feed.Events(), in.heard.add(answers))
 }

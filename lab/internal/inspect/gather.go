@@ -93,6 +93,8 @@ func (q question[Q, A]) ask(ctx context.Context, in *Inspector, via *broker.Brok
 		return q.answer(ctx, b, about)
 	case inThisProcess:
 		return answer, fmt.Errorf("node %d is stopped", id)
+	case hasTimedOut(ctx, id):
+		return answer, fmt.Errorf("node %d has just let a question time out", id)
 	}
 	if peer := via.View().Brokers[id]; peer != nil && peer.Fenced {
 		var cancel context.CancelFunc
@@ -105,6 +107,8 @@ func (q question[Q, A]) ask(ctx context.Context, in *Inspector, via *broker.Brok
 	}
 	if err == nil {
 		err = json.Unmarshal(text, &answer)
+	} else if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		noteTimeout(ctx, id)
 	}
 	return answer, err
 }

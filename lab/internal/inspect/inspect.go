@@ -16,10 +16,11 @@ import (
 type Inspector struct {
 	nodes  *nodes.Set
 	feed   *feed.Feed
+	heard  heardEvents
 	logger *slog.Logger
 }
 
 // New reports on the cluster that a set of nodes belongs to. The feed is that of their log.
 func New(set *nodes.Set, events *feed.Feed, logger *slog.Logger) *Inspector {
-	return &Inspector{set, events, logger}
+	return &Inspector{nodes: set, feed: events, logger: logger}
 }

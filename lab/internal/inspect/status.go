@@ -2,7 +2,7 @@ package inspect
 
 import (
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -75,7 +75,8 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 			problems, _ := askProblems.gather(ctx, in, via, struct{}{})
 			s.Problems = slices.Concat(problems...)
 		})
-		answers, _ := askLeaderships.gather(ctx, in, via, struct{}{})
+		answers, silent := askLeaderships.gather(ctx, in, via, struct{}{})
+		in.doubtSilent(s, silent)
 		asking.Wait()
 		s.Problems = append(s.Problems, via.Problems()...) // These very questions may have met a new one.
 		slices.Sort(s.Problems)
@@ -83,7 +84,10 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 		for _, l := range slices.Concat(answers...) {
 			leaders[key{l.Topic, l.Partition, l.Node}] = l
 		}
+	} else if s.Controller < 0 { // Nobody can be asked, and nobody keeps the metadata true.
+		in.doubtSilent(s, slices.Collect(maps.Keys(image.Brokers)))
 	}
+	nodes := healthOf(s)
 	for _, t := range image.SortedTopics() {
 		for i, p := range t.Partitions {
 			l, answered := leaders[key{t.ID, int32(i), p.Leader}]
@@ -96,43 +100,24 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 				Replicas: slices.Clone(p.Replicas), ISR: append([]int32{}, p.ISR...), Eligible: append([]int32{}, p.Eligible...),
 				MinISR:      p.EffectiveMinISR(t.MinISR),
 				StartOffset: l.StartOffset, HighWatermark: l.HighWatermark, EndOffset: l.EndOffset, Lag: l.Lag,
-				Problem: diagnose(&p, t.MinISR, l.Refusal, silent, s.Controller >= 0),
+				Problem: nodes.diagnose(&p, t.MinISR, l.Refusal, silent),
 			})
 		}
 	}
 	return s
 }
 
-func diagnose(p *metadata.Partition, topicMinISR int, refusal string, silent, hasController bool) string {
-	minISR := p.EffectiveMinISR(topicMinISR)
-	switch {
-	case p.Leader == metadata.NoLeader && len(p.Replicas) == 1:
-		return fmt.Sprintf("offline: its only replica is on broker %d; start that", p.Replicas[0])
-	case p.Leader == metadata.NoLeader && len(p.Offline) > 0:
-		return fmt.Sprintf("offline: the disks of the brokers %v have failed it, and no other replica that holds every "+
-			"committed record is running; repair the folders and restart those brokers", p.Offline)
-	case p.Leader == metadata.NoLeader && p.Orphaned():
-		return fmt.Sprintf("offline: every replica may have lost data, so the controller waits for all of %v to compare "+
-			"their logs; start them, or accept a loss with unclean.leader.election.enable=true", p.Replicas)
-	case p.Leader == metadata.NoLeader:
-		return fmt.Sprintf("offline: no replica that holds every committed record is running; start one of %v, "+
-			"or accept a loss with unclean.leader.election.enable=true", p.Eligible)
-	case silent && !hasController:
-		return fmt.Sprintf("offline: its leader %d does not answer, and there is no controller to elect another; "+
-			"start a majority of the voters", p.Leader)
-	case silent:
-		return fmt.Sprintf("offline: its leader %d does not answer", p.Leader)
-	case refusal != "":
-		return "the last write was refused with KAFKA_STORAGE_ERROR: " + refusal
-	case len(p.Offline) > 0 && len(p.ISR) >= minISR:
-		return fmt.Sprintf("the disks of the brokers %v have failed it; repair the folders and restart those brokers",
-			p.Offline)
-	case len(p.ISR) < minISR:
-		missing := slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return slices.Contains(p.ISR, id) })
-		return fmt.Sprintf("acks=all is refused with NOT_ENOUGH_REPLICAS, and other writes stay invisible: the ISR has %d "+
-			"and min.insync.replicas is %d; bring back a replica of %v, or lower the setting", len(p.ISR), minISR, missing)
-	default:
-		return ""
+// doubtSilent corrects the metadata, which calls a broker running until a controller fences it. With no quorum, that is
+// for ever.
+func (in *Inspector) doubtSilent(s *api.Status, silent []int32) {
+	for i := range s.Nodes {
+		n := &s.Nodes[i]
+		if _, own := in.nodes.Broker(n.ID); own || !slices.Contains(silent, n.ID) || n.Broker != api.Running {
+			continue
+		}
+		if n.Broker = api.Unknown; n.Voter == api.Running {
+			n.Voter = api.Unknown
+		}
 	}
 }
 

@@ -79,9 +79,21 @@ func (in *Inspector) nextRequests(ctx context.Context, q traceQuery) (t *api.Tra
 
 // Trace returns the requests that are kept.
 func (in *Inspector) Trace(ctx context.Context, f api.TraceFilter) (*api.Trace, error) {
+	return in.keptRequests(ctx, f, false)
+}
+
+// WatchTrace is Trace for those who ask again and again. Every request is recorded for a few seconds after each call.
+func (in *Inspector) WatchTrace(ctx context.Context, f api.TraceFilter) (*api.Trace, error) {
+	return in.keptRequests(ctx, f, !f.Errors)
+}
+
+func (in *Inspector) keptRequests(ctx context.Context, f api.TraceFilter, follow bool) (*api.Trace, error) {
 	q, err := newTraceQuery(f)
 	if err != nil {
 		return nil, err
+	}
+	if q.Follow = follow; follow {
+		in.nodes.Activity().FollowFor(followLease)
 	}
 	t, _ := in.nextRequests(ctx, q)
 	return t, nil

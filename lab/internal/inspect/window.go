@@ -47,6 +47,7 @@ type Entry struct {
 	Transactional bool
 	ProducerID    int64
 	Undecided     bool // It is in a transaction, at or above the last stable offset.
+	Aborted       bool
 	Unreplicated  bool // It is at or above the high watermark.
 }
 
@@ -180,6 +181,11 @@ func (r reader) entryOf(batch record.Batch, found *record.Record) Entry {
 		Key: excerptOf(found.Key), Value: excerptOf(found.Value),
 		Transactional: batch.IsTransactional(), ProducerID: batch.ProducerID(),
 		Undecided: batch.IsTransactional() && found.Offset >= r.LastStable, Unreplicated: found.Offset >= r.HighWatermark,
+	}
+	if batch.IsTransactional() && !batch.IsControl() {
+		e.Aborted = slices.ContainsFunc(r.log.Uncommitted(found.Offset, found.Offset+1), func(t Transaction) bool {
+			return t.ProducerID == e.ProducerID && !t.Open
+		})
 	}
 	if batch.IsControl() {
 		if marker, err := batch.Marker(); err == nil && marker.Commit {

@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -38,11 +39,14 @@ func (h Handle) change(ctx context.Context, verb string, do func(context.Context
 			return err
 		}
 		s.shareWatermarks(ctx)
-		s.Metadata() // Remembers the metadata, in case this stops the last node.
+		s.Metadata()                                                        // Remembers the metadata, in case this stops the last node.
+		line := slog.NewRecord(time.Now(), slog.LevelInfo, "lab: "+verb, 0) // Stamped before all that it causes.
 		if err := do(ctx, n); err != nil {
 			return err
 		}
-		s.logger.Info("lab: "+verb, "node", n.id, "controller", h.controller)
+		if line.Add("node", n.id, "controller", h.controller); s.logger.Enabled(ctx, line.Level) {
+			_ = s.logger.Handler().Handle(ctx, line) // As with any line of the log, there is nobody to tell.
+		}
 		return s.startWaitingBrokers(ctx)
 	})
 }

@@ -63,8 +63,8 @@ func (s *Set) newest(brokerOf func(*node) *broker.Broker) (best *broker.Broker, 
 		}
 	}
 	if best == nil {
-		return nil, refusal.Conflictf("no broker of this process is serving; bring one back with minikafka node start ID " +
-			"or node heal ID, or ask a node whose process.roles include broker")
+		return nil, refusal.Conflictf("no broker of this process is serving; bring one back with minikafka node start ID, " +
+			"node resume ID or node heal ID, or ask a node whose process.roles include broker")
 	}
 	return best, nil
 }

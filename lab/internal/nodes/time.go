@@ -102,7 +102,7 @@ func (t Time) onEveryBroker(ctx context.Context, do func(*broker.Broker) ([]log.
 		for _, e := range done {
 			events = append(events, api.Event{
 				Node: n.id, Action: string(e.Action), Topic: e.Topic, Partition: e.Partition, Reason: e.Reason,
-				BaseOffset: int64(e.BaseOffset), NextOffset: int64(e.NextOffset), SizeBytes: e.SizeBytes,
+				BaseOffset: int64(e.BaseOffset), NextOffset: int64(e.NextOffset), Segments: e.Segments, SizeBytes: e.SizeBytes,
 			})
 		}
 		if err != nil {

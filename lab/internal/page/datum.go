@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/minikafka/minikafka/lab/internal/inspect"
@@ -13,11 +11,12 @@ import (
 
 // The most of one key, value or header that is shown.
 const (
-	maxTextBytes = 16 << 10
-	maxHexBytes  = 256
-	// Indentation grows with the square of the depth, so JSON that would come out larger than this stays as it is.
-	maxIndentedBytes = 4 * maxTextBytes
-	maxJSONOpenings  = 500
+	rowTextBytes   = 4 << 10  // Among the results of a search.
+	maxTextBytes   = 16 << 10 // On a partition's page.
+	wholeTextBytes = 1 << 20  // On the record's own page.
+	maxHexBytes    = 256      // Or a sixty-fourth of the above, if that is more.
+	// Indentation grows with the square of the depth, so JSON that is deeper than this stays as it is.
+	maxJSONDepth = 32
 )
 
 // Datum is a key, a value or a header's value, made readable.
@@ -25,12 +24,16 @@ type Datum struct {
 	Kind      string // null, empty, text, json or hex.
 	Text      string
 	SizeBytes int64
-	Cut       bool // Text is only its beginning.
+	Cut       bool   // Text is only its beginning.
+	SchemaID  int32  // By which it was decoded.
+	Undecoded string // Why it was not, though it seems to name a schema.
 }
 
-func datumOf(e inspect.Excerpt) Datum {
+func datumOf(e inspect.Excerpt) Datum { return datumWithin(e, maxTextBytes) }
+
+func datumWithin(e inspect.Excerpt, textBytes int) Datum {
 	d, data := Datum{SizeBytes: e.SizeBytes}, e.Head
-	head := data[:min(len(data), maxTextBytes)]
+	head := data[:min(len(data), textBytes)]
 	for cut := 1; cut < utf8.UTFMax && len(head) < len(data) && !utf8.RuneStart(data[len(head)]); cut++ {
 		head = head[:len(head)-1]
 	}
@@ -39,8 +42,8 @@ func datumOf(e inspect.Excerpt) Datum {
 		d.Kind = "null"
 	case len(data) == 0:
 		d.Kind = "empty"
-	case !utf8.Valid(head) || bytes.ContainsFunc(head, isBinary):
-		head = data[:min(len(data), maxHexBytes)]
+	case isBinary(head):
+		head = data[:min(len(data), max(textBytes/64, maxHexBytes))]
 		d.Kind, d.Text = "hex", fmt.Sprintf("% x", head)
 	default:
 		d.Kind, d.Text = "text", string(head)
@@ -48,17 +51,38 @@ func datumOf(e inspect.Excerpt) Datum {
 			d.Kind, d.Text = "json", indented
 		}
 	}
+	d.Text = visible(d.Text)
 	d.Cut = int64(len(head)) < d.SizeBytes
 	return d
 }
 
-func isBinary(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) }
+// looksFramed reports whether data begins as a registry's serializer would: a zero, and an id that is not huge.
+func looksFramed(data []byte) bool { return len(data) >= 5 && data[0] == 0 && data[1] == 0 }
+
+// isBinary lets text have control characters, as long as they are not most of it.
+func isBinary(data []byte) bool {
+	hidden := 0
+	for _, r := range string(data) {
+		if isHidden(r) {
+			hidden++
+		}
+	}
+	return !utf8.Valid(data) || looksFramed(data) || 2*hidden > utf8.RuneCount(data)
+}
 
 func indent(text []byte) (string, bool) {
+	depth, deepest := 0, 0
+	for _, b := range text { // Brackets in strings count too, which at worst leaves a document as it is.
+		if b == '{' || b == '[' {
+			depth++
+		} else if b == '}' || b == ']' {
+			depth = max(depth-1, 0)
+		}
+		deepest = max(deepest, depth)
+	}
 	var out bytes.Buffer
-	openings := bytes.Count(text, []byte("{")) + bytes.Count(text, []byte("["))
-	if openings == 0 || openings > maxJSONOpenings || json.Indent(&out, bytes.TrimSpace(text), "", "  ") != nil {
+	if deepest == 0 || deepest > maxJSONDepth || json.Indent(&out, bytes.TrimSpace(text), "", "  ") != nil {
 		return "", false
 	}
-	return out.String(), out.Len() <= maxIndentedBytes
+	return out.String(), true
 }

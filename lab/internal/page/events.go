@@ -2,6 +2,8 @@ package page
 
 import (
 	"cmp"
+	"context"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,20 +23,42 @@ type Event struct {
 	Facts                 []string
 }
 
-// Events arranges up to a number of the newest events, newest first. Given a subject, it keeps those that name it.
+// events arranges up to a number of the newest events, newest first. Given a partition, it keeps those that name it.
 // Otherwise it leaves out the routine of the internal topics, whose hundred partitions would bury the rest.
-func Events(all []feed.Event, subject string, most int) (events []Event) {
-	for _, e := range slices.Backward(all) {
-		if len(events) < most && (subject == "" && !isRoutine(e) || subject != "" && names(e, subject)) {
+func (s *site) events(ctx context.Context, partition string, most int) (events []Event) {
+	for _, e := range ofLivingTopics(s.Details.Events(ctx), s.Process.Metadata()) {
+		if len(events) < most && (partition == "" && !e.IsRoutine() || partition != "" && names(e, partition)) {
 			events = append(events, eventOf(e))
 		}
 	}
 	return events
 }
 
-func isRoutine(e feed.Event) bool {
-	first, _, _ := strings.Cut(cmp.Or(e.Fact("partition"), e.Message), "-")
-	return !e.Warning && metadata.IsInternal(first)
+var (
+	leadingPartition = regexp.MustCompile(`^(?:deleting |copying |cannot replicate )?([\w.-]+-\d+)[ :]`)
+	birthOrDeath     = regexp.MustCompile(`^(?:created|deleted) topic ([\w.-]+)`)
+)
+
+// ofLivingTopics turns events round, to the newest first. It drops those about the partitions of a topic that has been
+// deleted since, even if another has taken its name.
+func ofLivingTopics(all []feed.Event, image *metadata.Image) (kept []feed.Event) {
+	bornLater := map[string]bool{}
+	for i, e := range slices.Backward(all) {
+		if strings.HasSuffix(e.Message, "more changes like these") && i > 0 && all[i-1].IsRoutine() {
+			continue // It goes with the lines that it stands for.
+		}
+		partition := e.Fact("partition")
+		if found := birthOrDeath.FindStringSubmatch(e.Message); found != nil {
+			bornLater[found[1]] = true
+		} else if found := leadingPartition.FindStringSubmatch(e.Message); found != nil {
+			partition = found[1]
+		}
+		topic := partition[:max(strings.LastIndexByte(partition, '-'), 0)]
+		if topic == "" || image.Topics[topic] != nil && !bornLater[topic] {
+			kept = append(kept, e)
+		}
+	}
+	return kept
 }
 
 func names(e feed.Event, subject string) bool {

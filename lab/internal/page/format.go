@@ -11,12 +11,16 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/measure"
 )
 
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"size": size, "ago": ago, "offsets": offsets, "groupPath": groupPath, "count": count, "operand": operand,
-		"datum": datumOf, "headerKey": func(key string) string { return shorten(key, maxHexBytes) },
+		"hasPrefix": strings.HasPrefix,
+		"sizeOf":    measure.Size, "pathTo": pathTo, "action": actionURL, "flag": flag, "comma": humanize.Comma,
+		"millis":  func(t time.Time) string { return t.UTC().Format(time.TimeOnly + ".000") },
+		"lasting": func(ms int64) string { return span(time.Duration(ms) * time.Millisecond) },
 		"has":     slices.Contains[[]int32],
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"instant": func(unixMs int64) string { return time.UnixMilli(unixMs).UTC().Format(time.DateTime + ".000") },
@@ -25,7 +29,7 @@ func functions() template.FuncMap {
 	}
 }
 
-func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
+func size(bytes int64) string { return measure.Size(bytes, false) }
 
 func span(d time.Duration) string { return clock.Span(max(d, time.Second).Truncate(time.Second)) }
 
@@ -55,21 +59,15 @@ func count(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + noun
 }
 
-// operand writes a topic as the last argument of a command. Of a name's characters, only a first dash needs care.
-func operand(topic string) string {
-	if strings.HasPrefix(topic, "-") {
-		return "-- " + topic
+// pathTo has a second form for the names that a browser would take for steps in a path.
+func pathTo(list, name string) string {
+	if strings.Trim(name, "./") == "" {
+		return "/" + list + "/?id=" + url.QueryEscape(name)
 	}
-	return topic
+	return "/" + list + "/" + url.PathEscape(name)
 }
 
-// groupPath has a second form for the ids that a browser would take for steps in a path.
-func groupPath(id string) string {
-	if strings.Trim(id, "./") == "" {
-		return "/groups/?id=" + url.QueryEscape(id)
-	}
-	return "/groups/" + url.PathEscape(id)
-}
+func groupPath(id string) string { return pathTo("groups", id) }
 
 // shorten keeps the first characters of a text.
 func shorten(text string, most int) string {

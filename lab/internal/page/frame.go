@@ -1,12 +1,17 @@
 package page
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 // rowsPerPage is how much of a long table a page shows.
@@ -15,41 +20,66 @@ const rowsPerPage = 50
 // frame is what every page knows: the cluster's status, and what its buttons and commands need.
 type frame struct {
 	*api.Status
-	Bootstrap string
-	HTTP      string // What the commands need in MINIKAFKA_HTTP, if anything.
-	NoVerbs   error  // Why the lab's verbs cannot be used.
+	site    *site
+	Live    []string // The addresses of the brokers that serve.
+	HTTP    string   // What the commands need in MINIKAFKA_HTTP, if anything.
+	NoVerbs error    // Why the lab's verbs cannot be used.
 }
 
 func (s *site) frame(ctx context.Context) frame {
-	f := frame{Status: s.reports.Status(ctx), Bootstrap: s.nodes.Addrs()[0], NoVerbs: s.nodes.CheckOneProcess("a button")}
-	if address := strings.TrimPrefix(s.url, "http://"); address != config.Defaults().Broker().HTTPListener {
+	f := frame{Status: s.Reports.Status(ctx), site: s, NoVerbs: s.Nodes.CheckOneProcess("a button")}
+	if address := strings.TrimPrefix(s.URL, "http://"); address != config.Defaults().Broker().HTTPListener {
 		f.HTTP = address
+	}
+	own, addrs := s.Process.IDs(), s.Nodes.Addrs()
+	for _, n := range f.Nodes {
+		if i := slices.Index(own, n.ID); i >= 0 {
+			n.Address = addrs[i]
+		}
+		if n.Broker == api.Running || n.Broker == api.Lagging {
+			f.Live = append(f.Live, n.Address)
+		}
 	}
 	return f
 }
 
-// nodeButton is a verb that makes sense in a node's present state.
-type nodeButton struct {
-	Verb string
-	Node int32
+// Bootstrap is for a command. With no broker serving, it names those of this process, which may come back.
+func (f frame) Bootstrap() string {
+	return cmp.Or(strings.Join(f.Live, ","), strings.Join(f.site.Nodes.Addrs(), ","))
 }
 
-// ButtonsFor lists what can be done to a node.
-func (f frame) ButtonsFor(id int32) (buttons []nodeButton) {
-	i := slices.IndexFunc(f.Nodes, func(n api.NodeStatus) bool { return n.ID == id })
-	if i < 0 || f.NoVerbs != nil {
-		return nil
+func (f frame) brokerState(id int32) api.State {
+	if i := slices.IndexFunc(f.Nodes, func(n api.NodeStatus) bool { return n.ID == id }); i >= 0 {
+		return f.Nodes[i].Broker
 	}
+	return api.Unknown
+}
+
+// ButtonsFor lists what can be done to a node. A verb and the one that undoes it are the same button.
+func (f frame) ButtonsFor(id int32) (buttons []button) {
 	verbs := map[api.State][]string{
 		api.Running: {"kill", "pause", "isolate"}, api.Stopped: {"start"},
-		api.Paused: {"kill", "resume"}, api.Isolated: {"kill", "heal"}, api.Lagging: {"kill", "heal"},
+		api.Paused: {"kill", "resume"}, api.Isolated: {"kill", "", "heal"}, api.Lagging: {"kill", "", "heal"},
 	}
-	for _, verb := range verbs[f.Nodes[i].Broker] {
-		if verb != "isolate" || len(f.Nodes) > 1 {
-			buttons = append(buttons, nodeButton{verb, id})
+	for i, verb := range verbs[f.brokerState(id)] {
+		if f.NoVerbs == nil && verb != "" && (verb != "isolate" || len(f.Nodes) > 1) {
+			place := fmt.Sprint([]string{"power-", "pause-", "network-"}[i], id)
+			buttons = append(buttons, f.Button(place, verb, "node", "node", fmt.Sprint(id), "verb", verb))
 		}
 	}
 	return buttons
+}
+
+func (f frame) findPartition(topic, number string) (none api.PartitionStatus, _ error) {
+	if _, err := refusal.FindTopic(f.site.Process.Metadata(), topic); err != nil {
+		return none, err
+	}
+	partitions := inspect.PartitionsOf(f.Status, topic)
+	index, err := strconv.Atoi(number)
+	if err != nil || index < 0 || index >= len(partitions) {
+		return none, refusal.NotFoundf("topic %s has no partition %s; choose from 0 to %d", topic, number, len(partitions)-1)
+	}
+	return partitions[index], nil
 }
 
 // The ways in which a partition can be unwell.
@@ -58,18 +88,20 @@ const (
 	underMinISR     = "under min ISR"
 	refusingWrites  = "refusing writes"
 	underReplicated = "under-replicated"
+	unknown         = "unknown"
 )
 
 // partitionRow is a partition in a table.
 type partitionRow struct {
 	api.PartitionStatus
-	SizeBytes int64
+	SizeBytes  int64
+	Incomplete bool // SizeBytes lacks a replica.
 }
 
 // Trouble is the worst that is wrong with the partition, if anything is.
 func (p partitionRow) Trouble() string {
 	switch {
-	case p.EndOffset < 0:
+	case strings.HasPrefix(p.Problem, offline):
 		return offline
 	case len(p.ISR) < p.MinISR:
 		return underMinISR
@@ -77,6 +109,8 @@ func (p partitionRow) Trouble() string {
 		return refusingWrites
 	case len(p.ISR) < len(p.Replicas):
 		return underReplicated
+	case p.EndOffset < 0: // A node that is only a controller asks no leader.
+		return unknown
 	}
 	return ""
 }

@@ -27,7 +27,9 @@ func summarize(g api.Group) groupRow {
 
 type groupsPage struct {
 	frame
-	Groups Paged[api.Group]
+	api.Remarks
+	Unknown bool // No broker runs.
+	Groups  Paged[api.Group]
 }
 
 func (groupsPage) Heading() (template, title string) { return "groups", "Groups" }
@@ -36,43 +38,79 @@ func (groupsPage) Heading() (template, title string) { return "groups", "Groups"
 func (groupsPage) Summary(g api.Group) groupRow { return summarize(g) }
 
 func (s *site) groupsPage(r *http.Request) (Content, error) {
-	list, err := s.reports.Groups(r.Context())
+	list, err := s.GroupReports.Groups(r.Context())
 	if errors.Is(err, refusal.ErrConflict) { // No broker runs, which the empty page allows for.
 		list = &api.GroupList{}
 	} else if err != nil {
 		return nil, err
 	}
-	return groupsPage{s.frame(r.Context()), Paginate(list.Groups, rowsPerPage, r.URL.Query(), "groups")}, nil
+	return groupsPage{
+		s.frame(r.Context()), api.Remarks{SilentNodes: list.SilentNodes}, err != nil,
+		Paginate(list.Groups, rowsPerPage, r.URL.Query(), "groups"),
+	}, nil
 }
 
 type groupPage struct {
 	frame
+	api.Remarks
 	Group     groupRow
+	Absent    error // Why there is nothing to show but the reasons.
 	Reasons   []api.Reason
 	Members   Paged[api.GroupMember]
 	Positions Paged[api.GroupPartition]
+	Held      Paged[heldRecords]
 }
 
 func (p groupPage) Heading() (template, title string) { return "group", p.Group.ID }
 
+// Shares reports whether it is a share group, whose members lock records and own no partitions.
+func (p groupPage) Shares() bool { return p.Group.Type == api.ShareGroup }
+
+func (p groupPage) failure() error { return p.Absent }
+
 func (s *site) groupPage(r *http.Request) (Content, error) {
 	query := r.URL.Query()
-	g, err := s.reports.Group(r.Context(), cmp.Or(r.PathValue("group"), query.Get("id")))
+	id := cmp.Or(r.PathValue("group"), query.Get("id"))
+	x, err := s.GroupReports.ExplainGroup(r.Context(), id)
 	if err != nil {
 		return nil, err
 	}
-	x, err := s.reports.ExplainGroup(r.Context(), g.ID)
-	if err != nil {
-		return nil, err
+	p := groupPage{frame: s.frame(r.Context()), Reasons: x.Reasons, Remarks: api.Remarks{SilentNodes: x.SilentNodes}}
+	g, err := s.GroupReports.Group(r.Context(), id)
+	if err != nil { // A group that never came to be has reasons too.
+		p.Group.ID, p.Absent = id, err
+		return p, nil
 	}
-	p := groupPage{frame: s.frame(r.Context()), Group: summarize(*g)}
-	p.Reasons = slices.DeleteFunc(x.Reasons, func(r api.Reason) bool { // The page shows these two in its own way.
-		return r.Code == api.ReasonCaughtUp || r.Code == api.ReasonNoMembers
-	})
+	p.Group = summarize(*g)
 	slices.Reverse(p.Group.Rebalances)
 	p.Members = Paginate(g.Members, rowsPerPage, query, "members")
 	p.Positions = Paginate(g.Partitions, rowsPerPage, query, "positions")
+	p.Held = Paginate(heldIn(g), rowsPerPage, query, "held")
 	return p, nil
+}
+
+// heldRecords are locked by a member of a share group or, with no Member, have run out of deliveries.
+type heldRecords struct {
+	api.TopicPartition
+	api.RecordLock
+}
+
+// Offsets are those of the records.
+func (h heldRecords) Offsets() string {
+	return offsets(h.Deliveries.FirstOffset, h.Deliveries.LastOffset+1)
+}
+
+func heldIn(g *api.Group) (all []heldRecords) {
+	for _, p := range g.Partitions {
+		at := api.TopicPartition{Topic: p.Topic, Partition: p.Partition}
+		for _, d := range p.Exhausted {
+			all = append(all, heldRecords{at, api.RecordLock{Deliveries: d}})
+		}
+		for _, lock := range p.Locks {
+			all = append(all, heldRecords{at, lock})
+		}
+	}
+	return all
 }
 
 // position is where a group has committed in one partition.

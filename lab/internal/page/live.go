@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -16,14 +17,17 @@ const (
 	// MaxStreams is how many pages may be live at once. A hidden tab gives up its place.
 	MaxStreams = 32
 	// A stream rests between renderings for restFactor times as long as the last one took, within these bounds.
-	maxRest    = 5 * time.Second
+	maxRest    = 3 * time.Second
 	minRest    = 500 * time.Millisecond
 	restFactor = 10
+	// pulseInterval is how often a stream says that the broker lives. The script gives up after three.
+	pulseInterval = time.Second
 	// writeTimeout drops a browser that has stopped reading.
 	writeTimeout = 10 * time.Second
 )
 
 // stream looks at the cluster again and again. Nothing in a broker knows of it, so nothing there can wait for it.
+// Each message says that the broker lives. One with a Title is a rendering, and {"Same": true} confirms the last.
 func (s *site) stream(w http.ResponseWriter, r *http.Request, render func() (rendering, error)) {
 	defer s.streams.Add(-1)
 	if s.streams.Add(1) > MaxStreams {
@@ -31,28 +35,55 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, render func() (ren
 		return
 	}
 	w.Header().Set("Content-Type", eventStream)
+	ctx, cancel := context.WithCancel(r.Context())
+	renderings, pulse := make(chan rendering), time.NewTicker(pulseInterval)
+	defer pulse.Stop()
+	go renderAgainAndAgain(ctx, render, renderings)
 	for sent := (rendering{}); ; {
+		var err error
+		select {
+		case <-pulse.C:
+			err = send(w, struct{}{})
+		case latest, more := <-renderings:
+			if !more {
+				cancel()
+				return
+			} else if latest == sent {
+				err = send(w, struct{ Same bool }{true})
+			} else {
+				sent, err = latest, send(w, latest)
+			}
+		}
+		if err != nil {
+			cancel()
+		}
+	}
+}
+
+// renderAgainAndAgain closes the channel once ctx has ended.
+func renderAgainAndAgain(ctx context.Context, render func() (rendering, error), out chan<- rendering) {
+	defer close(out)
+	for {
 		began := time.Now()
 		latest, err := render()
 		rest := min(max(restFactor*time.Since(began), minRest), maxRest)
-		if err != nil || r.Context().Err() != nil || latest != sent && send(w, latest) != nil {
+		if err != nil || ctx.Err() != nil {
 			return
 		}
-		sent = latest
-		if !clock.Sleep(r.Context(), rest) {
+		if out <- latest; !latest.unfinished && !clock.Sleep(ctx, rest) {
 			return
 		}
 	}
 }
 
 // send writes JSON, in which a record's line breaks cannot end the event.
-func send(w http.ResponseWriter, r rendering) error {
+func send[T any](w http.ResponseWriter, message T) error {
 	control := http.NewResponseController(w)
 	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // Only a test's recorder has no deadlines.
-	fmt.Fprint(w, "retry: 1000\ndata: ")
+	fmt.Fprint(w, "data: ")
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(r); err != nil {
+	if err := encoder.Encode(message); err != nil {
 		return err
 	}
 	fmt.Fprint(w, "\n")

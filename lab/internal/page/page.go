@@ -1,7 +1,8 @@
 // Package page shows the cluster in a browser.
 //
-//   - A page is a function of the request, rendered on the server. The script only swaps in newer renderings and
-//     sends forms to the HTTP API.
+//   - A page is a function of the request, rendered on the server. The script only swaps in newer renderings, posts
+//     forms, and says when what it shows is stale.
+//   - Pages and actions call the very reports and verbs that the HTTP API does, so they agree with the subcommands.
 //   - Whatever clients wrote passes through html/template, and the policy lets no other script or style run.
 //   - Nothing is parsed, gathered or rendered while nobody looks.
 package page
@@ -14,60 +15,83 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/client"
 	"github.com/minikafka/minikafka/lab/internal/feed"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const (
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	// gatherTimeout ends a wait for a frozen broker, of which a read of records has none of its own.
+	gatherTimeout = 8 * time.Second
+)
 
 //go:embed templates assets
 var files embed.FS
 
-// Reports are what the pages show.
-type Reports interface {
-	Status(ctx context.Context) *api.Status
-	Disk(ctx context.Context) (*api.DiskReport, error)
-	Config(ctx context.Context, topic string) (*api.ConfigReport, error)
-	Explain(ctx context.Context, topic string, o api.ExplainOptions) (*api.Explanation, error)
-	Replicas(ctx context.Context, q inspect.ReplicaQuery) []inspect.Replica
-	Groups(ctx context.Context) (*api.GroupList, error)
-	Group(ctx context.Context, id string) (*api.Group, error)
-	ExplainGroup(ctx context.Context, id string) (*api.GroupExplanation, error)
-	Events(ctx context.Context) []feed.Event
+// Sources are what the pages draw on.
+type Sources struct {
+	*httpapi.API
+	Details  Details
+	Reader   Reader
+	Process  Process
+	Registry client.Schemas // Nil while it is off.
+	URL      string         // Of the HTTP listener.
 }
 
-// Nodes is what the pages need to know of this process, for their commands and buttons.
-type Nodes interface {
-	Addrs() []string
+// Details are the reports that the HTTP API has no route for.
+type Details interface {
+	Replicas(ctx context.Context, q inspect.ReplicaQuery) []inspect.Replica
+	Events(ctx context.Context) []feed.Event
+	WatchTrace(ctx context.Context, f api.TraceFilter) (*api.Trace, error)
+}
+
+// Reader finds records.
+type Reader interface {
+	NewSearch(topic string, q client.Query) *client.Search
+}
+
+// Process is what the pages need to know of the nodes of this process.
+type Process interface {
+	IDs() []int32
 	Metadata() *metadata.Image
-	CheckOneProcess(verb string) error
+	Clock() clock.Clock
 }
 
 // site is the pages of one cluster.
 type site struct {
-	reports   Reports
-	nodes     Nodes
-	url       string
+	Sources
 	templates func() *template.Template
 	streams   atomic.Int32
 }
 
-// Routes are the pages of a cluster whose HTTP listener is at a URL. They are no part of the HTTP API.
-func Routes(reports Reports, nodes Nodes, url string) []httpapi.Route {
-	s := &site{reports: reports, nodes: nodes, url: url, templates: sync.OnceValue(func() *template.Template {
+// Routes are the pages of a cluster. They are no part of the HTTP API.
+func Routes(sources Sources) []httpapi.Route {
+	s := &site{Sources: sources, templates: sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
 	})}
 	return []httpapi.Route{
 		{Pattern: "GET /{$}", Handler: s.serve(s.clusterPage)},
 		{Pattern: "GET /topics/{topic}", Handler: s.serve(s.topicPage)},
+		{Pattern: "GET /topics/{topic}/records", Handler: http.HandlerFunc(s.serveSearch)},
+		{Pattern: "GET /topics/{topic}/records.jsonl", Handler: http.HandlerFunc(s.serveDownload)},
 		{Pattern: "GET /topics/{topic}/{partition}", Handler: s.serve(s.partitionPage)},
+		{Pattern: "GET /topics/{topic}/{partition}/{offset}", Handler: s.serve(s.recordPage)},
 		{Pattern: "GET /groups", Handler: s.serve(s.groupsPage)},
 		{Pattern: "GET /groups/{group...}", Handler: s.serve(s.groupPage)},
+		{Pattern: "GET /clients", Handler: s.serve(s.clientsPage)},
+		{Pattern: "GET /trace", Handler: s.serve(s.tracePage)},
+		{Pattern: "GET /faults", Handler: s.serve(s.faultsPage)},
+		{Pattern: "GET /schemas", Handler: s.serve(s.schemasPage)},
+		{Pattern: "GET /schemas/{subject...}", Handler: s.serve(s.subjectPage)},
+		{Pattern: "POST /actions/{action}", Handler: http.HandlerFunc(s.serveAction)},
 		{Pattern: "GET /assets/{file}", Handler: http.FileServerFS(files)},
 	}
 }
@@ -83,7 +107,11 @@ func (s *site) serve(gather func(*http.Request) (Content, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("Referrer-Policy", "same-origin")
-		render := func() (rendering, error) { return s.render(gather(r)) }
+		render := func() (rendering, error) {
+			ctx, cancel := context.WithTimeout(inspect.Together(r.Context()), gatherTimeout)
+			defer cancel()
+			return s.render(gather(r.WithContext(ctx)))
+		}
 		if r.Header.Get("Accept") == eventStream {
 			s.stream(w, r, render)
 			return
@@ -105,21 +133,29 @@ func (s *site) serve(gather func(*http.Request) (Content, error)) http.Handler {
 
 // rendering is the part of a page that changes.
 type rendering struct {
-	Title  string
-	Main   template.HTML
-	status int
+	Title      string
+	Main       template.HTML
+	status     int
+	unfinished bool // A search is under way, so the next rendering is wanted at once.
 }
 
 func (s *site) render(content Content, failure error) (rendering, error) {
-	status := http.StatusOK
+	r := rendering{status: http.StatusOK}
 	if failure != nil {
-		status = httpapi.StatusOf(failure)
-		content = problem{http.StatusText(status), failure.Error()}
+		r.status = httpapi.StatusOf(failure)
+		content = problem{http.StatusText(r.status), failure.Error()}
+	}
+	if p, ok := content.(interface{ failure() error }); ok && p.failure() != nil { // It says so in its own way.
+		r.status = httpapi.StatusOf(p.failure())
+	}
+	if search, ok := content.(*searchPage); ok {
+		r.unfinished = search.Searching()
 	}
 	var main bytes.Buffer
 	name, title := content.Heading()
 	err := s.templates().ExecuteTemplate(&main, name+".html", content)
-	return rendering{title, template.HTML(main.String()), status}, err // The template has escaped it.
+	r.Title, r.Main = visible(title), template.HTML(visible(main.String())) // The template has escaped it.
+	return r, err
 }
 
 type problem struct{ Title, Message string }

@@ -2,8 +2,10 @@ package page
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -80,4 +82,36 @@ func TestLabelsNeverOverlap(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTextWithAControlCharacterIsStillText(t *testing.T) {
+	for text, want := range map[string]string{
+		"\x1b[31mred": "␛[31mred", "8=FIX\x019=5\x01": "8=FIX␁9=5␁", "a\x00": "a␀", "x\u202ey\u0085z": "x⟨U+202E⟩y⟨U+0085⟩z",
+	} {
+		if d := datumOf(whole(text)); d.Kind != "text" || d.Text != want {
+			t.Errorf("%q gives %v", text, d)
+		}
+	}
+}
+
+func TestATimeIsTakenInEveryFormThatIsPrinted(t *testing.T) {
+	at := time.Date(2026, 1, 31, 9, 30, 0, 0, time.UTC)
+	for _, text := range []string{
+		"2026-01-31 09:30:00.000", "2026-01-31T09:30:00.000Z", "2026-01-31T09:30", "2026-01-31 09:30:00 UTC", "09:30:00",
+		"2026-01-31T10:30:00+01:00", "-1h", strconv.FormatInt(at.UnixMilli(), 10),
+	} {
+		if ms, err := parseTime(text, at.Add(time.Hour)); err != nil || ms != at.UnixMilli() {
+			t.Errorf("%s gives %d, %v", text, ms, err)
+		}
+	}
+}
+
+func TestACommandKeepsEachNameOneWord(t *testing.T) {
+	for want, names := range map[string][]string{
+		"orders": {"orders"}, "-- g -m": {"g", "-m"}, `'a b' 'it'\''s'`: {"a b", "it's"}, `$'a\x1b\x27'`: {"a\x1b'"}, "''": {""},
+	} {
+		if got := operand(names...); got != want {
+			t.Errorf("%q gives %s", names, got)
+		}
+	}
 }

@@ -1,10 +1,10 @@
 package page
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"net/url"
@@ -40,6 +40,10 @@ type partitionPage struct {
 	Segments Paged[segmentRow]
 	Opened   string // The base offset of the segment whose reasons are spelt out.
 	Window   inspect.Window
+	Entries  []entryView
+	Form     url.Values
+	Mistake  error // In the offset or the time that was typed.
+	Note     string
 	Unread   string // Why the records cannot be shown.
 }
 
@@ -59,6 +63,8 @@ type segmentRow struct {
 
 func (p *partitionPage) Heading() (template, title string) { return "partition", p.Name() }
 
+func (p *partitionPage) failure() error { return p.Mistake }
+
 // Name is that of the partition's folder.
 func (p *partitionPage) Name() string {
 	return fmt.Sprintf("%s-%d", p.Topic, p.Row.Partition)
@@ -66,48 +72,41 @@ func (p *partitionPage) Name() string {
 
 // LinkTo is the address at which a block's first segment is spelt out.
 func (*partitionPage) LinkTo(node int32, b Block) string {
-	return fmt.Sprintf("?node=%d&segments=%d&open=%d#segments", node, b.Index/segmentsPerPage+1, b.BaseOffset)
+	return fmt.Sprintf("?node=%d&open=%d#segments", node, b.BaseOffset)
 }
 
 func (s *site) partitionPage(r *http.Request) (Content, error) {
 	ctx, query := r.Context(), r.URL.Query()
 	p := partitionPage{frame: s.frame(ctx), Topic: r.PathValue("topic"), Node: -1, Opened: query.Get("open")}
-	if _, err := refusal.FindTopic(s.nodes.Metadata(), p.Topic); err != nil {
+	var err error
+	if p.Row.PartitionStatus, err = p.findPartition(p.Topic, r.PathValue("partition")); err != nil {
 		return nil, err
 	}
-	partitions := inspect.PartitionsOf(p.Status, p.Topic)
-	index, err := strconv.Atoi(r.PathValue("partition"))
-	if err != nil || index < 0 || index >= len(partitions) {
-		return nil, refusal.NotFoundf("topic %s has no partition %s; choose from 0 to %d",
-			p.Topic, r.PathValue("partition"), len(partitions)-1)
+	f := &fields{Values: query}
+	cursor := inspect.Cursor{From: number[int64](f, "offset"), Before: number[int64](f, "before"), TimeMs: f.timeMs("time")}
+	p.Mistake, p.Form = f.err, query
+	if f.err != nil {
+		cursor = inspect.Cursor{}
 	}
-	cursor, err := parseCursor(query)
-	if err != nil {
-		return nil, err
-	}
-	p.Row.PartitionStatus = partitions[index]
-	p.Events = Events(s.reports.Events(ctx), p.Name(), segmentsPerPage)
+	p.Events = s.events(ctx, p.Name(), segmentsPerPage)
 	for _, id := range slices.Sorted(slices.Values(p.Row.Replicas)) {
-		view := replicaView{Node: id, Broker: api.Unknown}
-		if i := slices.IndexFunc(p.Nodes, func(n api.NodeStatus) bool { return n.ID == id }); i >= 0 {
-			view.Broker = p.Nodes[i].Broker
-		}
-		p.Replicas = append(p.Replicas, view)
+		p.Replicas = append(p.Replicas, replicaView{Node: id, Broker: p.brokerState(id)})
 	}
-	if err := p.readReplicas(ctx, s.reports, query, cursor); !errors.Is(err, refusal.ErrConflict) {
+	if err := p.readReplicas(ctx, query, cursor); !errors.Is(err, refusal.ErrConflict) {
 		return &p, err
 	}
 	return &p, nil // No broker runs, and the page still has the buttons that start one.
 }
 
-func (p *partitionPage) readReplicas(ctx context.Context, reports Reports, query url.Values,
-	cursor inspect.Cursor,
-) error {
-	x, err := reports.Explain(ctx, p.Topic, api.ExplainOptions{Partitions: []int32{p.Row.Partition}})
-	if err != nil || len(x.Replicas) == 0 {
+func (p *partitionPage) readReplicas(ctx context.Context, query url.Values, cursor inspect.Cursor) error {
+	x, err := p.site.Reports.Explain(ctx, p.Topic, api.ExplainOptions{Partitions: []int32{p.Row.Partition}})
+	if err != nil {
 		return err
 	}
-	p.Remarks, p.Node, p.Axis.From = x.Remarks, x.Replicas[0].Node, math.MaxInt64
+	if p.Remarks = x.Remarks; len(x.Replicas) == 0 {
+		return nil
+	}
+	p.Node, p.Axis.From = x.Replicas[0].Node, math.MaxInt64
 	for _, r := range x.Replicas {
 		if query.Get("node") == strconv.Itoa(int(r.Node)) {
 			p.Node = r.Node
@@ -117,12 +116,12 @@ func (p *partitionPage) readReplicas(ctx context.Context, reports Reports, query
 			p.Axis.From = min(p.Axis.From, r.Segments[i].BaseOffset)
 		}
 	}
-	groups, err := reports.Groups(ctx)
+	groups, err := p.site.GroupReports.Groups(ctx)
 	if err != nil {
 		return err
 	}
 	p.Groups = Paginate(positionsIn(groups, p.Topic, p.Row.Partition), groupsOnStrip, query, "groups")
-	replicas := reports.Replicas(ctx,
+	replicas := p.site.Details.Replicas(ctx,
 		inspect.ReplicaQuery{Topic: p.Topic, Partition: p.Row.Partition, Node: p.Node, Cursor: cursor})
 	for i := range p.Replicas {
 		view := &p.Replicas[i]
@@ -132,6 +131,13 @@ func (p *partitionPage) readReplicas(ctx context.Context, reports Reports, query
 			view.Log = &x.Replicas[explained]
 			p.draw(view, replicas[seen], query)
 		}
+		if view.Log != nil && view.Node == p.Node {
+			p.Note = noteOn(cursor, view.Log)
+		}
+	}
+	decode := p.site.decoder(ctx, p.Topic)
+	for _, e := range p.Window.Entries {
+		p.Entries = append(p.Entries, viewOfEntry(e, p.Row.Partition, decode))
 	}
 	return nil
 }
@@ -154,7 +160,7 @@ func (p *partitionPage) draw(view *replicaView, in inspect.Replica, query url.Va
 		{Name: "high watermark", Offset: r.HighWatermark}, {Name: "log end", Offset: r.EndOffset},
 	}
 	if view.Node == p.Node {
-		p.Segments = Paginate(rows, segmentsPerPage, query, "segments")
+		p.Segments = pageOfSegments(rows, query)
 		p.Compacted, p.Window, p.Unread = in.Compacted, in.Window, in.Unread
 		for _, at := range p.Groups.Rows {
 			marks = append(marks, Mark{Name: at.Group, Offset: *at.Committed, Group: true})
@@ -183,24 +189,27 @@ func stateOf(in inspect.Replica, s *api.Segment, r *api.ReplicaExplanation) Stat
 	return Dirty
 }
 
-func parseCursor(query url.Values) (c inspect.Cursor, _ error) {
-	for name, into := range map[string]**int64{"offset": &c.From, "before": &c.Before} {
-		if text := query.Get(name); text != "" {
-			offset, err := strconv.ParseInt(text, 10, 64)
-			if err != nil {
-				return c, refusal.Invalidf("%s must be a number, not %q", name, text)
-			}
-			*into = &offset
-		}
+// noteOn says why the records do not begin at the offset that was asked for.
+func noteOn(cursor inspect.Cursor, r *api.ReplicaExplanation) string {
+	switch asked := orZero(cursor.From); {
+	case cursor.From != nil && asked >= 0 && asked < r.StartOffset:
+		return fmt.Sprintf("Offset %d was deleted. The log now starts at %d.", asked, r.StartOffset)
+	case asked >= r.EndOffset && asked > 0:
+		return fmt.Sprintf("Offset %d has not been written. The log ends at %d.", asked, r.EndOffset)
+	case cursor.TimeMs != nil && r.StartOffset > 0:
+		return fmt.Sprintf("The offsets below %d were deleted, whatever their time.", r.StartOffset)
 	}
-	if text := query.Get("time"); text != "" {
-		// A browser leaves out the seconds when they are zero.
-		exact, err := time.Parse("2006-01-02T15:04:05", text)
-		minute, errMinute := time.Parse("2006-01-02T15:04", text)
-		if err != nil && errMinute != nil {
-			return c, refusal.Invalidf("time must be in UTC and look like 2026-01-31T09:30:00, not %q", text)
-		}
-		c.TimeMs = new(max(cmp.Or(exact, minute).UnixMilli(), 0))
+	return ""
+}
+
+// pageOfSegments lists the live ones first. Unless the query picks a page, it is that of the opened segment.
+func pageOfSegments(rows []segmentRow, query url.Values) Paged[segmentRow] {
+	live := max(slices.IndexFunc(rows, func(r segmentRow) bool { return !inspect.AwaitsUnlink(r.Segment) }), 0)
+	rows = slices.Concat(rows[live:], rows[:live])
+	opened := slices.IndexFunc(rows, func(r segmentRow) bool { return fmt.Sprint(r.BaseOffset) == query.Get("open") })
+	if opened >= 0 && !query.Has("segments") {
+		query = maps.Clone(query)
+		query.Set("segments", strconv.Itoa(opened/segmentsPerPage+1))
 	}
-	return c, nil
+	return Paginate(rows, segmentsPerPage, query, "segments")
 }

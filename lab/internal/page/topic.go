@@ -1,17 +1,14 @@
 package page
 
 import (
+	"errors"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 type topicPage struct {
@@ -19,73 +16,55 @@ type topicPage struct {
 	api.Remarks
 	Topic     string
 	Compacted bool
-	Disk      api.TopicDisk
+	Disk      *api.TopicDisk // Nil while no broker runs.
 	Rows      Paged[partitionRow]
-	// Settings are those that someone chose or that decide what is kept, as SettingsNode resolves them.
+	// Settings are the notable ones. Both lists are as SettingsNodes, the replicas that answered, resolve them.
 	Settings, OtherSettings []settingRow
-	SettingsNode            int32
+	SettingsNodes           []int32
 }
 
 func (p *topicPage) Heading() (template, title string) { return "topic", p.Topic }
 
 func (s *site) topicPage(r *http.Request) (Content, error) {
-	p := topicPage{frame: s.frame(r.Context()), Topic: r.PathValue("topic")}
-	settings, err := s.reports.Config(r.Context(), p.Topic)
+	ctx := r.Context()
+	p := topicPage{frame: s.frame(ctx), Topic: r.PathValue("topic")}
+	topic, err := refusal.FindTopic(s.Process.Metadata(), p.Topic)
 	if err != nil {
 		return nil, err
 	}
-	disk, err := s.reports.Disk(r.Context())
-	if err != nil {
+	settings, err := s.Reports.Config(ctx, p.Topic)
+	if err == nil {
+		p.sortSettings(settings, replicaNodes(topic))
+	} else if !errors.Is(err, refusal.ErrConflict) { // With no broker running, the partitions can still be listed.
 		return nil, err
 	}
-	if p.Remarks = settings.Remarks; len(settings.Nodes) > 0 {
-		p.sortSettings(settings.Nodes[0])
+	sizes := map[int32]api.PartitionDisk{}
+	if disk, err := s.Reports.Disk(ctx); err == nil {
+		if i := slices.IndexFunc(disk.Topics, func(t api.TopicDisk) bool { return t.Topic == p.Topic }); i >= 0 {
+			p.Disk = &disk.Topics[i]
+		}
 	}
-	if i := slices.IndexFunc(disk.Topics, func(t api.TopicDisk) bool { return t.Topic == p.Topic }); i >= 0 {
-		p.Disk = disk.Topics[i]
-	}
-	sizes := map[int32]int64{}
-	for _, d := range p.Disk.Partitions {
-		sizes[d.Partition] = d.SizeBytes
+	for _, d := range orZero(p.Disk).Partitions {
+		sizes[d.Partition] = d
 	}
 	var rows []partitionRow
 	for _, status := range inspect.PartitionsOf(p.Status, p.Topic) {
-		rows = append(rows, partitionRow{status, sizes[status.Partition]})
+		d, known := sizes[status.Partition]
+		rows = append(rows, partitionRow{status, d.SizeBytes, d.Incomplete || !known})
 	}
 	p.Rows = Paginate(rows, rowsPerPage, r.URL.Query(), "partitions")
 	return &p, nil
 }
 
-func (p *topicPage) sortSettings(n api.NodeConfig) {
-	always := []string{
-		"cleanup.policy", "min.insync.replicas", "retention.bytes", "retention.ms", "segment.bytes", "segment.ms",
-	}
-	p.SettingsNode = n.Node
-	for _, v := range n.Values {
-		if v.Setting.Source != "default" || slices.Contains(always, v.Key) {
-			p.Settings = append(p.Settings, settingRow{v})
+func (p *topicPage) sortSettings(report *api.ConfigReport, replicas []int32) {
+	p.Remarks = report.Remarks
+	p.SettingsNodes = slices.DeleteFunc(replicas, func(id int32) bool { return slices.Contains(p.SilentNodes, id) })
+	for _, row := range settingsOn(report, p.SettingsNodes) {
+		if row.isNotable() {
+			p.Settings = append(p.Settings, row)
 		} else {
-			p.OtherSettings = append(p.OtherSettings, settingRow{v})
+			p.OtherSettings = append(p.OtherSettings, row)
 		}
-		p.Compacted = p.Compacted || v.Key == "cleanup.policy" && strings.Contains(v.Value, "compact")
+		p.Compacted = p.Compacted || row.Key == "cleanup.policy" && strings.Contains(row.Value, "compact")
 	}
-}
-
-const practicallyForever = 200 * 365 * 24 * time.Hour
-
-type settingRow struct{ api.ConfigValue }
-
-// Meaning gives a time or a size in the units that people think in.
-func (s settingRow) Meaning() string {
-	n, err := strconv.ParseInt(s.Value, 10, 64)
-	isTime, isSize := strings.HasSuffix(s.Key, ".ms"), strings.HasSuffix(s.Key, ".bytes")
-	switch {
-	case err != nil || n == 0 || !isTime && !isSize:
-		return ""
-	case n < 0 || isTime && n > practicallyForever.Milliseconds():
-		return "no limit"
-	case isTime:
-		return clock.Span(time.Duration(n) * time.Millisecond)
-	}
-	return humanize.IBytes(uint64(n))
 }

@@ -116,6 +116,7 @@ export interface Event {
   node: number;
   partition: number;
   reason: string;
+  segments?: number;
   sizeBytes: number;
   topic: string;
 }
@@ -248,6 +249,7 @@ export interface NodeStatus {
 }
 
 export interface PartitionDisk {
+  incomplete?: boolean;
   partition: number;
   replicas: ReplicaDisk[];
   sizeBytes: number;
@@ -419,6 +421,7 @@ export interface TopicDescription {
 
 export interface TopicDisk {
   awaitingUnlinkBytes: number;
+  incomplete?: boolean;
   maxBytes: number;
   partitions: PartitionDisk[];
   sizeBytes: number;

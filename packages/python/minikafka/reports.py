@@ -138,6 +138,7 @@ class Event:
     node: int
     partition: int
     reason: str
+    segments: int | None = None
     size_bytes: int
     topic: str
 
@@ -285,6 +286,7 @@ class NodeStatus:
 
 @dataclass(frozen=True, kw_only=True)
 class PartitionDisk:
+    incomplete: bool = False
     partition: int
     replicas: list[ReplicaDisk]
     size_bytes: int
@@ -476,6 +478,7 @@ class TopicDescription:
 @dataclass(frozen=True, kw_only=True)
 class TopicDisk:
     awaiting_unlink_bytes: int
+    incomplete: bool = False
     max_bytes: int
     partitions: list[PartitionDisk]
     size_bytes: int

@@ -111,6 +111,7 @@ public final class Reports {
       int node,
       int partition,
       String reason,
+      Long segments,
       long sizeBytes,
       String topic) {}
 
@@ -228,6 +229,7 @@ public final class Reports {
       String voter) {}
 
   public record PartitionDisk(
+      boolean incomplete,
       int partition,
       List<ReplicaDisk> replicas,
       long sizeBytes) {}
@@ -379,6 +381,7 @@ public final class Reports {
 
   public record TopicDisk(
       long awaitingUnlinkBytes,
+      boolean incomplete,
       long maxBytes,
       List<PartitionDisk> partitions,
       long sizeBytes,

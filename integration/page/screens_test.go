@@ -1,0 +1,92 @@
+//go:build long
+
+package page
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/minikafka/minikafka/lab"
+)
+
+// screens are every kind of page, each with words that it has in the busy cluster.
+var screens = map[string]string{
+	"/": "under-replicated", "/topics/orders": "retention.ms", "/topics/orders/0": "high watermark",
+	"/topics/orders/records": "tea", "/topics/orders/0/0": "Edit and send again", "/groups": "readers",
+	"/groups/readers": "evict", "/groups/workers": "locked by", "/clients": "readers",
+	"/trace?api=JoinGroup": "first step", "/faults": "in force", "/schemas": "orders-value", "/schemas/orders-value": "From version 1 to 2",
+}
+
+// busy is a cluster with something on every screen, and long words among it.
+func busy(t *testing.T) *lab.Cluster {
+	t.Helper()
+	c := lab.New(t, lab.Options{
+		Brokers: 3, SchemaRegistry: true, Trace: true, Audit: true,
+		Topics:   []lab.Topic{{Name: "orders", ReplicationFactor: 3}, {Name: strings.Repeat("long", 20)}},
+		Settings: map[string]string{"group.initial.rebalance.delay.ms": "0"},
+	})
+	b, long := tab{c, t, t.Context()}, strings.Repeat("long", 40)
+	b.must(c.Node(3).Kill(b.ctx))
+	for _, fields := range []string{"", `{"name":"` + long + `","type":"int","default":0}`} {
+		_, err := c.RegisterSchema(b.ctx, "orders-value", lab.SchemaSource{
+			Text: `{"type":"record","name":"Order","fields":[` + fields + `]}`,
+		})
+		b.must(err)
+	}
+	_, err := c.AddFault(lab.Fault{API: "EndTxn", Delay: lab.Duration(time.Second), ClientID: long})
+	b.must(err)
+	for _, group := range []kgo.Opt{kgo.ConsumerGroup("readers"), kgo.ShareGroup("workers")} {
+		client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()[:2]...), kgo.ClientID(long), kgo.ConsumeTopics("orders"), group)
+		b.must(err)
+		t.Cleanup(client.Close)
+		for polled := 0; polled == 0; { // A share group gets only what is written after its first fetch.
+			b.produce(lab.Record{
+				Key: []byte(long), Value: []byte(`{"item":"tea"}`), Headers: []lab.Header{{Key: long, Value: []byte(long)}},
+			})
+			ctx, cancel := context.WithTimeout(b.ctx, 200*time.Millisecond)
+			polled = client.PollFetches(ctx).NumRecords()
+			cancel()
+		}
+	}
+	return c
+}
+
+// overflow lists what reaches past the window's edge, whether the page or a box inside it would have to scroll.
+const overflow = `[...document.querySelectorAll("body *:not(svg *, .skip)")].
+	filter(e => e.checkVisibility() && e.getBoundingClientRect().right > document.documentElement.clientWidth).
+	map(e => e.outerHTML.slice(0, 80)).slice(0, 5).join("\n")`
+
+func TestEveryScreenFitsAPhoneAndWorksInFirefox(t *testing.T) {
+	t.Parallel()
+	c := busy(t)
+	t.Run("phone", func(t *testing.T) {
+		b := newTab(t)
+		b.do(chromedp.EmulateViewport(390, 844))
+		for path, words := range screens {
+			b.visit(c.URL() + path)
+			b.mentions("main", words)
+			if wide, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](overflow)); wide != "" || err != nil {
+				t.Errorf("%s overflows (%v):\n%s", path, err, wide)
+			}
+		}
+	})
+	t.Run("firefox", func(t *testing.T) {
+		t.Parallel()
+		f := startFirefox(t)
+		for path, words := range screens {
+			f.send("WebDriver:Navigate", map[string]any{"url": c.URL() + path})
+			f.holds(fmt.Sprintf(`%s.textContent === "live" && document.body.textContent.includes(%q)`, find("#live"), words))
+		}
+		f.send("WebDriver:Navigate", map[string]any{"url": c.URL() + "/topics/orders/records"})
+		f.holds(find("#produce code") + ".textContent")
+		f.holds(find("#produce") + ".requestSubmit() ?? true")
+		f.holds(find("#question[open] .primary") + "?.click() === undefined && " + find("#outcome.good"))
+		f.holds(find("#records .value") + `.textContent.trim() === "empty"`)
+	})
+}

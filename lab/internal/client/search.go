@@ -1,0 +1,245 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/protocol/record"
+)
+
+const (
+	// A Search reads a partition in chunks, which grow while one takes less than this, so that it can stop on time.
+	quickChunk      = 10 * time.Millisecond
+	maxChunkOffsets = 1 << 16
+	// Found reads on between two records that are this close, and does not fetch anew.
+	nearOffsets = 200
+)
+
+// Place is where a record stands in the order of time.
+type Place struct {
+	TimestampMs int64
+	Partition   int32
+	Offset      int64
+}
+
+// PlaceOf is the place of a record that was read.
+func PlaceOf(r *api.Record) Place { return Place{*r.TimestampMs, *r.Partition, r.Offset} }
+
+func (a Place) compare(b Place) int {
+	return cmp.Or(cmp.Compare(a.TimestampMs, b.TimestampMs), cmp.Compare(a.Partition, b.Partition),
+		cmp.Compare(a.Offset, b.Offset))
+}
+
+// Query asks for the newest records of a topic that match, or for the oldest.
+type Query struct {
+	api.Selection // Its Partition, Match, Committed and Decode count.
+	Count         int
+	OldestFirst   bool
+	// After leaves out the records up to a place, in the order that is asked for.
+	After *Place
+}
+
+// Search answers a Query a little at a time, and follows the topic. It keeps only the places of the best records so
+// far, so its memory does not grow with the topic. Timestamps need not rise with offsets. It is not safe for concurrent
+// use.
+type Search struct {
+	query  Query
+	reader *Reader
+	topic  *metadata.Topic
+
+	seen    map[int32]record.Offset // In each partition, what lies below this is read or in the queue.
+	queue   []stretch
+	failed  []stretch // They are tried again with the next look at the ends.
+	trouble error     // Why some partition's end is not known.
+	total   int64     // The offsets that the queue held when it was last filled.
+	best    []Place
+}
+
+// stretch is offsets that are still to be read, and how many to take at once.
+type stretch struct {
+	span
+	chunk record.Offset
+}
+
+// Progress is how far a Search has come.
+type Progress struct {
+	Read, Total int64 // Offsets. They are equal when it has caught up with the topic.
+	Trouble     error // Why a partition is left out.
+}
+
+// NewSearch reads nothing yet.
+func (c *Client) NewSearch(topic string, q Query) *Search {
+	return &Search{query: q, reader: &Reader{
+		client: c, name: topic, selection: q.Selection, cursor: cursor{sinceMs: math.MinInt64},
+	}}
+}
+
+// Step searches on for about a while. Once it has caught up, each call looks at what has been written since.
+func (s *Search) Step(ctx context.Context, while time.Duration) (Progress, error) {
+	until := time.Now().Add(while)
+	t, _, err := s.reader.client.topic(s.reader.name)
+	if err != nil {
+		return Progress{}, err
+	}
+	if s.topic == nil || lifeOf(s.topic) != lifeOf(t) {
+		s.restart()
+	}
+	if s.topic = t; len(s.queue) == 0 {
+		if err := s.fillQueue(ctx); err != nil {
+			return Progress{}, err
+		}
+	}
+	for first := true; len(s.queue) > 0 && (first || time.Now().Before(until)); first = false {
+		s.skipOlder(ctx)
+		s.readRound(ctx, until)
+	}
+	p := Progress{Read: s.total - offsetsIn(s.queue), Total: s.total, Trouble: s.trouble}
+	if len(s.failed) > 0 {
+		p.Trouble = s.failed[0].err
+	}
+	return p, ctx.Err()
+}
+
+func (s *Search) restart() {
+	s.seen, s.queue, s.failed, s.best = map[int32]record.Offset{}, nil, nil, nil
+}
+
+func offsetsIn(queue []stretch) (count int64) {
+	for _, st := range queue {
+		count += int64(st.end - st.start)
+	}
+	return count
+}
+
+func (s *Search) fillQueue(ctx context.Context) (err error) {
+	sinceMs := int64(earliest)
+	if s.query.OldestFirst && s.query.After != nil && s.query.After.TimestampMs >= 0 {
+		sinceMs = s.query.After.TimestampMs
+	}
+	spans := s.reader.client.spans(ctx, s.topic, &s.query.Selection, sinceMs)
+	if slices.ContainsFunc(spans, func(sp span) bool { return sp.err == nil && sp.end < s.seen[sp.index] }) {
+		s.restart() // A log was truncated.
+	}
+	for _, st := range s.failed {
+		s.seen[st.index] = min(s.seen[st.index], st.start)
+	}
+	s.failed, s.trouble = nil, nil
+	for _, sp := range spans {
+		if s.trouble = cmp.Or(s.trouble, sp.err); sp.err != nil {
+			continue
+		}
+		if sp.start, s.seen[sp.index] = max(sp.start, s.seen[sp.index]), sp.end; sp.start < sp.end {
+			s.queue = append(s.queue, stretch{sp, record.Offset(s.query.Count/len(spans) + 1)})
+		}
+	}
+	if s.total = offsetsIn(s.queue); s.query.Decode {
+		s.reader.toJSON, err = s.reader.client.Schemas.Decoder(ctx, s.reader.name)
+	}
+	return err
+}
+
+// skipOlder drops the offsets that the time index shows to be older than every one of the best.
+func (s *Search) skipOlder(ctx context.Context) {
+	if s.query.OldestFirst || len(s.best) < s.query.Count || s.best[len(s.best)-1].TimestampMs < 0 {
+		return
+	}
+	starts := map[int32]record.Offset{}
+	for _, sp := range s.reader.client.spans(ctx, s.topic, &s.query.Selection, s.best[len(s.best)-1].TimestampMs) {
+		if sp.err == nil {
+			starts[sp.index] = sp.start
+		}
+	}
+	for i := range s.queue {
+		s.queue[i].start = max(s.queue[i].start, starts[s.queue[i].index])
+	}
+	s.queue = slices.DeleteFunc(s.queue, func(st stretch) bool { return st.start >= st.end })
+}
+
+// readRound reads a chunk of each stretch in turn, from the end at which the best records are likely to be.
+func (s *Search) readRound(ctx context.Context, until time.Time) {
+	const atLeast = 50 * time.Millisecond // Or the lookups between rounds could take all the time.
+	began := time.Now()
+	for range len(s.queue) {
+		st, chunkBegan := s.queue[0], time.Now()
+		chunk, rest := st.span, st
+		if s.queue = s.queue[1:]; s.query.OldestFirst {
+			chunk.end = min(st.start+st.chunk, st.end)
+			rest.start = chunk.end
+		} else {
+			chunk.start = max(st.end-st.chunk, st.start)
+			rest.end = chunk.start
+		}
+		if st.err = s.read(ctx, chunk, s.consider); st.err != nil {
+			s.failed = append(s.failed, st)
+		} else if rest.start < rest.end {
+			if rest.chunk = min(4*st.chunk, maxChunkOffsets); time.Since(chunkBegan) > quickChunk {
+				rest.chunk = st.chunk
+			}
+			s.queue = append(s.queue, rest)
+		}
+		if time.Now().After(until) && time.Since(began) > atLeast {
+			return
+		}
+	}
+}
+
+func (s *Search) read(ctx context.Context, sp span, visit func(*api.Record)) error {
+	const usualRecordBytes = 256
+	p := partitionReader{Reader: s.reader, topic: s.topic, span: sp}
+	p.fetchBytes = min(max(int(sp.end-sp.start)*usualRecordBytes, minFetchBytes), fetchBytes)
+	for r := p.peek(ctx); r != nil; r = p.peek(ctx) {
+		visit(r)
+		p.take()
+	}
+	return p.err
+}
+
+// order puts the better place first.
+func (s *Search) order(a, b Place) int {
+	if s.query.OldestFirst {
+		return a.compare(b)
+	}
+	return b.compare(a)
+}
+
+func (s *Search) consider(r *api.Record) {
+	place := PlaceOf(r)
+	if s.query.After != nil && s.order(place, *s.query.After) <= 0 {
+		return
+	}
+	if i, known := slices.BinarySearchFunc(s.best, place, s.order); !known && i < s.query.Count {
+		s.best = slices.Insert(s.best[:min(len(s.best), s.query.Count-1)], i, place)
+	}
+}
+
+// Found reads the best records so far as they are now, and gives each with its rank. If retention or compaction has
+// removed one, it reports false, and the search begins again.
+func (s *Search) Found(ctx context.Context, visit func(rank int, r *api.Record)) (whole bool) {
+	places := slices.SortedFunc(slices.Values(s.best), func(a, b Place) int {
+		return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset))
+	})
+	found := 0
+	for len(places) > 0 {
+		n := 1
+		for n < len(places) && places[n].Partition == places[0].Partition && places[n].Offset-places[n-1].Offset < nearOffsets {
+			n++
+		}
+		run := span{index: places[0].Partition, start: record.Offset(places[0].Offset)}
+		run.end, places = record.Offset(places[n-1].Offset+1), places[n:]
+		_ = s.read(ctx, run, func(r *api.Record) { // The new search meets the error again, and reports it.
+			if rank, isBest := slices.BinarySearchFunc(s.best, PlaceOf(r), s.order); isBest {
+				visit(rank, r)
+				found++
+			}
+		})
+	}
+	if whole = found == len(s.best); !whole {
+		s.restart()
+	}
+	return whole
+}

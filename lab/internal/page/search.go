@@ -1,0 +1,121 @@
+package page
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/client"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
+)
+
+// searchStep is how long a search reads before it shows what it has.
+const searchStep = 200 * time.Millisecond
+
+type searchPage struct {
+	frame
+	client.Progress
+	Topic       string
+	Form        url.Values
+	OldestFirst bool
+	Filtered    bool
+	Rows        []recordView
+	// Links are empty where they would lead nowhere.
+	First, Further, Download string
+	Command                  string
+}
+
+func (p *searchPage) Heading() (template, title string) { return "search", "Records of " + p.Topic }
+
+// Searching reports whether there are offsets left to read.
+func (p *searchPage) Searching() bool { return p.Read < p.Total }
+
+// serveSearch keeps one search for as long as the request lasts, which for a live page is until it is closed.
+func (s *site) serveSearch(w http.ResponseWriter, r *http.Request) {
+	topic, f := r.PathValue("topic"), &fields{Values: r.URL.Query()}
+	q := s.queryOf(f)
+	search := s.Reader.NewSearch(topic, q)
+	s.serve(func(r *http.Request) (Content, error) {
+		if _, err := refusal.FindTopic(s.Process.Metadata(), topic); err != nil {
+			return nil, err
+		}
+		p := &searchPage{frame: s.frame(r.Context()), Topic: topic, Form: f.Values, OldestFirst: q.OldestFirst}
+		if p.Trouble = f.err; f.err == nil { // A mistake is shown beside the form, where it can be mended.
+			p.find(r.Context(), search)
+			p.describe(f, &q)
+		}
+		return p, nil
+	}).ServeHTTP(w, r)
+}
+
+func (s *site) selectionOf(f *fields) api.Selection {
+	match := &api.Match{Headers: f.headers("header"), Contains: f.Get("contains")}
+	if key := f.Get("key"); key != "" {
+		match.Key = api.Bytes(key)
+	}
+	return api.Selection{
+		Partition: number[int32](f, "partition"), Match: match, Committed: f.Has("committed"), Decode: s.Registry != nil,
+	}
+}
+
+// queryOf asks for one record more than a page shows, to learn whether there is another page.
+func (s *site) queryOf(f *fields) client.Query {
+	q := client.Query{Selection: s.selectionOf(f), Count: rowsPerPage + 1, OldestFirst: f.Has("oldest")}
+	if ms := f.timeMs("time"); ms != nil {
+		q.OldestFirst, q.After = true, &client.Place{TimestampMs: *ms, Partition: -1}
+	}
+	if after := f.word("after"); after != "" {
+		q.After = &client.Place{}
+		if _, err := fmt.Sscanf(after, "%d_%d_%d", &q.After.TimestampMs, &q.After.Partition, &q.After.Offset); err != nil {
+			f.refuse("after must come from a link to further records, not be %q", after)
+		}
+	}
+	return q
+}
+
+func (p *searchPage) find(ctx context.Context, search *client.Search) {
+	for range 2 { // Once more, if retention or compaction has taken a record that was found.
+		var err error
+		if p.Progress, err = search.Step(ctx, searchStep); err != nil {
+			p.Trouble = err
+			return
+		}
+		rows := make([]recordView, rowsPerPage+1)
+		whole := search.Found(ctx, func(rank int, r *api.Record) { rows[rank] = viewOf(r, rowTextBytes) })
+		if p.Rows = slices.DeleteFunc(rows, func(v recordView) bool { return v.Key.Kind == "" }); whole {
+			return
+		}
+	}
+	p.Read, p.Total = 0, max(p.Total, 1)
+}
+
+// describe adds the links and the command.
+func (p *searchPage) describe(f *fields, q *client.Query) {
+	form := maps.Clone(f.Values)
+	maps.DeleteFunc(form, func(name string, values []string) bool { return name == "after" || values[0] == "" })
+	p.Download = "/topics/" + p.Topic + "/records.jsonl?" + form.Encode()
+	if p.Filtered = len(form) > 0; f.Has("after") {
+		p.First = "?" + form.Encode()
+	}
+	if len(p.Rows) > rowsPerPage {
+		p.Rows = p.Rows[:rowsPerPage]
+		last := p.Rows[rowsPerPage-1]
+		form.Set("after", fmt.Sprintf("%d_%d_%d", last.TimestampMs, last.Partition, last.Offset))
+		p.Further = when(!p.Searching(), "?"+form.Encode())
+	}
+	since := ""
+	if ms := f.timeMs("time"); ms != nil {
+		age := max(p.site.Process.Clock().Since(time.UnixMilli(*ms)), 0)
+		since = api.Duration(age.Truncate(time.Minute) + time.Minute).String()
+	}
+	decoded := slices.ContainsFunc(p.Rows, func(v recordView) bool { return v.Key.SchemaID+v.Value.SchemaID != 0 })
+	p.Command = command("consume --by-time --json", when(decoded, "--decode"), flag("key", f.Get("key")),
+		flags("header", f.lines("header")), flag("contains", f.Get("contains")),
+		flag("partition", f.word("partition")), when(q.Committed, "--committed"), flag("since", since),
+		operand(p.Topic))
+}
