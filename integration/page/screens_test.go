@@ -57,9 +57,11 @@ func busy(t *testing.T) *lab.Cluster {
 	return c
 }
 
-// overflow lists what reaches past the window's edge, whether the page or a box inside it would have to scroll.
+// overflow lists what reaches past the window's edge, whether the page or a box inside it would have to scroll, and
+// cells that are squeezed to a column of letters.
 const overflow = `[...document.querySelectorAll("body *:not(svg *, .skip)")].
-	filter(e => e.checkVisibility() && e.getBoundingClientRect().right > document.documentElement.clientWidth).
+	filter(e => e.checkVisibility() && (e.getBoundingClientRect().right > document.documentElement.clientWidth ||
+		e.matches("td") && e.clientWidth < 80 && e.clientHeight > 80 && e.innerText.length > 20)).
 	map(e => e.outerHTML.slice(0, 80)).slice(0, 5).join("\n")`
 
 func TestEveryScreenFitsAPhoneAndWorksInFirefox(t *testing.T) {

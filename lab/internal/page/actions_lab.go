@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/log"
 )
 
 func (s *site) changeNode(f *fields) action {
@@ -68,14 +67,14 @@ func summary(events []api.Event, err error) (string, error) {
 		t.segments, t.sizeBytes, t.nodes[e.Node] = t.segments+e.Segments, t.sizeBytes+e.SizeBytes, true
 	}
 	// What has lost records comes first.
-	rank := func(k kind) int { return slices.Index([]log.Action{log.Compacted, log.Deleted}, log.Action(k.action)) }
+	rank := func(k kind) int { return slices.Index([]string{"compacted", "deleted"}, k.action) }
 	slices.SortStableFunc(kinds, func(a, b kind) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(a.topic, b.topic)) })
 	var lines []string
 	for _, k := range kinds[:min(len(kinds), maxLines)] {
 		t := tallies[k]
 		lines = append(lines, fmt.Sprintf("%s: %s %s%s (%s%s)", k.topic, k.action, count(t.segments, "segment"),
 			when(len(t.nodes) > 1, " on "+count(len(t.nodes), "node")), size(t.sizeBytes),
-			when(k.action == string(log.Compacted), " saved")))
+			when(k.action == "compacted", " saved")))
 	}
 	if len(kinds) > maxLines {
 		lines = append(lines, fmt.Sprintf("and %d more like these", len(kinds)-maxLines))

@@ -26,7 +26,7 @@ func (s *site) produce(f *fields) action {
 		warning = "The value is empty. This is no tombstone: it writes a value of zero bytes."
 	}
 	a := s.write(f, r, warning)
-	if tombstone || value != "" && !strings.ContainsAny(value, "\r\n\x00") { // Or it would not be one line.
+	if tombstone || !strings.ContainsAny(value, "\r\n\x00") { // Or it would not be one line.
 		a.command = when(!tombstone, `printf '%s\n' `+quote(value)+" | ") + command("produce",
 			when(r.Partition != nil, fmt.Sprint("--partition ", orZero(r.Partition))), flag("key", key),
 			flags("header", f.lines("headers")), when(tombstone, "--null"), subjectFlags(f), operand(f.Get("topic")))
