@@ -9,7 +9,8 @@ from confluent_kafka import Consumer, KafkaException, Producer
 
 RECORDS = 40
 COMMON = {"bootstrap.servers": os.environ["KAFKA_BOOTSTRAP_SERVERS"], "log_level": 0, "reconnect.backoff.ms": 10,
-          "reconnect.backoff.max.ms": 100, "retry.backoff.ms": 20, "client.id": "python"}
+          "reconnect.backoff.max.ms": 100, "retry.backoff.ms": 20, "topic.metadata.refresh.interval.ms": 1000,
+          "client.id": "python"}
 
 
 def producer(settings={}):
