@@ -113,6 +113,10 @@ func TestThePageShowsWhatIsTrueOfTheReplicas(t *testing.T) {
 	f.shows("/topics/orders", "On disk unknown", "so its part is missing", "offline", "unknown unknown", "settings are unknown")
 	f.shows("/", "On disk", "so its part is missing", "orders 1 unknown")
 	f.shows("/", "offline", "lab: kill")
+	for i := range int32(3) {
+		_, _ = f.Produce(f.ctx, "wide", lab.Record{Value: lab.Bytes("later"), Partition: &i}) // One of them is offline.
+	}
+	f.shows("/topics/wide/records", "leaves out 1 partition", "is offline: its only replica", "later", "later")
 	for i, addr := range f.Addrs() {
 		same(t, "offers "+addr, strings.Contains(f.source("/clients", http.StatusOK)+f.source("/groups", http.StatusOK), addr),
 			int32(i+1) != home)

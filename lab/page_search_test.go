@@ -126,25 +126,9 @@ func TestALiveSearchForgetsWhatIsDeletedAndShowsWhatComes(t *testing.T) {
 
 // BenchmarkPage times each page's answer, and whole searches, with a million records in 10,000 partitions and in 4.
 func BenchmarkPage(b *testing.B) {
-	const records = 1_000_000
 	for _, partitions := range []int32{10_000, 4} {
 		b.Run(fmt.Sprint(partitions, "-partitions"), func(b *testing.B) {
-			c := lab.New(b, lab.Options{
-				Topics: []lab.Topic{{Name: "orders", Partitions: partitions}}, Logger: slog.New(slog.DiscardHandler),
-			})
-			batch := make([]lab.Record, 100)
-			for i := range records / len(batch) {
-				for j := range batch {
-					n := i*len(batch) + j
-					batch[j] = lab.Record{
-						Key: lab.Bytes(fmt.Sprint(n)), Value: fmt.Appendf(nil, `{"order":%d,"note":"%070d"}`, n, 0),
-						Partition: new(int32(i) % partitions),
-					}
-				}
-				if _, err := c.Produce(b.Context(), "orders", batch...); err != nil {
-					b.Fatal(err)
-				}
-			}
+			c := withAMillionRecords(b, partitions)
 			for _, page := range [][2]string{
 				{"cluster", "/"}, {"topic", "/topics/orders"}, {"partition", "/topics/orders/0"},
 				{"record", "/topics/orders/0/7"}, {"newest", "/topics/orders/records"},
@@ -168,4 +152,26 @@ func BenchmarkPage(b *testing.B) {
 			})
 		})
 	}
+}
+
+func withAMillionRecords(b *testing.B, partitions int32) *lab.Cluster {
+	b.Helper()
+	const records = 1_000_000
+	c := lab.New(b, lab.Options{
+		Topics: []lab.Topic{{Name: "orders", Partitions: partitions}}, Logger: slog.New(slog.DiscardHandler),
+	})
+	batch := make([]lab.Record, 100)
+	for i := range records / len(batch) {
+		for j := range batch {
+			n := i*len(batch) + j
+			batch[j] = lab.Record{
+				Key: lab.Bytes(fmt.Sprint(n)), Value: fmt.Appendf(nil, `{"order":%d,"note":"%070d"}`, n, 0),
+				Partition: new(int32(i) % partitions),
+			}
+		}
+		if _, err := c.Produce(b.Context(), "orders", batch...); err != nil {
+			b.Fatal(err)
+		}
+	}
+	return c
 }

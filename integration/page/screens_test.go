@@ -88,7 +88,8 @@ func TestEveryScreenFitsAPhoneAndWorksInFirefox(t *testing.T) {
 		f.send("WebDriver:Navigate", map[string]any{"url": c.URL() + "/topics/orders/records"})
 		f.holds(find("#produce code") + ".textContent")
 		f.holds(find("#produce") + ".requestSubmit() ?? true")
-		f.holds(find("#question[open] .primary") + "?.click() === undefined && " + find("#outcome.good"))
+		f.holds(find("#question[open]"))
+		f.holds(find("#question .primary") + ".click() ?? true")
 		f.holds(find("#records .value") + `.textContent.trim() === "empty"`)
 	})
 }

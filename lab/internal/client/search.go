@@ -15,6 +15,7 @@ import (
 const (
 	// A Search reads a partition in chunks, which grow while one takes less than this, so that it can stop on time.
 	quickChunk      = 10 * time.Millisecond
+	minChunkOffsets = 1 << 7
 	maxChunkOffsets = 1 << 16
 	// Found reads on between two records that are this close, and does not fetch anew.
 	nearOffsets = 200
@@ -80,7 +81,8 @@ func (c *Client) NewSearch(topic string, q Query) *Search {
 }
 
 // Step searches on for about a while. Once it has caught up, each call looks at what has been written since.
-func (s *Search) Step(ctx context.Context, while time.Duration) (Progress, error) {
+// It leaves out the partitions that are known to be offline, as a frozen leader would hold up all the others.
+func (s *Search) Step(ctx context.Context, while time.Duration, offline []int32) (Progress, error) {
 	until := time.Now().Add(while)
 	t, _, err := s.reader.client.topic(s.reader.name)
 	if err != nil {
@@ -89,7 +91,7 @@ func (s *Search) Step(ctx context.Context, while time.Duration) (Progress, error
 	if s.topic == nil || lifeOf(s.topic) != lifeOf(t) {
 		s.restart()
 	}
-	if s.topic = t; len(s.queue) == 0 {
+	if s.topic = withoutLeaders(t, offline); len(s.queue) == 0 {
 		if err := s.fillQueue(ctx); err != nil {
 			return Progress{}, err
 		}
@@ -103,6 +105,17 @@ func (s *Search) Step(ctx context.Context, while time.Duration) (Progress, error
 		p.Trouble = s.failed[0].err
 	}
 	return p, ctx.Err()
+}
+
+func withoutLeaders(t *metadata.Topic, indexes []int32) *metadata.Topic {
+	changed := *t
+	changed.Partitions = slices.Clone(t.Partitions)
+	for _, index := range indexes {
+		if int(index) < len(changed.Partitions) {
+			changed.Partitions[index].Leader = metadata.NoLeader
+		}
+	}
+	return &changed
 }
 
 func (s *Search) restart() {
@@ -134,7 +147,7 @@ func (s *Search) fillQueue(ctx context.Context) (err error) {
 			continue
 		}
 		if sp.start, s.seen[sp.index] = max(sp.start, s.seen[sp.index]), sp.end; sp.start < sp.end {
-			s.queue = append(s.queue, stretch{sp, record.Offset(s.query.Count/len(spans) + 1)})
+			s.queue = append(s.queue, stretch{sp, minChunkOffsets})
 		}
 	}
 	if s.total = offsetsIn(s.queue); s.query.Decode {
@@ -190,6 +203,9 @@ func (s *Search) readRound(ctx context.Context, until time.Time) {
 
 func (s *Search) read(ctx context.Context, sp span, visit func(*api.Record)) error {
 	const usualRecordBytes = 256
+	if _, err := leaderOf(s.topic, sp.index); err != nil {
+		return err
+	}
 	p := partitionReader{Reader: s.reader, topic: s.topic, span: sp}
 	p.fetchBytes = min(max(int(sp.end-sp.start)*usualRecordBytes, minFetchBytes), fetchBytes)
 	for r := p.peek(ctx); r != nil; r = p.peek(ctx) {
@@ -226,7 +242,8 @@ func (s *Search) Found(ctx context.Context, visit func(rank int, r *api.Record))
 	found := 0
 	for len(places) > 0 {
 		n := 1
-		for n < len(places) && places[n].Partition == places[0].Partition && places[n].Offset-places[n-1].Offset < nearOffsets {
+		for n < len(places) && places[n].Partition == places[0].Partition &&
+			places[n].Offset-places[n-1].Offset < nearOffsets {
 			n++
 		}
 		run := span{index: places[0].Partition, start: record.Offset(places[0].Offset)}

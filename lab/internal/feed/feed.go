@@ -44,13 +44,13 @@ func (e Event) Fact(key string) string {
 
 // String is the event as a line of the log, without its time.
 func (e Event) String() string {
-	line := e.Message
+	words := []string{e.Message}
 	for _, f := range e.Facts {
 		if f.Key != "logger" {
-			line += " " + f.Key + "=" + f.Value
+			words = append(words, f.Key+"="+f.Value)
 		}
 	}
-	return line
+	return strings.Join(words, " ")
 }
 
 // IsRoutine reports whether the event is no warning, and is about a partition of an internal topic.

@@ -39,8 +39,9 @@ func (h Handle) change(ctx context.Context, verb string, do func(context.Context
 			return err
 		}
 		s.shareWatermarks(ctx)
-		s.Metadata()                                                        // Remembers the metadata, in case this stops the last node.
-		line := slog.NewRecord(time.Now(), slog.LevelInfo, "lab: "+verb, 0) // Stamped before all that it causes.
+		s.Metadata() // Remembers the metadata, in case this stops the last node.
+		// The line is stamped now, so that it stands before all that the verb causes.
+		line := slog.NewRecord(time.Now(), slog.LevelInfo, "lab: "+verb, 0)
 		if err := do(ctx, n); err != nil {
 			return err
 		}

@@ -92,8 +92,9 @@ func (s *site) previewRetention(ctx context.Context, topic string, change api.To
 	for _, key := range slices.Sorted(maps.Keys(with)) {
 		words = append(words, key+"="+with[key])
 	}
+	compacts := strings.Contains(with["cleanup.policy"], "compact")
 	return command("explain", flags("with", words), operand(topic)) + "\n" + describeEffect(x) +
-		when(strings.Contains(with["cleanup.policy"], "compact"), "\nCompaction keeps only the newest record of each key."), nil
+		when(compacts, "\nCompaction keeps only the newest record of each key."), nil
 }
 
 func describeEffect(x *api.Explanation) string {

@@ -73,9 +73,10 @@ func isBinary(data []byte) bool {
 func indent(text []byte) (string, bool) {
 	depth, deepest := 0, 0
 	for _, b := range text { // Brackets in strings count too, which at worst leaves a document as it is.
-		if b == '{' || b == '[' {
+		switch b {
+		case '{', '[':
 			depth++
-		} else if b == '}' || b == ']' {
+		case '}', ']':
 			depth = max(depth-1, 0)
 		}
 		deepest = max(deepest, depth)

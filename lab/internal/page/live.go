@@ -36,6 +36,7 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, render func() (ren
 	}
 	w.Header().Set("Content-Type", eventStream)
 	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
 	renderings, pulse := make(chan rendering), time.NewTicker(pulseInterval)
 	defer pulse.Stop()
 	go renderAgainAndAgain(ctx, render, renderings)
@@ -45,17 +46,17 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, render func() (ren
 		case <-pulse.C:
 			err = send(w, struct{}{})
 		case latest, more := <-renderings:
-			if !more {
-				cancel()
+			switch {
+			case !more:
 				return
-			} else if latest == sent {
+			case latest == sent:
 				err = send(w, struct{ Same bool }{true})
-			} else {
+			default:
 				sent, err = latest, send(w, latest)
 			}
 		}
 		if err != nil {
-			cancel()
+			cancel() // The loop goes on until the rendering has stopped.
 		}
 	}
 }

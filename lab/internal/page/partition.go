@@ -83,7 +83,9 @@ func (s *site) partitionPage(r *http.Request) (Content, error) {
 		return nil, err
 	}
 	f := &fields{Values: query}
-	cursor := inspect.Cursor{From: number[int64](f, "offset"), Before: number[int64](f, "before"), TimeMs: f.timeMs("time")}
+	cursor := inspect.Cursor{
+		From: number[int64](f, "offset"), Before: number[int64](f, "before"), TimeMs: f.timeMs("time"),
+	}
 	p.Mistake, p.Form = f.err, query
 	if f.err != nil {
 		cursor = inspect.Cursor{}

@@ -56,6 +56,9 @@ func (s *site) recordPage(r *http.Request) (Content, error) {
 }
 
 func (s *site) readRecord(ctx context.Context, in api.PartitionStatus, offset int64) (found *api.Record, _ error) {
+	if strings.HasPrefix(in.Problem, offline) {
+		return nil, refusal.Conflictf("%s-%d is %s", in.Topic, in.Partition, in.Problem)
+	}
 	reader, err := s.Records.NewReader(in.Topic, api.Selection{Partition: &in.Partition, Offset: offset}, "")
 	if err == nil {
 		err = reader.Read(ctx, 1, func(r api.Record) (taken, more bool) {

@@ -2,15 +2,18 @@ package page
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/client"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
@@ -46,7 +49,7 @@ func (s *site) serveSearch(w http.ResponseWriter, r *http.Request) {
 		}
 		p := &searchPage{frame: s.frame(r.Context()), Topic: topic, Form: f.Values, OldestFirst: q.OldestFirst}
 		if p.Trouble = f.err; f.err == nil { // A mistake is shown beside the form, where it can be mended.
-			p.find(r.Context(), search)
+			p.find(r.Context(), search, q.Partition)
 			p.describe(f, &q)
 		}
 		return p, nil
@@ -78,11 +81,27 @@ func (s *site) queryOf(f *fields) client.Query {
 	return q
 }
 
-func (p *searchPage) find(ctx context.Context, search *client.Search) {
+func (p *searchPage) find(ctx context.Context, search *client.Search, only *int32) {
+	var away []int32
+	partitions := inspect.PartitionsOf(p.Status, p.Topic)
+	for _, status := range partitions {
+		if strings.HasPrefix(status.Problem, offline) && (only == nil || *only == status.Partition) {
+			away = append(away, status.Partition)
+		}
+	}
+	if p.step(ctx, search, away); len(away) > 0 {
+		p.Trouble = fmt.Errorf("the search leaves out %s; %s-%d is %s", count(len(away), "partition"), p.Topic, away[0],
+			partitions[away[0]].Problem)
+	}
+}
+
+func (p *searchPage) step(ctx context.Context, search *client.Search, offline []int32) {
 	for range 2 { // Once more, if retention or compaction has taken a record that was found.
 		var err error
-		if p.Progress, err = search.Step(ctx, searchStep); err != nil {
-			p.Trouble = err
+		if p.Progress, err = search.Step(ctx, searchStep, offline); err != nil {
+			if p.Trouble = err; ctx.Err() != nil {
+				p.Trouble = errors.New("a leader does not answer, so the records cannot be read; minikafka status says more")
+			}
 			return
 		}
 		rows := make([]recordView, rowsPerPage+1)

@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -64,13 +65,7 @@ func quote(word string) string {
 
 // command joins the words that are not empty to a call of minikafka.
 func command(words ...string) string {
-	line := "minikafka"
-	for _, word := range words {
-		if word != "" {
-			line += " " + word
-		}
-	}
-	return line
+	return "minikafka " + strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
 
 // flag is empty if its value is. The equals sign lets a value begin with a dash.

@@ -135,7 +135,8 @@ main.addEventListener("submit", (event) => {
   if (!(event.target instanceof HTMLFormElement) || event.target.method !== "post") return;
   event.preventDefault();
   // Enter in a key leads on to the value, and writes nothing.
-  const next = event.target.elements.namedItem(event.target.querySelector("input:focus")?.getAttribute("data-next") ?? "");
+  const typedIn = event.target.querySelector("input:focus");
+  const next = event.target.elements.namedItem(typedIn?.getAttribute("data-next") ?? "");
   if (next instanceof HTMLElement) next.focus();
   else if (!isResting(event.target)) submit(event.target);
 });

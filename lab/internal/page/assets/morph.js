@@ -11,7 +11,9 @@ const OURS = ["open", "aria-disabled", "tabindex"];
  */
 export function update(main, fresh) {
   const holders = [];
-  for (let e = document.activeElement; e instanceof HTMLElement && main.contains(e); e = e.parentElement) holders.push(e);
+  for (let e = document.activeElement; e instanceof HTMLElement && main.contains(e); e = e.parentElement) {
+    holders.push(e);
+  }
   labelCells(fresh);
   morphChildren(main, fresh);
   const holder = holders.find((e) => e.isConnected);

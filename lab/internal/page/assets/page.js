@@ -69,7 +69,8 @@ function receive({ Title, Main, Same }) {
  * @returns {Promise<string>} why it has ended
  */
 async function read(signal) {
-  const response = await fetch(location.pathname + location.search, { headers: { Accept: "text/event-stream" }, signal });
+  const headers = { Accept: "text/event-stream" };
+  const response = await fetch(location.pathname + location.search, { headers, signal });
   if (response.status === 401) {
     return "the broker has restarted, so this browser must sign in again; open the page= address of its new ready line";
   }
