@@ -59,8 +59,8 @@ func TestThePageAsksBeforeAWriteThatLooksLikeAMistake(t *testing.T) {
 func TestThePageCreatesAltersAndDeletesATopic(t *testing.T) {
 	f := start(t, lab.Options{})
 	f.shows("/", "There are no topics yet", "Create")
-	f.act("create", []string{"name", "orders", "partitions", "2", "settings", "retention.ms=-1"},
-		"minikafka topic create --partitions=2 --config=retention.ms=-1 orders", "Outcome:created")
+	f.act("create", []string{"name", "orders", "partitions", "2", "settings", "retention.ms=-1 file.delete.delay.ms=999999999"},
+		"minikafka topic create --partitions=2 --config=retention.ms=-1 --config=file.delete.delay.ms=999999999 orders", "Outcome:created")
 	f.put("orders", "a=1", "b=2")
 	f.act("advance", []string{"duration", "soon"}, `Error:"soon" is not a duration`)
 	f.act("advance", []string{"duration", "8d"}, "Warning:This ages the whole cluster by 8d", "Outcome: ")
@@ -73,7 +73,8 @@ func TestThePageCreatesAltersAndDeletesATopic(t *testing.T) {
 	f.holds("orders", "a=1 b=2")
 	f.act("alter", append(unset, "step", "confirmed"), "--delete-config=retention.ms", "Outcome:changed")
 	f.advance(day)
-	f.shows("/", "Awaiting unlink", "deleted segment orders-0")
+	f.shows("/topics/orders", "On disk 0 B Awaiting unlink 140 B")
+	f.shows("/", "Awaiting unlink 140 B", "orders 2 0 B + 140 B awaiting unlink", "deleted segment orders-0")
 	f.shows("/topics/orders/0?offset=1", "Offset 1 was deleted. The log now starts at 2.")
 	f.act("delete", []string{"topic", "orders"}, "Warning:This deletes orders")
 	f.act("delete", []string{"topic", "orders", "step", "confirmed"}, "Outcome:deleted")
