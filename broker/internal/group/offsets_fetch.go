@@ -41,7 +41,7 @@ func (c *Coordinator) FetchOffsets(
 }
 
 func (g *consumerGroup) checkFetcher(req kmsg.OffsetFetchRequestGroup) error {
-	if text(req.MemberID) == "" && req.MemberEpoch < 0 {
+	if req.MemberID == nil && req.MemberEpoch < 0 {
 		return nil
 	}
 	m, err := g.identify(text(req.MemberID), nil)

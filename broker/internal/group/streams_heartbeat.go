@@ -267,5 +267,7 @@ func (g *streamsGroup) leave(req *streamsRequest) (*streamsResponse, error) {
 	} else {
 		g.expel(m.id, left)
 	}
-	return &streamsResponse{MemberID: m.id, MemberEpoch: req.MemberEpoch, Status: []streams.Status{}}, nil
+	return &streamsResponse{
+		MemberID: m.id, MemberEpoch: req.MemberEpoch, Status: []streams.Status{}, AcceptableRecoveryLag: -1,
+	}, nil
 }

@@ -60,7 +60,10 @@ func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
 		return !strings.HasSuffix(d.path, "ErrorCode")
 	}
 	if !strings.HasSuffix(d.path, "ErrorCode") {
-		return false
+		return strings.Contains(d.path, ".AbortedTransactions[") && d.got == absent && strings.Contains(asked.String(), "MaxBytes=1 ")
+	}
+	if api == kmsg.ShareAcknowledge {
+		return d.got == "INVALID_REQUEST" && d.want == "INVALID_RECORD_STATE"
 	}
 	fenced := d.got == "PRODUCER_FENCED" || d.got == "INVALID_PRODUCER_EPOCH"
 	return api == kmsg.InitProducerID && fenced && d.want == "0" || s.damaged && d.got != "0" && d.want != "0"

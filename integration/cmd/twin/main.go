@@ -18,6 +18,8 @@ import (
 var settings = map[string]string{
 	"authorizer.class.name":                  "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
 	"allow.everyone.if.no.acl.found":         "true",
+	"group.consumer.session.timeout.ms":      "600000", // Our members must outlast Kafka's restart.
+	"group.consumer.max.session.timeout.ms":  "600000",
 	"auto.create.topics.enable":              "false",
 	"group.consumer.assignment.interval.ms":  "0",
 	"group.consumer.assignor.offload.enable": "false",

@@ -95,8 +95,8 @@ func (s *side) restart() {
 	s.barrier()
 }
 
-func (s *side) begin(seed uint64) {
-	s.prefix, s.restarted, s.trimmed = fmt.Sprintf("h%d-", seed), false, false
+func (s *side) begin(seed uint64, prefix string) {
+	s.prefix, s.restarted, s.trimmed = fmt.Sprint(prefix, seed, "-"), false, false
 	s.symbols, s.topicIDs, s.sequences = map[any]string{}, map[string][16]byte{}, map[string]int32{}
 	s.producers, s.members = map[string]producer{}, map[string]member{}
 	s.queues, s.sessions, s.acquired = isQueueHistory(seed), map[string]int32{}, map[string]int64{}
