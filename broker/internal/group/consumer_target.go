@@ -2,8 +2,8 @@ package group
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/binary"
-	"hash/fnv"
 	"maps"
 	"slices"
 	"time"
@@ -81,9 +81,9 @@ func hashTopics(names tally, catalog Catalog) int64 {
 	var sum int64
 	for name := range names {
 		if topic, ok := catalog.Topic(name); ok {
-			hash := fnv.New64a()
-			_, _ = hash.Write(binary.BigEndian.AppendUint32(topic.ID[:], uint32(topic.Partitions))) // It never fails.
-			sum += int64(hash.Sum64())
+			// With a weak hash such as FNV, the changes of two topics can cancel out in the sum.
+			hash := sha256.Sum256(binary.BigEndian.AppendUint32(topic.ID[:], uint32(topic.Partitions)))
+			sum += int64(binary.BigEndian.Uint64(hash[:]))
 		}
 	}
 	return sum

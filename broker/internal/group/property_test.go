@@ -102,6 +102,16 @@ func checkCovered(t *rapid.T, catalog *fakeCatalog, members map[string]*fakeCons
 	}
 }
 
+func TestTwoTopicsThatGrowAtOnceDoNotHideEachOther(t *testing.T) {
+	catalog, seen := new(fakeCatalog).with("t", 1).with("u", 1), map[int64]bool{}
+	for i := range int32(144) {
+		seen[hashTopics(tally{"t": 1, "u": 1}, catalog.with("t", 1+i/12).with("u", 1+i%12))] = true
+	}
+	if len(seen) != 144 {
+		t.Errorf("144 pairs of partition counts have %d hashes", len(seen))
+	}
+}
+
 func TestUniformAssignorIsBalancedAndSticky(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		catalog := &fakeCatalog{}
