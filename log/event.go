@@ -39,7 +39,9 @@ func (e Event) offsets() string {
 }
 
 func (s *segment) event(action Action, reason string) Event {
-	return Event{Action: action, BaseOffset: s.base, NextOffset: s.next, Segments: 1, SizeBytes: s.sizeBytes, Reason: reason}
+	return Event{
+		Action: action, BaseOffset: s.base, NextOffset: s.next, Segments: 1, SizeBytes: s.sizeBytes, Reason: reason,
+	}
 }
 
 func (l *Log) named(e Event) Event {

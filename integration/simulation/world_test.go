@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -61,7 +62,8 @@ type machine struct {
 	boots int
 
 	abort   context.CancelFunc
-	started chan *broker.Node // Nil while it is down. It holds nil if the start was aborted.
+	started chan *broker.Node           // Nil while it is down. It holds nil if the start was aborted.
+	running atomic.Pointer[broker.Node] // Clients look at it too.
 }
 
 func newWorld(t *testing.T, syncs bool) *world {
@@ -142,6 +144,7 @@ func (w *world) start(id int32) {
 		if err != nil && ctx.Err() == nil {
 			w.t.Errorf("node %d did not start: %v", id, err)
 		}
+		m.running.Store(node)
 		started <- node
 	}()
 }
@@ -154,6 +157,7 @@ func (w *world) end(id int32, how func(*broker.Node) error) {
 	}
 	m.abort()
 	if node := <-m.started; node != nil {
+		m.running.Store(nil)
 		select {
 		case err := <-node.Failed():
 			w.t.Errorf("node %d gave up: %v", id, err)
@@ -227,12 +231,4 @@ func (w *world) broker(id int32) *broker.Broker {
 }
 
 // node is nil unless the machine's node has started.
-func (w *world) node(id int32) *broker.Node {
-	select {
-	case node := <-w.machines[id].started:
-		w.machines[id].started <- node
-		return node
-	default:
-		return nil
-	}
-}
+func (w *world) node(id int32) *broker.Node { return w.machines[id].running.Load() }

@@ -75,7 +75,7 @@ func CheckEntity(parts []Part) (Entity, error) {
 	for i, p := range parts {
 		switch {
 		case !slices.Contains(order, p.Type):
-			return "", fmt.Errorf("the entity types are user, client-id and ip, not %.40q", p.Type)
+			return "", fmt.Errorf("%.40q is not user, client-id or ip", p.Type)
 		case i > 0 && (p.Type == IP || p.Type == parts[i-1].Type):
 			return "", errors.New("an entity is a user, a client-id, the two together, or an ip")
 		case p.Name == nil:

@@ -18,6 +18,7 @@ const maxQuotaEntities = 10_000
 func (d *Decision) alterQuotas(req *kmsg.AlterClientQuotasRequest) kmsg.Response {
 	resp := req.ResponseKind().(*kmsg.AlterClientQuotasResponse)
 	entities, errs := make([]quota.Entity, len(req.Entries)), make([]error, len(req.Entries))
+	resp.Entries = make([]kmsg.AlterClientQuotasResponseEntry, 0, len(req.Entries))
 	times := map[quota.Entity]int{}
 	for i, e := range req.Entries {
 		var answer kmsg.AlterClientQuotasResponseEntry
