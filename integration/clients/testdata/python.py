@@ -18,7 +18,8 @@ def confluent(protocol: str = "classic") -> None:
     for key, value in RECORDS:
         producer.produce(topic, value, key)
     producer.flush()
-    consumer = Consumer({k.replace("_", "."): v for k, v in GROUP.items()} | {"group.protocol": protocol})
+    newer = {} if protocol == "classic" else {"group.protocol": protocol}  # Version 2.3 lacks the key.
+    consumer = Consumer({k.replace("_", "."): v for k, v in GROUP.items()} | newer)
     consumer.subscribe([topic])
     for _ in RECORDS:
         message = consumer.poll()
