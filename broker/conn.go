@@ -130,7 +130,9 @@ func (c *conn) dispatch(reader *protocol.Reader, frame []byte) error {
 	if err := c.replies.add(header.CorrelationID, &o); err != nil {
 		return err
 	}
-	r.turn.end() // The reply is encoded, and a slow reader must not keep others from building theirs.
+	// The reply is encoded. A slow reader must not keep its larger, decoded form alive, nor others from building theirs.
+	o.reply = nil
+	r.turn.end()
 	c.replies.flushIfFull()
 	c.successor = o.successor
 	return o.hangUp
