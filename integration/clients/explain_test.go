@@ -73,7 +73,7 @@ func followWithFranz(t *testing.T, c *lab.Cluster, name string) {
 	t.Helper()
 	opts := []kgo.Opt{kgo.SeedBrokers(c.Addrs()...), kgo.ConsumerGroup(name), kgo.ConsumeTopics(name)}
 	if strings.HasSuffix(name, "848") {
-		//nolint:revive // franz-go looks for a string.
+		//nolint:revive,staticcheck // franz-go looks for a string.
 		opts = append(opts, kgo.WithContext(context.WithValue(t.Context(), "opt_in_kafka_next_gen_balancer_beta", true)))
 	}
 	client, err := kgo.NewClient(opts...)

@@ -107,7 +107,7 @@ func (s *side) end() {
 	must[*kmsg.DeleteACLsResponse](s, &kmsg.DeleteACLsRequest{Version: 1, Filters: []kmsg.DeleteACLsRequestFilter{everyACL}})
 	s.barrier()
 	must[*kmsg.DeleteGroupsResponse](s, &kmsg.DeleteGroupsRequest{Groups: []string{""}}) // All histories use that id.
-	defer s.hangUp() // That ends its share sessions.
+	defer s.hangUp()                                                                     // That ends its share sessions.
 	must[*kmsg.DeleteTopicsResponse](s, &kmsg.DeleteTopicsRequest{Version: 5, TimeoutMillis: 30_000,
 		TopicNames: []string{s.prefix + "a", s.prefix + "b", s.prefix + "c"}})
 }

@@ -136,7 +136,8 @@ func TestTheFirstElectionWaitsOutNoTimeout(t *testing.T) {
 					t.Fatalf("%d voters had no leader 50 ms into their %s run", len(ids), run)
 				}
 				v.count()
-				v.stop(ids...)
+				v.stop(ids[1:]...) // The leader goes last, or the others would elect another and leave its log behind.
+				v.stop(ids[0])
 			}
 		})
 	}
