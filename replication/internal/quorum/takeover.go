@@ -20,9 +20,23 @@ func (q *Quorum) replaceDeadLeaders() {
 			return
 		case <-q.hungUp:
 		}
-		if own := q.Status(); own.Voting && !own.Leading && own.Leader >= 0 && q.refuses(own.Leader) &&
-			isSuccessor(q.options.ID, q.askSurvivors(own), len(q.options.Voters)) {
+		if own := q.Status(); own.Voting && !own.Leading && own.Leader >= 0 && q.refuses(own.Leader) {
+			q.findSuccessor(own)
+		}
+	}
+}
+
+// findSuccessor pauses and looks again, because a voter may still be storing the dead leader's last entry. Two voters
+// that compared their logs meanwhile could each leave it to the other.
+func (q *Quorum) findSuccessor(seen Status) {
+	for wait := 2 * time.Millisecond; wait < 100*time.Millisecond && clock.Sleep(q.ctx, wait); wait *= 3 {
+		own := q.Status()
+		if own.Term != seen.Term || own.Leader != seen.Leader {
+			return
+		}
+		if isSuccessor(q.options.ID, q.askSurvivors(own), len(q.options.Voters)) {
 			q.takeOver(own)
+			return
 		}
 	}
 }

@@ -21,6 +21,9 @@ const (
 
 var errAbstaining = errors.New("this voter may have lost its log, and abstains until it has caught up")
 
+// pooledConns is how many idle connections are kept to each voter.
+const pooledConns = 2
+
 // transport is Raft's own, but it paces heartbeats, keeps calling a dead follower, and enforces abstention.
 type transport struct {
 	*raft.NetworkTransport
@@ -33,7 +36,7 @@ type transport struct {
 func newTransport(q *Quorum) *transport {
 	t := &transport{q: q, heartbeats: map[raft.ServerID]heartbeat{}}
 	t.NetworkTransport = raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-		Stream: streams{q}, Timeout: rpcTimeout, MaxPool: 2,
+		Stream: streams{q}, Timeout: rpcTimeout, MaxPool: pooledConns,
 		Logger: hclog.NewNullLogger(), // Its goroutines may outlive Close by a moment, and the logger may not.
 		// The controller has one entry under way at a time, so a pipeline would gain nothing.
 		MaxRPCsInFlight: 1,
@@ -84,6 +87,19 @@ func (t *transport) RequestPreVote(id raft.ServerID, addr raft.ServerAddress,
 		}
 		if err != nil || resp.Granted || resp.Term > req.Term || time.Now().After(giveUp) ||
 			!clock.Sleep(t.q.ctx, turnLength*8/5) || t.q.Status().Leader >= 0 {
+			return err
+		}
+	}
+}
+
+// RequestVote asks again after a quick failure, since the pooled connections may be to an earlier run of that voter.
+// Raft would wait for its next election.
+func (t *transport) RequestVote(id raft.ServerID, addr raft.ServerAddress,
+	req *raft.RequestVoteRequest, resp *raft.RequestVoteResponse,
+) error {
+	for began, retries := time.Now(), 0; ; retries++ {
+		err := t.NetworkTransport.RequestVote(id, addr, req, resp)
+		if err == nil || retries == pooledConns || time.Since(began) > turnLength {
 			return err
 		}
 	}
