@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/quota"
 )
 
@@ -58,10 +59,7 @@ func (d *door) applyQuotas(r *request, firstRequest bool) error {
 func (r *request) rest(pause time.Duration) error {
 	if pause > 0 {
 		r.caller.sendEarlier()
-		select {
-		case <-time.After(pause):
-		case <-r.ctx.Done():
-		}
+		clock.Sleep(r.ctx, pause)
 		r.view = r.door.view()
 	}
 	return r.ctx.Err()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/quota"
 	"github.com/minikafka/minikafka/log/internal/handle"
@@ -193,10 +194,7 @@ func (m *move) pace(ctx context.Context, sizeBytes int64) error {
 		if err := m.check(ctx); err != nil || pause == 0 || m.finishing {
 			return err
 		}
-		select {
-		case <-time.After(min(pause, quota.Recheck)):
-		case <-ctx.Done():
-		}
+		clock.Sleep(ctx, min(pause, quota.Recheck))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/chaos"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
@@ -80,17 +81,10 @@ func (s *Set) shakeOnce(ctx context.Context, f chaos.Fault, announce func(string
 		announce("moved the %s from node %d to node %d, and back", what, p.Leader, to)
 		others := slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return id == to })
 		err := s.preferLeader(ctx, topic.Name, index, append([]int32{to}, others...))
-		pause(ctx, shakeTime)
+		clock.Sleep(ctx, shakeTime)
 		return errors.Join(err, s.preferLeader(ctx, topic.Name, index, p.Replicas))
 	}
 	return nil
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }
 
 // preferLeader puts a partition's replicas in another order, and elects the first, as an operator would.
@@ -135,10 +129,10 @@ func (s *Set) killForAMoment(ctx context.Context, id int32, announce func(string
 		}
 	}
 	holdFollowers(true)
-	pause(ctx, followerDelay)
+	clock.Sleep(ctx, followerDelay)
 	victim.KillBroker()
 	holdFollowers(false)
 	err = s.awaitStable(ctx)
-	pause(ctx, shakeTime)
+	clock.Sleep(ctx, shakeTime)
 	return errors.Join(err, victim.start(), s.startWaitingBrokers(ctx), s.RestoreLeaders(ctx))
 }
