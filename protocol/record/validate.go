@@ -136,8 +136,11 @@ func (r *Rules) checkRecords(b Batch) (maxTimestamp int64, numbered bool, err er
 	maxTimestamp, numbered = NoTimestamp, true
 	var blamed []Blame
 	cause := ErrInvalid
-	for i := int32(0); len(blamed) < maxBlamed && s.Next(); i++ {
-		timestamp := s.Record.Timestamp
+	for len(blamed) < maxBlamed {
+		if maxTimestamp = max(maxTimestamp, s.skipOrdinary(ordinary{earliest, latest, needKeys})); !s.Next() {
+			break
+		}
+		i, timestamp := b.Count()-s.left-1, s.Record.Timestamp
 		maxTimestamp = max(maxTimestamp, timestamp)
 		numbered = numbered && s.Record.Offset == base+Offset(i)
 		bounded := !r.LogAppendTime && timestamp != NoTimestamp
