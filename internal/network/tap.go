@@ -104,10 +104,11 @@ func (t *Tap) Dial(ctx context.Context, addr string) (net.Conn, error) {
 	if !c.pass(ctx.Done()) {
 		return nil, ctx.Err()
 	}
-	var err error
-	if c.Conn, err = t.board.network.Dial(ctx, addr); err != nil {
+	conn, err := t.board.network.Dial(ctx, addr)
+	if err != nil {
 		return nil, err
 	}
+	c.Conn = withBriefCalls(conn)
 	return c, nil
 }
 
@@ -121,7 +122,7 @@ func (l tappedListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tappedConn{Conn: conn, own: l.tap, closed: make(chan struct{})}, nil
+	return &tappedConn{Conn: withBriefCalls(conn), own: l.tap, closed: make(chan struct{})}, nil
 }
 
 type tappedConn struct {
