@@ -82,17 +82,43 @@ func (q *Quorum) join() {
 			return
 		}
 	}
-	if q.options.ID != slices.Min(q.options.Voters) {
-		return
-	}
-	// One voter stands as soon as another could vote for it. If all did, they would split the vote.
+	q.holdFirstElection()
+}
+
+// holdFirstElection has one voter stand as soon as another could vote for it. If all did, they would split the vote.
+// The others wait to hear from the lowest id, so that a new cluster always begins with the same leader.
+func (q *Quorum) holdFirstElection() {
+	id, lowest := q.options.ID, slices.Min(q.options.Voters)
 	for wait := firstPollInterval; q.Status().Leader < 0 && q.pause(wait); wait = min(2*wait, maxPollInterval) {
-		answers, _ := q.askOtherVoters()
-		if slices.ContainsFunc(answers, func(s Status) bool { return s.Voting }) {
+		answers, silent := q.askOtherVoters()
+		if !isFirstCandidate(id, q.raft.LastIndex(), answers) {
+			return
+		}
+		if countVoting(answers) > 0 && !slices.Contains(silent, lowest) {
 			q.standNow()
 			return
 		}
 	}
+}
+
+// isFirstCandidate picks the lowest id among the longest logs. A log that is still empty will soon hold the list of
+// voters, and counts as if it did.
+func isFirstCandidate(id int32, lastIndex uint64, others map[int32]Status) bool {
+	for other, s := range others {
+		if theirs := max(s.LastIndex, 1); theirs > lastIndex || theirs == lastIndex && other < id {
+			return false
+		}
+	}
+	return true
+}
+
+func countVoting(answers map[int32]Status) (voting int) {
+	for _, s := range answers {
+		if s.Voting {
+			voting++
+		}
+	}
+	return voting
 }
 
 // pause waits between two rounds of questions, and for longer while the elections are backed off.
@@ -109,23 +135,19 @@ func (q *Quorum) explainWait(silent []int32) {
 }
 
 // isLost reports that this node has records, and that too few voters have kept their logs to elect a leader.
-func (q *Quorum) isLost(answers []Status, silent []int32) bool {
-	voting := 0
-	for _, s := range answers {
-		if s.Voting {
-			voting++
-		}
-	}
-	return q.options.Records.Example != "" && len(silent) == 0 && voting <= len(q.options.Voters)/2
+func (q *Quorum) isLost(answers map[int32]Status, silent []int32) bool {
+	return q.options.Records.Example != "" && len(silent) == 0 && countVoting(answers) <= len(q.options.Voters)/2
 }
 
 // mayVote ends the abstention if the cluster is new or this voter has caught up.
-func (q *Quorum) mayVote(answers []Status, silent []int32) bool {
+func (q *Quorum) mayVote(answers map[int32]Status, silent []int32) bool {
 	// The first entry is the list of voters, which each writes for itself. Any later one comes from a leader.
 	// Where there are records there was a log, so that cluster is not new either.
-	isNew := len(silent) == 0 && q.options.Records.Example == "" &&
-		!slices.ContainsFunc(answers, func(s Status) bool { return s.LastIndex > 1 || s.HasRecords })
-	caughtUp := slices.ContainsFunc(answers, func(s Status) bool { return s.Leading && q.raft.LastIndex() >= s.LastIndex })
+	isNew, caughtUp := len(silent) == 0 && q.options.Records.Example == "", false
+	for _, s := range answers {
+		isNew = isNew && s.LastIndex <= 1 && !s.HasRecords
+		caughtUp = caughtUp || s.Leading && q.raft.LastIndex() >= s.LastIndex
+	}
 	if !isNew && !caughtUp {
 		return false
 	}
@@ -138,7 +160,8 @@ func (q *Quorum) mayVote(answers []Status, silent []int32) bool {
 	return true
 }
 
-func (q *Quorum) askOtherVoters() (answers []Status, silent []int32) {
+func (q *Quorum) askOtherVoters() (answers map[int32]Status, silent []int32) {
+	answers = map[int32]Status{}
 	for _, id := range q.options.Voters {
 		if id == q.options.ID {
 			continue
@@ -147,7 +170,7 @@ func (q *Quorum) askOtherVoters() (answers []Status, silent []int32) {
 		began := time.Now()
 		if status, err := q.options.Ask(ctx, id); err == nil {
 			q.noteDelay(time.Since(began))
-			answers = append(answers, status)
+			answers[id] = status
 		} else {
 			silent = append(silent, id)
 		}

@@ -130,14 +130,16 @@ func TestTheFirstElectionWaitsOutNoTimeout(t *testing.T) {
 	for _, ids := range [][]int32{{1}, {1, 2, 3}} {
 		synctest.Test(t, func(t *testing.T) {
 			v := newVoters(t, ids...)
-			for _, run := range []string{"first", "second"} {
+			for _, run := range []string{"first", "second", "third"} {
 				v.start(ids...)
 				if v.leader(50*time.Millisecond) == nil {
 					t.Fatalf("%d voters had no leader 50 ms into their %s run", len(ids), run)
 				}
 				v.count()
-				v.stop(ids[1:]...) // The leader goes last, or the others would elect another and leave its log behind.
-				v.stop(ids[0])
+				if v.stop(ids[0]); len(ids) > 1 { // The lowest id is left with the shortest log.
+					v.count()
+				}
+				v.stop(ids...)
 			}
 		})
 	}

@@ -79,16 +79,13 @@ func (q *Quorum) askSurvivors(own Status) map[int32]Status {
 // with the lowest id. It picks none if an election has begun, or if too few could vote. That does the job of Raft's
 // pre-vote, which keeps a voter that is cut off from raising its term and deposing a leader when it returns.
 func isSuccessor(id int32, survivors map[int32]Status, voters int) bool {
-	own, voting := survivors[id], 0
+	own := survivors[id]
 	for other, s := range survivors {
 		if s.Term > own.Term || s.Voting && (s.LastIndex > own.LastIndex || s.LastIndex == own.LastIndex && other < id) {
 			return false
 		}
-		if s.Voting {
-			voting++
-		}
 	}
-	return voting > voters/2
+	return countVoting(survivors) > voters/2
 }
 
 // takeOver hands Raft the message by which a leader names its successor (section 3.10 of the Raft thesis). The others
