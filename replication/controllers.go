@@ -124,6 +124,9 @@ func (c *controllers) send(ctx context.Context, peers *protocol.Peers, i int, re
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if resp.Status.Leading && resp.Status.Term >= c.status.Term && resp.Code != kerr.InconsistentClusterID.Code {
+		if !c.answering[i] || i != c.leading { // A new controller must hear from this broker to notice its death.
+			c.heartbeatNow[i].raise()
+		}
 		c.status, c.leading = resp.Status, i
 		c.switchTo(i)
 		c.found.fire()
@@ -164,4 +167,11 @@ func (c *controllers) leader() int32 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.status.Leader
+}
+
+// standsBy reports that the voter at an address answers, and that another is the controller.
+func (c *controllers) standsBy(i int) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.answering[i] && c.status.Leader >= 0 && i != c.leading
 }

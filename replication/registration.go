@@ -111,7 +111,6 @@ func (m *Member) Leave(ctx context.Context) {
 
 // sendHeartbeats keeps a connection of its own to one voter, which takes its closing as a sign of death.
 func (m *Member) sendHeartbeats(voter int) {
-	const beatsPerSession = 3
 	peers := protocol.NewPeers(m.options.DialVoter)
 	defer peers.Close()
 	settings := m.View().Config.Replication
@@ -137,7 +136,7 @@ func (m *Member) sendHeartbeats(voter int) {
 			warned = true
 			m.options.Logger.Warn(fmt.Sprintf("the voter at %s says: %v", m.controllers.addrs[voter], resp.err()))
 		}
-		wait := clock.UntilBeat(min(settings.HeartbeatInterval, session/beatsPerSession))
+		wait := clock.UntilBeat(heartbeatPeriod(settings.HeartbeatInterval, session, m.controllers.standsBy(voter)))
 		if m.epoch.Load() == 0 && err == nil {
 			wait += quorum.Rest(time.Since(asked))
 		}
@@ -148,6 +147,16 @@ func (m *Member) sendHeartbeats(voter int) {
 		case <-time.After(wait):
 		}
 	}
+}
+
+// heartbeatPeriod fits three heartbeats into a session. A voter that stands by needs them only in case it is elected, and
+// gets every other one if two still fit.
+func heartbeatPeriod(interval, session time.Duration, standsBy bool) time.Duration {
+	period := min(interval, session/3)
+	if standsBy && 2*period <= session/2 {
+		return 2 * period
+	}
+	return period
 }
 
 // followMetadata acts only on images that hold this run's registration. Older ones would revive leaderships that

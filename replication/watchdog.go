@@ -42,7 +42,7 @@ func (v *Voter) watch() {
 	rebalanced, settingsApplied := time.Now(), false
 	for {
 		var tick <-chan time.Time
-		began := time.Now()
+		began, ticked := time.Now(), false
 		if !v.isSingleNode() {
 			tick = time.After(clock.UntilBeat(session / checksPerSession))
 		}
@@ -56,6 +56,7 @@ func (v *Voter) watch() {
 			}
 		case <-v.sessions.wake:
 		case <-tick:
+			ticked = true
 		}
 		if tick == nil || time.Since(began) > session/2 {
 			v.sessions.resume()
@@ -72,15 +73,15 @@ func (v *Voter) watch() {
 			rebalanced = time.Now()
 		}
 		newlyElected := !settingsApplied
-		if settingsApplied = v.decideDue(settingsApplied, rebalance); newlyElected && settingsApplied {
+		if settingsApplied = v.decideDue(settingsApplied, rebalance); settingsApplied && (newlyElected || ticked) {
 			v.suspectUnconnected()
 		}
 		v.keepClusterID()
 	}
 }
 
-// suspectUnconnected is for a new controller, once it has the newest metadata. It may have started too late to see a
-// broker's connection close, or not have known that run of the broker when it did.
+// suspectUnconnected covers the brokers whose death would close no connection: this voter may have started too late to
+// hear from them, or not have known that run of a broker when its connection closed.
 func (v *Voter) suspectUnconnected() {
 	for _, b := range v.Image().Brokers {
 		if !b.Fenced && b.ID != v.config.NodeID {
