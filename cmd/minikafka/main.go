@@ -88,6 +88,9 @@ func parse(args []string) (*kong.Context, error) {
 		}
 		return parse(append([]string{defaultCommand}, args...))
 	}
+	if first == defaultCommand || first == "run" {
+		go warmUp()
+	}
 	line, err := newParser(wanted).Parse(args)
 	return line, listChoices(err)
 }
