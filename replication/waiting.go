@@ -38,8 +38,9 @@ func (b *broadcast) fire() {
 // firstBackoff is short, since most failures between nodes only mean that the other's metadata is a moment behind.
 const firstBackoff = 2 * time.Millisecond
 
+// nextBackoff grows slowly, as a pause that doubled could outlast the trouble by as long again.
 func nextBackoff(last, limit time.Duration) time.Duration {
-	return min(max(2*last, firstBackoff), limit)
+	return min(max(last+last/3, firstBackoff), limit)
 }
 
 // gate holds goroutines back while it is shut. The zero value is open.

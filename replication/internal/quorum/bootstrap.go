@@ -63,7 +63,7 @@ func (s *Storage) Seed(voter int32, change metadata.Change) error {
 // it may have held a vote or the deciding copy of an entry. So it abstains until it has heard which it is.
 func (q *Quorum) join() {
 	reminder, lostSince := time.Now().Add(reminderInterval/5), time.Now()
-	for wait := firstPollInterval; q.abstaining.Load(); wait = min(2*wait, maxPollInterval) {
+	for wait := firstPollInterval; q.abstaining.Load(); wait = longer(wait) {
 		answers, silent := q.askOtherVoters()
 		if q.mayVote(answers, silent) {
 			break
@@ -89,7 +89,7 @@ func (q *Quorum) join() {
 // The others wait to hear from the lowest id, so that a new cluster always begins with the same leader.
 func (q *Quorum) holdFirstElection() {
 	id, lowest := q.options.ID, slices.Min(q.options.Voters)
-	for wait := firstPollInterval; q.Status().Leader < 0 && q.pause(wait); wait = min(2*wait, maxPollInterval) {
+	for wait := firstPollInterval; q.Status().Leader < 0; wait = longer(wait) {
 		answers, silent := q.askOtherVoters()
 		if !isFirstCandidate(id, q.raft.LastIndex(), answers) {
 			return
@@ -98,8 +98,13 @@ func (q *Quorum) holdFirstElection() {
 			q.standNow()
 			return
 		}
+		if !q.pause(wait) {
+			return
+		}
 	}
 }
+
+func longer(wait time.Duration) time.Duration { return min(wait+wait/3, maxPollInterval) }
 
 // isFirstCandidate picks the lowest id among the longest logs. A log that is still empty will soon hold the list of
 // voters, and counts as if it did.
