@@ -15,6 +15,14 @@ import (
 // copierVariable makes this program the server alone, on the socket that it inherits.
 const copierVariable = "BENCH_COPIER"
 
+// The server goes by a frame's size alone. It appends any frame of another size to its connection's file.
+const (
+	askForMiB   = 0   // Send back the file's next MiB.
+	askForNext  = 1   // Wait for a passedOn frame from another connection, and send that back.
+	passedOn    = 221 // Append it, and give it to whoever waits.
+	recordBytes = 220
+)
+
 // limit measures a server that parses and checks nothing. It shares the client's process, so neither has to wake
 // a thread of the other's.
 func limit(b *broker) {
@@ -41,8 +49,9 @@ func copier(b *broker) {
 }
 
 func serveCopies(listener net.Listener) {
+	next := make(chan []byte, 1)
 	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-		go copyToFile(conn)
+		go copyToFile(conn, next)
 	}
 }
 
@@ -60,7 +69,7 @@ func measureCopies(b *broker, addr string) {
 		}))
 		fetched = append(fetched, roundBytes/mib/together(streams, func(i int) {
 			defer peers[i].Close()
-			peers[i].replay(frame(0), roundBytes/streams/mib, 1, skip)
+			peers[i].replay(frame(askForMiB), roundBytes/streams/mib, 1, skip)
 		}))
 	}
 	b.report(figureProduce, slices.Max(produced))
@@ -69,22 +78,26 @@ func measureCopies(b *broker, addr string) {
 		return smallPeers * smallCount / together(smallPeers, func(int) {
 			p := dial(addr)
 			defer p.Close()
-			p.replay(frame(220), smallCount, 1, skip)
+			p.replay(frame(recordBytes), smallCount, 1, skip)
 		})
 	})))
-	p, record := dial(addr), frame(220)
-	defer p.Close()
+	producer, consumer, record, wait := dial(addr), dial(addr), frame(passedOn), frame(askForNext)
+	defer producer.Close()
+	defer consumer.Close()
 	median, tail := bestLatency(func() float64 {
+		must(consumer.Write(wait))
 		began := time.Now()
-		p.replay(record, 1, 1, skip)
-		return float64(time.Since(began).Nanoseconds()) / 1000
+		must(producer.Write(record))
+		consumer.read()
+		took := time.Since(began)
+		producer.read()
+		return float64(took.Nanoseconds()) / 1000
 	})
 	b.report(figureMedian, median)
 	b.report(figureTail, tail)
 }
 
-// copyToFile appends each frame to a file. An empty frame asks for the file's next MiB back.
-func copyToFile(conn net.Conn) {
+func copyToFile(conn net.Conn, next chan []byte) {
 	defer conn.Close()
 	file := must(os.CreateTemp("", "bench-"))
 	defer file.Close()
@@ -93,12 +106,17 @@ func copyToFile(conn net.Conn) {
 	check(os.Remove(file.Name()))
 	p := newPeer(conn)
 	for _, err := p.in.Peek(4); err == nil; _, err = p.in.Peek(4) {
-		if frame := p.read(); len(frame) > 4 {
-			must(file.Write(frame))
+		switch frame := p.read(); len(frame) - 4 {
+		case askForMiB:
+			must(conn.Write(binary.BigEndian.AppendUint32(nil, mib)))
+			must(io.CopyN(conn, reader, mib))
+		case askForNext:
+			must(conn.Write(<-next))
+		default:
+			if must(file.Write(frame)) == 4+passedOn {
+				next <- slices.Clone(frame)
+			}
 			must(conn.Write(make([]byte, 4)))
-			continue
 		}
-		must(conn.Write(binary.BigEndian.AppendUint32(nil, mib)))
-		must(io.CopyN(conn, reader, mib))
 	}
 }
