@@ -9,7 +9,7 @@ import (
 
 func (b *Broker) syncGroup(r *request, req *kmsg.SyncGroupRequest) kmsg.Response {
 	resp := &kmsg.SyncGroupResponse{ErrorCode: kerr.GroupAuthorizationFailed.Code}
-	if req.Version >= 5 && (req.ProtocolType == nil || req.Protocol == nil) { // Kafka checks this before the ACLs.
+	if req.Version >= 5 && (req.ProtocolType == nil || req.Protocol == nil) { // KIP-559. It comes before the ACLs.
 		resp.ErrorCode = kerr.InconsistentGroupProtocol.Code
 	} else if r.may(req.Group) {
 		resp = b.coordinators.groups.Sync(r.ctx, req)

@@ -11,14 +11,9 @@ import (
 	"github.com/minikafka/minikafka/protocol"
 )
 
-const protocolNamedVersion = 5 // KIP-559
-
 // Sync answers SyncGroup, which it holds until the leader's assignment is replicated.
 func (c *Coordinator) Sync(ctx context.Context, req *kmsg.SyncGroupRequest) *kmsg.SyncGroupResponse {
-	switch {
-	case req.Version >= protocolNamedVersion && (req.ProtocolType == nil || req.Protocol == nil):
-		return refusedSync(kerr.InconsistentGroupProtocol)
-	case req.Group == "":
+	if req.Group == "" {
 		return refusedSync(kerr.InvalidGroupID)
 	}
 	resp, err := shard.Ask(ctx, c.shards, req.Group, func(m *machine, reply chan<- *kmsg.SyncGroupResponse) error {
