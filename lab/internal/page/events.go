@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/minikafka/minikafka/internal/metadata"
@@ -35,8 +36,8 @@ func (s *site) events(ctx context.Context, partition string, most int) (events [
 }
 
 var (
-	leadingPartition = regexp.MustCompile(`^(?:deleting |copying |cannot replicate )?([\w.-]+-\d+)[ :]`)
-	birthOrDeath     = regexp.MustCompile(`^(?:created|deleted) topic ([\w.-]+)`)
+	leadingPartition = lazyPattern(`^(?:deleting |copying |cannot replicate )?([\w.-]+-\d+)[ :]`)
+	birthOrDeath     = lazyPattern(`^(?:created|deleted) topic ([\w.-]+)`)
 )
 
 // ofLivingTopics turns events round, to the newest first. It drops those about the partitions of a topic that has been
@@ -48,9 +49,9 @@ func ofLivingTopics(all []feed.Event, image *metadata.Image) (kept []feed.Event)
 			continue // It goes with the lines that it stands for.
 		}
 		partition := e.Fact("partition")
-		if found := birthOrDeath.FindStringSubmatch(e.Message); found != nil {
+		if found := birthOrDeath().FindStringSubmatch(e.Message); found != nil {
 			bornLater[found[1]] = true
-		} else if found := leadingPartition.FindStringSubmatch(e.Message); found != nil {
+		} else if found := leadingPartition().FindStringSubmatch(e.Message); found != nil {
 			partition = found[1]
 		}
 		topic := partition[:max(strings.LastIndexByte(partition, '-'), 0)]
@@ -87,4 +88,9 @@ func eventOf(e feed.Event) Event {
 		}
 	}
 	return out
+}
+
+// lazyPattern is compiled on first use, so that a start does not pay for the page.
+func lazyPattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }
