@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"golang.org/x/text/encoding/charmap"
 )
@@ -25,7 +26,8 @@ func (f storeFile) parseJKS(data []byte) (found store, _ error) {
 	case !strings.Contains(err.Error(), "invalid digest"):
 		converted := strings.TrimSuffix(f.path, filepath.Ext(f.path)) + "-pkcs12.p12"
 		return store{}, fmt.Errorf("it is JCEKS or damaged (%w); convert it with: keytool -importkeystore "+
-			"-srckeystore %s -destkeystore %s -deststoretype PKCS12", err, shellQuote(f.path), shellQuote(converted))
+			"-srckeystore %s -destkeystore %s -deststoretype PKCS12", err,
+			shellescape.Quote(f.path), shellescape.Quote(converted))
 	case f.password != "": // Without a password, Java too reads the store and skips its checksum.
 		return store{}, errStorePassword
 	}
@@ -67,5 +69,3 @@ func jksPassword(password string) []byte {
 	}
 	return narrow
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

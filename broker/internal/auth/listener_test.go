@@ -156,7 +156,7 @@ func TestASettingThatCannotBeHonouredIsAnErrorWithItsRemedy(t *testing.T) {
 	p12 := p.file(must(pkcs12.Modern.Encode(p.server.Key, p.server.Certificate, nil, "pw")))
 	for want, settings := range map[string][]string{
 		"set ssl.keystore.location":                nil,
-		"keytool -importkeystore -srckeystore '":   {"ssl.keystore.location=" + p.file([]byte{0xfe, 0xed, 0xfe, 0xed, 0})},
+		"keytool -importkeystore -srckeystore ":    {"ssl.keystore.location=" + p.file([]byte{0xfe, 0xed, 0xfe, 0xed, 0})},
 		"password is wrong":                        {"ssl.keystore.location=" + p12, "ssl.keystore.password=hunter2"},
 		"set the store's type to PEM":              {"ssl.keystore.location=" + p.file([]byte(p.server.KeyPEM()))},
 		`"BCFKS" is not implemented`:               {"ssl.keystore.location=" + p12, "ssl.keystore.type=BCFKS"},

@@ -108,7 +108,7 @@ func TestATimeIsTakenInEveryFormThatIsPrinted(t *testing.T) {
 
 func TestACommandKeepsEachNameOneWord(t *testing.T) {
 	for want, names := range map[string][]string{
-		"orders": {"orders"}, "-- g -m": {"g", "-m"}, `'a b' 'it'\''s'`: {"a b", "it's"}, `$'a\x1b\x27'`: {"a\x1b'"}, "''": {""},
+		"orders": {"orders"}, "-- g -m": {"g", "-m"}, `'a b' 'it'"'"'s'`: {"a b", "it's"}, `$'a\x1b\x27'`: {"a\x1b'"}, "''": {""},
 	} {
 		if got := operand(names...); got != want {
 			t.Errorf("%q gives %s", names, got)

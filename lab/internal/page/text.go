@@ -2,11 +2,12 @@ package page
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // isHidden reports whether a character would not show, or would turn the text around it.
@@ -42,15 +43,10 @@ func visible(text string) string {
 	})
 }
 
-var plainWord = regexp.MustCompile(`^[\w.:,=/@+-]+$`)
-
 // quote makes one word of a text, for a shell.
 func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
 	if utf8.ValidString(word) && !strings.ContainsFunc(word, isHidden) && !strings.Contains(word, "\r") {
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		return shellescape.Quote(word)
 	}
 	var out strings.Builder
 	for _, b := range []byte(word) {
