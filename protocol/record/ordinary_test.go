@@ -29,7 +29,7 @@ func TestSkippingStopsAtTheFirstRecordThatReadingWouldObjectTo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		b := drawBatch(t)
 		o := ordinary{now - rapid.Int64Range(80, 100).Draw(t, "before"), now + 95, rapid.Bool().Draw(t, "needsKey")}
-		reader, count, at, newest := b.Scan(), int32(0), HeaderBytes, int64(NoTimestamp)
+		reader, count, at, newest := b.Scan(), int32(0), HeaderBytes, NoTimestamp
 		for r := &reader.Record; reader.Next() && r.Offset == Offset(count) &&
 			r.Timestamp >= o.earliest && r.Timestamp <= o.latest && (r.Key != nil || !o.needsKey); count++ {
 			at, newest = reader.at, max(newest, r.Timestamp)
