@@ -149,8 +149,8 @@ func (m *Member) sendHeartbeats(voter int) {
 	}
 }
 
-// heartbeatPeriod fits three heartbeats into a session. A voter that stands by needs them only in case it is elected, and
-// gets every other one if two still fit.
+// heartbeatPeriod fits three heartbeats into a session. A voter that stands by needs them only in case it is
+// elected, and gets every other one if two still fit.
 func heartbeatPeriod(interval, session time.Duration, standsBy bool) time.Duration {
 	period := min(interval, session/3)
 	if standsBy && 2*period <= session/2 {

@@ -60,3 +60,18 @@ func TestANewControllerSuspectsOnlyBrokersWithNoConnection(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestHeartbeatsFitIntoASession(t *testing.T) {
+	const ms = time.Millisecond
+	for _, c := range []struct{ interval, session, toController, toStandby time.Duration }{
+		{200 * ms, 1000 * ms, 200 * ms, 400 * ms},
+		{2000 * ms, 9000 * ms, 2000 * ms, 4000 * ms},
+		{2000 * ms, 900 * ms, 300 * ms, 300 * ms},
+	} {
+		if got := [2]time.Duration{
+			heartbeatPeriod(c.interval, c.session, false), heartbeatPeriod(c.interval, c.session, true),
+		}; got != [2]time.Duration{c.toController, c.toStandby} {
+			t.Errorf("%v: got %v", c, got)
+		}
+	}
+}
