@@ -64,7 +64,7 @@ func OpenNodeRaftStorage(fsys disk.FS, c *config.Broker, folders *log.Folders, l
 }
 
 func recordsIn(folders *log.Folders) quorum.Records {
-	return quorum.Records{Example: folders.FindRecords(), Dirs: folders.Dirs()}
+	return quorum.Records{Dirs: folders.Dirs(), Find: folders.FindRecords}
 }
 
 // ReadMetadata returns what the Raft log in a stopped node's data folder says, and changes nothing.

@@ -141,14 +141,14 @@ func (q *Quorum) explainWait(silent []int32) {
 
 // isLost reports that this node has records, and that too few voters have kept their logs to elect a leader.
 func (q *Quorum) isLost(answers map[int32]Status, silent []int32) bool {
-	return q.options.Records.Example != "" && len(silent) == 0 && countVoting(answers) <= len(q.options.Voters)/2
+	return q.hasRecords && len(silent) == 0 && countVoting(answers) <= len(q.options.Voters)/2
 }
 
 // mayVote ends the abstention if the cluster is new or this voter has caught up.
 func (q *Quorum) mayVote(answers map[int32]Status, silent []int32) bool {
 	// The first entry is the list of voters, which each writes for itself. Any later one comes from a leader.
 	// Where there are records there was a log, so that cluster is not new either.
-	isNew, caughtUp := len(silent) == 0 && q.options.Records.Example == "", false
+	isNew, caughtUp := len(silent) == 0 && !q.hasRecords, false
 	for _, s := range answers {
 		isNew = isNew && s.LastIndex <= 1 && !s.HasRecords
 		caughtUp = caughtUp || s.Leading && q.raft.LastIndex() >= s.LastIndex

@@ -34,8 +34,17 @@ type Folder struct {
 
 // Records are the partition folders of a voter's node, which mean nothing without the log.
 type Records struct {
-	Example string   // A partition folder that holds some. It is empty if none does.
-	Dirs    []string // The node's data folders.
+	Dirs []string // The node's data folders.
+	// Find returns a partition folder that holds some, or nothing. It takes longer the more partitions there are, so
+	// only a voter that lacks a log calls it. It may be nil.
+	Find func() string
+}
+
+func (r Records) example() string {
+	if r.Find == nil {
+		return ""
+	}
+	return r.Find()
 }
 
 // wayOut ends the message of a refusal.
@@ -104,7 +113,7 @@ func (f Folder) check() error {
 	if err != nil {
 		return err
 	}
-	if !c.hasLog && len(f.Voters) == 1 && (f.Records.Example != "" || c.snapshot != nil) {
+	if !c.hasLog && len(f.Voters) == 1 && (c.snapshot != nil || f.Records.example() != "") {
 		return errNoLog(f.logPath(), f.Records)
 	}
 	voters, err := c.voters()
@@ -131,7 +140,7 @@ func (f Folder) check() error {
 func errNoLog(where string, r Records) error {
 	return fmt.Errorf("the Raft log, %s, is missing or empty, so nothing says which topics the records in %s belong to. "+
 		"Nothing was deleted. Restore the log, or set metadata.log.dir to where it is, or %s",
-		where, cmp.Or(r.Example, "the data folder"), r.wayOut())
+		where, cmp.Or(r.example(), "the data folder"), r.wayOut())
 }
 
 // voters are those that the folder was made for, if it says.

@@ -32,6 +32,27 @@ func countInFolder(t *testing.T, dir string, changes int64, snapshotsAfter ...in
 	return count
 }
 
+func TestOnlyAVoterWithoutALogLooksForRecords(t *testing.T) {
+	v, looks := newVoters(t, 1), 0
+	folder := Folder{Dir: t.TempDir(), Voters: v.ids, Records: Records{Find: func() string { looks++; return "orders-0" }}}
+	if _, err := folder.Open(); err == nil || !strings.Contains(err.Error(), "orders-0") {
+		t.Errorf("a folder with records and no log got %v", err)
+	}
+	countInFolder(t, folder.Dir, 1)
+	looks = 0
+	storage, err := folder.Open()
+	v.must(err)
+	o := v.options(1)
+	o.Storage, o.Records = storage, folder.Records
+	q, err := Start(o)
+	v.must(err)
+	q.Close()
+	v.must(storage.Close())
+	if looks != 0 {
+		t.Errorf("a start with a log looked for records %d times", looks)
+	}
+}
+
 func TestTheOlderSnapshotStandsInForTheNewer(t *testing.T) {
 	dir := t.TempDir()
 	countInFolder(t, dir, 160, 10, 20, 150)

@@ -56,7 +56,7 @@ type Status struct {
 	Term      uint64 `json:"term"`
 	LastIndex uint64 `json:"lastIndex"`
 	Committed uint64 `json:"committed"`
-	// HasRecords says that its node had partition folders with records when it started.
+	// HasRecords says that it started without a whole log, and yet with records in its partition folders.
 	HasRecords bool `json:"hasRecords,omitempty"`
 }
 
@@ -70,6 +70,7 @@ type Quorum struct {
 	requests   chan raft.RPC // What Raft receives.
 	hungUp     chan struct{} // Holds a value after another voter has closed a connection.
 	abstaining atomic.Bool
+	hasRecords bool // See Status.
 	backoff    backoff
 	started    chan struct{} // Closed once raft is set; its own goroutines start before that.
 
@@ -113,6 +114,9 @@ func (q *Quorum) start() (err error) {
 	transport := newTransport(q)
 	if q.raft, err = raft.NewRaft(config, q.machine, logs, q.stable, o.Storage.snapshots, transport); err != nil {
 		return errors.Join(err, transport.Close())
+	}
+	if q.abstaining.Load() || q.raft.LastIndex() <= 1 {
+		q.hasRecords = o.Records.example() != ""
 	}
 	close(q.started)
 	if err := checkVoters(q.raft.GetConfiguration().Configuration().Servers, o.Voters, o.Records); err != nil {
@@ -197,7 +201,7 @@ func (q *Quorum) Status() Status {
 	return Status{
 		Leader: nodeID(leader), Leading: q.raft.State() == raft.Leader, Voting: !q.abstaining.Load(),
 		Term: q.raft.CurrentTerm(), LastIndex: q.raft.LastIndex(), Committed: q.raft.CommitIndex(),
-		HasRecords: q.options.Records.Example != "",
+		HasRecords: q.hasRecords,
 	}
 }
 
