@@ -17,10 +17,18 @@ const copierVariable = "BENCH_COPIER"
 
 // The server goes by a frame's size alone. It appends any frame of another size to its connection's file.
 const (
-	askForMiB   = 0   // Send back the file's next MiB.
+	askForFetch = 0   // Send back the next fetchBytes of a file that was handed over.
 	askForNext  = 1   // Wait for a passedOn frame from another connection, and send that back.
+	handOver    = 2   // Leave the file for another connection to fetch.
 	passedOn    = 221 // Append it, and give it to whoever waits.
 	recordBytes = 220
+)
+
+// fetchBytes are the whole batches that fit in a MiB, as a broker sends them. Replies of exactly a MiB can travel at
+// half the speed, which would flatter the brokers.
+const (
+	batchBytes = 16 << 10
+	fetchBytes = mib / (4 + batchBytes) * (4 + batchBytes)
 )
 
 // limit measures a server that parses and checks nothing. It shares the client's process, so neither has to wake
@@ -49,9 +57,9 @@ func copier(b *broker) {
 }
 
 func serveCopies(listener net.Listener) {
-	next := make(chan []byte, 1)
+	next, written := make(chan []byte, 1), make(chan *os.File, streams)
 	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-		go copyToFile(conn, next)
+		go copyToFile(conn, next, written)
 	}
 }
 
@@ -63,13 +71,17 @@ func measureCopies(b *broker, addr string) {
 	}
 	var produced, fetched []float64
 	for range *rounds {
-		peers := []*peer{dial(addr), dial(addr)}
-		produced = append(produced, roundBytes/mib/together(streams, func(i int) {
-			peers[i].replay(frame(16<<10), roundBytes/streams/(16<<10), 5, skip)
+		produced = append(produced, roundBytes/mib/together(streams, func(int) {
+			p := dial(addr)
+			defer p.Close()
+			p.replay(frame(batchBytes), roundBytes/streams/batchBytes, 5, skip)
+			must(p.Write(frame(handOver)))
 		}))
-		fetched = append(fetched, roundBytes/mib/together(streams, func(i int) {
-			defer peers[i].Close()
-			peers[i].replay(frame(askForMiB), roundBytes/streams/mib, 1, skip)
+		const fetches = roundBytes / streams / fetchBytes
+		fetched = append(fetched, float64(streams*fetches*fetchBytes)/mib/together(streams, func(int) {
+			p := dial(addr) // A new connection, as the brokers get. One that has produced fetches more slowly.
+			defer p.Close()
+			p.replay(frame(askForFetch), fetches, 1, skip)
 		}))
 	}
 	b.report(figureProduce, slices.Max(produced))
@@ -97,19 +109,25 @@ func measureCopies(b *broker, addr string) {
 	b.report(figureTail, tail)
 }
 
-func copyToFile(conn net.Conn, next chan []byte) {
+func copyToFile(conn net.Conn, next chan []byte, written chan *os.File) {
 	defer conn.Close()
 	file := must(os.CreateTemp("", "bench-"))
-	defer file.Close()
-	reader := must(os.Open(file.Name()))
-	defer reader.Close()
 	check(os.Remove(file.Name()))
+	var source *os.File
+	defer func() { _, _ = file.Close(), source.Close() }() // Either may be nil.
 	p := newPeer(conn)
 	for _, err := p.in.Peek(4); err == nil; _, err = p.in.Peek(4) {
 		switch frame := p.read(); len(frame) - 4 {
-		case askForMiB:
-			must(conn.Write(binary.BigEndian.AppendUint32(nil, mib)))
-			must(io.CopyN(conn, reader, mib))
+		case handOver:
+			must(file.Seek(0, io.SeekStart))
+			written <- file
+			file = nil
+		case askForFetch:
+			if source == nil {
+				source = <-written
+			}
+			must(conn.Write(binary.BigEndian.AppendUint32(nil, fetchBytes)))
+			must(io.CopyN(conn, source, fetchBytes))
 		case askForNext:
 			must(conn.Write(<-next))
 		default:

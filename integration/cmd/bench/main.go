@@ -124,7 +124,7 @@ func main() {
 	printTargets(all)
 }
 
-// runOn begins each run with another broker, so that none always meets the machine as a certain other left it.
+// runOn begins each run with another broker, so that none always has the first turn.
 func (s suite) runOn(brokers []*broker, run int) {
 	for i := range brokers {
 		b := brokers[(i+run)%len(brokers)]
