@@ -25,11 +25,11 @@ const (
 func groups(b *broker) {
 	s := open(must(cluster.Start(b.options(1))))
 	defer s.close()
-	if s.servesShareGroups() {
-		b.report(figureShare, slices.Max(sample(*rounds, s.shareRate)))
-	}
 	b.report(figureTransactions, s.transactionRate())
 	b.report(figureRebalance, s.rebalanceMillis(20))
+	if s.servesShareGroups() { // Last, so that a build without them has done the same work before each figure.
+		b.report(figureShare, slices.Max(sample(*rounds, s.shareRate)))
+	}
 }
 
 // transactionRate has four of franz-go's producers commit one record at a time, for half a second a round.
