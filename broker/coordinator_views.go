@@ -13,8 +13,6 @@ type (
 	Group = group.View
 	// GroupMember is a member of a Group, with its partitions.
 	GroupMember = group.MemberView
-	// GroupOffset is an offset that a Group has committed.
-	GroupOffset = group.OffsetView
 	// Rebalance is when a rebalance began, and why.
 	Rebalance = group.Rebalance
 	// TopicPartition names a partition.

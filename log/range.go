@@ -71,18 +71,6 @@ func (r *Range) Descriptor() (fd uintptr, position int64, ok bool) {
 	return fd, r.position, ok
 }
 
-// HasCodec reports whether any batch in the range is compressed with a codec.
-func (r *Range) HasCodec(codec record.Codec) (bool, error) {
-	w := walk(r.file, r.position, r.position+int64(r.SizeBytes), smallReadBytes)
-	defer w.close()
-	for w.next() {
-		if w.batch.Codec() == codec {
-			return true, nil
-		}
-	}
-	return false, storageError(w.err)
-}
-
 // Release lets go of the file.
 func (r *Range) Release() {
 	if r.handle != nil {

@@ -2,7 +2,6 @@ package log
 
 import (
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -33,17 +32,6 @@ func (s *Store) Delete(l *Log) error {
 	s.lifecycleMu.Lock()
 	defer s.lifecycleMu.Unlock()
 	return storageError(s.delete(l))
-}
-
-// DeleteExcept deletes every log that keep returns false for.
-func (s *Store) DeleteExcept(keep func(ID) bool) error {
-	var err error
-	for _, l := range s.Logs() {
-		if !keep(l.ID()) {
-			err = errors.Join(err, s.Delete(l))
-		}
-	}
-	return err
 }
 
 func (s *Store) delete(l *Log) error {

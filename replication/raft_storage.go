@@ -19,15 +19,6 @@ const raftFolder = "__cluster_metadata-raft"
 // RaftStorage is a voter's Raft log. It outlives the voter, so that a test can restart one on it.
 type RaftStorage struct{ storage *quorum.Storage }
 
-// OpenRaftStorage keeps the log in a folder.
-func OpenRaftStorage(dir string) (*RaftStorage, error) {
-	storage, err := quorum.OpenStorage(dir)
-	if err != nil {
-		return nil, err
-	}
-	return &RaftStorage{storage}, nil
-}
-
 // MemoryRaftStorage keeps the log in memory.
 func MemoryRaftStorage() *RaftStorage { return &RaftStorage{quorum.MemoryStorage()} }
 

@@ -50,7 +50,6 @@ var operations = []operation{
 			query("offset", openapi3.NewInt64Schema().WithMin(0), "Where to begin in each partition."),
 			query("max", openapi3.NewInt64Schema().WithMin(1), "How many records at most."),
 			query("cursor", openapi3.NewStringSchema(), "The next or the resume of an earlier page. Repeat the other parameters."),
-			query("next", openapi3.NewStringSchema(), "Another name for cursor."),
 			query("key", openapi3.NewStringSchema(), "Only records with this key."),
 			query("header", listOf(openapi3.NewStringSchema()), "Only records with each of these KEY=VALUE headers."),
 			query("contains", openapi3.NewStringSchema(), "Only records whose value holds this text."),

@@ -82,8 +82,7 @@ func parseRecordsQuery(query url.Values) (q recordsQuery, _ error) {
 		"offset": intoNumber(&q.Offset), "since": intoDuration(&q.Since), "last": intoNumber(&q.Last),
 		"fromEnd": intoFlag(&q.FromEnd), "committed": intoFlag(&q.Committed), "byTime": intoFlag(&q.ByTime),
 		"max": intoNumber(&q.Max), "min": intoNumber(&q.atLeast), "timeout": intoDuration(&q.Timeout),
-		"cursor": intoText(&q.cursor), "next": intoText(&q.cursor), "contains": intoText(&q.Match.Contains),
-		"decode": intoFlag(&q.Decode),
+		"cursor": intoText(&q.cursor), "contains": intoText(&q.Match.Contains), "decode": intoFlag(&q.Decode),
 		"key": func(text string) error {
 			q.Match.Key = api.Bytes(text)
 			return nil
