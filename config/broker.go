@@ -31,6 +31,7 @@ type Broker struct {
 
 	SchemaRegistry         bool   // minikafka.schema.registry.enable
 	SchemaRegistryListener string // minikafka.schema.registry.listener: HOST:PORT
+	SchemaRegistryOpen     bool   // minikafka.schema.registry.allow.anonymous
 
 	view view
 }

@@ -45,6 +45,7 @@ func resolveBroker(v view, node Node) *Broker {
 
 		SchemaRegistry:         v.bool("minikafka.schema.registry.enable"),
 		SchemaRegistryListener: v.text("minikafka.schema.registry.listener"),
+		SchemaRegistryOpen:     v.bool("minikafka.schema.registry.allow.anonymous"),
 
 		view: v,
 	}

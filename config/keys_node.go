@@ -120,6 +120,10 @@ var nodeSections = []section{
 			"minikafka.schema.registry.listener", TypeString, "127.0.0.1:8081", hostAndPort, plain,
 			"The address of the schema registry.",
 		},
+		{
+			"minikafka.schema.registry.allow.anonymous", TypeBoolean, "false", anything, plain,
+			"Lets anyone read, register and delete schemas, even where Kafka's clients need a login or an ACL.",
+		},
 		{"socket.request.max.bytes", TypeInt, "104857600", atLeast(1), plain, "The largest request."},
 		{
 			"queued.max.request.bytes", TypeLong, "-1", anything, plain,

@@ -173,12 +173,12 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	c.inspector = inspect.New(c.nodes, &c.feed, logger)
 	c.client = client.New(c.nodes.Gateway(), c.inspector)
 	c.seed.Nodes, c.seed.Client, c.seed.Groups = c.nodes, c.client, c.inspector
-	if err := c.openRegistry(o.Users, logger); err != nil {
+	if err := c.openRegistry(logger); err != nil {
 		return err
 	}
 	if c.http, err = httpapi.Listen(ctx, httpapi.Options{
 		Settings: c.nodes.Settings(), Throwaway: o.Config == nil || o.Ephemeral, Nodes: c.nodes, Routes: c.routes,
-		RefuseBrowser: page.Refuse, Logger: logger,
+		AllLogIn: func() bool { return c.nodes.Guests().AllLogIn() }, RefuseBrowser: page.Refuse, Logger: logger,
 	}); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"log/slog"
-	"maps"
 
 	"github.com/minikafka/minikafka/lab/internal/registry"
 	"github.com/minikafka/minikafka/lab/internal/registry/rest"
@@ -12,7 +11,7 @@ import (
 func (c *Cluster) RegistryURL() string { return c.rest.URL }
 
 // openRegistry takes the registry's port, if the settings ask for one.
-func (c *Cluster) openRegistry(users map[string]string, logger *slog.Logger) (err error) {
+func (c *Cluster) openRegistry(logger *slog.Logger) (err error) {
 	c.client.Schemas = &c.schemas
 	if !c.nodes.Settings().SchemaRegistry {
 		return nil
@@ -20,7 +19,8 @@ func (c *Cluster) openRegistry(users map[string]string, logger *slog.Logger) (er
 	c.schemas.Registry = registry.New(c.client.Ledger(registry.Topic), logger)
 	c.seed.Registry = c.schemas.Registry
 	if c.rest, err = rest.Listen(rest.Options{
-		Settings: c.nodes.Settings(), Users: maps.Clone(users), TLS: c.authority.ServerTLS(), Logger: logger,
+		Settings: c.nodes.Settings(), TLS: c.authority.ServerTLS(), Logger: logger,
+		Guests: func() rest.Guests { return c.nodes.Guests() },
 	}); err != nil {
 		return err
 	}
@@ -29,6 +29,6 @@ func (c *Cluster) openRegistry(users map[string]string, logger *slog.Logger) (er
 
 func (c *Cluster) serveRegistry() {
 	if c.schemas.Registry != nil {
-		c.rest.Serve(rest.Handler(c.schemas.Registry, func() string { return c.nodes.Metadata().ClusterID }))
+		c.rest.Serve(c.schemas.Registry, func() string { return c.nodes.Metadata().ClusterID })
 	}
 }

@@ -51,11 +51,16 @@ func find(match func(Algorithm) bool) (Algorithm, bool) {
 
 // FromPassword derives a credential with the least number of iterations.
 func (a Algorithm) FromPassword(password string, salt []byte) metadata.Credential {
-	salted, err := pbkdf2.Key(a.hash, password, salt, MinIterations, a.hash().Size())
+	return a.Derive(password, salt, MinIterations)
+}
+
+// Derive makes the credential that a password has with a salt and a number of iterations.
+func (a Algorithm) Derive(password string, salt []byte, iterations int32) metadata.Credential {
+	salted, err := pbkdf2.Key(a.hash, password, salt, int(iterations), a.hash().Size())
 	if err != nil {
 		panic(err) // Only for a key length or a salt that FIPS forbids.
 	}
-	return a.FromSalted(salted, salt, MinIterations)
+	return a.FromSalted(salted, salt, iterations)
 }
 
 // FromSalted derives a credential from a password that the client has hashed already.

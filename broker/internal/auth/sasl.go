@@ -25,10 +25,16 @@ var errBadCredentials = errors.New("Invalid username or password") //nolint:stat
 
 // mechanism is a way to log in on one listener.
 type mechanism struct {
-	name     string
-	lifetime time.Duration
-	begin    func(Credentials) exchange // For a mechanism with passwords.
-	tokens   *tokenChecker              // For OAUTHBEARER.
+	name      string
+	lifetime  time.Duration
+	passwords passwordUsers // For PLAIN and SCRAM.
+	tokens    *tokenChecker // For OAUTHBEARER.
+}
+
+// passwordUsers are the users of a mechanism with passwords.
+type passwordUsers interface {
+	begin(Credentials) exchange
+	check(user, password string, stored Credentials) error
 }
 
 func (l *Listener) loadSASL(s config.Security, use Use) error {
@@ -52,14 +58,14 @@ func (l *Listener) loadSASL(s config.Security, use Use) error {
 			return errors.New(`PLAIN has no users; add user_NAME="PASSWORD" to its sasl.jaas.config, or to the section ` +
 				"KafkaServer of a JAAS file named in KAFKA_OPTS, or set KAFKA_CLIENT_USERS and KAFKA_CLIENT_PASSWORDS")
 		default:
-			m.begin = l.loadPasswords(m.name, module, dials)
+			m.passwords = l.loadPasswords(m.name, module, dials)
 		}
 		l.mechanisms = append(l.mechanisms, m)
 	}
 	return nil
 }
 
-func (l *Listener) loadPasswords(name string, module loginModule, dials bool) func(Credentials) exchange {
+func (l *Listener) loadPasswords(name string, module loginModule, dials bool) passwordUsers {
 	passwords := module.users()
 	algorithm, isSCRAM := scram.ByName(name)
 	if dials && module["username"] != "" {
@@ -71,9 +77,9 @@ func (l *Listener) loadPasswords(name string, module loginModule, dials bool) fu
 		}
 	}
 	if isSCRAM {
-		return newSCRAMUsers(algorithm, passwords).begin
+		return newSCRAMUsers(algorithm, passwords)
 	}
-	return func(Credentials) exchange { return plainUsers(passwords) }
+	return plainUsers(passwords)
 }
 
 func (l *Listener) loadOAuth(o config.OAuth, module loginModule, dials bool) (*tokenChecker, error) {
@@ -100,19 +106,28 @@ func clientMechanism(name, user, password string) sasl.Mechanism {
 // plainUsers serves PLAIN (RFC 4616), whose one token is AUTHZID, user and password with a NUL between them.
 type plainUsers map[string]string
 
+func (users plainUsers) begin(Credentials) exchange { return users }
+
 func (users plainUsers) step(token []byte) ([]byte, string, error) {
 	fields := strings.SplitN(string(token), "\x00", 4)
 	if len(fields) != 3 || fields[1] == "" || fields[2] == "" {
 		return nil, "", errors.New("a PLAIN token must hold a user name and a password")
 	}
 	actingAs, user := fields[0], fields[1]
-	password, known := users[user]
-	// Hashes have one length, so the comparison takes the same time for any password.
-	given, wanted := sha256.Sum256([]byte(fields[2])), sha256.Sum256([]byte(password))
-	if subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 || !known {
-		return nil, "", errBadCredentials
+	if err := users.check(user, fields[2], nil); err != nil {
+		return nil, "", err
 	}
 	return nil, user, checkActingAs(actingAs, user)
+}
+
+func (users plainUsers) check(user, password string, _ Credentials) error {
+	right, known := users[user]
+	// Hashes have one length, so the comparison takes the same time for any password.
+	given, wanted := sha256.Sum256([]byte(password)), sha256.Sum256([]byte(right))
+	if subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 || !known || password == "" {
+		return errBadCredentials
+	}
+	return nil
 }
 
 func checkActingAs(actingAs, user string) error {

@@ -106,7 +106,7 @@ func (s *Session) Handshake(req *kmsg.SASLHandshakeRequest) *kmsg.SASLHandshakeR
 
 func (s *Session) begin(m *mechanism) exchange {
 	if m.tokens == nil {
-		return m.begin(s.stored)
+		return m.passwords.begin(s.stored)
 	}
 	return &oauthExchange{check: func(token string) (string, time.Time, error) { return m.tokens.check(s.ctx, token) }}
 }

@@ -25,6 +25,8 @@ type Options struct {
 	// Throwaway lets the listener make up a token, since whoever started the cluster can pass it on.
 	Throwaway bool
 	Nodes     Nodes
+	// AllLogIn reports whether every Kafka listener needs a login, which a change at run time can bring about.
+	AllLogIn func() bool
 	// Routes is called on the first request, which most clusters never get.
 	Routes func() []Route
 	// RefuseBrowser answers in place of the JSON error, if a person has opened an address outside the API.
@@ -70,7 +72,7 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 	_, port, _ := net.SplitHostPort(socket.Addr().String())
 	l.Addr, l.URL = socket.Addr().String(), "http://"+Reachable(host, socket)
 	ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	l.server = Serve(ctx, socket, l.guard(port, o.refuse, route(o)), o.Logger)
+	l.server = Serve(ctx, socket, l.guard(port, o.refuse, l.route(o)), o.Logger)
 	return l, nil
 }
 
@@ -96,7 +98,7 @@ func (o Options) refuse(w http.ResponseWriter, r *http.Request, why error) {
 	}
 }
 
-func route(o Options) http.Handler {
+func (l *Listener) route(o Options) http.Handler {
 	mux := sync.OnceValue(func() *http.ServeMux {
 		mux := http.NewServeMux()
 		for _, r := range o.Routes() {
@@ -107,6 +109,11 @@ func route(o Options) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !o.Nodes.Admits() {
 			o.refuse(w, r, Errorf(http.StatusServiceUnavailable, "the broker is still starting"))
+			return
+		}
+		if l.Token == "" && r.URL.Path != HealthPath && o.AllLogIn() {
+			o.refuse(w, r, Errorf(http.StatusForbidden,
+				"Kafka's clients must now log in, so this port needs a token; restart the broker with MINIKAFKA_HTTP_TOKEN"))
 			return
 		}
 		if r.URL.Path != HealthPath { // With brokers side by side, a command must be able to say whom it reached.

@@ -50,6 +50,9 @@ func (s *Set) Metadata() *metadata.Image {
 	return newest
 }
 
+// Guests are the logins and ACLs that hold now for the first node's clients.
+func (s *Set) Guests() broker.Guests { return s.nodes[0].Guests(s.Metadata()) }
+
 // servingBroker returns a broker to send requests through.
 func (s *Set) servingBroker() (*broker.Broker, error) { return s.newest((*node).healthy) }
 

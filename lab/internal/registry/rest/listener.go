@@ -1,36 +1,38 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
+	"github.com/minikafka/minikafka/lab/internal/registry"
 )
 
 // The registry's settings.
 const (
 	EnableKey   = "minikafka.schema.registry.enable"
 	ListenerKey = "minikafka.schema.registry.listener"
+	OpenKey     = "minikafka.schema.registry.allow.anonymous"
 )
 
 // Options describe a Listener.
 type Options struct {
 	Settings *config.Broker
-	Users    map[string]string
-	TLS      *tls.Config // Nil for plain HTTP.
+	Guests   func() Guests // It is not called before Serve.
+	TLS      *tls.Config   // That of --tls, or nil.
 	Logger   *slog.Logger
 }
 
 // Listener is the registry's port. The zero value is one that is off.
 type Listener struct {
 	Addr string // As bound.
-	URL  string
+	URL  string // From Serve on.
 
 	options Options
 	socket  net.Listener
@@ -55,23 +57,34 @@ func Listen(o Options) (Listener, error) {
 		return Listener{}, fmt.Errorf("the schema registry cannot listen on %s; choose another address with "+
 			"--schema-registry=HOST:PORT: %w", address, err)
 	}
-	if len(o.Users) == 0 && httpapi.Authenticates(o.Settings) {
-		o.Logger.Warn("Kafka clients must authenticate, but the schema registry asks for a login only with --user")
-	}
-	reachable := httpapi.Reachable(host, socket)
-	l := Listener{Addr: socket.Addr().String(), URL: "http://" + reachable, options: o, socket: socket}
-	if o.TLS != nil {
-		l.URL, l.socket = "https://"+reachable, tls.NewListener(socket, o.TLS)
-	}
-	return l, nil
+	return Listener{Addr: socket.Addr().String(), options: o, socket: socket}, nil
 }
 
-// Serve starts answering.
-func (l *Listener) Serve(handler http.Handler) {
-	host, _, _ := net.SplitHostPort(l.Addr)
-	guard := Guard{Users: l.options.Users, Local: httpapi.IsLoopback(host)}
+// Serve starts answering. It asks for the cluster's id only when a client does.
+func (l *Listener) Serve(r *registry.Registry, clusterID func() string) {
+	boundHost, _, _ := net.SplitHostPort(l.Addr)
+	guard := Guard{Local: httpapi.IsLoopback(boundHost)}
+	if !l.options.Settings.SchemaRegistryOpen {
+		guard.Guests = l.options.Guests
+	}
+	host, _, _ := net.SplitHostPort(l.options.Settings.SchemaRegistryListener)
+	l.URL = "http://" + httpapi.Reachable(host, l.socket)
+	if l.keys(guard) != nil {
+		l.URL = "https://" + httpapi.Reachable(host, l.socket)
+		l.socket = tls.NewListener(l.socket, &tls.Config{
+			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return l.keys(guard), nil },
+		})
+	}
 	ctx, cancel := context.WithCancel(context.Background())
-	l.server, l.cancel = httpapi.Serve(ctx, l.socket, guard.Wrap(handler), l.options.Logger), cancel
+	l.server, l.cancel = httpapi.Serve(ctx, l.socket, Handler(r, guard, clusterID), l.options.Logger), cancel
+}
+
+// keys are nil for plain HTTP. A login that a Kafka listener encrypts is encrypted here too, with its present keys.
+func (l *Listener) keys(guard Guard) *tls.Config {
+	if guard.Guests == nil {
+		return l.options.TLS
+	}
+	return cmp.Or(guard.Guests().TLS(), l.options.TLS)
 }
 
 // Close ends every request, and waits for their handlers.

@@ -24,11 +24,12 @@ const (
 // call is one request.
 type call struct {
 	*http.Request
-	registry *registry.Registry
-	query    url.Values
-	body     []byte
-	context  string   // From a /contexts/NAME prefix.
-	values   []string // The parts of the path that the route left open.
+	registry  *registry.Registry
+	query     url.Values
+	body      []byte
+	context   string // From a /contexts/NAME prefix.
+	mayChange func() error
+	values    []string // The parts of the path that the route left open.
 }
 
 // route has a * for each part of the path that is open.
@@ -40,22 +41,28 @@ type route struct {
 // bareText is an answer that is sent as it is.
 type bareText string
 
-// Handler serves the routes. It asks for the cluster's id only when a client does.
-func Handler(r *registry.Registry, clusterID func() string) http.Handler {
+// Handler serves the routes.
+func Handler(r *registry.Registry, guard Guard, clusterID func() string) http.Handler {
 	routes := allRoutes(clusterID)
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		c := &call{Request: req, registry: r, query: req.URL.Query()}
-		var answer any
-		err := c.readBody(w)
-		if err == nil {
-			answer, err = c.dispatch(routes)
-		}
+		answer, err := c.serve(w, guard, routes)
 		if err != nil {
 			writeError(w, err)
 			return
 		}
 		write(w, http.StatusOK, answer)
 	})
+}
+
+func (c *call) serve(w http.ResponseWriter, guard Guard, routes []route) (answer any, err error) {
+	if c.mayChange, err = guard.admit(c.Request); err != nil {
+		return nil, err
+	}
+	if err := c.readBody(w); err != nil {
+		return nil, err
+	}
+	return c.dispatch(routes)
 }
 
 func (c *call) readBody(w http.ResponseWriter) (err error) {
@@ -129,6 +136,9 @@ func writeError(w http.ResponseWriter, err error) {
 	code := registry.Code(http.StatusInternalServerError)
 	if known, ok := errors.AsType[*registry.Error](err); ok {
 		code = known.Code
+	}
+	if code == unauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="minikafka"`)
 	}
 	write(w, code.Status(), struct {
 		Code    registry.Code `json:"error_code"`

@@ -15,8 +15,10 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/registry"
 )
 
-func newHandler(log registry.Log) http.Handler {
-	return Handler(registry.New(log, slog.New(slog.DiscardHandler)), func() string { return "cluster" })
+func newHandler(log registry.Log) http.Handler { return guarded(log, Guard{}) }
+
+func guarded(log registry.Log, guard Guard) http.Handler {
+	return Handler(registry.New(log, slog.New(slog.DiscardHandler)), guard, func() string { return "cluster" })
 }
 
 // send takes METHOD PATH [BODY], where `text` in the body stands for that text as a JSON string.
@@ -58,8 +60,8 @@ func TestStories(t *testing.T) {
 	}
 }
 
-func TestTheGuardKeepsOutPagesAndStrangers(t *testing.T) {
-	open, locked := Guard{Local: true}, Guard{Users: map[string]string{"alice": "secret"}}
+func TestTheGuardKeepsOutPages(t *testing.T) {
+	open := Guard{Local: true}
 	for _, c := range []struct {
 		guard   Guard
 		headers []string
@@ -67,11 +69,9 @@ func TestTheGuardKeepsOutPagesAndStrangers(t *testing.T) {
 	}{
 		{open, nil, "200"}, {open, []string{"Origin", "http://localhost"}, "403"},
 		{open, []string{"Sec-Fetch-Site", "cross-site"}, "403"}, {open, []string{"Host", "rebound.example"}, "403"},
-		{Guard{}, []string{"Host", "kafka:8081"}, "200"}, {locked, nil, "401"},
-		{locked, []string{"Authorization", "Basic Ym9iOg=="}, "401"},
-		{locked, []string{"Authorization", "Basic YWxpY2U6c2VjcmV0"}, "200"},
+		{Guard{}, []string{"Host", "kafka:8081"}, "200"},
 	} {
-		if got := send(c.guard.Wrap(newHandler(&registry.MemoryLog{})), "GET /subjects", c.headers...); got[:3] != c.want {
+		if got := send(guarded(&registry.MemoryLog{}, c.guard), "GET /subjects", c.headers...); got[:3] != c.want {
 			t.Errorf("%v with %v: got %s", c.guard, c.headers, got)
 		}
 	}

@@ -68,6 +68,9 @@ func view[T any](look func(*call, *registry.State) (T, error)) func(*call) (any,
 
 func change[T any](decide func(*call, *registry.State) (T, []api.Record, error)) func(*call) (any, error) {
 	return func(c *call) (any, error) {
+		if err := c.mayChange(); err != nil {
+			return nil, err
+		}
 		return registry.Change(c.Context(), c.registry, func(s *registry.State) (T, []api.Record, error) {
 			return decide(c, s)
 		})
