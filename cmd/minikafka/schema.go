@@ -69,6 +69,12 @@ func (c *schemaShowCommand) Run(ctx context.Context) error {
 			about = fmt.Appendf(about, " --reference %s=%s:%d", r.Name, r.Subject, r.Version)
 		}
 		fmt.Fprintln(os.Stderr, printable(string(about)))
+		if s.Metadata != "" {
+			fmt.Fprintln(os.Stderr, "metadata:", printable(s.Metadata))
+		}
+		if s.Rules != "" {
+			fmt.Fprintln(os.Stderr, "rules:", printable(s.Rules))
+		}
 		var indented bytes.Buffer
 		if json.Indent(&indented, []byte(s.Text), "", "  ") == nil {
 			s.Text = indented.String()

@@ -26,6 +26,15 @@ func clientsFolder(t *testing.T) string {
 	return strings.TrimSpace(string(out))
 }
 
+func TestAClientRunsTheRulesThatTheRegistryGivesBack(t *testing.T) {
+	c := lab.New(t, lab.Options{SchemaRegistry: true, Users: map[string]string{"alice": "secret"}})
+	cmd := exec.CommandContext(t.Context(), clientsFolder(t)+"/venv/bin/python", "testdata/rules.py")
+	cmd.Env = append(os.Environ(), "SCHEMA_REGISTRY_URL="+c.RegistryURL(), "NO_PROXY=127.0.0.1")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
+
 func TestSerializersEvolveSchemasWithReferencesInEveryFormat(t *testing.T) {
 	home := clientsFolder(t)
 	for name, command := range map[string][]string{

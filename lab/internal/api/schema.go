@@ -8,6 +8,8 @@ type Schema struct {
 	Type       string            `json:"type"` // AVRO, PROTOBUF or JSON.
 	Text       string            `json:"text"`
 	References []SchemaReference `json:"references,omitempty"`
+	Metadata   string            `json:"metadata,omitempty"` // As JSON, in the form that the registry's own routes have.
+	Rules      string            `json:"rules,omitempty"`    // Likewise. Clients run them on what they write and read.
 }
 
 // SchemaSource is a schema to register or to check.

@@ -116,10 +116,15 @@ func (r *Registry) Encoder(ctx context.Context, subject string, number int32) (E
 			return nil, err
 		}
 		p, err := s.parseStored(v)
+		rule := v.writeRule()
 		frame := binary.BigEndian.AppendUint32([]byte{idMagic}, uint32(v.ID))
 		return func(document []byte) ([]byte, error) {
 			if document == nil || len(document) >= idFrameBytes && document[0] == idMagic {
 				return document, nil
+			}
+			if rule != "" { // It may encrypt a field, or refuse the record.
+				return nil, refusal.Invalidf("must pass the rule %q of version %d of %s, and minikafka runs no rules; "+
+					"write it with a client's serializer", rule, v.Version, v.Subject)
 			}
 			payload, err := encode(p, document)
 			if err != nil {

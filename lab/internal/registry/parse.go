@@ -2,7 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/schema"
 	"github.com/minikafka/minikafka/lab/internal/schema/avro"
 	"github.com/minikafka/minikafka/lab/internal/schema/jsonschema"
-	"github.com/minikafka/minikafka/lab/internal/schema/jsontree"
 	"github.com/minikafka/minikafka/lab/internal/schema/protobuf"
 )
 
@@ -136,10 +134,13 @@ func (s *State) parseStored(v *version) (*parsed, error) {
 
 // prepare parses what a client sent, and returns it as it would be stored.
 func (s *State) prepare(sent Schema, normalize bool) (Schema, *parsed, error) {
-	sent.Type, sent.Metadata = cmp.Or(sent.Type, Avro), tidyMetadata(sent.Metadata)
-	if size := len(sent.Text) + len(sent.Metadata); size > schema.MaxTextBytes {
-		return sent, nil, BadSchema.Errorf("Invalid schema: it has %d bytes, and the limit is %d", size, schema.MaxTextBytes)
+	if err := sent.checkSize(); err != nil {
+		return sent, nil, err
 	}
+	if err := cmp.Or(sent.Metadata.checkIsObject("metadata"), checkRules(sent.RuleSet)); err != nil {
+		return sent, nil, BadSchema.Errorf("Invalid schema: %w", err)
+	}
+	sent.Type, sent.Metadata, sent.RuleSet = cmp.Or(sent.Type, Avro), tidyMetadata(sent.Metadata), tidyRules(sent.RuleSet)
 	sent.References = slices.Clone(sent.References)
 	for i, r := range sent.References {
 		if v := s.latest(targetOf(sent.Subject, r).subject, Live); v != nil && r.Version == Latest {
@@ -157,22 +158,11 @@ func (s *State) prepare(sent Schema, normalize bool) (Schema, *parsed, error) {
 	return sent, p, nil
 }
 
-// tidyMetadata makes equal metadata equal text. Some clients send an object of nulls where they mean none.
-func tidyMetadata(raw json.RawMessage) json.RawMessage {
-	if len(raw) == 0 {
-		return nil
+func (s *Schema) checkSize() error {
+	if size := len(s.Text) + len(s.Metadata) + len(s.RuleSet); size > schema.MaxTextBytes {
+		return BadSchema.Errorf("Invalid schema: it has %d bytes, and the limit is %d", size, schema.MaxTextBytes)
 	}
-	sent, _ := jsontree.Parse(string(raw))
-	kept := jsontree.NewObject()
-	for _, key := range []string{"tags", "properties", "sensitive"} {
-		if v := sent.Get(key); len(v.Keys())+len(v.Items()) > 0 {
-			kept.Set(key, v)
-		}
-	}
-	if kept.Keys() == nil {
-		return nil
-	}
-	return json.RawMessage(kept.Sorted())
+	return nil
 }
 
 // Format gives a stored schema's text in the form that a client asks for: "serialized" is a Protobuf descriptor in

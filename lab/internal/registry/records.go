@@ -22,12 +22,13 @@ type Schema struct {
 	ID         int32                 `json:"id"`
 	Type       string                `json:"schemaType"`
 	References []api.SchemaReference `json:"references,omitempty"`
-	Metadata   json.RawMessage       `json:"metadata,omitempty"`
+	Metadata   Object                `json:"metadata,omitempty"`
+	RuleSet    Object                `json:"ruleSet,omitempty"`
 	Text       string                `json:"schema"`
 	Deleted    bool                  `json:"deleted"`
 }
 
-// GUID stands for the text, the references and the metadata, in any registry.
+// GUID stands for the text, the references, the metadata and the rules, in any registry.
 type GUID [md5.Size]byte
 
 func (g GUID) String() string {
@@ -40,7 +41,7 @@ func (s *Schema) GUID() GUID {
 	for _, r := range s.References {
 		content = binary.BigEndian.AppendUint32(append(content, r.Name+r.Subject...), uint32(r.Version))
 	}
-	return md5.Sum(append(content, s.Metadata...))
+	return md5.Sum(append(content, s.Metadata+rulesIdentity(s.RuleSet)...))
 }
 
 // The kinds of record.
@@ -59,13 +60,6 @@ type key struct {
 	Subject *string `json:"subject"`
 	Version int32   `json:"version,omitempty"`
 	Magic   int     `json:"magic"`
-}
-
-// Config is the settings of a subject, a context or the whole registry.
-type Config struct {
-	Level     string `json:"compatibilityLevel,omitempty"`
-	Normalize *bool  `json:"normalize,omitempty"`
-	Alias     string `json:"alias,omitempty"`
 }
 
 // note is the value of any record but a schema's.

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -17,7 +16,8 @@ import (
 
 const maxSubjectBytes = 1000
 
-// Request is a schema that a client sends. Its ID and Version are for imports.
+// Request is a schema that a client sends. Its ID is for imports. Its Version is 0, the number that it is to
+// have, or Latest if it is to be the latest even where an older version holds it.
 type Request struct {
 	Schema
 	HasID     bool
@@ -47,11 +47,18 @@ type candidate struct {
 
 func (s *State) candidate(r Request) (c candidate, err error) {
 	c.normalize = r.Normalize || *cmp.Or(s.EffectiveConfig(r.Subject).Normalize, new(false))
+	latest := s.latest(r.Subject, Live)
+	if latest != nil && r.Text == "" && cmp.Or(r.Metadata.tree(), r.RuleSet.tree()) != nil { // Only those change.
+		r.Text, r.Type, r.References = latest.Text, latest.Type, latest.References
+	}
 	c.Schema, c.parsed, err = s.prepare(r.Schema, c.normalize)
+	if c.Metadata == "{}" && (latest == nil || latest.Metadata == "") && !r.HasID {
+		c.Metadata = "" // Some clients send an object of nulls for none, and there is no inheritance to end.
+	}
 	return c, err
 }
 
-// held finds the newest version of its subject that holds a candidate. One without metadata matches any.
+// held finds the newest version of its subject that holds a candidate.
 func (s *State) held(c candidate, show Visibility) *version {
 	sameText := func(v *version) bool { return v.Text == c.Text && slices.Equal(v.References, c.References) }
 	sameMeaning := func(v *version) bool {
@@ -71,7 +78,7 @@ func (s *State) held(c candidate, show Visibility) *version {
 	}
 	for _, same := range []func(*version) bool{sameText, sameMeaning} {
 		for _, v := range slices.Backward(s.subjects[c.Subject]) {
-			if show.admits(v) && v.Type == c.Type && (c.Metadata == nil || bytes.Equal(c.Metadata, v.Metadata)) && same(v) {
+			if show.admits(v) && v.Type == c.Type && same(v) && v.hasContractOf(&c.Schema) {
 				return v
 			}
 		}
@@ -88,7 +95,7 @@ func (s *State) Lookup(r Request, show Visibility) (Schema, error) {
 	if err != nil {
 		return Schema{}, err
 	}
-	if v := s.held(c, show); v != nil {
+	if v := cmp.Or(s.held(c, show), s.held(s.inherit(c), show)); v != nil {
 		return v.Schema, nil
 	}
 	return Schema{}, NoSchema.Errorf("Schema not found")
@@ -104,16 +111,15 @@ func (s *State) Register(r Request) (Schema, []api.Record, error) {
 		return Schema{}, nil, err
 	}
 	importing := s.EffectiveMode(r.Subject) == Import
-	if v := s.held(c, Live); v != nil && (!r.HasID || r.ID == v.ID) &&
-		(!importing || r.Version <= 0 || r.Version == v.Version) {
+	next := int32(1)
+	if v := s.latest(r.Subject, WithDeleted); v != nil {
+		next = v.Version + 1
+	}
+	if v := s.registered(c, importing); v != nil && s.satisfies(v, r, importing, next) {
 		return v.Schema, nil, nil
 	}
 	if err := s.checkWritable(r.Subject); err != nil {
 		return Schema{}, nil, err
-	}
-	next := int32(1)
-	if v := s.latest(r.Subject, WithDeleted); v != nil {
-		next = v.Version + 1
 	}
 	switch {
 	case importing:
@@ -123,6 +129,7 @@ func (s *State) Register(r Request) (Schema, []api.Record, error) {
 	case r.Version > 0 && r.Version != next:
 		err = BadSchema.Errorf("Invalid schema: the next version of %s is %d, not %d", r.Subject, next, r.Version)
 	default:
+		c = s.inherit(c)
 		err = s.placeNew(&c, next)
 	}
 	if err == nil && c.Version <= 0 {
@@ -131,13 +138,43 @@ func (s *State) Register(r Request) (Schema, []api.Record, error) {
 	return c.Schema, []api.Record{schemaRecord(c.Schema)}, err
 }
 
+// registered finds the live version that makes a registration needless. Defaults and overrides must reach an old text
+// too, so where there are any, only a version that has them will do. An import inherits nothing.
+func (s *State) registered(c candidate, importing bool) *version {
+	config := s.EffectiveConfig(c.Subject)
+	imposed := cmp.Or(config.DefaultMetadata, config.OverrideMetadata, config.DefaultRuleSet, config.OverrideRuleSet)
+	if importing || imposed == "" {
+		if v := s.held(c, Live); v != nil || importing {
+			return v
+		}
+	}
+	return s.held(s.inherit(c), Live)
+}
+
+// satisfies reports whether a version that holds a request's schema also has the id and the place that it asks for.
+func (s *State) satisfies(v *version, r Request, importing bool, next int32) bool {
+	switch {
+	case r.HasID && r.ID != v.ID:
+		return false
+	case importing:
+		return r.Version <= 0 || r.Version == v.Version
+	case r.Version == Latest:
+		return v == s.latest(r.Subject, Live)
+	default:
+		return r.Version != next || r.HasID
+	}
+}
+
 func (s *State) placeNew(c *candidate, number int32) error {
-	if problems := s.problems(*c, s.rivals(c.Subject)); len(problems) > 0 {
+	if problems := s.problems(*c, s.rivals(*c)); len(problems) > 0 {
 		return Incompatible.Errorf("Schema being registered is incompatible with an earlier schema for subject %q "+
 			"under %s, details: [%s]", c.Subject, s.EffectiveConfig(c.Subject).Level, strings.Join(problems, "; "))
 	}
-	if previous := s.latest(c.Subject, Live); previous != nil && c.Metadata == nil {
-		c.Metadata = previous.Metadata
+	if c.Version != 0 || c.property(versionProperty) != "" {
+		c.Metadata = withVersionProperty(c.Metadata, number)
+	}
+	if err := c.checkSize(); err != nil {
+		return err
 	}
 	c.Version = number
 	for _, v := range s.byGUID[c.GUID()] {
@@ -171,10 +208,11 @@ func (s *State) placeImport(c *candidate, r Request, next int32) error {
 }
 
 // rivals are the versions that a new one must agree with, newest first.
-func (s *State) rivals(subject string) (all []*version) {
-	transitive := strings.HasSuffix(s.EffectiveConfig(subject).Level, "_TRANSITIVE")
-	for _, v := range slices.Backward(s.subjects[subject]) {
-		if v.Deleted {
+func (s *State) rivals(c candidate) (all []*version) {
+	config := s.EffectiveConfig(c.Subject)
+	transitive := strings.HasSuffix(config.Level, "_TRANSITIVE")
+	for _, v := range slices.Backward(s.subjects[c.Subject]) {
+		if v.Deleted || !config.inOneGroup(&v.Schema, &c.Schema) {
 			continue
 		}
 		if all = append(all, v); !transitive {
@@ -186,7 +224,7 @@ func (s *State) rivals(subject string) (all []*version) {
 
 // Check says what would break if a schema followed one version or, given 0, what would stop its registration.
 func (s *State) Check(r Request, number int32) ([]string, error) {
-	rivals := s.rivals(r.Subject)
+	var rivals []*version
 	if number != 0 {
 		v, err := s.version(r.Subject, number, Live)
 		switch {
@@ -197,8 +235,12 @@ func (s *State) Check(r Request, number int32) ([]string, error) {
 		}
 	}
 	c, err := s.candidate(r)
-	if err != nil || number == 0 && s.held(c, Live) != nil {
+	if err != nil || number == 0 && s.registered(c, false) != nil {
 		return nil, err
+	}
+	c = s.inherit(c)
+	if rivals == nil {
+		rivals = s.rivals(c)
 	}
 	return s.problems(c, rivals), nil
 }
@@ -206,11 +248,15 @@ func (s *State) Check(r Request, number int32) ([]string, error) {
 // problems are those with the first rival that has any.
 func (s *State) problems(c candidate, rivals []*version) (problems []string) {
 	const ours = "the new schema"
-	level := strings.TrimSuffix(s.EffectiveConfig(c.Subject).Level, "_TRANSITIVE")
+	config := s.EffectiveConfig(c.Subject)
+	level := strings.TrimSuffix(config.Level, "_TRANSITIVE")
 	if level == "NONE" {
 		return nil
 	}
 	for _, v := range rivals {
+		if !config.inOneGroup(&v.Schema, &c.Schema) {
+			continue
+		}
 		theirs := fmt.Sprint("version ", v.Version)
 		if v.Type != c.Type {
 			return []string{fmt.Sprintf("%s is %s, and %s is %s; only NONE lets the type change", ours, c.Type, theirs, v.Type)}

@@ -59,3 +59,27 @@ func TestAFrameMayStandInAHeader(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 }
+
+func TestTheEncoderDoesNotWriteWhatARuleShouldHaveSeen(t *testing.T) {
+	for rule, refused := range map[string]bool{`"mode":"WRITE"`: true, `"mode":"READ"`: false, `"disabled":true`: false} {
+		v := open(&MemoryLog{})
+		r := requestOf("s", numbered(1))
+		r.RuleSet = Object(`{"domainRules":[{"name":"hide","type":"ENCRYPT",` + rule + `}]}`)
+		_, err := Change(t.Context(), v.Registry, func(s *State) (Schema, []api.Record, error) { return s.Register(r) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = v.Encode(t.Context(), api.ProduceOptions{Subject: "s"}, []api.Record{{Value: api.Bytes(`{"a":1}`)}})
+		if (err != nil) != refused {
+			t.Errorf("with %s: %v", rule, err)
+		}
+	}
+}
+
+// Records name their schema by its GUID, so that of a stored schema must never change.
+func TestTheGUIDOfASchemaWithMetadataStays(t *testing.T) {
+	s := Schema{Text: `"int"`, Metadata: tidyMetadata(`{"sensitive":["b","a"],"properties":{"b":"1","a":"2"}}`)}
+	if got := s.GUID().String(); got != "1ed03bb9-fa8a-a5c1-81b1-4ca16e5e8f52" {
+		t.Error(got)
+	}
+}

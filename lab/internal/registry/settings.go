@@ -16,17 +16,9 @@ const (
 	Import           = "IMPORT"
 )
 
-var levels = []string{
-	"NONE", "BACKWARD", "BACKWARD_TRANSITIVE", "FORWARD", "FORWARD_TRANSITIVE", "FULL", "FULL_TRANSITIVE",
-}
-
 // scopesOf lists where a subject's settings come from: itself, its context, and the registry, whose name is empty.
 func scopesOf(subject string) []string {
 	return []string{subject, JoinSubject(contextOf(subject), ""), JoinSubject(".__GLOBAL", ""), ""}
-}
-
-func (c Config) over(base Config) Config {
-	return Config{cmp.Or(c.Level, base.Level), cmp.Or(c.Normalize, base.Normalize), cmp.Or(c.Alias, base.Alias)}
 }
 
 // EffectiveConfig is what applies to a subject.
@@ -56,14 +48,14 @@ func (s *State) Config(scope string, inherit bool) (Config, error) {
 	return s.EffectiveConfig(scope), nil
 }
 
-// SetConfig changes the settings that are given, and keeps the others.
+// SetConfig changes the settings that are given, and keeps the others. A null clears metadata or rules.
 func (s *State) SetConfig(scope string, c Config) (Config, []api.Record, error) {
-	if c.Level = strings.ToUpper(c.Level); c.Level != "" && !slices.Contains(levels, c.Level) {
-		return c, nil, BadLevel.Errorf("Invalid compatibility level %.40q; choose from %s",
-			c.Level, strings.Join(levels, ", "))
+	c.Level = strings.ToUpper(c.Level)
+	if err := c.check(); err != nil {
+		return c, nil, err
 	}
-	records := []api.Record{noteRecord(configKey, scope, note{Config: c.over(s.configs[scope])})}
-	return c, records, cmp.Or(checkScope(scope), s.checkWritable(scope))
+	records := []api.Record{noteRecord(configKey, scope, note{Config: c.over(s.configs[scope]).tidy()})}
+	return c.tidy(), records, cmp.Or(checkScope(scope), s.checkWritable(scope))
 }
 
 // DeleteConfig returns what the scope had.

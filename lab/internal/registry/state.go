@@ -64,7 +64,7 @@ func (s *State) apply(r api.Record) error {
 	}
 	switch k.Type {
 	case configKey:
-		setOrDelete(s.configs, subject, n.Config)
+		setOrDelete(s.configs, subject, n.tidy())
 	case modeKey:
 		setOrDelete(s.modes, subject, n.Mode)
 	case deleteSubjectKey:
@@ -108,7 +108,8 @@ func (s *State) applySchema(at versionKey, value []byte) error {
 	if value == nil {
 		return nil
 	}
-	v.Subject, v.Version, v.Type, v.Metadata = at.subject, at.number, cmp.Or(v.Type, Avro), tidyMetadata(v.Metadata)
+	v.Subject, v.Version, v.Type = at.subject, at.number, cmp.Or(v.Type, Avro)
+	v.Metadata, v.RuleSet = tidyMetadata(v.Metadata), tidyRules(v.RuleSet)
 	v.guid = v.GUID()
 	place, _ := s.search(at)
 	s.subjects[v.Subject] = slices.Insert(s.subjects[v.Subject], place, v)

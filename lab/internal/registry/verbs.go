@@ -34,6 +34,7 @@ func change[T any](ctx context.Context, v Verbs, decide func(*State) (T, []api.R
 func (s *Schema) plain() api.Schema {
 	return api.Schema{
 		Subject: s.Subject, Version: s.Version, ID: s.ID, Type: s.Type, Text: s.Text, References: slices.Clone(s.References),
+		Metadata: string(s.Metadata), Rules: string(s.RuleSet),
 	}
 }
 

@@ -339,7 +339,9 @@ export interface RequestPartition {
 
 export interface Schema {
   id: number;
+  metadata?: string;
   references?: SchemaReference[];
+  rules?: string;
   subject: string;
   text: string;
   type: string;

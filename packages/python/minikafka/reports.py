@@ -385,7 +385,9 @@ class RequestPartition:
 @dataclass(frozen=True, kw_only=True)
 class Schema:
     id: int
+    metadata: str | None = None
     references: list[SchemaReference] = field(default_factory=list)
+    rules: str | None = None
     subject: str
     text: str
     type: str

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/minikafka/minikafka/lab/internal/api"
@@ -79,9 +80,8 @@ func change[T any](decide func(*call, *registry.State) (T, []api.Record, error))
 
 // configBody is a Config as PUT spells it.
 type configBody struct {
-	Level     string `json:"compatibility,omitempty"`
-	Normalize *bool  `json:"normalize,omitempty"`
-	Alias     string `json:"alias,omitempty"`
+	Compatibility string `json:"compatibility,omitempty"`
+	registry.Config
 }
 
 func showConfig(c *call, s *registry.State) (registry.Config, error) {
@@ -93,8 +93,11 @@ func setConfig(c *call, s *registry.State) (configBody, []api.Record, error) {
 	if err != nil {
 		return body, nil, err
 	}
-	set, records, err := s.SetConfig(c.scope(), registry.Config(body))
-	return configBody(set), records, err
+	body.Level = cmp.Or(body.Compatibility, body.Level)
+	set, records, err := s.SetConfig(c.scope(), body.Config)
+	answer := configBody{set.Level, set}
+	answer.Level = ""
+	return answer, records, err
 }
 
 func deleteConfig(c *call, s *registry.State) (registry.Config, []api.Record, error) {

@@ -9,7 +9,7 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/registry"
 )
 
-// schemaBody is a schema in a request or an answer. A request's other fields, such as ruleSet, are dropped.
+// schemaBody is a schema in a request or an answer.
 type schemaBody struct {
 	Subject    string                `json:"subject,omitempty"`
 	Version    int32                 `json:"version,omitempty"`
@@ -17,20 +17,33 @@ type schemaBody struct {
 	GUID       string                `json:"guid,omitempty"`
 	Type       string                `json:"schemaType"`
 	References []api.SchemaReference `json:"references,omitempty"`
-	Metadata   json.RawMessage       `json:"metadata,omitempty"`
+	Metadata   registry.Object       `json:"metadata,omitempty"`
+	RuleSet    registry.Object       `json:"ruleSet,omitempty"`
 	Text       string                `json:"schema"`
 	Deleted    bool                  `json:"deleted,omitempty"`
 	MaxID      int32                 `json:"maxId,omitempty"`
 }
 
+// requestBody also has the fields that ask the registry to edit the schema's tags, so that they can be refused.
+type requestBody struct {
+	schemaBody
+	TagsToAdd     []json.RawMessage `json:"schemaTagsToAdd"`
+	TagsToRemove  []json.RawMessage `json:"schemaTagsToRemove"`
+	PropagateTags bool              `json:"propagateSchemaTags"`
+}
+
 func (c *call) subject(s *registry.State) string { return s.Unalias(c.scope()) }
 
 func (c *call) request(s *registry.State) (registry.Request, error) {
-	body, err := decode[schemaBody](c)
+	body, err := decode[requestBody](c)
+	if len(body.TagsToAdd)+len(body.TagsToRemove) > 0 || body.PropagateTags {
+		err = registry.NotPermitted.Errorf("This registry does not implement schemaTagsToAdd, schemaTagsToRemove or " +
+			"propagateSchemaTags; put the tags in the schema's text or its metadata")
+	}
 	id := *cmp.Or(body.ID, new(int32(-1)))
 	return registry.Request{HasID: id >= 0, Normalize: c.flag("normalize"), Schema: registry.Schema{
 		Subject: c.subject(s), Version: body.Version, ID: id, Type: body.Type, References: body.References,
-		Metadata: body.Metadata, Text: body.Text,
+		Metadata: body.Metadata, RuleSet: body.RuleSet, Text: body.Text,
 	}}, err
 }
 
@@ -38,7 +51,8 @@ func (c *call) render(s *registry.State, found registry.Schema) (schemaBody, err
 	text, err := s.Format(found, c.query.Get("format"))
 	return schemaBody{
 		Subject: found.Subject, Version: found.Version, ID: &found.ID, GUID: found.GUID().String(), Type: found.Type,
-		References: found.References, Metadata: found.Metadata, Text: text, Deleted: found.Deleted,
+		References: found.References, Metadata: found.Metadata, RuleSet: found.RuleSet, Text: text,
+		Deleted: found.Deleted,
 	}, err
 }
 

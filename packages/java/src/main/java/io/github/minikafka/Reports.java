@@ -310,7 +310,9 @@ public final class Reports {
 
   public record Schema(
       int id,
+      String metadata,
       List<SchemaReference> references,
+      String rules,
       String subject,
       String text,
       String type,
