@@ -39,7 +39,7 @@ mask = Rule("mask", None, RuleKind.TRANSFORM, RuleMode.WRITE, "CEL_FIELD", ["PII
 registry().set_config("cards-value", ServerConfig(override_rule_set=RuleSet(None, [mask])))
 registry().register_schema("cards-value", Schema(card(), "AVRO", rule_set=RuleSet(None, [check])))
 registry().register_schema("cards-value", Schema(card({"name": "n", "type": "int", "default": 0}), "AVRO"))
-assert registry().get_latest_version("cards-value").schema.rule_set == RuleSet(None, [check, mask])
+assert registry().get_latest_version("cards-value").schema.rule_set == RuleSet([], [check, mask], [])
 
 write = AvroSerializer(registry(), conf={"auto.register.schemas": False, "use.latest.version": True})
 assert AvroDeserializer(registry())(write({"number": "4111", "n": 1}, context), context) == {"number": "hidden", "n": 1}
