@@ -133,10 +133,10 @@ func (p *Partition) restart(leaderStart record.Offset) error {
 func (p *Partition) announceCut(from record.Offset, why string) error {
 	offsets := p.log.Offsets()
 	switch from = max(from, offsets.Start); {
-	case from >= offsets.HighWatermark && from < offsets.End && int32(p.log.EpochAt(from)) < p.state.UnsureEpoch:
+	case from >= offsets.HighWatermark && from < offsets.End && int32(p.log.EpochAt(from)) < p.state.UncleanEpoch:
 		// After a crash, this replica's high watermark may be behind the true one.
 		p.member.options.Logger.Warn(fmt.Sprintf("%s; offsets %d to %d may have been committed, as the leader of epoch "+
-			"%d was not sure to hold every committed record", why, from, offsets.End-1, p.state.UnsureEpoch))
+			"%d was not sure to hold every committed record", why, from, offsets.End-1, p.state.UncleanEpoch))
 	case from >= offsets.HighWatermark:
 		p.member.options.Logger.Info(why)
 	case slices.Contains(p.state.Restarted, p.state.Leader) && !p.missedUncleanElection():

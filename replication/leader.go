@@ -158,9 +158,12 @@ func (p *Partition) await(ctx context.Context, epoch record.LeaderEpoch, check f
 // noteFetch learns from a follower's fetch how much of the log it holds.
 func (p *Partition) noteFetch(f Fetch, offsets log.Offsets) error {
 	b := p.image.Brokers[f.Replica]
+	if b != nil && b.Fenced && b.Epoch == f.BrokerEpoch {
+		return kerr.ReplicaNotAvailable // It would get past the bound that was noted for it. See reportBound.
+	}
 	fetch := isr.Fetch{
 		Replica: f.Replica, BrokerEpoch: f.BrokerEpoch, Offset: f.Offset, LogStart: f.LogStart,
-		Live: b != nil && !b.Fenced && b.Epoch == f.BrokerEpoch,
+		Live: b != nil && b.Epoch == f.BrokerEpoch,
 	}
 	fetch.Live = fetch.Live && !slices.Contains(p.state.Offline, f.Replica)
 	open, stepsBack := p.leader.Open, p.leader.StepsBack(fetch)

@@ -11,7 +11,6 @@ import (
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol/record"
-	"github.com/minikafka/minikafka/replication/internal/controller"
 	"github.com/minikafka/minikafka/replication/internal/isr"
 )
 
@@ -93,44 +92,10 @@ func (p *Partition) update(image *metadata.Image, state metadata.Partition, topi
 		p.counters.countISR(was.ISR, state.ISR)
 		p.leader.Update(state, topicMinISR, time.Now())
 		p.advanceHighWatermark()
+		p.reportBound(topicMinISR)
 	}
 	p.reportTrouble()
 	p.notify(false)
-}
-
-// reportLogEnd helps the controller to choose a leader when no replica is sure to be complete.
-func (p *Partition) reportLogEnd() {
-	reported := slices.ContainsFunc(p.state.LogEnds, func(e metadata.LogEnd) bool { return e.Replica == p.member.id })
-	if p.state.WantsLogEnds() && !reported && p.log.Offline() == nil {
-		p.submitLogEnd()
-	}
-}
-
-func (p *Partition) submitLogEnd() {
-	end, lastEpoch := p.tail()
-	hole, highWatermark := p.log.FirstHole(), p.log.Offsets().HighWatermark
-	if p.missedUncleanElection() {
-		highWatermark = 0
-	}
-	p.member.proposals.submit(p, controller.Proposal{
-		LeaderEpoch: p.state.LeaderEpoch,
-		LogEnd: &metadata.LogEnd{
-			Replica: p.member.id, LastEpoch: int32(lastEpoch), Offset: int64(end),
-			HighWatermark: int64(highWatermark), HasHoles: hole != record.NoOffset && hole < end,
-		},
-	})
-}
-
-// missedUncleanElection reports that this replica's high watermark may cover records that were given up on purpose.
-func (p *Partition) missedUncleanElection() bool {
-	_, lastEpoch := p.tail()
-	return p.state.UncleanEpoch > 0 && int32(lastEpoch) < p.state.UncleanEpoch
-}
-
-// tail is the log end, and the epoch of the record before it.
-func (p *Partition) tail() (record.Offset, record.LeaderEpoch) {
-	end := p.log.Offsets().End
-	return end, p.log.EpochAt(end - 1)
 }
 
 // retire ends the replica's service, and fails whatever waits on it.

@@ -39,6 +39,7 @@ func newPair(t *testing.T) *pair {
 		t.Cleanup(store.Kill)
 		m := &Member{id: id, options: MemberOptions{Logger: slog.New(slog.DiscardHandler)}}
 		m.view.Store(&View{Config: config.Defaults().Broker()})
+		m.proposals = newProposer(m)
 		p.replicas[id] = newPartition(m, must(store.Log(log.ID{Topic: "t"}, config.Defaults().Topic(nil))))
 	}
 	return p
@@ -47,7 +48,7 @@ func newPair(t *testing.T) *pair {
 func (p *pair) elect(id int32) {
 	p.state.Leader, p.state.LeaderEpoch, p.state.Epoch = id, p.state.LeaderEpoch+1, p.state.Epoch+1
 	for _, replica := range p.replicas {
-		replica.update(&metadata.Image{}, p.state, 1)
+		replica.update(&metadata.Image{Brokers: map[int32]*metadata.Broker{1: {}, 2: {}}}, p.state, 1)
 	}
 }
 
@@ -205,7 +206,7 @@ func TestDroppingCommittedRecordsIsAWarning(t *testing.T) {
 		p.elect(1)
 		p.write("x")
 		p.replicas[1].log.SetHighWatermark(0) // As after a crash.
-		p.state.ISR, p.state.UnsureEpoch = []int32{2}, p.state.LeaderEpoch+1
+		p.state.ISR, p.state.UncleanEpoch = []int32{2}, p.state.LeaderEpoch+1
 		p.elect(2)
 		p.fetch()
 		if !strings.Contains(warnings.String(), "offsets 0 to 0 may have been committed") {
@@ -219,7 +220,6 @@ func TestALeaderThatWasElectedAfterACrashYieldsToALongerLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPair(t)
 		leader := p.replicas[1]
-		leader.member.proposals = newProposer(leader.member)
 		p.elect(1)
 		p.write("a", "b")
 		p.fetch()
@@ -251,7 +251,6 @@ func TestAFollowerObjectsOnlyIfItsLeaderHasLostCommittedRecords(t *testing.T) {
 				p.elect(1)
 				p.write("a")
 			}
-			follower.member.proposals = newProposer(follower.member)
 			follower.log.SetConfig(config.Defaults().Topic(map[string]string{"cleanup.policy": "compact"}))
 			p.state.ISR, p.state.Restarted, p.state.UncleanEpoch = []int32{2}, []int32{2}, c.uncleanEpoch
 			p.elect(2)

@@ -18,7 +18,7 @@ type proposer struct {
 // proposalKey lets a proposal replace only an earlier one of the same kind for the same partition.
 type proposalKey struct {
 	partitionKey
-	isr, logEnd, start, offline bool
+	isr, bound, logEnd, start, offline bool
 }
 
 func newProposer(m *Member) *proposer {
@@ -33,7 +33,8 @@ func (q *proposer) submit(p *Partition, proposal controller.Proposal) {
 func (q *proposer) add(p controller.Proposal) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.waiting[proposalKey{partitionKey{p.Topic, p.Index}, p.ISR != nil, p.LogEnd != nil, p.Start > 0, p.Offline}] = p
+	partition := partitionKey{p.Topic, p.Index}
+	q.waiting[proposalKey{partition, p.ISR != nil, p.Bound != nil, p.LogEnd != nil, p.Start > 0, p.Offline}] = p
 	q.wake.raise()
 }
 

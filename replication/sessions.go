@@ -26,12 +26,28 @@ type sessions struct {
 
 	mu      sync.Mutex
 	byID    map[int32]*session
+	greeted map[int32]bool  // The brokers of which any run has called, registered or not.
 	suspect map[int32]int64 // Epochs of the brokers whose connections have closed.
 	since   time.Time       // From when this voter has been listening without a break.
 }
 
 func newSessions() *sessions {
-	return &sessions{wake: newSignal(), byID: map[int32]*session{}, suspect: map[int32]int64{}, since: time.Now()}
+	return &sessions{
+		wake: newSignal(), byID: map[int32]*session{}, greeted: map[int32]bool{}, suspect: map[int32]int64{},
+		since: time.Now(),
+	}
+}
+
+func (s *sessions) greet(id int32) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.greeted[id] = true
+}
+
+func (s *sessions) isUnheardOf(b *metadata.Broker) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.greeted[b.ID]
 }
 
 // registered counts a registration as a first heartbeat.

@@ -38,6 +38,9 @@ func (v *Voter) handle(ctx context.Context, req *request) *response {
 	case req.Admin != nil:
 		err = v.administer(ctx, req.Admin, resp)
 	case req.Register != nil, req.Leave, req.Proposals != nil, req.ProducerIDs, req.Reset:
+		if req.Register != nil && !req.Register.CleanShutdown {
+			v.awaitRollCall(ctx, req.Node)
+		}
 		err = v.commit(ctx, resp, func(d *controller.Decision) error { return v.consider(d, req, resp) })
 	}
 	resp.Status, resp.Code, resp.Message = v.quorum.Status(), protocol.Code(err), protocol.Message(err)

@@ -18,6 +18,7 @@ import (
 
 func (v *Voter) heartbeat(conn context.Context, req *request) error {
 	image := v.Image()
+	v.sessions.greet(req.Node)
 	if req.BrokerEpoch == 0 { // It has not registered yet, and only wants to know who leads.
 		return nil
 	}
@@ -31,6 +32,21 @@ func (v *Voter) heartbeat(conn context.Context, req *request) error {
 		v.sessions.wake.raise()
 	}
 	return nil
+}
+
+// awaitRollCall holds back a broker that returns from a crash until each of the others has called or been fenced.
+// When all crashed at once, those that stay down thus leave the ISRs first, and no election waits for them.
+func (v *Voter) awaitRollCall(ctx context.Context, from int32) {
+	const patience, pollInterval = 2 * time.Second, 2 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	v.sessions.greet(from)
+	_, err := v.decide(ctx, func(*controller.Decision) {}) // A new controller first applies what it has inherited.
+	for err == nil && slices.ContainsFunc(v.Image().LiveBrokers(), v.sessions.isUnheardOf) {
+		if !clock.Sleep(ctx, pollInterval) {
+			return
+		}
+	}
 }
 
 // watch does what a controller does unasked: it fences and unfences brokers, and rebalances leaders.

@@ -62,7 +62,7 @@ func (im *Image) IsLive(id int32) bool {
 	return b != nil && !b.Fenced
 }
 
-// IsElecting reports that a partition will have a leader as soon as its running replicas have reported their logs.
+// IsElecting reports that a partition may have a leader as soon as its running replicas have reported their logs.
 func (im *Image) IsElecting(p *Partition) bool {
 	working := func(ids []int32) []int32 {
 		return slices.DeleteFunc(slices.Clone(ids), func(id int32) bool { return slices.Contains(p.Offline, id) })
@@ -71,7 +71,15 @@ func (im *Image) IsElecting(p *Partition) bool {
 		replicas := working(p.Replicas)
 		return len(replicas) > 0 && !slices.ContainsFunc(replicas, func(id int32) bool { return !im.IsLive(id) })
 	}
-	return p.Leader == NoLeader && slices.ContainsFunc(working(p.Eligible), im.IsLive)
+	return p.Leader == NoLeader && slices.ContainsFunc(working(p.Eligible), im.IsLive) &&
+		slices.ContainsFunc(working(p.Replicas), func(id int32) bool { return im.IsLive(id) && !p.HasReported(id) })
+}
+
+// WantsBound reports that the partition's leader has yet to note a [Bound] for the replicas that are behind it.
+func (im *Image) WantsBound(p *Partition, topicMinISR int) bool {
+	frozen := p.BelowMinimum(topicMinISR)
+	return p.Leader != NoLeader &&
+		slices.ContainsFunc(p.Replicas, func(id int32) bool { return (frozen || !im.IsLive(id)) && !p.Bound.Covers(id) })
 }
 
 func sortedValues[K int32 | string, V any](m map[K]V) []V {

@@ -1,5 +1,7 @@
 package metadata
 
+import "slices"
+
 // The topics in which the coordinators keep their state.
 const (
 	OffsetsTopic      = "__consumer_offsets"
@@ -48,6 +50,10 @@ type Partition struct {
 	// Restarted are the eligible replicas that have started without a clean stop since they were in sync, so their
 	// files may be a copy. One that is elected stays here until the ISR reaches its minimum.
 	Restarted []int32 `json:"restarted,omitempty"`
+	// Left are the replicas that have left the ISR with their data, in the order in which they left.
+	Left []int32 `json:"left,omitempty"`
+	// Bound is the most that the absent replicas can hold, if a leader has noted that.
+	Bound *Bound `json:"bound,omitempty"`
 	// LogEnds are gathered from the replicas while the logs must be compared to find a leader.
 	LogEnds []LogEnd `json:"logEnds,omitempty"`
 	// Offline replicas are on brokers that run, but whose disks have failed them. A restart ends that.
@@ -55,8 +61,6 @@ type Partition struct {
 
 	// UncleanEpoch is the leader epoch of the last unclean election. What was committed before it binds nobody.
 	UncleanEpoch int32 `json:"uncleanEpoch,omitempty"`
-	// UnsureEpoch is the last leader epoch whose leader may have lacked committed records when it was elected.
-	UnsureEpoch int32 `json:"unsureEpoch,omitempty"`
 	// Start is the offset below which a user has deleted the records. A replica that missed that learns it from here.
 	Start int64 `json:"start,omitempty"`
 
@@ -73,6 +77,39 @@ type LogEnd struct {
 
 	HighWatermark int64 `json:"highWatermark,omitempty"`
 	HasHoles      bool  `json:"hasHoles,omitempty"` // It has lost records before its end.
+	// Earlier says where the last few epochs before LastEpoch end, newest first.
+	Earlier []EpochEnd `json:"earlier,omitempty"`
+}
+
+// EpochEnd is the offset after the last record of a leader epoch.
+type EpochEnd struct {
+	Epoch  int32 `json:"epoch"`
+	Offset int64 `json:"offset"`
+}
+
+// Bound is a place in a leader's log, past which some replicas hold no committed record. A replica that has restarted
+// after a crash, and whose log reaches that place, need not wait for them.
+type Bound struct {
+	EpochEnd
+	// Absent are the replicas that have been fenced since before the leader noted it.
+	Absent []int32 `json:"absent,omitempty"`
+	// Frozen says that it holds for every replica, because the ISR has been below its minimum ever since.
+	Frozen bool `json:"frozen,omitempty"`
+}
+
+// Covers reports whether the bound holds for a replica. The bound may be nil.
+func (b *Bound) Covers(replica int32) bool {
+	return b != nil && (b.Frozen || slices.Contains(b.Absent, replica))
+}
+
+// HasReported reports whether LogEnds has the log of a replica.
+func (p *Partition) HasReported(replica int32) bool {
+	return slices.ContainsFunc(p.LogEnds, func(e LogEnd) bool { return e.Replica == replica })
+}
+
+// BelowMinimum reports that the ISR is too small for anything to be committed.
+func (p *Partition) BelowMinimum(topicMinISR int) bool {
+	return len(p.ISR) < p.EffectiveMinISR(topicMinISR)
 }
 
 // EffectiveMinISR caps a topic's minimum at the number of replicas.

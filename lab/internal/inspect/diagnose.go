@@ -81,6 +81,8 @@ func (h health) diagnose(p *metadata.Partition, topicMinISR int, refusal string,
 func (h health) whyOffline(p *metadata.Partition, silent bool) string {
 	const orLose = ", or accept a loss with unclean.leader.election.enable=true"
 	leaderless := p.Leader == metadata.NoLeader
+	isRunning := func(id int32) bool { return h.brokers[id] == api.Running }
+	away := slices.DeleteFunc(slices.Clone(p.Replicas), isRunning)
 	switch {
 	case leaderless && len(p.Replicas) == 1:
 		return fmt.Sprintf("its only replica is on broker %d; %s that", p.Replicas[0], verbFor(h.brokers, p.Replicas...))
@@ -90,6 +92,9 @@ func (h health) whyOffline(p *metadata.Partition, silent bool) string {
 	case leaderless && p.Orphaned():
 		return fmt.Sprintf("every replica may have lost data, so the controller waits for all of %v to compare "+
 			"their logs; %s them", p.Replicas, verbFor(h.brokers, p.Replicas...)) + orLose
+	case leaderless && len(p.LogEnds) > 0 && len(away) > 0 && slices.ContainsFunc(p.Eligible, isRunning):
+		return fmt.Sprintf("after a crash, the brokers %v may hold committed records that the running ones lack; %s them",
+			away, verbFor(h.brokers, away...)) + orLose
 	case leaderless:
 		return fmt.Sprintf("no replica that holds every committed record is running; %s one of %v",
 			verbFor(h.brokers, p.Eligible...), p.Eligible) + orLose

@@ -89,7 +89,10 @@ func (s *Set) checkPartition(p *replication.Partition, image *metadata.Image) er
 			return fmt.Errorf("broker %d is catching up on %s", id, p)
 		}
 	}
-	stuck := len(state.ISR) < state.EffectiveMinISR(topic.MinISR) ||
+	if image.WantsBound(state, topic.MinISR) {
+		return fmt.Errorf("the leader of %s has yet to note what the absent replicas hold", p)
+	}
+	stuck := state.BelowMinimum(topic.MinISR) ||
 		slices.ContainsFunc(state.ISR, func(id int32) bool { return id != state.Leader && !s.fetching(id) })
 	if !watermarkKnown && !stuck {
 		return fmt.Errorf("the new leader of %s has yet to hear from its followers", p)

@@ -111,9 +111,7 @@ func (d *Decision) Unfence(id int32, epoch int64) {
 	b.Fenced = false
 	d.Edit(metadata.Edit{Broker: &b})
 	d.notef("unfenced broker %d: its heartbeats are back", id)
-	for r := range d.reviseAll(func(p *metadata.Partition) bool {
-		return p.Leader == metadata.NoLeader && slices.Contains(p.Replicas, id)
-	}) {
+	for r := range d.replicasOn(id) {
 		r.commit(fmt.Sprintf("broker %d is back", id))
 	}
 }
@@ -133,7 +131,7 @@ func (d *Decision) replicasOn(id int32) iter.Seq[*revision] {
 func (r *revision) withdraw(id int32, intact bool) {
 	r.setISR(without(r.ISR, id))
 	if !intact {
-		r.Eligible = without(r.Eligible, id)
+		r.Eligible, r.Left = without(r.Eligible, id), without(r.Left, id)
 		r.forgetLogEnd(id)
 	}
 }

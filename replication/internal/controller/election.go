@@ -19,7 +19,7 @@ func (r *revision) elect(uncleanAllowed func() bool) string {
 	}
 	r.dropShortReplicas()
 	if _, ok := r.firstLive(r.Eligible); ok {
-		return r.electRestarted()
+		return r.electRestarted(uncleanAllowed)
 	}
 	if len(r.Replicas) == 1 && r.d.IsLive(r.Replicas[0]) {
 		r.leadAlone(r.Replicas[0])
@@ -30,10 +30,7 @@ func (r *revision) elect(uncleanAllowed func() bool) string {
 		return "elected for the longest log, as any replica may have lost data"
 	}
 	if id, ok := r.firstLive(r.Replicas); ok && uncleanAllowed() {
-		r.Eligible, r.Restarted = nil, nil // Their records are about to be cut off.
-		r.UncleanEpoch, r.UnsureEpoch = r.LeaderEpoch+1, r.LeaderEpoch+1
-		r.leadAlone(id)
-		return "elected uncleanly, so committed records may be lost"
+		return r.leadUncleanly(id)
 	}
 	if r.Orphaned() {
 		return fmt.Sprintf("waiting to compare the logs of all of %v", r.Replicas)
@@ -54,6 +51,13 @@ func (r *revision) firstLive(candidates []int32) (int32, bool) {
 func (r *revision) leadAlone(id int32) {
 	r.setISR([]int32{id})
 	r.Leader, r.LogEnds = id, nil
+}
+
+func (r *revision) leadUncleanly(id int32) string {
+	r.Eligible, r.Restarted, r.Left, r.Bound = nil, nil, nil, nil // Their records are about to be cut off.
+	r.UncleanEpoch = r.LeaderEpoch + 1
+	r.leadAlone(id)
+	return "elected uncleanly, so committed records may be lost"
 }
 
 // longestLog needs the report of every replica with a working disk: a missing one may hold the only copy of a
@@ -107,9 +111,9 @@ func (d *Decision) applySettings(topics ...*metadata.Topic) {
 			case p.Leader == metadata.NoLeader:
 				// The eligible set stays: with no leader, no minimum lets the high watermark pass it.
 				d.revise(t, int32(i)).commit("its settings changed")
-			case changed && len(p.Eligible)+len(p.Restarted) > 0:
+			case changed && (len(p.Eligible)+len(p.Restarted) > 0 || p.Bound != nil):
 				r := d.revise(t, int32(i))
-				r.Eligible, r.Restarted = nil, nil // Under another minimum the high watermark may move past them.
+				r.Eligible, r.Restarted, r.Bound = nil, nil, nil // Under another minimum the high watermark may move past them.
 				r.commit("min.insync.replicas changed")
 			}
 		}

@@ -58,6 +58,7 @@ func (r *revision) setISR(isr []int32) {
 	} else {
 		r.Eligible = without(slices.Concat(r.Eligible, r.ISR), isr...)
 	}
+	r.Left = without(slices.Concat(r.Left, r.ISR), isr...)
 	r.ISR = isr
 	if r.Leader != metadata.NoLeader && !slices.Contains(isr, r.Leader) {
 		r.Leader, r.deposed = metadata.NoLeader, true
@@ -73,6 +74,7 @@ func (r *revision) commit(cause string) {
 		cause += "; " + r.elect(func() bool { return r.d.layers().Topic(r.topic.Configs).UncleanLeaderElection })
 	}
 	r.Restarted = within(r.Restarted, slices.Concat(r.Eligible, r.ISR))
+	r.trimBound()
 	was := r.before
 	visible := r.Leader != was.Leader || !slices.Equal(r.ISR, was.ISR) || !slices.Equal(r.Replicas, was.Replicas)
 	if !visible && !r.deposed && !r.touched && r.sameBookkeeping() {
@@ -91,8 +93,11 @@ func (r *revision) commit(cause string) {
 // sameBookkeeping reports that nothing has changed besides the leader, the ISR and the replicas.
 func (r *revision) sameBookkeeping() bool {
 	was := r.before
+	sameReplica := func(a, b metadata.LogEnd) bool { return a.Replica == b.Replica } // A report never changes.
 	return slices.Equal(r.Eligible, was.Eligible) && slices.Equal(r.Restarted, was.Restarted) &&
-		slices.Equal(r.LogEnds, was.LogEnds) && slices.Equal(r.Offline, was.Offline) && r.Start == was.Start &&
+		slices.Equal(r.Left, was.Left) && r.Bound == was.Bound &&
+		slices.EqualFunc(r.LogEnds, was.LogEnds, sameReplica) &&
+		slices.Equal(r.Offline, was.Offline) && r.Start == was.Start &&
 		slices.Equal(r.Adding, was.Adding) && slices.Equal(r.Removing, was.Removing)
 }
 

@@ -7,17 +7,19 @@ import (
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
-// Proposal is what a replica asks of the controller about one partition. It sets one of ISR, LogEnd, Start, Offline
-// and LostRecords.
+// Proposal is what a replica asks of the controller about one partition. It sets one of ISR, Bound, LogEnd, Start,
+// Offline and LostRecords.
 type Proposal struct {
 	Topic metadata.UUID `json:"topic"`
 	Index int32         `json:"index"`
 
-	Epoch  int32   `json:"epoch"` // The partition epoch that the ISR builds on.
+	Epoch  int32   `json:"epoch"` // The partition epoch that ISR or Bound builds on.
 	ISR    []int32 `json:"isr,omitempty"`
 	Reason string  `json:"reason,omitempty"`
 	// JoinerEpoch is the broker epoch of the run that caught up, if the ISR gains a replica.
 	JoinerEpoch int64 `json:"joinerEpoch,omitempty"`
+
+	Bound *metadata.Bound `json:"bound,omitempty"`
 
 	LeaderEpoch int32 `json:"leaderEpoch"` // In which LogEnd or Start was read.
 	// LogEnd is a report for an election. While there is a leader, it says that the leader may have lost records.
@@ -52,7 +54,11 @@ func (d *Decision) Consider(from int32, p Proposal) {
 			r.Start = max(r.Start, p.Start)
 			r.commit("records were deleted")
 		}
-	case r.Leader == from && r.Epoch == p.Epoch:
+	case r.Leader != from || r.Epoch != p.Epoch:
+	case p.Bound != nil:
+		r.Bound = p.Bound
+		r.commit("its leader noted how far the others can have come")
+	default:
 		r.considerISR(p)
 	}
 }
@@ -78,12 +84,11 @@ func (r *revision) admissible(p Proposal) bool {
 }
 
 func (r *revision) considerLogEnd(from int32, p Proposal) {
-	reported := slices.ContainsFunc(r.LogEnds, func(e metadata.LogEnd) bool { return e.Replica == from })
 	switch {
 	case r.LeaderEpoch != p.LeaderEpoch || p.LogEnd.Replica != from:
 	case r.Leader != metadata.NoLeader:
 		r.considerObjection(from, *p.LogEnd)
-	case r.WantsLogEnds() && !reported:
+	case r.WantsLogEnds() && !r.HasReported(from):
 		r.LogEnds = append(slices.Clip(r.LogEnds), *p.LogEnd)
 		r.commit("its replicas reported their logs")
 	}

@@ -102,6 +102,7 @@ func (r *revision) endReassignment(replicas []int32) {
 	r.Replicas, r.Adding, r.Removing = replicas, nil, nil
 	r.setISR(within(r.ISR, replicas))
 	r.Eligible, r.Offline = within(r.Eligible, replicas), within(r.Offline, replicas)
+	r.Left = within(r.Left, replicas)
 	r.LogEnds = slices.DeleteFunc(slices.Clone(r.LogEnds), func(e metadata.LogEnd) bool {
 		return !slices.Contains(replicas, e.Replica)
 	})

@@ -8,17 +8,12 @@ import (
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
-// A folder that was copied while its broker ran, and then put back, looks just as it would after a crash. So a replica
-// that has restarted without a clean stop leads only after its log has been compared with those of the others.
+// A folder that was copied while its broker ran, and then put back, may look just as it would after a crash. So a
+// replica that has restarted without a clean stop leads only once it is clear that no other holds more.
 
 // electRestarted chooses among eligible replicas that have all restarted, once every running replica has reported.
-func (r *revision) electRestarted() string {
+func (r *revision) electRestarted(uncleanAllowed func() bool) string {
 	running := slices.DeleteFunc(slices.Clone(r.Replicas), func(id int32) bool { return !r.canServe(id) })
-	if len(running) == 1 {
-		r.UnsureEpoch = r.LeaderEpoch + 1
-		r.leadAlone(running[0])
-		return "elected from the eligible leader replicas"
-	}
 	ends, complete := r.logEndsOf(running)
 	if !complete {
 		return fmt.Sprintf("waiting to compare the logs of %v", running)
@@ -26,10 +21,16 @@ func (r *revision) electRestarted() string {
 	eligible, _ := r.logEndsOf(within(running, r.Eligible))
 	best := slices.MaxFunc(eligible, compareLogs)
 	for _, other := range ends {
-		// Within one epoch, the longer log holds all of the shorter one.
-		if (other.LastEpoch == best.LastEpoch || best.Offset == 0) && compareLogs(other, best) > 0 {
+		if extends(other, best) {
 			best = other
 		}
+	}
+	awaited := slices.DeleteFunc(without(r.Replicas, running...), func(id int32) bool { return !r.mayHoldMore(id, best) })
+	if len(awaited) > 0 && uncleanAllowed() {
+		return r.leadUncleanly(best.Replica)
+	}
+	if len(awaited) > 0 {
+		return fmt.Sprintf("waiting to compare the logs of %v, which may hold more", awaited)
 	}
 	for _, e := range eligible {
 		if compareLogs(e, best) < 0 { // What it lacks may have been committed.
@@ -38,6 +39,70 @@ func (r *revision) electRestarted() string {
 	}
 	r.leadAlone(best.Replica)
 	return "elected for the longest log among the running replicas"
+}
+
+// mayHoldMore reports that a replica which is not running may hold committed records that the best log lacks.
+func (r *revision) mayHoldMore(absent int32, best metadata.LogEnd) bool {
+	if slices.Contains(r.Offline, absent) || r.d.Brokers[absent] == nil {
+		return false // It is not expected back.
+	}
+	if ends, reported := r.logEndsOf([]int32{absent}); reported {
+		return extends(ends[0], best)
+	}
+	if r.Bound.Covers(absent) {
+		return !reaches(best, r.Bound.EpochEnd)
+	}
+	return r.countWitnesses(absent) < 2 // Of two, one is no copy, and so has all that the absent one has.
+}
+
+// countWitnesses counts the compared replicas that stayed in sync for at least as long as an absent one. One that lacks
+// committed records does not count: if its Raft log is a copy too, the metadata may be wrong about who left first.
+func (r *revision) countWitnesses(absent int32) (witnesses int) {
+	committed := committedIn(r.LogEnds)
+	for _, e := range r.LogEnds {
+		leftLater := slices.Index(r.Left, e.Replica) > slices.Index(r.Left, absent)
+		if e.Offset >= committed && (leftLater || slices.Contains(r.Eligible, e.Replica)) {
+			witnesses++
+		}
+	}
+	return witnesses
+}
+
+// extends reports that a log holds all of a shorter one, and more. A later epoch alone does not show that, since its
+// records may never have been committed, and may have replaced some that were committed afterwards.
+func extends(long, short metadata.LogEnd) bool {
+	if long.HasHoles || compareLogs(long, short) <= 0 {
+		return false
+	}
+	if long.LastEpoch == short.LastEpoch || short.Offset <= long.HighWatermark {
+		return true
+	}
+	return slices.ContainsFunc(long.Earlier, func(e metadata.EpochEnd) bool {
+		return e.Epoch == short.LastEpoch && e.Offset >= short.Offset
+	})
+}
+
+// reaches goes by the offset alone if either log was empty, and so had no epoch.
+func reaches(log metadata.LogEnd, place metadata.EpochEnd) bool {
+	if log.LastEpoch == place.Epoch || min(log.LastEpoch, place.Epoch) < 0 {
+		return log.Offset >= place.Offset
+	}
+	return log.LastEpoch > place.Epoch
+}
+
+// trimBound takes back what the bound no longer promises: a replica that runs may fetch more at any time.
+func (r *revision) trimBound() {
+	switch {
+	case r.Bound == nil:
+	case r.Bound.Frozen && !r.BelowMinimum(r.topic.MinISR):
+		r.Bound = nil
+	case slices.ContainsFunc(r.Bound.Absent, r.d.IsLive):
+		absent := slices.DeleteFunc(slices.Clone(r.Bound.Absent), r.d.IsLive)
+		r.Bound = &metadata.Bound{EpochEnd: r.Bound.EpochEnd, Absent: absent}
+		if len(absent) == 0 {
+			r.Bound = nil
+		}
+	}
 }
 
 // dropShortReplicas takes from the eligible set each replica whose log ends below another's high watermark.

@@ -84,7 +84,14 @@ func (s *story) decide(d *Decision, c tale.Command) error {
 	case "report":
 		end := metadata.LogEnd{Replica: id, LastEpoch: c.Int("epoch", 0), Offset: int64(c.Int("end", 0))}
 		end.HighWatermark, end.HasHoles = int64(c.Int("committed", 0)), slices.Contains(c.Words, "with-holes")
+		if earlierEnd := c.Int("epoch-0-end", 0); earlierEnd > 0 {
+			end.Earlier = []metadata.EpochEnd{{Offset: int64(earlierEnd)}}
+		}
 		d.Consider(id, Proposal{Topic: d.Topics["t"].ID, LeaderEpoch: p.LeaderEpoch, LogEnd: &end})
+	case "bound":
+		bound := &metadata.Bound{Absent: c.IDs("absent"), Frozen: slices.Contains(c.Words, "frozen")}
+		bound.Offset = int64(c.Int("end", 0))
+		d.Consider(p.Leader, Proposal{Topic: d.Topics["t"].ID, Epoch: p.Epoch, Bound: bound})
 	case "fail-disk":
 		d.Consider(id, Proposal{Topic: d.Topics["t"].ID, Offline: true})
 	case "lose-records":
@@ -152,7 +159,7 @@ func TestEveryDecisionKeepsThePackagesPromises(t *testing.T) {
 	verbs := rapid.SampledFrom([]string{
 		"restart", "restart rebooted", "restart wiped", "fence", "unfence", "propose", "report", "rebalance",
 		"elect preferred", "elect unclean", "reassign", "cancel", "fail-disk", "lose-records",
-		"restart from-a-copy", "report end=5 committed=5",
+		"restart from-a-copy", "report end=5 committed=5", "bound frozen",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		s := newStory()
