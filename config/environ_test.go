@@ -70,6 +70,30 @@ func TestTheImagesOwnVariablesAreHonouredOrNamed(t *testing.T) {
 	mentions(t, s.Warnings()[0], "stands alone", "KAFKA_CFG_CONTROLLER_QUORUM_VOTERS=1@")
 }
 
+func TestAVariableThatAsksForClientCertificatesIsNeverIgnored(t *testing.T) {
+	const listeners = "listeners=MY_HOST://:1,INTERNAL://:2\nlistener.security.protocol.map=MY_HOST:SSL,INTERNAL:SSL"
+	s := load(t, listeners, "KAFKA_TLS_CLIENT_AUTH=none", "KAFKA_TLS_MY_HOST_CLIENT_AUTH=required")
+	equal(t, "the named listener", s.Broker().Security("MY_HOST").Authenticates(), true)
+	equal(t, "the other", s.Broker().Security("INTERNAL").Authenticates(), false)
+	equal(t, "warnings", len(s.Warnings()), 0)
+	_, err := Load(Sources{Environ: []string{"KAFKA_TLS_CLIENT_AUTH=require"}})
+	mentions(t, fmt.Sprint(err), "KAFKA_TLS_CLIENT_AUTH", "required")
+}
+
+func TestASecretThatIsWrittenWronglyIsNotRepeated(t *testing.T) {
+	for want, sources := range map[string]Sources{
+		"ssl.key.password…: expected key=value": {Overrides: []string{"ssl.key.password:hunter2"}},
+		"ssl.key.password: expected key=value":  {Overrides: []string{"ssl.key.password"}, File: "hunter2"},
+		"server.properties:1: the PEM text breaks off": {
+			File: file(t, "ssl.keystore.key=-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----"),
+		},
+	} {
+		_, err := Load(sources)
+		mentions(t, fmt.Sprint(err), want)
+		equal(t, "the secret shows", strings.Contains(fmt.Sprint(err), "hunter2"), false)
+	}
+}
+
 func TestAnApplicationKeepsTheKeysThatClientsAlsoHave(t *testing.T) {
 	s, err := Load(Sources{SharedEnviron: true, Environ: []string{
 		"KAFKA_COMPRESSION_TYPE=none", "KAFKA_SASL_LOGIN_CLASS=Mine", "KAFKA_MESSAGE_MAX_BYTES=1", "KAFKA_NUM_PARTITIONS=3",

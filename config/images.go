@@ -24,8 +24,11 @@ func impliedSettings(env variables, l logins, given []Setting) (implied []Settin
 	for _, key := range []string{"ssl.keystore.password", "ssl.key.password", "ssl.truststore.password"} {
 		imply("KAFKA_CERTIFICATE_PASSWORD", key, env["KAFKA_CERTIFICATE_PASSWORD"])
 	}
-	if auth := env["KAFKA_TLS_CLIENT_AUTH"]; auth == "required" || auth == "requested" {
-		imply("KAFKA_TLS_CLIENT_AUTH", "ssl.client.auth", auth)
+	imply("KAFKA_TLS_CLIENT_AUTH", "ssl.client.auth", env["KAFKA_TLS_CLIENT_AUTH"])
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if listener := clientAuthListener(name); listener != "" {
+			imply(name, listenerPrefix+strings.ToLower(listener)+".ssl.client.auth", env[name])
+		}
 	}
 	const origin = "KAFKA_ADVERTISED_HOST_NAME"
 	if host := env[origin]; host != "" && !isGiven("listeners") && !isGiven("advertised.listeners") {
@@ -37,6 +40,16 @@ func impliedSettings(env variables, l logins, given []Setting) (implied []Settin
 		imply(origin, "advertised.listeners", "PLAINTEXT://"+host+":"+cmp.Or(env["KAFKA_ADVERTISED_PORT"], port))
 	}
 	return implied
+}
+
+// clientAuthListener is the NAME of KAFKA_TLS_NAME_CLIENT_AUTH, and is empty for any other variable.
+func clientAuthListener(variable string) string {
+	rest, isTLS := strings.CutPrefix(variable, "KAFKA_TLS_")
+	name, isClientAuth := strings.CutSuffix(rest, "_CLIENT_AUTH")
+	if !isTLS || !isClientAuth {
+		return ""
+	}
+	return name
 }
 
 // withImplied puts the implied settings under the given ones, and drops the older keys that they have honoured.
@@ -55,7 +68,7 @@ func notHonoured(name, value string) string {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	switch {
-	case value == "":
+	case value == "", clientAuthListener(name) != "":
 		return ""
 	case strings.HasSuffix(name, "_COMMAND") && hasPrefix("KAFKA_", "HOSTNAME_", "BROKER_ID_", "PORT_", "RACK_"),
 		name == "CUSTOM_INIT_SCRIPT":
@@ -71,8 +84,7 @@ func notHonoured(name, value string) string {
 		return "Confluent Server's features are absent"
 	case hasPrefix("KAFKA_INITIAL_CONTROLLERS"):
 		return "list the controllers in KAFKA_CONTROLLER_QUORUM_VOTERS"
-	case hasPrefix("KAFKA_TLS_TYPE", "KAFKA_TLS_TRUSTSTORE_FILE", "KAFKA_TLS_INTER_BROKER_", "KAFKA_TLS_CONTROLLER_"),
-		hasPrefix("KAFKA_TLS_") && strings.HasSuffix(name, "_CLIENT_AUTH") && name != "KAFKA_TLS_CLIENT_AUTH":
+	case hasPrefix("KAFKA_TLS_TYPE", "KAFKA_TLS_TRUSTSTORE_FILE", "KAFKA_TLS_INTER_BROKER_", "KAFKA_TLS_CONTROLLER_"):
 		return "set the ssl.* keys"
 	case hasPrefix("KAFKA_CLIENT_LISTENER_NAME"):
 		return "every SASL listener admits KAFKA_CLIENT_USERS"

@@ -109,6 +109,10 @@ func parseLine(line string) (name, value string, err error) {
 	if line[0] == '=' || line[0] == ':' {
 		return "", "", errors.New("a value without a key")
 	}
+	// The lines that follow would pass for unknown keys, and the warnings would spell out a private key.
+	if strings.Count(line, "-----BEGIN ") > strings.Count(line, "-----END ") {
+		return "", "", errors.New(`the PEM text breaks off here; end each of its lines but the last with \`)
+	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 	parsed, err := loader.LoadBytes([]byte(joinSurrogates(line) + "\n"))
 	if err != nil || parsed.Len() != 1 {

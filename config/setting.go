@@ -87,6 +87,12 @@ func printable(text string) string {
 	return text
 }
 
+// MayBeSecret reports whether a broker key's value must not be printed. Nobody knows what an unknown key holds.
+func MayBeSecret(key string) bool {
+	d := ScopeBroker.find(strings.TrimSpace(key))
+	return d == nil || d.kind == TypePassword || d.kind == TypeUnknown
+}
+
 // shown returns the setting without its value, if that is or may be a secret.
 func (s Setting) shown(d *definition) Setting {
 	if d == nil || d.kind == TypePassword || s.Value == null {

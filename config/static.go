@@ -32,11 +32,14 @@ type Sources struct {
 
 // Load reads a node's settings. The error names every bad one, with its place and what is allowed.
 func Load(sources Sources) (*Static, error) {
+	overrides, err := parseOverrides(sources.Overrides) // First: a secret that lacks its = passes for the file's name.
+	if err != nil {
+		return nil, err
+	}
 	env := parseEnviron(sources.Environ)
 	s := &Static{settings: map[string]Setting{}, environ: env, logins: readLogins(env)}
 	var given []Setting
 	if sources.File != "" {
-		var err error
 		if given, err = readProperties(sources.File); err != nil {
 			return nil, err
 		}
@@ -46,18 +49,31 @@ func Load(sources Sources) (*Static, error) {
 		return nil, err
 	}
 	given = append(given, fromEnviron...)
-	for _, override := range sources.Overrides {
-		name, value, ok := strings.Cut(override, "=")
-		if !ok {
-			return nil, fmt.Errorf("--override %s: expected key=value", printable(override))
-		}
-		given = append(given, Setting{Key: strings.TrimSpace(name), Value: value, Origin: "--override"})
-	}
+	given = append(given, overrides...)
 	respellListenerKeys(given)
 	if !sources.SharedEnviron {
 		s.warnings = append(imageWarnings(env), standsAlone(given)...)
 	}
 	return s.with(withImplied(impliedSettings(env, s.logins, given), given))
+}
+
+func parseOverrides(overrides []string) (settings []Setting, _ error) {
+	for _, override := range overrides {
+		name, value, ok := strings.Cut(override, "=")
+		if !ok {
+			return nil, fmt.Errorf("--override %s: expected key=value", printable(leadingKey(override)))
+		}
+		settings = append(settings, Setting{Key: strings.TrimSpace(name), Value: value, Origin: "--override"})
+	}
+	return settings, nil
+}
+
+// leadingKey cuts a text where a properties file would end the key, since a secret may follow.
+func leadingKey(text string) string {
+	if i := strings.IndexAny(text, ": \t\n"); i >= 0 {
+		return text[:i] + "…"
+	}
+	return text
 }
 
 // New builds a node's settings from a map, and reads neither a file nor the environment. With no keys, it gives

@@ -2,12 +2,7 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/minikafka/minikafka/lab"
 )
@@ -28,23 +23,11 @@ func (r *runCommand) verdict(c *lab.Cluster, outcome error, args []string, to io
 	if shaken {
 		printChaos(p, chaos)
 	}
-	if printAudit(p, audit); shaken && r.Chaos != "" {
-		p.linef("Replay with: minikafka %s", shellescape.QuoteCommand(withSeed(args, *chaos.Seed)))
+	printAudit(p, audit)
+	if shaken && r.Chaos != "" {
+		flags := args[:len(args)-len(r.Command)]
+		logsIn := c.Token() != "" // Under run, logins bring a token with them.
+		p.linef("Replay with: minikafka %s", replayLine(withSeed(flags, *chaos.Seed), r.Command, logsIn))
 	}
 	return cmp.Or(outcome, p.flush())
-}
-
-// withSeed puts the seed that was drawn in place of "random".
-func withSeed(args []string, seed int64) []string {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		switch {
-		case arg == "--":
-			return args
-		case arg == "--chaos=random", arg == "random" && i > 0 && args[i-1] == "--chaos":
-			args[i] = strings.Replace(arg, "random", fmt.Sprint(seed), 1)
-			return args
-		}
-	}
-	return args
 }

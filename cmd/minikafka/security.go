@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"strings"
-
-	"github.com/minikafka/minikafka/lab"
 )
 
 // securityFlags are the short cuts to SASL and TLS.
@@ -13,14 +11,15 @@ type securityFlags struct {
 	TLS  bool     `name:"tls" help:"Encrypt with a throwaway CA, whose path is printed as ca=PATH."`
 }
 
-func (f *securityFlags) apply(o lab.Options) (lab.Options, error) {
-	o.TLS, o.Users = f.TLS, map[string]string{}
+// users are the passwords by name.
+func (f *securityFlags) users() (map[string]string, error) {
+	users := map[string]string{}
 	for _, user := range f.User {
 		name, password, _ := strings.Cut(user, ":")
 		if name == "" || password == "" {
-			return o, errors.New("--user takes NAME:PASSWORD, such as alice:secret")
+			return nil, errors.New("--user takes NAME:PASSWORD, such as alice:secret")
 		}
-		o.Users[name] = password
+		users[name] = password
 	}
-	return o, nil
+	return users, nil
 }

@@ -40,6 +40,10 @@ func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Opt
 	if err != nil {
 		return lab.Options{}, nil, err
 	}
+	users, err := f.users() // First: a password that lacks its colon passes for the file's name.
+	if err != nil {
+		return lab.Options{}, nil, err
+	}
 	sources.Environ, sources.Overrides = os.Environ(), f.Override
 	static, err := config.Load(sources)
 	if err != nil {
@@ -54,12 +58,9 @@ func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Opt
 			return lab.Options{}, nil, err
 		}
 	}
-	o, err := f.apply(lab.Options{
+	o := lab.Options{
 		Brokers: *cmp.Or(f.Brokers, new(0)), Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
-		Snapshot: f.Snapshot, Progress: terminal(), Trace: f.Trace,
-	})
-	if err != nil {
-		return lab.Options{}, nil, err
+		Snapshot: f.Snapshot, Progress: terminal(), Trace: f.Trace, Users: users, TLS: f.TLS,
 	}
 	if err := f.addTo(&o); err != nil {
 		return lab.Options{}, nil, err
