@@ -33,6 +33,9 @@ type Broker struct {
 	peers        *protocol.Peers
 	server       *server
 	reloading    sync.Mutex
+
+	stopWatching context.CancelFunc
+	watching     sync.WaitGroup
 }
 
 func startBroker(ctx context.Context, n *Node) (*Broker, error) {
@@ -56,12 +59,15 @@ func startBroker(ctx context.Context, n *Node) (*Broker, error) {
 	b.peers, b.member = protocol.NewPeers(options.DialBroker), replication.NewMember(options)
 	b.coordinators = newCoordinators(b)
 	b.server.sharedBy = b.coordinators.shareSessions.Partitions
+	running, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	b.stopWatching = stopWatching
 	if err := b.member.Join(ctx); err != nil {
 		b.halt()
 		b.store.Kill() // A clean mark would hide from the controller how the run before this one ended.
 		return nil, err
 	}
 	close(joined)
+	b.watching.Go(func() { b.watchInherited(running) })
 	b.server.start()
 	return b, nil
 }
@@ -141,6 +147,8 @@ func peerAddr(l config.Listener, colocated bool) string {
 // the heartbeats end.
 func (b *Broker) halt() {
 	b.server.stop()
+	b.stopWatching()
+	b.watching.Wait()
 	b.member.Close()
 	b.coordinators.close()
 	b.server.close()

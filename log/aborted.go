@@ -20,16 +20,27 @@ func (l *Log) sumAborted() record.Offset {
 	var sum uint32
 	found := false
 	for _, s := range l.segments {
-		n := len(s.aborted)
-		for n > 0 && s.aborted[n-1].MarkerOffset >= l.recoveryPoint {
-			n--
-		}
-		sum, found = crc32.Update(sum, crc32.IEEETable, encodeAborted(s.aborted[:n])), found || n > 0
+		synced := below(s.aborted, l.recoveryPoint)
+		sum = checksumAborted(sum, synced)
+		found = found || len(synced) > 0
 	}
 	if !found && !l.producers.HasSeenMarker() {
 		return 0
 	}
 	return record.Offset(sum) + 1
+}
+
+func checksumAborted(sum uint32, aborted []producer.Ended) uint32 {
+	return crc32.Update(sum, crc32.IEEETable, encodeAborted(aborted))
+}
+
+// below returns the entries whose markers lie below an offset.
+func below(aborted []producer.Ended, offset record.Offset) []producer.Ended {
+	n := len(aborted)
+	for n > 0 && aborted[n-1].MarkerOffset >= offset {
+		n--
+	}
+	return aborted[:n]
 }
 
 // readAborted returns the entries of all .txnindex files, even of segments that are gone, and whether any is torn.
@@ -52,7 +63,11 @@ func (l *Log) checkAborted(trusted int, torn bool) error {
 		return nil
 	}
 	var state producer.State
-	for i, s := range l.segments[:trusted] {
+	for i := range trusted {
+		if err := l.cutOutAnyDamage(i); err != nil { // It may have hit a marker, and would hide those after it.
+			return err
+		}
+		s := l.segments[i]
 		if i > 0 && l.segments[i-1].next < s.base { // Markers may have gone into the hole.
 			data, _ := disk.ReadFile(l.fs(), l.file(s.base, snapshotSuffix))
 			if restored, err := producer.Restore(data); err == nil {
@@ -60,10 +75,10 @@ func (l *Log) checkAborted(trusted int, torn bool) error {
 			}
 		}
 		aborted, err := s.replayAborted(&state)
-		if err != nil && !errors.Is(err, record.ErrCorrupt) {
+		if err != nil {
 			return err
 		}
-		if err != nil || slices.Equal(aborted, s.aborted) && !torn {
+		if slices.Equal(aborted, s.aborted) && !torn {
 			continue
 		}
 		l.logger().Info("rebuilt a list of aborted transactions", "file", segmentName(s.base, txnIndexSuffix))
@@ -73,6 +88,26 @@ func (l *Log) checkAborted(trusted int, torn bool) error {
 		}
 	}
 	return nil
+}
+
+// cutOutAnyDamage rewrites a segment whose headers or markers are not all sound.
+func (l *Log) cutOutAnyDamage(i int) error {
+	s := l.segments[i]
+	next := s.base
+	err := s.each(0, smallReadBytes, func(w *walker) error {
+		if !w.liesWithin(next, s.next) {
+			return errOutOfOrder(w)
+		}
+		next = w.batch.NextOffset()
+		if w.batch.IsControl() && !w.whole() {
+			return w.err
+		}
+		return nil
+	})
+	if errors.Is(err, record.ErrCorrupt) {
+		return l.cutOutDamage(i)
+	}
+	return err
 }
 
 func (s *segment) replayAborted(state *producer.State) (aborted []producer.Ended, _ error) {
@@ -106,6 +141,8 @@ func (l *Log) dropUnmarked(aborted []producer.Ended) error {
 	for _, t := range aborted {
 		holders, marked, err := l.findUnmarked(t)
 		if err == nil && !marked && len(holders) > 0 {
+			l.logger().Warn(fmt.Sprintf("the marker at offset %d is lost, so the records that it aborted are removed: "+
+				"those of producer %d from offset %d", t.MarkerOffset, t.ProducerID, t.FirstOffset))
 			err = l.dropTransaction(t, holders)
 		}
 		if err == nil && !marked {
@@ -158,8 +195,6 @@ func (s *reader) eachFrom(offset record.Offset, stop func(record.Batch) bool) (e
 }
 
 func (l *Log) dropTransaction(t producer.Ended, holders []int) error {
-	l.logger().Warn(fmt.Sprintf("the marker at offset %d is lost, so the records that it aborted are removed: "+
-		"those of producer %d from offset %d", t.MarkerOffset, t.ProducerID, t.FirstOffset))
 	for _, i := range holders {
 		err := l.replaceSegment(i, func(b record.Batch) (record.Batch, error) {
 			if isPartOf(t, b) {

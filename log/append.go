@@ -132,6 +132,9 @@ func (l *Log) admit(b record.Batch, o AppendOptions) (Appended, error) {
 		// Kafka answers a retry with the first copy's timestamp, whatever the topic's timestamp type.
 		return Appended{first.BaseOffset, first.LastOffset + 1, first.Timestamp, true, false}, nil
 	}
+	if err := l.checkEnded(b, o.LeaderEpoch); err != nil {
+		return a, err
+	}
 	return a, l.producers.CheckData(b, producer.Guard(o.Guard), o.Origin == FromClient)
 }
 

@@ -20,6 +20,8 @@ var (
 	ErrProducerEpoch = producer.ErrEpoch
 	// ErrTransactionState means that the batch does not fit the state of its producer's transaction.
 	ErrTransactionState = producer.ErrTransactionState
+	// ErrUnended means that the producer's last transaction has lost its marker here, and has yet to be aborted.
+	ErrUnended = errors.New("an earlier transaction has not ended")
 	// ErrCoordinatorFenced means that a newer transaction coordinator has written since.
 	ErrCoordinatorFenced = producer.ErrCoordinatorFenced
 	// ErrClosed means that the log was deleted, its store has stopped, or it was truncated under a read.

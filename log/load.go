@@ -74,6 +74,7 @@ func (l *Log) load(clean bool) error {
 	if err != nil {
 		return err
 	}
+	abortsKnown := !torn && l.listsEveryAbort(saved)
 	trusted, err := l.openTrusted(files, clean)
 	if err != nil {
 		return err
@@ -86,11 +87,15 @@ func (l *Log) load(clean bool) error {
 		return err
 	}
 	l.reportLost(l.end, known, "the log ends before its checkpoint")
+	l.store.usedBytes.Add(l.sizeBytes)
 	if err := l.checkAborted(trusted, torn); err != nil {
 		return err
 	}
-	l.store.usedBytes.Add(l.sizeBytes)
 	if err := l.dropUnmarked(l.unconfirmed(saved)); err != nil {
+		return err
+	}
+	doubtful := slices.DeleteFunc(l.takeHoles(), func(h hole) bool { return abortsKnown && h.upTo <= l.recoveryPoint })
+	if err := l.dropUndecided(doubtful); err != nil {
 		return err
 	}
 	return l.fitMarksToSegments(files)

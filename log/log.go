@@ -65,8 +65,9 @@ type Log struct {
 
 	writeMu   sync.Mutex // Held across any change to the files.
 	unsynced  unsynced
-	hasFolder bool // The folder at its path is its own. Nothing may touch one that is not.
-	touched   bool // The indexes and the snapshot on disk are not those that a clean start expects.
+	hasFolder bool   // The folder at its path is its own. Nothing may touch one that is not.
+	touched   bool   // The indexes and the snapshot on disk are not those that a clean start expects.
+	holes     []hole // What has been reported as lost. See takeHoles.
 
 	mu sync.Mutex
 	// These change under both writeMu and mu, so either is enough to read them.

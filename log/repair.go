@@ -1,6 +1,7 @@
 package log
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -164,10 +165,19 @@ func (l *Log) dropLost() error {
 func (l *Log) reportLost(from, upTo record.Offset, why string) {
 	if from < upTo {
 		l.noteHole(from)
+		l.holes = append(l.holes, hole{from, upTo})
 		l.store.dataMissing.Store(true)
 		l.logger().Error(fmt.Sprintf("offsets %d to %d are lost; the rest of the partition is still served", from, upTo-1),
 			"reason", why)
 	}
+}
+
+// takeHoles returns the losses that have been reported since the last call, in order.
+func (l *Log) takeHoles() []hole {
+	holes := l.holes
+	l.holes = nil
+	slices.SortFunc(holes, func(a, b hole) int { return cmp.Compare(a.from, b.from) })
+	return holes
 }
 
 func (l *Log) removeFiles(base record.Offset, suffixes ...string) error {

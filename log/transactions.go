@@ -1,7 +1,9 @@
 package log
 
 import (
+	"fmt"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/minikafka/minikafka/protocol/record"
@@ -36,4 +38,26 @@ func (l *Log) Uncommitted(from, upTo record.Offset) (found []Transaction) {
 		}
 	}
 	return found
+}
+
+// Inherited lists the producers whose open transaction began before a leader epoch. Only such a one can have lost its
+// marker, to a crash or an unclean election.
+func (l *Log) Inherited(epoch record.LeaderEpoch) []Producer {
+	if o := l.Offsets(); o.LastStable == o.End {
+		return nil
+	}
+	return slices.DeleteFunc(l.Producers(), func(p Producer) bool {
+		return p.TransactionStart == record.NoOffset || l.EpochAt(p.TransactionStart) >= epoch
+	})
+}
+
+// checkEnded keeps a producer's next transaction from taking over the records of an inherited one. A producer gets a
+// new epoch only after its transaction has ended, so that one's marker is lost. The caller holds mu.
+func (l *Log) checkEnded(b record.Batch, epoch record.LeaderEpoch) error {
+	e := l.producers.Entries()[b.ProducerID()]
+	if e == nil || e.TransactionStart == record.NoOffset || b.ProducerEpoch() <= e.Epoch ||
+		l.epochs.At(e.TransactionStart) >= epoch {
+		return nil
+	}
+	return fmt.Errorf("%w: producer %d began it at offset %d", ErrUnended, b.ProducerID(), e.TransactionStart)
 }

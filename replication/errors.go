@@ -23,6 +23,7 @@ var codes = []struct {
 	{log.ErrOutOfOrderSequence, kerr.OutOfOrderSequenceNumber},
 	{log.ErrProducerEpoch, kerr.InvalidProducerEpoch},
 	{log.ErrTransactionState, kerr.InvalidTxnState},
+	{log.ErrUnended, kerr.NotEnoughReplicas}, // Every producer retries this one.
 	{log.ErrCoordinatorFenced, kerr.TransactionCoordinatorFenced},
 	{log.ErrClosed, kerr.NotLeaderForPartition},
 }

@@ -34,6 +34,16 @@ func (c *Coordinator) Describe(ctx context.Context, id string) kmsg.DescribeTran
 	return d
 }
 
+// RaisedByCommit reports that a producer got its present epoch from a commit, as it does under KIP-890.
+func (c *Coordinator) RaisedByCommit(ctx context.Context, id string, p shard.Producer) (raised bool) {
+	_ = c.shards.Peek(ctx, id, func(m *machine) error { // Without an answer, nothing is known.
+		t := m.transactions[id]
+		raised = t.producer == p && t.state == completeCommit && t.version == version2
+		return nil
+	})
+	return raised
+}
+
 // List answers ListTransactions.
 func (c *Coordinator) List(ctx context.Context, req *kmsg.ListTransactionsRequest) *kmsg.ListTransactionsResponse {
 	resp := &kmsg.ListTransactionsResponse{}
