@@ -14,7 +14,7 @@ import (
 // visit. It steps over damage, and logs the offsets that are lost. Nobody else may use the log meanwhile.
 func (l *Log) Import(source *Source, visit func(record.Batch) error) error {
 	if len(source.segments) == 0 {
-		return nil
+		return l.Restart(source.Start)
 	}
 	c := copier{log: l, source: source, aborts: source.aborts(), end: source.segments[0].base}
 	if err := l.Restart(c.end); err != nil {
@@ -33,8 +33,11 @@ func (l *Log) Import(source *Source, visit func(record.Batch) error) error {
 			return err
 		}
 	}
+	if source.Start > c.end { // Another replica went further, and then all was deleted. No offset is given twice.
+		return l.Restart(source.Start)
+	}
 	l.SetHighWatermark(c.end)
-	return l.AdvanceStart(min(source.Start, c.end))
+	return l.AdvanceStart(source.Start)
 }
 
 // copier writes a source's batches to a log, many at a time.

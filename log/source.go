@@ -18,6 +18,8 @@ type Source struct {
 	Path      string
 	SizeBytes int64
 	Start     record.Offset // Records below it were deleted, though their segment is still there.
+	// HighWatermark is as it was last written down, so later records may have been committed too.
+	HighWatermark record.Offset
 
 	segments  []sourceSegment
 	cleanedTo record.Offset
@@ -30,12 +32,13 @@ type sourceSegment struct {
 
 // FindSources lists the partition folders in a data folder. Given a partition folder, it lists just that.
 func FindSources(dir string) ([]Source, error) {
-	entries, err := disk.OS{}.ReadDir(dir)
-	if err != nil {
+	if _, err := os.ReadDir(dir); err != nil {
 		return nil, err
 	}
+	// A crash may have left a replica's only copy at the last step of a move between folders.
+	paths := slices.Concat(subfolders(disk.OS{}, dir), subfolders(disk.OS{}, filepath.Join(dir, movedFolder)))
 	if _, isLog := parseFolderName(filepath.Base(dir)); isLog && holdsLog(dir) {
-		dir, entries = filepath.Dir(dir), []disk.Entry{{Name: filepath.Base(dir), IsDir: true}}
+		dir, paths = filepath.Dir(dir), []string{dir}
 	}
 	var marks [markCount]map[partition]record.Offset
 	for m, name := range checkpointFiles {
@@ -43,12 +46,12 @@ func FindSources(dir string) ([]Source, error) {
 		marks[m], _ = decodeCheckpoint(data)
 	}
 	var sources []Source
-	for _, e := range entries {
-		id, isLog := parseFolderName(e.Name)
-		if !isLog || !e.IsDir || id.Topic == "__cluster_metadata" {
+	for _, path := range paths {
+		id, isLog := parseFolderName(filepath.Base(path))
+		if !isLog || id.Topic == "__cluster_metadata" {
 			continue
 		}
-		s := Source{ID: id, Path: filepath.Join(dir, e.Name)}
+		s := Source{ID: id, Path: path, HighWatermark: marks[highWatermarks][id.partition()]}
 		s.Start, s.cleanedTo = trustedStart(&marks, id.partition()), marks[cleanerOffsets][id.partition()]
 		if err := s.list(); err != nil {
 			return nil, err
@@ -90,7 +93,18 @@ func (s *Source) list() error {
 
 // read visits the sound batches of one segment.
 func (s *Source) read(i int, visit func(record.Batch) error, skipped func()) error {
-	file, err := os.Open(filepath.Join(s.Path, segmentName(s.segments[i].base, s.segments[i].suffix)))
+	below := record.Offset(math.MaxInt64)
+	if i+1 < len(s.segments) && s.segments[i].suffix == logSuffix {
+		below = s.segments[i+1].base
+	}
+	path := filepath.Join(s.Path, segmentName(s.segments[i].base, s.segments[i].suffix))
+	return ReadBatches(path, s.segments[i].base, below, visit, skipped)
+}
+
+// ReadBatches visits the sound batches of a file whose offsets lie from base up to below.
+// It calls skipped after damage.
+func ReadBatches(path string, base, below record.Offset, visit func(record.Batch) error, skipped func()) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
@@ -99,14 +113,19 @@ func (s *Source) read(i int, visit func(record.Batch) error, skipped func()) err
 	if err != nil {
 		return err
 	}
-	below := record.Offset(math.MaxInt64)
-	if i+1 < len(s.segments) && s.segments[i].suffix == logSuffix {
-		below = s.segments[i+1].base
+	return salvage(file, info.Size(), base, below, visit, skipped)
+}
+
+// FirstSegment is the offset at which the oldest segment begins, or 0.
+func (s *Source) FirstSegment() record.Offset {
+	if len(s.segments) == 0 {
+		return 0
 	}
-	return salvage(file, info.Size(), s.segments[i].base, below, visit, skipped)
+	return s.segments[0].base
 }
 
 // Tail is the leader epoch of the last batch, and the offset after it. Of two replicas, the higher pair is the newer.
+// A log whose records were all deleted ends where it starts.
 func (s *Source) Tail() (epoch record.LeaderEpoch, end record.Offset, err error) {
 	for i := len(s.segments) - 1; i >= 0 && end == 0 && err == nil; i-- {
 		err = s.read(i, func(b record.Batch) error {
@@ -114,7 +133,7 @@ func (s *Source) Tail() (epoch record.LeaderEpoch, end record.Offset, err error)
 			return nil
 		}, func() {})
 	}
-	return epoch, end, err
+	return epoch, max(end, s.Start), err
 }
 
 // aborts lists what the source's .txnindex files say, in order.

@@ -42,6 +42,9 @@ type DeletedTopic struct {
 // maxDeletedTopics bounds DeletedTopics. A broker that missed an older deletion sets the folders aside instead.
 const maxDeletedTopics = 4096
 
+// MayHaveForgottenDeletions reports that DeletedTopics is full, so that older ones may have been dropped from it.
+func (im *Image) MayHaveForgottenDeletions() bool { return len(im.DeletedTopics) >= maxDeletedTopics }
+
 // TopicByID returns nil for an unknown id.
 func (im *Image) TopicByID(id UUID) *Topic { return im.topicsByID[id] }
 

@@ -1,6 +1,7 @@
 // Package importer rebuilds topics from partition folders into a new data folder of one node.
 //
 //   - A source is only ever opened for reading.
+//   - The copy holds what the sources' cluster would serve, as far as its metadata is among them.
 //   - Records keep their offsets, timestamps and transactions, and groups their committed offsets.
 //   - The Raft log is written last, so a broker refuses a folder whose import was cut short.
 package importer
@@ -68,7 +69,8 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := run{Options: o, plan: p, offsets: newOffsets(), coordinated: map[string]placement{}, nextProducerID: 1}
+	r := run{Options: o, plan: p, offsets: newOffsets(), coordinated: map[string]placement{}}
+	r.nextProducerID = p.nextProducerID
 	result, err := r.fill(ctx, folders)
 	if err = errors.Join(err, folders.Close()); err == nil {
 		return result, nil
@@ -166,7 +168,7 @@ func (r *run) copyTopic(ctx context.Context, t *topic) (Topic, error) {
 			if !b.IsControl() && b.LastOffset() >= source.Start {
 				copied.Records += min(int64(b.Count()), int64(b.NextOffset()-source.Start))
 			}
-			if metadata.IsInternal(t.name) {
+			if metadata.IsInternal(t.name) && b.LastOffset() >= source.Start {
 				r.noteCoordinated(t.name, index, b)
 			}
 			r.copiedBytes += b.SizeBytes()

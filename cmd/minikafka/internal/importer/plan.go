@@ -3,18 +3,13 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/log"
-	"github.com/minikafka/minikafka/replication"
 )
 
 // maxPartitions keeps a folder with a name like backup-20240101 from becoming millions of partitions.
@@ -22,8 +17,9 @@ const maxPartitions = 100_000
 
 // plan is which folder each partition comes from.
 type plan struct {
-	topics    []*topic // By name.
-	sizeBytes int64
+	topics         []*topic // By name.
+	sizeBytes      int64
+	nextProducerID int64 // The sources' clusters have given out those below it.
 }
 
 type topic struct {
@@ -43,36 +39,22 @@ func (p *plan) find(name string) *topic {
 	return p.topics[i]
 }
 
-// survey is what the sources hold.
-type survey struct {
-	logger *slog.Logger
-	byName map[string][]*log.Source
-	image  *metadata.Image // The newest that could be read.
-}
-
 func makePlan(paths []string, logger *slog.Logger) (*plan, error) {
-	s := survey{logger: logger, byName: map[string][]*log.Source{}, image: &metadata.Image{}}
-	for _, path := range paths {
-		dirs, err := dataFolders(path)
-		for i := 0; i < len(dirs) && err == nil; i++ {
-			err = s.add(dirs[i])
-		}
-		if err != nil {
-			return nil, err
-		}
+	s, err := surveyAll(paths, logger)
+	if err != nil {
+		return nil, err
 	}
-	if len(s.byName) == 0 {
-		return nil, fmt.Errorf("found no partition folders, such as orders-0, in %s; name a broker's log.dirs",
-			strings.Join(paths, ", "))
-	}
-	for name := range s.image.Topics {
-		if s.byName[name] == nil { // A topic has no folder until its first write.
-			s.byName[name] = []*log.Source{}
+	p, byName := &plan{nextProducerID: 1}, s.servedReplicas()
+	for _, c := range s.clusters {
+		p.nextProducerID = max(p.nextProducerID, c.nextProducerID)
+		for name := range c.topics {
+			if byName[name] == nil { // A topic has no folder until its first write.
+				byName[name] = []*replica{}
+			}
 		}
 	}
-	p := &plan{}
-	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
-		t, err := s.choose(name)
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		t, err := s.choose(name, byName[name])
 		if err != nil {
 			return nil, err
 		}
@@ -84,75 +66,37 @@ func makePlan(paths []string, logger *slog.Logger) (*plan, error) {
 	return p, nil
 }
 
-// dataFolders is a path, and the node-N/ in it if it is the folder of --brokers N.
-func dataFolders(path string) ([]string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the source, which must be a folder: %w", err)
-	}
-	dirs := []string{path}
-	for _, e := range entries {
-		dir := filepath.Join(path, e.Name())
-		if _, err := os.Stat(filepath.Join(dir, "partition.metadata")); err != nil && e.IsDir() &&
-			strings.HasPrefix(e.Name(), "node-") { // With that file, it is a partition of a topic named node.
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs, nil
-}
-
-func (s *survey) add(dir string) error {
-	setAside, _ := fs.Glob(os.DirFS(dir), "minikafka-stray/*")
-	for _, name := range setAside {
-		s.logger.Warn("leaving out " + filepath.Join(dir, name) + ", which was set aside; name it as a source to import it")
-	}
-	sources, err := log.FindSources(dir)
-	if err != nil || len(sources) == 0 {
-		return err
-	}
-	if parent := filepath.Dir(sources[0].Path); disk.IsLocked(filepath.Join(parent, ".lock")) {
-		return fmt.Errorf("%s is in use by a running broker; stop it first, or import a copy", parent)
-	}
-	for i, source := range sources {
-		if metadata.CheckTopicName(source.ID.Topic) != nil || source.ID.Partition >= maxPartitions {
-			s.logger.Warn("leaving out " + source.Path + ": that is not the name of a partition")
-			continue
-		}
-		s.byName[source.ID.Topic] = append(s.byName[source.ID.Topic], &sources[i])
-	}
-	if image, err := replication.ReadMetadata(dir); err == nil && image.Index > s.image.Index {
-		s.image = image
-	}
-	return nil
-}
-
-// choose settles which of the folders with a topic's name are that topic, and takes the newest of each partition.
-func (s *survey) choose(name string) (*topic, error) {
-	candidates := s.byName[name]
+// choose settles which of the folders with a topic's name are that topic, and takes one for each partition.
+func (s *survey) choose(name string, candidates []*replica) (*topic, error) {
 	t := &topic{name: name, id: commonestID(candidates)}
-	known := s.image.Topics[name]
-	if known != nil && (t.id == metadata.UUID{} ||
-		slices.ContainsFunc(candidates, func(c *log.Source) bool { return c.ID.TopicID == known.ID })) {
-		t.id, t.partitions, t.counted = known.ID, int32(len(known.Partitions)), true
+	var known *metadata.Topic
+	var present []int32
+	for _, c := range s.clusters {
+		listed := c.topics[name]
+		isListed := func(r *replica) bool { return r.ID.TopicID == listed.ID }
+		if listed != nil && (t.id == metadata.UUID{} || slices.ContainsFunc(candidates, isListed)) {
+			known, present = listed, s.nodes[c.id]
+			t.id, t.partitions, t.counted = known.ID, int32(len(known.Partitions)), true
+			break
+		}
 	}
-	best := map[int32]*log.Source{}
-	for _, c := range candidates {
-		if id := c.ID.TopicID; id != t.id && id != [16]byte{} {
-			s.logger.Warn("leaving out " + c.Path + ": it belongs to another topic of that name; import it by itself")
+	byIndex := map[int32][]*replica{}
+	for _, r := range candidates {
+		if id := r.ID.TopicID; id != t.id && id != [16]byte{} {
+			s.logger.Warn("leaving out " + r.Path + ": it belongs to another topic of that name; import it by itself")
 			continue
 		}
-		newest, err := newer(best[c.ID.Partition], c)
+		byIndex[r.ID.Partition] = append(byIndex[r.ID.Partition], r)
+		t.partitions = max(t.partitions, r.ID.Partition+1)
+	}
+	for _, index := range slices.Sorted(maps.Keys(byIndex)) {
+		source, err := elect(byIndex[index], cmp.Or(known.Partition(index), &metadata.Partition{}), present)
 		if err != nil {
 			return nil, err
 		}
-		best[c.ID.Partition], t.partitions = newest, max(t.partitions, c.ID.Partition+1)
-	}
-	for _, index := range slices.Sorted(maps.Keys(best)) {
-		t.sources = append(t.sources, best[index])
+		if source != nil {
+			t.sources = append(t.sources, source)
+		}
 	}
 	if t.id == (metadata.UUID{}) {
 		t.id = metadata.NewUUID()
@@ -160,29 +104,16 @@ func (s *survey) choose(name string) (*topic, error) {
 	return t, nil
 }
 
-func commonestID(sources []*log.Source) (commonest metadata.UUID) {
+func commonestID(replicas []*replica) (commonest metadata.UUID) {
 	counts := map[metadata.UUID]int{}
-	for _, s := range sources {
-		if id := s.ID.TopicID; id != [16]byte{} {
+	for _, r := range replicas {
+		if id := r.ID.TopicID; id != [16]byte{} {
 			if counts[id]++; counts[id] > counts[commonest] {
 				commonest = id
 			}
 		}
 	}
 	return commonest
-}
-
-// newer picks between two replicas as an election would. The first may be nil.
-func newer(a, b *log.Source) (*log.Source, error) {
-	if a == nil {
-		return b, nil
-	}
-	epochA, endA, errA := a.Tail()
-	epochB, endB, errB := b.Tail()
-	if cmp.Or(cmp.Compare(epochB, epochA), cmp.Compare(endB, endA), cmp.Compare(b.SizeBytes, a.SizeBytes)) > 0 {
-		a = b
-	}
-	return a, cmp.Or(errA, errB)
 }
 
 // checkNames refuses two topics that could not live in one cluster.
