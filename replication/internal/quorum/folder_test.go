@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -114,5 +115,20 @@ func TestASnapshotInMemoryCountsOnlyOnceItIsWhole(t *testing.T) {
 	}
 	if listed, err := store.List(); err != nil || len(listed) != 1 || listed[0].Index != 1 {
 		t.Errorf("listed %v, %v; want the snapshot at 1", listed, err)
+	}
+}
+
+func TestOnlyItsOwnerCanOpenTheFolder(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("folders have no modes")
+	}
+	dir := filepath.Join(t.TempDir(), "raft")
+	storage, err := OpenStorage(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer storage.Close()
+	if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("got %v, %v", info, err)
 	}
 }

@@ -3,6 +3,7 @@ package quorum
 import (
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -43,6 +44,8 @@ func (f Folder) Open() (*Storage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Dir, err)
 	}
+	// The metadata holds passwords that were set at run time, and Raft lets anyone read its snapshots.
+	_ = os.Chmod(f.Dir, 0o700) // Some file systems have no modes.
 	db, err := raftboltdb.New(raftboltdb.Options{Path: f.logPath(), BoltOptions: &bbolt.Options{Timeout: lockTimeout}})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.logPath(), err)
