@@ -13,9 +13,11 @@ from confluent_kafka.schema_registry import (
     ServerConfig,
 )
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
+from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
 from confluent_kafka.schema_registry.rules.cel.cel_executor import CelExecutor
 from confluent_kafka.schema_registry.rules.cel.cel_field_executor import CelFieldExecutor
 from confluent_kafka.serialization import MessageField, SerializationContext, SerializationError
+from google.protobuf import descriptor_pb2, message_factory
 
 CelExecutor.register()
 CelFieldExecutor.register()
@@ -49,3 +51,14 @@ except SerializationError:
     pass
 else:
     raise AssertionError("the rule that checks was not run")
+
+# This client asks for a descriptor, and finds the field's tags among its options.
+tagged = """syntax = "proto3"; import "confluent/meta.proto";
+    message Name { string text = 1 [(confluent.field_meta).tags = "PII"]; }"""
+registry().register_schema("names-value", Schema(tagged, "PROTOBUF", rule_set=RuleSet(None, [mask])))
+file = descriptor_pb2.FileDescriptorProto(name="name.proto", syntax="proto3")
+file.message_type.add(name="Name").field.add(name="text", number=1, type="TYPE_STRING", label="LABEL_OPTIONAL")
+Name = message_factory.GetMessages([file])["Name"]
+write = ProtobufSerializer(Name, registry(), {"auto.register.schemas": False, "use.latest.version": True})
+written = write(Name(text="Ada"), SerializationContext("names", MessageField.VALUE))
+assert written.endswith(b"hidden"), written

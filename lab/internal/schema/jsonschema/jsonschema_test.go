@@ -65,3 +65,18 @@ func TestAlternativesThatDoubleAtEachStepEnd(t *testing.T) {
 func FuzzJSONSchema(f *testing.F) {
 	format.Fuzz(f, tree, `{"anyOf":[{"$ref":"#"},{"not":{"const":1}}],"items":[true],"dependencies":{"a":["b"],"c":{}}}`)
 }
+
+func TestWhatNoPartSpeaksOfMustFitTheUnevaluatedKeywords(t *testing.T) {
+	s := format.Must(t, `{"unevaluatedProperties": false, "unevaluatedItems": {"type": "null"},
+		"allOf": [{"properties": {"a": true}, "prefixItems": [true]}],
+		"anyOf": [true, {"properties": {"b": {"type": "string"}}}, {"contains": {"const": 7}, "type": "array"}],
+		"if": {"required": ["a"]}, "then": {"patternProperties": {"^c": true}}}`)
+	for document, fits := range map[string]bool{
+		`{"a":1,"b":"x","c1":1}`: true, `{"b":1}`: false, `{"c1":1}`: false, `{"a":1,"d":1}`: false,
+		`[1,null,7]`: true, `[1,2]`: false, `5`: true,
+	} {
+		if _, err := s.Encode([]byte(document)); (err == nil) != fits {
+			t.Errorf("%s: %v", document, err)
+		}
+	}
+}

@@ -201,7 +201,8 @@ func (c *compiler) keyword(in *Schema, n *node, key string, v *value) {
 		owner, target, err := in.resolve(v.Str())
 		c.err = cmp.Or(c.err, err)
 		n.one["$ref"] = c.compile(owner, target)
-	case "not", "if", "then", "else", "additionalItems", "additionalProperties", "contains", "propertyNames":
+	case "not", "if", "then", "else", "additionalItems", "additionalProperties", "contains", "propertyNames",
+		"unevaluatedItems", "unevaluatedProperties":
 		n.one[key] = c.compile(in, v)
 	case "allOf", "anyOf", "oneOf", "items", "prefixItems":
 		c.expect(key, v, jsontree.Array)

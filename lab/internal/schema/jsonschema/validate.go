@@ -42,7 +42,7 @@ func (s *Schema) Decode(payload []byte) ([]byte, error) {
 	return []byte(document.String()), nil
 }
 
-// Encode checks a document. It passes over format, the unevaluated keywords, and patterns that RE2 cannot run.
+// Encode checks a document. It passes over format, and patterns that RE2 cannot run.
 func (s *Schema) Encode(text []byte) ([]byte, error) {
 	document, err := jsontree.Parse(string(text))
 	if err != nil {
@@ -132,7 +132,10 @@ func (c *validator) check(n *node, v *value) error {
 	if err != nil {
 		return err
 	}
-	return c.checkCombined(n, v)
+	if err := c.checkCombined(n, v); err != nil {
+		return err
+	}
+	return c.checkUnevaluated(n, v)
 }
 
 func (c *validator) checkCombined(n *node, v *value) error {

@@ -132,7 +132,7 @@ func quote(text string) string {
 // optionsOf gives each option as NAME = VALUE: the standard ones by name, and then the custom ones in order.
 func optionsOf(options proto.Message, sorted bool) []string {
 	all := entriesOf(options.ProtoReflect(), " = ", "(%s)")
-	custom := options.(interface{ GetUninterpretedOption() []*option }).GetUninterpretedOption()
+	custom := options.(optionsMessage).GetUninterpretedOption()
 	for _, o := range custom {
 		all = append(all, nameOf(o)+" = "+valueOf(o))
 	}

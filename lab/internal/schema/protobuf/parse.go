@@ -127,14 +127,18 @@ func (s *Schema) Text() string { return printFile(s.spelled, false) }
 // records refer to them by position.
 func (s *Schema) Normalized() string { return printFile(s.linked, true) }
 
-// Serialized is the FileDescriptorProto in base64, without custom options.
+// Serialized is the FileDescriptorProto in base64. Options that no file defines have no place in that.
 func (s *Schema) Serialized() string {
-	raw, _ := proto.MarshalOptions{Deterministic: true}.Marshal(s.descriptor("default")) // It has no required field.
+	f := proto.CloneOf(s.linked)
+	s.interpretCustomOptions(f)
+	raw, _ := proto.MarshalOptions{Deterministic: true, AllowPartial: true}.Marshal(finish(f, "default"))
 	return base64.StdEncoding.EncodeToString(raw)
 }
 
-func (s *Schema) descriptor(name string) *file {
-	f := proto.CloneOf(s.linked)
+func (s *Schema) descriptor(name string) *file { return finish(proto.CloneOf(s.linked), name) }
+
+// finish names a file, and drops the options that are still text.
+func finish(f *file, name string) *file {
 	f.Name = &name
 	walk(f.ProtoReflect(), func(m protoreflect.Message) {
 		if custom := m.Descriptor().Fields().ByName("uninterpreted_option"); custom != nil {
@@ -149,7 +153,7 @@ func walk(m protoreflect.Message, visit func(protoreflect.Message)) {
 	visit(m)
 	m.Range(func(f protoreflect.FieldDescriptor, v protoreflect.Value) bool {
 		switch {
-		case f.Message() == nil:
+		case f.Message() == nil, f.IsExtension():
 		case f.IsList():
 			for i := range v.List().Len() {
 				walk(v.List().Get(i).Message(), visit)

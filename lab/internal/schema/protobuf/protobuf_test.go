@@ -65,6 +65,24 @@ func TestADescriptorAndItsTextNormalizeAlike(t *testing.T) {
 	}
 }
 
+func TestADescriptorKeepsCustomOptions(t *testing.T) {
+	s := format.Must(t, `syntax = "proto3"; package shop.cards; import "confluent/meta.proto";
+		import "google/protobuf/descriptor.proto"; extend google.protobuf.MessageOptions { int32 level = 5000; }
+		message Card {
+			option (level) = -3;
+			string number = 1 [(confluent.field_meta).tags = "PII", (.confluent.field_meta).tags = "PCI", (undefined) = 1];
+			string name = 2 [(confluent.field_meta) = { tags: ["A"], params: [{ key: "k", value: "v" }] }];
+		}`).(*Schema)
+	got := format.Must(t, s.Serialized()).Text()
+	for _, want := range []string{
+		`(shop.cards.level) = -3`, `{ tags : "PII" tags : "PCI" }`, `{ params : { key : "k" value : "v" } tags : "A" }`,
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%s is not in\n%s", want, got)
+		}
+	}
+}
+
 func TestEveryBuiltInFileCanBeUsed(t *testing.T) {
 	for _, section := range strings.Split(builtInTexts, "\n== ")[1:] {
 		name, _, _ := strings.Cut(section, "\n")
