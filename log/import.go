@@ -16,7 +16,7 @@ func (l *Log) Import(source *Source, visit func(record.Batch) error) error {
 	if len(source.segments) == 0 {
 		return l.Restart(source.Start)
 	}
-	c := copier{log: l, source: source, aborts: source.aborts(), end: source.segments[0].base}
+	c := copier{log: l, source: source, visit: visit, aborts: source.aborts(), end: source.segments[0].base}
 	if err := l.Restart(c.end); err != nil {
 		return err
 	}
@@ -24,7 +24,7 @@ func (l *Log) Import(source *Source, visit func(record.Batch) error) error {
 		if s.base < c.end {
 			continue // A .swap file has replaced it.
 		}
-		if err := c.copySegment(i, visit); err != nil {
+		if err := c.copySegment(i); err != nil {
 			return fmt.Errorf("%s: %w", filepath.Join(source.Path, segmentName(s.base, s.suffix)), err)
 		}
 	}
@@ -44,6 +44,7 @@ func (l *Log) Import(source *Source, visit func(record.Batch) error) error {
 type copier struct {
 	log     *Log
 	source  *Source
+	visit   func(record.Batch) error
 	aborts  []producer.Ended // Those whose markers are still to come.
 	pending []byte
 	end     record.Offset
@@ -52,13 +53,15 @@ type copier struct {
 	damaged bool  // Bytes were skipped since then.
 }
 
-func (c *copier) copySegment(i int, visit func(record.Batch) error) error {
+func (c *copier) copySegment(i int) error {
 	segments := c.source.segments
 	err := c.source.read(i, func(b record.Batch) error {
 		if c.damaged {
-			c.lost(b.BaseOffset(), "they are damaged in "+segmentName(segments[i].base, logSuffix))
+			if err := c.lost(b.BaseOffset(), "they are damaged in "+segmentName(segments[i].base, logSuffix)); err != nil {
+				return err
+			}
 		}
-		return errors.Join(c.fill(b.BaseOffset(), false), c.add(b), visit(b))
+		return errors.Join(c.fill(b.BaseOffset(), false), c.add(b), c.visit(b))
 	}, func() { c.damaged = true })
 	if err != nil {
 		return err
@@ -73,7 +76,9 @@ func (c *copier) copySegment(i int, visit func(record.Batch) error) error {
 	}
 	base := segments[i+1+next].base
 	if c.damaged || base > c.source.cleanedTo { // Kafka's compaction leaves gaps between segments.
-		c.lost(base, "the source's segment files lack them")
+		if err := c.lost(base, "the source's segment files lack them"); err != nil {
+			return err
+		}
 	}
 	if err := errors.Join(c.fill(base, true), c.flush()); err != nil {
 		return err
@@ -82,9 +87,42 @@ func (c *copier) copySegment(i int, visit func(record.Batch) error) error {
 	return err
 }
 
-func (c *copier) lost(upTo record.Offset, why string) {
+// lost reports a hole that ends at an offset, and deals with the markers that it may have swallowed.
+func (c *copier) lost(upTo record.Offset, why string) error {
+	// With no sum to go by, a .txnindex is believed as long as its segment is there.
+	believed := c.damaged && c.source.abortSum == 0
 	c.damaged = false
 	c.log.reportLost(c.end, upTo, why)
+	if c.end >= upTo || believed || c.source.listsEveryAbort(upTo) {
+		return nil
+	}
+	return c.abortUndecided(upTo)
+}
+
+// abortUndecided aborts each transaction that is open where a hole begins, unless a snapshot shows that it was still
+// open after it. Its records would otherwise share the outcome of the producer's next one.
+func (c *copier) abortUndecided(upTo record.Offset) error {
+	if err := c.flush(); err != nil {
+		return err
+	}
+	from, later := c.end, c.source.firstSnapshotFrom(upTo)
+	for _, p := range c.log.Producers() {
+		e := later.Entries()[p.ID]
+		outlasts := e != nil && e.TransactionStart != record.NoOffset && e.TransactionStart <= p.TransactionStart
+		if p.TransactionStart == record.NoOffset || outlasts {
+			continue
+		}
+		if c.end == upTo {
+			return fmt.Errorf("nothing says which of the open transactions ended in the lost offsets %d to %d; restore "+
+				"that segment, or move the partition's folder out of the source", from, upTo-1)
+		}
+		c.log.logger().Error(fmt.Sprintf("the records of producer %d among offsets %d to %d count as aborted, since the "+
+			"marker of their transaction is lost", p.ID, p.TransactionStart, from-1))
+		if err := c.addAbort(p, c.end); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // fill crosses a gap. It puts back the abort markers that belong in it, or their records would count as part of the
@@ -114,13 +152,17 @@ func (c *copier) restoreMarker(t producer.Ended) error {
 	}
 	for _, p := range c.log.Producers() {
 		if p.ID == t.ProducerID && p.TransactionStart >= t.FirstOffset {
-			b := record.Marker{ProducerID: p.ID, ProducerEpoch: p.Epoch, CoordinatorEpoch: p.CoordinatorEpoch}.Batch(c.unixMs)
-			b.SetBaseOffset(t.MarkerOffset)
-			b.SetLeaderEpoch(c.epoch)
-			return c.add(b)
+			return c.addAbort(p, t.MarkerOffset)
 		}
 	}
 	return nil
+}
+
+func (c *copier) addAbort(p Producer, at record.Offset) error {
+	b := record.Marker{ProducerID: p.ID, ProducerEpoch: p.Epoch, CoordinatorEpoch: p.CoordinatorEpoch}.Batch(c.unixMs)
+	b.SetBaseOffset(at)
+	b.SetLeaderEpoch(c.epoch)
+	return errors.Join(c.add(b), c.visit(b))
 }
 
 func (c *copier) add(b record.Batch) error {

@@ -23,6 +23,8 @@ type Source struct {
 
 	segments  []sourceSegment
 	cleanedTo record.Offset
+	// abortSum covers the aborts below recoveryPoint. It is 0 if there is none, as in Kafka's folders.
+	abortSum, recoveryPoint record.Offset
 }
 
 type sourceSegment struct {
@@ -53,6 +55,7 @@ func FindSources(dir string) ([]Source, error) {
 		}
 		s := Source{ID: id, Path: path, HighWatermark: marks[highWatermarks][id.partition()]}
 		s.Start, s.cleanedTo = trustedStart(&marks, id.partition()), marks[cleanerOffsets][id.partition()]
+		s.abortSum, s.recoveryPoint = marks[abortSums][id.partition()], marks[recoveryPoints][id.partition()]
 		if err := s.list(); err != nil {
 			return nil, err
 		}
@@ -145,4 +148,25 @@ func (s *Source) aborts() (all []producer.Ended) {
 		all = append(all, entries...)
 	}
 	return all
+}
+
+// listsEveryAbort reports that the .txnindex files miss no abort below an offset.
+func (s *Source) listsEveryAbort(upTo record.Offset) bool {
+	sum := checksumAborted(0, below(s.aborts(), s.recoveryPoint))
+	return upTo <= s.recoveryPoint && record.Offset(sum)+1 == s.abortSum
+}
+
+// firstSnapshotFrom returns the state in the first sound snapshot at or after an offset, or else an empty one.
+func (s *Source) firstSnapshotFrom(offset record.Offset) producer.State {
+	files, _ := listFolder(disk.OS{}, s.Path)
+	for _, at := range files.bases(snapshotSuffix) {
+		if at < offset {
+			continue
+		}
+		data, _ := os.ReadFile(filepath.Join(s.Path, segmentName(at, snapshotSuffix)))
+		if state, err := producer.Restore(data); err == nil {
+			return state
+		}
+	}
+	return producer.State{}
 }

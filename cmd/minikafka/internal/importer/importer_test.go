@@ -117,6 +117,26 @@ func TestALostSegmentIsNamedAndItsAbortStillHolds(t *testing.T) {
 	equal(t, "records", values, "[0:first 6:new]")
 }
 
+func TestATransactionWhoseOutcomeIsLostDoesNotReadAsCommitted(t *testing.T) {
+	source, dir := writeSource(t, 1), t.TempDir()
+	c, client := start(t, lab.Options{Dir: source}, kgo.TransactionalID("second"), kgo.DefaultProduceTopic("orders"),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	for _, value := range []string{"undecided", "later"} {
+		check(client.BeginTransaction())
+		check(client.ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
+		must(c.Roll(t.Context(), "orders"))
+		check(client.EndTransaction(t.Context(), value == "later"))
+		must(c.Roll(t.Context(), "orders"))
+	}
+	check(c.Close())
+	for _, path := range must(filepath.Glob(filepath.Join(source, "orders-0", "00000000000000000007.*"))) {
+		check(os.Remove(path))
+	}
+	must(importInto(t.Context(), dir, source))
+	values, _ := served(t, dir)
+	equal(t, "records", values, "[0:first 4:committed 8:later 10:new]")
+}
+
 func TestARefusedOrInterruptedImportLeavesNothing(t *testing.T) {
 	source, dir := writeSource(t, 1), t.TempDir()
 	stopped, cancel := context.WithCancel(t.Context())
