@@ -162,6 +162,10 @@ func (c markerCluster) NewProducerID(ctx context.Context) (int64, error) {
 	return c.broker.newProducerID(ctx)
 }
 
+func (c markerCluster) PredatesLoad(producerID int64) bool {
+	return producerID < c.broker.View().Origin.FirstProducerID
+}
+
 func (c markerCluster) Leader(topic string, partition int32) (int32, bool) {
 	if state := c.broker.View().Topics[topic].Partition(partition); state != nil {
 		return state.Leader, true

@@ -148,6 +148,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	c.seed.Settings = settings
 	c.seed.Fixtures.Schemas = settings.Broker().SchemaRegistry
 	files, err := fixtures.Scan(ctx, c.seed.Fixtures)
 	if err != nil {
@@ -188,7 +189,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	if err := c.nodes.Start(ctx, c.inspector.Answer); err != nil {
 		return err
 	}
-	if err := c.seed.Plant(ctx, files); err != nil {
+	if err := c.seed.Start(ctx, files); err != nil {
 		return err
 	}
 	if o.Audit {

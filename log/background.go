@@ -208,7 +208,7 @@ func (l *Log) keptByFuture() (events []Event) {
 	if log.config == nil || !log.config.Delete || log.config.Retention < 0 {
 		return nil
 	}
-	for i, v := range judgeRetention(&log, l.store.clock) {
+	for i, v := range judgeRetention(&log, l.clock) {
 		if v.age < 0 {
 			reason := "its newest timestamp is " + clock.Span(v.age.Abs()) + " in the future"
 			events = append(events, l.report(log.segments[i].event(Kept, reason)))

@@ -13,7 +13,7 @@ import (
 )
 
 // Capture takes logs as they are at one instant, so that a transaction's marker is never there without its records.
-// The logs go on serving. The copies keep their files open until they are closed.
+// The logs go on serving. The copies can be read until they are closed, even if their segments are deleted meanwhile.
 func Capture(logs []*Log) (copies []*logcopy.Log, err error) {
 	for err = handle.ErrRetired; errors.Is(err, handle.ErrRetired); { // A segment went before it could be opened.
 		if copies, err = capture(logs); err != nil {
@@ -46,16 +46,31 @@ func capture(logs []*Log) ([]*logcopy.Log, error) {
 			if failure != nil {
 				return copies, failure
 			}
-			open := &Range{SizeBytes: int(s.sizeBytes), log: l, truncations: truncations[i], handle: s.file}
-			if open.file, failure = s.file.Acquire(); failure == nil {
+			var pin handle.Pin
+			if pin, failure = s.file.Pin(); failure == nil {
 				copies[i].Segments = append(copies[i].Segments, logcopy.Segment{
 					Base: int64(s.base), SizeBytes: s.sizeBytes, NewestMs: s.newest(),
-					Data: io.NewSectionReader(open, 0, s.sizeBytes), Close: open.Release,
+					Data: io.NewSectionReader(capturedFile{pin, l, truncations[i]}, 0, s.sizeBytes), Close: pin.Release,
 				})
 			}
 		}
 	}
 	return copies, failure
+}
+
+// capturedFile is a segment of a log that goes on serving.
+type capturedFile struct {
+	pin         handle.Pin
+	log         *Log
+	truncations int64
+}
+
+func (f capturedFile) ReadAt(buffer []byte, at int64) (int, error) {
+	n, err := f.pin.ReadAt(buffer, at)
+	if errors.Is(err, handle.ErrRetired) || f.log.truncations.Load() != f.truncations {
+		return 0, fmt.Errorf("%s was truncated, deleted or closed while it was copied; try again", f.log.ID())
+	}
+	return n, err
 }
 
 // Capture takes logs from the folders of a broker that is not running. It leaves out those that have no folder.
@@ -76,7 +91,7 @@ func (f *Folders) Capture(ids []ID) (copies []*logcopy.Log, err error) {
 				HighWatermark: int64(marks[highWatermarks][p]), CleanedTo: int64(marks[cleanerOffsets][p]),
 			}
 			if copies = append(copies, c); err == nil {
-				err = f.openSegments(dir, c)
+				err = f.listSegments(dir, c)
 			}
 		}
 	}
@@ -86,57 +101,26 @@ func (f *Folders) Capture(ids []ID) (copies []*logcopy.Log, err error) {
 	return copies, err
 }
 
-func (f *Folders) openSegments(dir string, into *logcopy.Log) error {
+func (f *Folders) listSegments(dir string, into *logcopy.Log) error {
 	files, err := listFolder(f.fs, dir)
 	if err != nil {
 		return err
 	}
+	unpooled := handle.NewPool(f.fs, 0, nil) // It opens a file for each read.
 	for _, base := range files.bases(logSuffix) {
-		file, err := f.fs.Open(filepath.Join(dir, segmentName(base, logSuffix)))
+		path := filepath.Join(dir, segmentName(base, logSuffix))
+		info, err := f.fs.Stat(path)
 		if err != nil {
 			return err
 		}
-		info, err := file.Stat()
+		pin, err := unpooled.Handle(path).Pin()
+		if err != nil {
+			return err
+		}
 		into.Segments = append(into.Segments, logcopy.Segment{
 			Base: int64(base), SizeBytes: info.SizeBytes, NewestMs: info.Modified.UnixMilli(),
-			Data: io.NewSectionReader(file, 0, info.SizeBytes), Close: func() { _ = file.Close() },
+			Data: io.NewSectionReader(pin, 0, info.SizeBytes), Close: pin.Release,
 		})
-		if err != nil {
-			return err
-		}
 	}
 	return nil
-}
-
-// Install makes a log of a folder that holds nothing but the segments of a copy, and that lies on the volume of the
-// first data folder. It reads them as after a crash, which rebuilds all else. Call CheckpointAll after the last.
-func (s *Store) Install(id ID, dir string, c *logcopy.Log) error {
-	s.lifecycleMu.Lock()
-	defer s.lifecycleMu.Unlock()
-	if s.Find(id.Topic, id.Partition) != nil {
-		return fmt.Errorf("%s exists already", id)
-	}
-	l := newLog(s, s.folders.all[0], id)
-	l.start, l.highWatermark = record.Offset(c.Start), record.Offset(c.HighWatermark)
-	l.cleanedTo = record.Offset(c.CleanedTo)
-	if len(c.Segments) > 0 {
-		l.start = max(l.start, record.Offset(c.Segments[0].Base))
-	}
-	if err := s.fs.Rename(dir, l.path); err != nil {
-		return err
-	}
-	if err := errors.Join(l.saveTopicID(), l.load(false)); err != nil {
-		l.stop()
-		return errors.Join(err, s.fs.RemoveAll(l.path))
-	}
-	s.add(l)
-	return nil
-}
-
-// CheckpointAll makes every log's start durable, with its high watermark and the cleaner's place.
-func (s *Store) CheckpointAll() (err error) {
-	for _, f := range s.folders.all {
-		err = errors.Join(err, s.checkpoint(f, allMarks...))
-	}
-	return storageError(err)
 }

@@ -113,7 +113,7 @@ func (s *Store) dirtiest() []*Log {
 		}
 		log := l.snapshot()
 		l.findHorizons(&log)
-		if p := planCompaction(&log, false, s.clock); p.trigger != notDue {
+		if p := planCompaction(&log, false, l.clock); p.trigger != notDue {
 			due, ratios[l] = append(due, l), p.ratio()
 		}
 	}
@@ -181,7 +181,7 @@ func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 	truncations := l.truncations.Load()
 	log := l.snapshot()
 	l.findHorizons(&log)
-	p := planCompaction(&log, requested, l.store.clock)
+	p := planCompaction(&log, requested, l.clock)
 	if p.trigger == notDue || !log.config.Compact {
 		return nil, nil
 	}

@@ -26,7 +26,7 @@ func (l *Log) applyRetention(spareOld bool) ([]Event, error) {
 	}
 	log := l.snapshot()
 	var reasons []string
-	for i, v := range judgeRetention(&log, l.store.clock) {
+	for i, v := range judgeRetention(&log, l.clock) {
 		if !v.deleted || spareOld && v.rule == byTime {
 			break
 		}

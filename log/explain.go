@@ -77,7 +77,7 @@ func (l *Log) Explain(with *config.Topic) Explanation {
 	due, retired := l.due, l.retired
 	l.mu.Unlock()
 
-	x := explainer{store: l.store, node: l.store.config.Load(), log: &log, due: due, now: time.Now()}
+	x := explainer{store: l.store, clock: l.clock, node: l.store.config.Load(), log: &log, due: due, now: time.Now()}
 	if with != nil && l.store.isPrompt() {
 		x.due.retention = x.now // The change itself would ask for a check.
 	}
@@ -101,6 +101,7 @@ func (l *Log) Explain(with *config.Topic) Explanation {
 type explainer struct {
 	Explanation
 	store *Store
+	clock clock.Clock
 	node  *config.Broker
 	log   *snapshot
 	due   schedule
@@ -112,7 +113,7 @@ func (x *explainer) describe(s *segment, active bool) SegmentExplanation {
 		BaseOffset: s.base, NextOffset: s.next, SizeBytes: s.sizeBytes, NewestTimestamp: record.NoTimestamp, Active: active,
 	}
 	if s.sizeBytes > 0 {
-		e.NewestTimestamp, e.Age = s.newest(), age(x.store.clock, s.newest())
+		e.NewestTimestamp, e.Age = s.newest(), age(x.clock, s.newest())
 	}
 	return e
 }

@@ -10,7 +10,7 @@ import (
 
 func (x *explainer) explainCompaction() {
 	log, c := x.log, x.log.config
-	p := planCompaction(log, false, x.store.clock)
+	p := planCompaction(log, false, x.clock)
 	var lag time.Duration // Until this segment and the dirty ones before it are old enough.
 	for i := range log.segments {
 		s, e := &log.segments[i], &x.Segments[i]
@@ -18,8 +18,8 @@ func (x *explainer) explainCompaction() {
 			continue // Retention takes it first.
 		}
 		dirty := s.next > p.firstDirty && s.sizeBytes > 0
-		if dirty && tooYoung(s, c, x.store.clock) {
-			lag = max(lag, c.MinCompactionLag-max(age(x.store.clock, s.newest()), c.MinCompactionLag-config.Forever))
+		if dirty && tooYoung(s, c, x.clock) {
+			lag = max(lag, c.MinCompactionLag-max(age(x.clock, s.newest()), c.MinCompactionLag-config.Forever))
 		}
 		x.explainHolds(s, e, dirty, lag)
 		switch {
@@ -99,7 +99,7 @@ func (x *explainer) explainDirty(e *SegmentExplanation, p *plan) {
 
 // expectAfterLag asks the planner whether the segment will be due once it is old enough.
 func (x *explainer) expectAfterLag(e *SegmentExplanation, lag time.Duration) {
-	p := planCompaction(x.log, false, shiftedClock{x.store.clock, lag})
+	p := planCompaction(x.log, false, shiftedClock{x.clock, lag})
 	if p.end >= e.NextOffset && (p.trigger == byRatio || p.trigger == byMaxLag) {
 		e.expect(Compacted, x.cleanerRound(lag))
 	}
@@ -107,7 +107,7 @@ func (x *explainer) expectAfterLag(e *SegmentExplanation, lag time.Duration) {
 
 func (x *explainer) explainTombstones(s *segment, e *SegmentExplanation) {
 	setting := x.log.config.Setting("delete.retention.ms")
-	left := untilHorizon(s.horizon, x.log.config, x.store.clock)
+	left := untilHorizon(s.horizon, x.log.config, x.clock)
 	free := len(x.log.awaited) == 0
 	if !free {
 		e.because(Cause{

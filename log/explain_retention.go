@@ -11,7 +11,7 @@ import (
 func (x *explainer) explainRetention() {
 	log := x.log
 	var wait time.Duration // Until this segment and all before it may go. Forever if one of them never may.
-	for i, v := range judgeRetention(log, x.store.clock) {
+	for i, v := range judgeRetention(log, x.clock) {
 		s, e := &log.segments[i], &x.Segments[i]
 		wait = max(wait, x.untilExpiry(s, v))
 		if s.next > log.HighWatermark {
@@ -126,7 +126,7 @@ func (x *explainer) withinRetention(s *segment, e *SegmentExplanation, v verdict
 		fmt.Sprintf("its newest record is %s old, within %s", clock.Span(v.age), cite(retention)),
 		fmt.Sprintf("a retention.ms below %d", max(v.age.Milliseconds(), 1)),
 	}
-	if oldest := age(x.store.clock, s.firstTimestamp); s.firstTimestamp >= 0 && oldest > c.Retention {
+	if oldest := age(x.clock, s.firstTimestamp); s.firstTimestamp >= 0 && oldest > c.Retention {
 		cause.Detail += fmt.Sprintf("; its first records are %s old, but a segment goes only as a whole", clock.Span(oldest))
 	}
 	if e.Active {

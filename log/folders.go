@@ -137,3 +137,12 @@ func (d *folder) replace(name string, data []byte) error {
 	}
 	return err
 }
+
+// rename moves something within the folder, out of the reserve if the new name needs a block.
+func (d *folder) rename(from, to string) error {
+	err := d.fs.Rename(from, to)
+	if disk.IsFull(err) && d.releaseReserve() {
+		err = d.fs.Rename(from, to)
+	}
+	return err
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/log/internal/epoch"
 	"github.com/minikafka/minikafka/log/internal/producer"
@@ -50,6 +51,7 @@ type Stats struct {
 // Take its locks in the order flushMu, writeMu, mu. Readers take only mu, which is never held across I/O.
 type Log struct {
 	store *Store
+	clock clock.Clock // The store's, for this topic.
 
 	// These two change when the log moves, under all of its locks. So any one of them is enough to read them.
 	pathMu sync.RWMutex // Taken last.
@@ -100,7 +102,7 @@ type schedule struct {
 }
 
 func newLog(s *Store, f *folder, id ID) *Log {
-	return &Log{store: s, folder: f, id: id, path: filepath.Join(f.path, id.String())}
+	return &Log{store: s, clock: s.clock.Of(id.Topic), folder: f, id: id, path: filepath.Join(f.path, id.String())}
 }
 
 // ID names the log.

@@ -37,7 +37,7 @@ type lastBatch struct {
 
 func newPass(l *Log, before *snapshot, truncations int64) *pass {
 	p := &pass{
-		log: l, before: before, truncations: truncations, horizon: newHorizon(before.config, l.store.clock),
+		log: l, before: before, truncations: truncations, horizon: newHorizon(before.config, l.clock),
 		aborted: map[int64][]producer.Ended{}, lastBatch: map[int64]lastBatch{}, hasData: map[int64]bool{},
 	}
 	for i := range before.segments {

@@ -32,7 +32,7 @@ func (p *pass) isAborted(b record.Batch) bool {
 func (p *pass) filter(b record.Batch, into *segment, isLast bool) (record.Batch, error) {
 	horizon, stamped := b.DeleteHorizon()
 	expired := stamped && len(p.before.awaited) == 0 &&
-		untilHorizon(horizon, p.before.config, p.log.store.clock) <= 0
+		untilHorizon(horizon, p.before.config, p.log.clock) <= 0
 	var awaitsHorizon bool // It keeps a tombstone or a marker that is only waiting for its horizon.
 	var err error
 	if b.IsControl() {

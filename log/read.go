@@ -3,6 +3,7 @@ package log
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 
@@ -232,4 +233,32 @@ func abortedIn(segments []*segment, from, upTo record.Offset) []AbortedTransacti
 		}
 	}
 	return found
+}
+
+// Batches yields the batches from an offset, or from the log's start, up to a bound. Each is valid until the next.
+func (l *Log) Batches(from record.Offset, bound Bound) iter.Seq2[record.Batch, error] {
+	const runBytes = 1 << 20
+	return func(yield func(record.Batch, error) bool) {
+		var run []byte
+		for {
+			r, err := l.Read(max(from, l.Offsets().Start), runBytes, true, bound)
+			if err == nil {
+				run, err = r.AppendTo(run[:0])
+				r.Release()
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(run) == 0 {
+				return
+			}
+			for b, err := range record.Batches(run) {
+				if !yield(b, err) || err != nil {
+					return
+				}
+				from = b.NextOffset()
+			}
+		}
+	}
 }

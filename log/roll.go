@@ -89,7 +89,7 @@ func (l *Log) makeRoom(first record.Batch, c *config.Topic) error {
 			return err
 		}
 	}
-	cause := mustRoll(l.active(), l.active().sizeBytes, first, c, &l.store.config.Load().Log, l.store.clock)
+	cause := mustRoll(l.active(), l.active().sizeBytes, first, c, &l.store.config.Load().Log, l.clock)
 	if cause == noRoll {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (l *Log) fitting(s *segment, run []byte, c *config.Topic) int64 {
 	n := record.Batch(run).SizeBytes()
 	for n < int64(len(run)) {
 		b := record.Batch(run[n:])
-		if mustRoll(s, s.sizeBytes+n, b, c, &l.store.config.Load().Log, l.store.clock) != noRoll {
+		if mustRoll(s, s.sizeBytes+n, b, c, &l.store.config.Load().Log, l.clock) != noRoll {
 			break
 		}
 		n += b.SizeBytes()

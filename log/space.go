@@ -22,6 +22,9 @@ const (
 	// maxCreditBytes is the most that is written between two measurements of the volume.
 	maxCreditBytes = 64 << 20
 
+	// OverheadBytes is the most that a small segment takes beyond its records: a block for each of its files and its folder.
+	OverheadBytes = 8 * 4096
+
 	fullWarningInterval = 30 * time.Second
 )
 
@@ -41,6 +44,31 @@ func (d *folder) hasRoom(sizeBytes int64) bool {
 	spare := d.spareBytes() - sizeBytes
 	d.creditBytes.Store(min(max(spare/2, 0), maxCreditBytes))
 	return spare >= 0
+}
+
+// claimRoom is hasRoom with the reason for a refusal.
+func (d *folder) claimRoom(sizeBytes int64) error {
+	if d.hasRoom(sizeBytes) {
+		return nil
+	}
+	return fmt.Errorf("%w: the volume of %s has only its reserve left; delete a topic, lower a retention or free space",
+		ErrFull, d.path)
+}
+
+// CheckRoom says whether clients could still write volumeBytes to each of the store's volumes, and whether its logs
+// could grow by growthBytes.
+func (s *Store) CheckRoom(volumeBytes, growthBytes int64) error {
+	c := s.config.Load()
+	if c.Log.DiskMaxBytes > 0 && s.UsedBytes()+growthBytes > c.Log.DiskMaxBytes && !c.Log.DeleteOldest {
+		return fmt.Errorf("%w, %s; raise the limit", errAtCap, cite(c.Setting("minikafka.disk.max.bytes")))
+	}
+	for _, d := range s.folders.all {
+		d.creditBytes.Store(0) // So that the volume is measured now.
+		if err := d.claimRoom(volumeBytes); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // spareBytes measures what clients may still write, after it has set the reserve aside if that is called for.
@@ -144,10 +172,10 @@ func (l *Log) tryClaim(sizeBytes int64) (err error) {
 	case c.Log.DiskMaxBytes > 0 && used > c.Log.DiskMaxBytes:
 		err = fmt.Errorf("%w, %s; delete a topic, lower a retention or raise the limit",
 			errAtCap, cite(c.Setting("minikafka.disk.max.bytes")))
-	case !l.home().hasRoom(sizeBytes):
-		err = fmt.Errorf("%w: the volume of %s has only its reserve left; delete a topic, lower a retention or free space",
-			ErrFull, l.Dir())
 	default:
+		err = l.home().claimRoom(sizeBytes)
+	}
+	if err == nil {
 		return nil
 	}
 	s.usedBytes.Add(-sizeBytes)

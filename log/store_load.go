@@ -1,6 +1,7 @@
 package log
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -27,20 +28,15 @@ func (s *Store) loadFolder(f *folder) error {
 			return err
 		}
 	}
+	staged, err := s.movedFromStages(f, entries)
+	if err != nil {
+		return err
+	}
 	logs, deleted := s.sortEntries(f, entries)
 	var loading errgroup.Group
 	loading.SetLimit(2 * runtime.GOMAXPROCS(0))
 	for _, l := range logs {
-		for _, m := range allMarks {
-			*l.mark(m) = f.written[m][l.id.partition()]
-		}
-		l.start = trustedStart(&f.written, l.id.partition())
-		loading.Go(func() error {
-			if err := l.load(clean); err != nil {
-				return fmt.Errorf("cannot load %s: %w", l.path, err)
-			}
-			return nil
-		})
+		loading.Go(func() error { return l.loadWithMarksOf(cmp.Or(staged[l.id.partition()], f), clean) })
 	}
 	err = loading.Wait()
 	for _, l := range logs {
@@ -62,6 +58,22 @@ func (s *Store) loadFolder(f *folder) error {
 	}
 	s.discard(deleted...)
 	return err
+}
+
+// loadWithMarksOf loads a log by what the checkpoints of a folder say of it.
+func (l *Log) loadWithMarksOf(f *folder, clean bool) error {
+	for _, m := range allMarks {
+		*l.mark(m) = f.written[m][l.id.partition()]
+	}
+	l.start = trustedStart(&f.written, l.id.partition())
+	home := l.folder
+	l.folder = f
+	err := l.load(clean)
+	l.folder = home
+	if err != nil {
+		return fmt.Errorf("cannot load %s: %w", l.path, err)
+	}
+	return nil
 }
 
 // sortEntries picks out the folders of logs and of deleted logs, and warns of whatever is not ours.

@@ -65,11 +65,7 @@ func (l *Log) moveFolder(to string) error {
 	if !l.hasFolder {
 		return fs.ErrNotExist
 	}
-	err := l.fs().Rename(l.path, to)
-	if disk.IsFull(err) && l.folder.releaseReserve() { // The longer name can need a block.
-		err = l.fs().Rename(l.path, to)
-	}
-	return err
+	return l.folder.rename(l.path, to)
 }
 
 func (s *Store) forget(l *Log) {
@@ -81,11 +77,12 @@ func (s *Store) forget(l *Log) {
 }
 
 // trashPath is a new name for the log's folder, under which it is to be removed.
-func (l *Log) trashPath() string {
+func (l *Log) trashPath() string { return filepath.Join(l.folder.path, trashName(l.name())) }
+
+func trashName(name string) string {
 	const maxNameBytes = 200 // With the suffixes, it must fit in the 255 bytes of a file name.
 	unique := randomID()
-	name := fmt.Sprintf("%.*s.%s%s", maxNameBytes, l.name(), hex.EncodeToString(unique[:]), trashSuffix)
-	return filepath.Join(l.folder.path, name)
+	return fmt.Sprintf("%.*s.%s%s", maxNameBytes, name, hex.EncodeToString(unique[:]), trashSuffix)
 }
 
 func (s *Store) retryDeletions() {

@@ -147,15 +147,6 @@ func (m *Member) Forward(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 	return resp, resp.ReadFrom(answer.Admin)
 }
 
-// Reset deletes every topic, whatever delete.topic.enable says, and every setting that was made at run time.
-func (m *Member) Reset(ctx context.Context) error { return m.ResetExcept(ctx, nil) }
-
-// ResetExcept is Reset that spares some topics.
-func (m *Member) ResetExcept(ctx context.Context, topics []string) error {
-	_, err := m.ask(ctx, &request{Reset: true, Spared: topics})
-	return err
-}
-
 // NextProducerID returns an id that no producer of this cluster has had.
 func (m *Member) NextProducerID(ctx context.Context) (int64, error) {
 	select {
@@ -164,7 +155,7 @@ func (m *Member) NextProducerID(ctx context.Context) (int64, error) {
 	case <-ctx.Done():
 		return -1, ctx.Err()
 	}
-	if m.nextID == m.blockEnd {
+	if m.nextID == m.blockEnd || m.nextID < m.View().Origin.FirstProducerID {
 		resp, err := m.controllers.call(ctx, m.sign(&request{ProducerIDs: true}))
 		if err != nil {
 			return -1, err

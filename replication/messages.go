@@ -25,8 +25,6 @@ type request struct {
 	Follow      bool                     `json:"follow,omitempty"`
 	Proposals   []controller.Proposal    `json:"proposals,omitempty"`
 	ProducerIDs bool                     `json:"producerIds,omitempty"`
-	Reset       bool                     `json:"reset,omitempty"`
-	Spared      []string                 `json:"spared,omitempty"` // The topics that Reset leaves.
 	Admin       *envelope                `json:"admin,omitempty"`
 }
 

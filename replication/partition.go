@@ -89,6 +89,9 @@ func (p *Partition) update(image *metadata.Image, state metadata.Partition, topi
 		p.leader = isr.NewTracker(p.log.BeginEpoch(record.LeaderEpoch(state.LeaderEpoch)))
 	}
 	if p.leader != nil {
+		if state.Start > was.Start {
+			p.applyRecordedStart()
+		}
 		p.counters.countISR(was.ISR, state.ISR)
 		p.leader.Update(state, topicMinISR, time.Now())
 		p.advanceHighWatermark()

@@ -12,6 +12,11 @@ import (
 
 // reconcile moves the local replicas to what an image says, and then publishes it.
 func (m *Member) reconcile(image *metadata.Image) error {
+	if image.Origin.Replacement != m.View().Origin.Replacement {
+		if err := m.takeStage(image); err != nil {
+			return err
+		}
+	}
 	old := m.View()
 	view := &View{Image: image, Layers: old.Layers, Config: old.Config, local: map[metadata.UUID][]*Partition{}}
 	if old.Index == 0 {

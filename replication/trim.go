@@ -55,14 +55,7 @@ func (p *Partition) AwaitTrim(ctx context.Context, to record.Offset) (lowWaterma
 	return lowWatermark, err
 }
 
-// AwaitRecordedTrim waits until the metadata has the offset of a Trim, from which any later leader will learn it.
-func (p *Partition) AwaitRecordedTrim(ctx context.Context, to record.Offset) error {
-	return p.await(ctx, AnyEpoch, func() (bool, error) {
-		return len(p.leader.Followers) == 0 || p.state.Start >= int64(to), nil
-	})
-}
-
-// applyRecordedStart hides the records that were deleted while this replica was away, before it leads.
+// applyRecordedStart hides the records that a reset has deleted, or that were deleted before this replica led.
 // Its followers then learn the start from it, as they always do.
 func (p *Partition) applyRecordedStart() {
 	start, offsets := record.Offset(p.state.Start), p.log.Offsets()

@@ -37,7 +37,7 @@ func (v *Voter) handle(ctx context.Context, req *request) *response {
 		err = v.follow(ctx, req, resp)
 	case req.Admin != nil:
 		err = v.administer(ctx, req.Admin, resp)
-	case req.Register != nil, req.Leave, req.Proposals != nil, req.ProducerIDs, req.Reset:
+	case req.Register != nil, req.Leave, req.Proposals != nil, req.ProducerIDs:
 		if req.Register != nil && !req.Register.CleanShutdown {
 			v.awaitRollCall(ctx, req.Node)
 		}
@@ -80,9 +80,6 @@ func (v *Voter) consider(d *controller.Decision, req *request, resp *response) (
 	}
 	if req.Leave {
 		d.Fence(req.Node, req.BrokerEpoch, true, "is shutting down")
-	}
-	if req.Reset {
-		d.Reset(req.Spared)
 	}
 	if req.ProducerIDs {
 		resp.FirstProducerID = d.AllocateProducerIDs()

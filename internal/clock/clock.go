@@ -6,6 +6,7 @@
 package clock
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -19,6 +20,8 @@ type Clock interface {
 	// Since is the real time since t plus every skip made after t. It serves for every age.
 	// Never pass it a deadline: skips made before the deadline would not count.
 	Since(t time.Time) time.Duration
+	// Of is the clock for the records of one topic, which leaves out the skips from before the topic was emptied.
+	Of(topic string) Clock
 }
 
 // Skip is one jump in age: whatever was stamped before At is older by By. A negative one makes it younger.
@@ -27,38 +30,95 @@ type Skip struct {
 	By time.Duration `json:"by"`
 }
 
-// Wall is the system clock with a list of skips. The zero value has none.
-type Wall struct {
-	skips atomic.Pointer[[]Skip]
+// Skipped is all the time that has been skipped.
+type Skipped struct {
+	Skips []Skip `json:"skips"` // Oldest first.
+	// Exempt says, by topic, how many of the first skips do not age its records. Those skips were made before the topic
+	// was emptied, so whatever it holds now came after them, however old its timestamp is.
+	Exempt map[string]int `json:"exempt,omitempty"`
 }
 
-// Now is the real time.
-func (*Wall) Now() time.Time { return time.Now() }
+// Exempting returns a copy in which none of the skips so far ages the records of some topics.
+func (s Skipped) Exempting(topics []string) Skipped {
+	if len(s.Skips) == 0 {
+		return s
+	}
+	exempt := map[string]int{}
+	maps.Copy(exempt, s.Exempt)
+	for _, topic := range topics {
+		exempt[topic] = len(s.Skips)
+	}
+	return Skipped{Skips: s.Skips, Exempt: exempt}
+}
 
-// Since is the real time since t plus every skip made after t. It saturates instead of overflowing.
-func (w *Wall) Since(t time.Time) time.Duration {
+// Since is the age of a timestamp in a topic. It saturates instead of overflowing.
+func (s Skipped) Since(topic string, t time.Time) time.Duration {
 	age := time.Since(t)
-	for _, s := range w.Skips() {
-		if s.At.After(t) {
-			age = min(age, math.MaxInt64-max(s.By, 0)) + s.By
+	for i, skip := range s.Skips {
+		if skip.At.After(t) && i >= s.Exempt[topic] {
+			age = min(age, math.MaxInt64-max(skip.By, 0)) + skip.By
 		}
 	}
 	return age
 }
 
-// Skips lists the skips in force, oldest first. The caller must not change the list.
-func (w *Wall) Skips() []Skip {
-	if skips := w.skips.Load(); skips != nil {
-		return *skips
-	}
-	return nil
+// Wall is the system clock with skips. The zero value has none.
+type Wall struct {
+	// candidates are the skips in force and, while Expect lasts, those that may replace them.
+	candidates atomic.Pointer[[]Skipped]
 }
 
-// SetSkips replaces the skips in force.
-func (w *Wall) SetSkips(skips []Skip) {
-	skips = slices.Clone(skips)
-	w.skips.Store(&skips)
+// Now is the real time.
+func (*Wall) Now() time.Time { return time.Now() }
+
+// Since is the real time since t plus every skip made after t.
+func (w *Wall) Since(t time.Time) time.Duration { return w.since("", t) }
+
+// Of is the clock for the records of one topic.
+func (w *Wall) Of(topic string) Clock { return topicClock{w, topic} }
+
+func (w *Wall) since(topic string, t time.Time) time.Duration {
+	candidates := w.candidates.Load()
+	if candidates == nil {
+		return time.Since(t)
+	}
+	youngest := time.Duration(math.MaxInt64)
+	for _, skipped := range *candidates {
+		youngest = min(youngest, skipped.Since(topic, t))
+	}
+	return youngest
 }
+
+// Skipped is the skips in force. The caller must not change them.
+func (w *Wall) Skipped() Skipped {
+	if candidates := w.candidates.Load(); candidates != nil {
+		return (*candidates)[0]
+	}
+	return Skipped{}
+}
+
+// Set replaces the skips in force.
+func (w *Wall) Set(s Skipped) { w.candidates.Store(&[]Skipped{s}) }
+
+// Expect is for the time in which a cluster's contents are replaced, along with their skips. Until the next Set, every
+// age is the lowest of them all, so that neither the old records nor the new ones expire by the other's skips.
+func (w *Wall) Expect(next ...Skipped) {
+	candidates := append([]Skipped{w.Skipped()}, next...)
+	w.candidates.Store(&candidates)
+}
+
+// Skips lists the skips in force, oldest first. The caller must not change the list.
+func (w *Wall) Skips() []Skip { return w.Skipped().Skips }
+
+// SetSkips is Set with no topic exempt.
+func (w *Wall) SetSkips(skips []Skip) { w.Set(Skipped{Skips: slices.Clone(skips)}) }
+
+type topicClock struct {
+	*Wall
+	topic string
+}
+
+func (c topicClock) Since(t time.Time) time.Duration { return c.since(c.topic, t) }
 
 // NewSkip dates a skip at the next whole millisecond and returns once that has come. Record timestamps are whole
 // milliseconds, so every record stamped before the call is covered and none stamped after it.

@@ -23,5 +23,8 @@ func (f *Fake) Now() time.Time { return time.Unix(0, f.unixNanos.Load()) }
 // Since is the fake time since t.
 func (f *Fake) Since(t time.Time) time.Duration { return f.Now().Sub(t) }
 
+// Of is the same clock, since a fake one has no skips.
+func (f *Fake) Of(string) Clock { return f }
+
 // Advance lets d pass.
 func (f *Fake) Advance(d time.Duration) { f.unixNanos.Add(int64(d)) }

@@ -10,7 +10,12 @@ import (
 type Change struct {
 	Base  uint64 `json:"base"` // The Index of the image that it was decided on.
 	Edits []Edit `json:"edits"`
+	// Origin, unless it is nil, replaces the image's.
+	Origin *Origin `json:"origin,omitempty"`
 }
+
+// IsEmpty reports that the change alters nothing.
+func (c Change) IsEmpty() bool { return len(c.Edits) == 0 && c.Origin == nil }
 
 // Edit is one step of a change. Exactly one field is set.
 type Edit struct {
@@ -35,6 +40,8 @@ type TopicSettings struct {
 	Topic   UUID              `json:"topic"`
 	Configs map[string]string `json:"configs"`
 	MinISR  int               `json:"minIsr"`
+	// HasFixtures, unless it is nil, replaces the topic's.
+	HasFixtures *bool `json:"hasFixtures,omitempty"`
 }
 
 // PartitionEdit replaces a partition, or adds the one after the last.
@@ -75,6 +82,9 @@ func (im *Image) Apply(index uint64, c Change) (*Image, error) {
 		if err := d.apply(e); err != nil {
 			return nil, fmt.Errorf("metadata entry %d, edit %d: %w", index, i, err)
 		}
+	}
+	if c.Origin != nil {
+		d.SetOrigin(*c.Origin)
 	}
 	d.Index = index
 	return d.Image, nil

@@ -34,6 +34,12 @@ func (d *Draft) Edit(e Edit) {
 	d.change.Edits = append(d.change.Edits, e)
 }
 
+// SetOrigin notes where the contents that the edits bring came from.
+func (d *Draft) SetOrigin(o Origin) {
+	d.Origin = o
+	d.change.Origin = &o
+}
+
 func (d *Draft) apply(e Edit) error {
 	switch {
 	case e.ClusterID != "":
@@ -156,10 +162,14 @@ func (d *Draft) ownTopic(id UUID) (*Topic, error) {
 
 func (d *Draft) setTopicSettings(s *TopicSettings) error {
 	t, err := d.ownTopic(s.Topic)
-	if err == nil {
-		t.Configs, t.MinISR = s.Configs, s.MinISR
+	if err != nil {
+		return err
 	}
-	return err
+	t.Configs, t.MinISR = s.Configs, s.MinISR
+	if s.HasFixtures != nil {
+		t.HasFixtures = *s.HasFixtures
+	}
+	return nil
 }
 
 func (d *Draft) setPartition(e *PartitionEdit) error {

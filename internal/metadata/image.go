@@ -29,8 +29,19 @@ type Image struct {
 	Quotas         quota.Table                  `json:"quotas,omitempty"`
 	// DeletedTopics are the newest deletions, oldest first. A broker that was away removes a folder only on their word.
 	DeletedTopics []DeletedTopic `json:"deletedTopics,omitempty"`
+	Origin        Origin         `json:"origin,omitzero"`
 
 	topicsByID map[UUID]*Topic
+}
+
+// Origin says where the cluster's contents came from: a reset, a snapshot or fixtures may have replaced them.
+type Origin struct {
+	// Replacement is the id of the last one. What is staged on the disks under that id is committed.
+	Replacement uint64 `json:"replacement"`
+	// FromSnapshot says that the snapshot which the cluster was started with has been loaded.
+	FromSnapshot bool `json:"fromSnapshot,omitempty"`
+	// FirstProducerID is the lowest that can have been given out since a snapshot was last loaded.
+	FirstProducerID int64 `json:"firstProducerId,omitempty"`
 }
 
 // DeletedTopic is a topic that the cluster once had.

@@ -30,7 +30,7 @@ func drawEdit(t *rapid.T, d *Draft) Edit {
 	case kind == 2:
 		return Edit{RemoveTopic: &topic.ID}
 	case kind == 3:
-		return Edit{TopicSettings: &TopicSettings{topic.ID, values, int(n)}}
+		return Edit{TopicSettings: &TopicSettings{topic.ID, values, int(n), new(n%2 == 0)}}
 	default:
 		return Edit{Partition: &PartitionEdit{topic.ID, min(n, int32(len(topic.Partitions))), Partition{Leader: n, Replicas: []int32{n}}}}
 	}

@@ -25,8 +25,11 @@ type Topic struct {
 	// the eligible set is safe only while both agree on when the high watermark is frozen.
 	MinISR int `json:"minIsr"`
 
-	// Restored differs after each load of a snapshot, which keeps the id and may take the offsets back.
+	// Restored is the id of the replacement that brought the topic. So it differs after each load of a snapshot, which
+	// keeps the topic's id and may take its offsets back.
 	Restored uint64 `json:"restored,omitempty"`
+	// HasFixtures says that the topic was given its fixtures, and must not get them again.
+	HasFixtures bool `json:"hasFixtures,omitempty"`
 }
 
 // Partition returns nil for an index out of range, and for a nil topic.

@@ -141,6 +141,14 @@ func (b Batch) Count() int32 { return b.int32At(atCount) }
 // SetBaseOffset moves the batch to an offset. The CRC does not cover it.
 func (b Batch) SetBaseOffset(o Offset) { b.putInt64(atBaseOffset, int64(o)) }
 
+// SetProducer makes the batch an idempotent producer's, in its first epoch, and works out the CRC again.
+func (b Batch) SetProducer(id int64, baseSequence int32) {
+	b.putInt64(atProducerID, id)
+	binary.BigEndian.PutUint16(b[atProducerEpoch:], 0)
+	b.putInt32(atBaseSequence, baseSequence)
+	b.seal()
+}
+
 // SetLeaderEpoch stamps the batch with the epoch of its leader. The CRC does not cover it.
 func (b Batch) SetLeaderEpoch(e LeaderEpoch) { b.putInt32(atLeaderEpoch, int32(e)) }
 

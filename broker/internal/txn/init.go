@@ -72,9 +72,11 @@ func (m *machine) init(id string, timeoutMillis int32, claimed shard.Producer, f
 		return claimed, kerr.ConcurrentTransactions
 	}
 
+	// A load takes the epochs back. Raising one again would give it to a second producer, while the first may still run.
+	rewound := anonymous && m.Cluster.PredatesLoad(t.producer.ID)
 	switch {
 	case known && !anonymous && retry && t.producer.Epoch <= lastEpoch: // The epoch has been raised for it already.
-	case known && t.producer.Epoch < lastEpoch:
+	case known && t.producer.Epoch < lastEpoch && !rewound:
 		t.previousEpoch = claimed.Epoch
 		t.producer.Epoch++
 	case fresh == noProducerID:

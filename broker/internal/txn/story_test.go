@@ -30,6 +30,8 @@ type fakeCluster struct {
 	markers []kmsg.WriteTxnMarkersRequestMarker
 }
 
+func (*fakeCluster) PredatesLoad(int64) bool { return false }
+
 func (c *fakeCluster) NewProducerID(context.Context) (int64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -74,7 +74,8 @@ func (r *Reader) lastOf(ctx context.Context, t *metadata.Topic, whole span) (fou
 }
 
 // stampAged is the earliest timestamp of a record that is no older than an age. Skipped time makes that later.
-func (c *Client) stampAged(age time.Duration) int64 {
+func (c *Client) stampAged(topic string, age time.Duration) int64 {
 	now := time.Now().UnixMilli()
-	return int64(sort.Search(int(now)+1, func(ms int) bool { return c.cluster.Since(time.UnixMilli(int64(ms))) <= age }))
+	ages := c.cluster.Clock().Of(topic)
+	return int64(sort.Search(int(now)+1, func(ms int) bool { return ages.Since(time.UnixMilli(int64(ms))) <= age }))
 }

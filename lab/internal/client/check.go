@@ -11,7 +11,8 @@ import (
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
-func checkWritable(t *metadata.Topic, index int32) error {
+// CheckWritable refuses a partition that would not take a write with acks=all.
+func CheckWritable(t *metadata.Topic, index int32) error {
 	if _, err := leaderOf(t, index); err != nil {
 		return err
 	}
@@ -23,8 +24,8 @@ func checkWritable(t *metadata.Topic, index int32) error {
 	return nil
 }
 
-// checkBatch asks of a batch what its leader will.
-func checkBatch(batch record.Batch, settings *config.Topic) error {
+// CheckBatch asks of a batch what its leader will.
+func CheckBatch(batch record.Batch, settings *config.Topic) error {
 	rules := record.Rules{
 		NowMs: time.Now().UnixMilli(), NeedKeys: settings.Compact, LogAppendTime: settings.LogAppendTime,
 		MaxBatchBytes: int64(settings.MaxMessageBytes), MaxRecordBytes: int64(settings.MaxDecompressedBytes),

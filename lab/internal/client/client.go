@@ -4,11 +4,11 @@ package client
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
@@ -31,8 +31,8 @@ type Cluster interface {
 	Read(ctx context.Context, topic string, index int32, from record.Offset, maxBytes int) ([]byte, error)
 	// Change runs do while no other verb does, and then waits until every node has reacted.
 	Change(ctx context.Context, do func(context.Context) error) error
-	// Since is how old something is, with skipped time.
-	Since(t time.Time) time.Duration
+	// Clock tells ages with the time that was skipped.
+	Clock() clock.Clock
 	// AwaitBrokersFor returns once a topic's replicas have enough brokers, if more may yet come.
 	AwaitBrokersFor(ctx context.Context, t api.Topic) error
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
@@ -20,6 +21,8 @@ import (
 
 // losingLeader is a topic of two partitions, whose second loses its leader after the metadata was read.
 type losingLeader struct{ Cluster }
+
+func (losingLeader) Clock() clock.Clock { return &clock.Wall{} }
 
 func (losingLeader) View() (*metadata.Image, *config.Layers, error) {
 	p := metadata.Partition{Leader: 1, Replicas: []int32{1}, ISR: []int32{1}}

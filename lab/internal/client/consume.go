@@ -138,7 +138,7 @@ func (r *Reader) pass(ctx context.Context, visit Visitor) (stopped bool, err err
 func (r *Reader) open(ctx context.Context) ([]*partitionReader, error) {
 	s := &r.selection
 	if !r.cursor.begun && s.Since > 0 {
-		r.cursor.sinceMs = r.client.stampAged(s.Since)
+		r.cursor.sinceMs = r.client.stampAged(r.name, s.Since)
 	}
 	t, _, err := r.client.topic(r.name)
 	if errors.Is(err, refusal.ErrNotFound) {

@@ -20,21 +20,22 @@ import (
 // target is the first record of a time, but none before an offset. Past the last record it is the end.
 type target struct {
 	sinceMs int64
+	ago     *time.Duration // In place of sinceMs. Skipped time makes it another moment in each topic.
 	offset  record.Offset
 }
 
-func (c *Client) parseTarget(text string) (target, error) {
+func parseTarget(text string) (target, error) {
 	text = strings.TrimSpace(text)
 	var ago api.Duration
 	switch offset, err := strconv.ParseInt(text, 10, 64); {
 	case strings.EqualFold(text, "earliest"):
-		return target{earliest, 0}, nil
+		return target{sinceMs: earliest}, nil
 	case strings.EqualFold(text, "latest"):
-		return target{earliest, math.MaxInt64}, nil
+		return target{sinceMs: earliest, offset: math.MaxInt64}, nil
 	case err == nil && offset >= 0:
-		return target{earliest, record.Offset(offset)}, nil
+		return target{sinceMs: earliest, offset: record.Offset(offset)}, nil
 	case strings.HasPrefix(text, "-") && ago.UnmarshalText([]byte(text[1:])) == nil:
-		return target{sinceMs: c.stampAged(time.Duration(ago))}, nil
+		return target{ago: new(time.Duration(ago))}, nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
 		if at, err := time.Parse(layout, text); err == nil {
@@ -48,7 +49,7 @@ func (c *Client) parseTarget(text string) (target, error) {
 // Reset commits new offsets for a group that has no members, in all partitions or in none. An offset outside a log
 // becomes its nearer end. With topics named, the group need not exist yet.
 func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.Group, error) {
-	where, err := v.client.parseTarget(to.To)
+	where, err := parseTarget(to.To)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +144,9 @@ func (c *Client) offsetsAt(ctx context.Context, topic string, where target) (kms
 	t, _, err := c.topic(topic)
 	if err != nil {
 		return commit, err
+	}
+	if where.ago != nil {
+		where.sinceMs = c.stampAged(topic, *where.ago)
 	}
 	for _, p := range c.spans(ctx, t, &api.Selection{}, where.sinceMs) {
 		if p.err != nil {

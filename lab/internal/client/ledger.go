@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
@@ -25,14 +26,18 @@ func (c *Client) Ledger(name string) Ledger { return Ledger{c, name} }
 
 // End gives what tells the topic from its namesakes, and its high watermark. Both are zero if there is no topic.
 func (l Ledger) End(ctx context.Context) (life metadata.UUID, end int64, _ error) {
-	life, ends, err := l.client.Ends(ctx, l.name)
+	t, _, err := l.client.topic(l.name)
+	if errors.Is(err, refusal.ErrNotFound) && l.client.cluster.Metadata().Topics[l.name] == nil {
+		return metadata.UUID{}, 0, nil
+	}
 	if err != nil {
-		if errors.Is(err, refusal.ErrNotFound) && l.client.cluster.Metadata().Topics[l.name] == nil {
-			err = nil
-		}
 		return metadata.UUID{}, 0, err
 	}
-	return life, ends[0], nil
+	first := l.client.spans(ctx, t, &api.Selection{}, earliest)[0]
+	if first.err != nil {
+		return metadata.UUID{}, 0, first.err
+	}
+	return lifeOf(t), int64(first.end), nil
 }
 
 // Read yields the committed records from an offset on.
@@ -53,9 +58,9 @@ func (l Ledger) Append(ctx context.Context, life metadata.UUID, end int64, recor
 		return err
 	case life != lifeOf(t) && life != (metadata.UUID{}):
 		return refusal.Conflictf("it was replaced during a write")
-	case len(t.Partitions) != 1 || settings.Delete:
-		return refusal.Invalidf("it must have one partition and cleanup.policy=compact, or records would be lost; " +
-			"alter or delete it")
+	}
+	if err := CheckLedger(t, settings); err != nil {
+		return err
 	}
 	data := kmsg.ProduceRequestTopicPartition{Records: fillBatch(records, math.MaxInt)}
 	data.UnknownTags.Set(metadata.ExpectedEndTag, binary.BigEndian.AppendUint64(nil, uint64(end)))
@@ -63,17 +68,29 @@ func (l Ledger) Append(ctx context.Context, life metadata.UUID, end int64, recor
 	return err
 }
 
-func (l Ledger) create(ctx context.Context) (err error) {
+// CheckLedger refuses a topic that cannot serve as a ledger.
+func CheckLedger(t *metadata.Topic, settings *config.Topic) error {
+	if len(t.Partitions) != 1 || settings.Delete {
+		return refusal.Invalidf("it must have one partition and cleanup.policy=compact, or records would be lost; " +
+			"alter or delete it")
+	}
+	return nil
+}
+
+// LedgerTopic describes a ledger's topic, for a cluster of some number of brokers.
+func LedgerTopic(name string, brokers int) api.Topic {
 	const century = "3153600000000"
-	t := api.Topic{Name: l.name, Partitions: 1, Configs: map[string]string{
+	return api.Topic{Name: name, Partitions: 1, ReplicationFactor: int16(min(brokers, 3)), Configs: map[string]string{
 		"cleanup.policy": "compact", "unclean.leader.election.enable": "false",
 		"max.message.bytes": "16777216", "segment.bytes": "67108864",
 		"delete.retention.ms": century, // A reader may rest for any time, and must still see each tombstone.
 	}}
+}
+
+func (l Ledger) create(ctx context.Context) (err error) {
 	image := l.client.cluster.Metadata()
 	for _, brokers := range []int{len(image.Brokers), len(image.LiveBrokers())} {
-		t.ReplicationFactor = int16(min(brokers, 3))
-		if err = l.client.createTopics(ctx, true, t); err == nil {
+		if err = l.client.createTopics(ctx, true, LedgerTopic(l.name, brokers)); err == nil {
 			break
 		}
 	}

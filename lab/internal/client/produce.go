@@ -49,7 +49,7 @@ func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOpt
 		return nil, err
 	}
 	for _, b := range batches[min(1, len(batches)):] { // The first is refused by its leader before anything is stored.
-		if err := cmp.Or(checkWritable(t, b.partition), checkBatch(b.Batch, settings)); err != nil {
+		if err := cmp.Or(CheckWritable(t, b.partition), CheckBatch(b.Batch, settings)); err != nil {
 			return nil, fmt.Errorf("%s-%d took 0 of %d records: %w", topic, b.partition, len(records), err)
 		}
 	}
@@ -86,20 +86,27 @@ func (c *Client) place(t *metadata.Topic, settings *config.Topic, partitioner Pa
 	var batches []placedBatch
 	for _, index := range slices.Sorted(maps.Keys(byPartition)) {
 		for rest := byPartition[index]; len(rest) > 0; {
-			batch := fillBatch(rest, min(batchBytes, settings.MaxMessageBytes, int(settings.SegmentBytes)))
-			batches = append(batches, placedBatch{index, batch, c.countExpired(rest[:batch.Count()], settings)})
+			batch := NextBatch(rest, settings)
+			expired := CountExpired(rest[:batch.Count()], settings, c.cluster.Clock().Of(t.Name).Since)
+			batches = append(batches, placedBatch{index, batch, expired})
 			rest = rest[batch.Count():]
 		}
 	}
 	return batches, nil
 }
 
-func (c *Client) countExpired(records []api.Record, settings *config.Topic) (count int) {
+// NextBatch takes as many of the records as make one batch for a topic.
+func NextBatch(records []api.Record, settings *config.Topic) record.Batch {
+	return fillBatch(records, min(batchBytes, settings.MaxMessageBytes, int(settings.SegmentBytes)))
+}
+
+// CountExpired counts the records that are past a topic's retention before they are written.
+func CountExpired(records []api.Record, settings *config.Topic, age func(time.Time) time.Duration) (count int) {
 	if !settings.Delete || settings.Retention < 0 || settings.LogAppendTime {
 		return 0
 	}
 	for _, r := range records {
-		if ms := r.TimestampMs; ms != nil && *ms >= 0 && c.cluster.Since(time.UnixMilli(*ms)) > settings.Retention {
+		if ms := r.TimestampMs; ms != nil && *ms >= 0 && age(time.UnixMilli(*ms)) > settings.Retention {
 			count++
 		}
 	}

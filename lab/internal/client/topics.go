@@ -50,10 +50,8 @@ func (c *Client) Declare(ctx context.Context, topics []api.Topic) error {
 	})
 }
 
-func (c *Client) createTopics(ctx context.Context, mayExist bool, topics ...api.Topic) error {
-	if len(topics) == 0 {
-		return nil
-	}
+// CreateRequest asks for some topics.
+func CreateRequest(topics []api.Topic) *kmsg.CreateTopicsRequest {
 	req := &kmsg.CreateTopicsRequest{TimeoutMillis: adminTimeoutMs}
 	for _, t := range topics {
 		asked := kmsg.CreateTopicsRequestTopic{
@@ -64,7 +62,14 @@ func (c *Client) createTopics(ctx context.Context, mayExist bool, topics ...api.
 		}
 		req.Topics = append(req.Topics, asked)
 	}
-	resp, err := admin[*kmsg.CreateTopicsResponse](ctx, c, req)
+	return req
+}
+
+func (c *Client) createTopics(ctx context.Context, mayExist bool, topics ...api.Topic) error {
+	if len(topics) == 0 {
+		return nil
+	}
+	resp, err := admin[*kmsg.CreateTopicsResponse](ctx, c, CreateRequest(topics))
 	if err != nil {
 		return err
 	}

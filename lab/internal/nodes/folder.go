@@ -1,8 +1,7 @@
 package nodes
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -32,8 +31,9 @@ type folder struct {
 }
 
 // openFolder chooses the folder for a number of brokers, and returns a configuration that names it.
-func openFolder(base *config.Static, brokers int, ephemeral bool) (f *folder, _ *config.Static, err error) {
-	f = &folder{fs: disk.OS{SkipSyncs: ephemeral}, ephemeral: ephemeral}
+func openFolder(o Options) (f *folder, _ *config.Static, err error) {
+	base, brokers, ephemeral := o.Config, o.Brokers, o.Ephemeral
+	f = &folder{fs: cmp.Or[disk.FS](o.FS, disk.OS{SkipSyncs: ephemeral}), ephemeral: ephemeral}
 	settings := base.Broker()
 	var dir string
 	switch {
@@ -86,7 +86,8 @@ func (f *folder) claim(brokers int) error {
 			"or choose another folder with --data", f, mark.Brokers, brokers, witness)
 	}
 	if !marked && brokers > 1 {
-		return f.save(clusterFile, &clusterMark{brokers})
+		path, _ := f.find(clusterFile)
+		return f.replace(path, fmt.Appendf(nil, `{"brokers":%d}`, brokers))
 	}
 	return nil
 }
@@ -115,40 +116,12 @@ func (f *folder) find(name string) (path string, found bool) {
 	return filepath.Join(f.dirs[0], name), false
 }
 
-// load reads one of the lab's JSON files into what v points at, and leaves that alone if there is none.
-func (f *folder) load(name string, v any) error {
-	path, _ := f.find(name)
-	text, err := disk.ReadFile(f.fs, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(text, v); err != nil {
-		return fmt.Errorf("%s is damaged; restore or remove it: %w", path, err)
-	}
-	return nil
-}
-
-func (f *folder) save(name string, v any) error {
-	path, _ := f.find(name)
-	text, err := json.Marshal(v)
-	if err == nil {
-		err = f.fs.MkdirAll(filepath.Dir(path))
-	}
-	if err == nil {
-		err = disk.ReplaceFile(f.fs, path, text)
-	}
-	if err != nil {
-		return err
-	}
-	return f.fs.SyncDir(filepath.Dir(path))
-}
-
 // raftStorage is nil if a node should keep its Raft log in its folder.
-func (f *folder) raftStorage() *replication.RaftStorage {
-	if f.ephemeral {
+func (s *Set) raftStorage(node int32) *replication.RaftStorage {
+	if s.options.Raft != nil {
+		return s.options.Raft[node]
+	}
+	if s.folder.ephemeral {
 		return replication.MemoryRaftStorage()
 	}
 	return nil

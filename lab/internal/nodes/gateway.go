@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/protocol/record"
@@ -23,8 +23,8 @@ func (s *Set) Gateway() Gateway { return Gateway{s} }
 // Metadata is the newest that this process has had, even if no broker runs.
 func (g Gateway) Metadata() *metadata.Image { return g.set.Metadata() }
 
-// Since is how old something is, with skipped time.
-func (g Gateway) Since(t time.Time) time.Duration { return g.set.clock.Since(t) }
+// Clock tells ages with the time that was skipped.
+func (g Gateway) Clock() clock.Clock { return &g.set.clock }
 
 // View is the metadata and the settings of the broker through which requests go now.
 func (g Gateway) View() (*metadata.Image, *config.Layers, error) {

@@ -20,9 +20,11 @@ import (
 	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/audit"
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/replication"
 )
 
 // Options describe the nodes.
@@ -34,6 +36,10 @@ type Options struct {
 	Waive     []string // Codes of the audit.
 	Logger    *slog.Logger
 	Events    slog.Handler // Gets the lines of the log from INFO up, whatever the level of Logger.
+
+	// The seams, for tests. Each defaults to the real thing.
+	FS   disk.FS
+	Raft map[int32]*replication.RaftStorage // By node id.
 }
 
 // Set is the nodes of this process. With one process per node, that is one node of the whole cluster.
@@ -51,7 +57,6 @@ type Set struct {
 	ready    chan struct{}
 	failed   chan error
 
-	loading   atomic.Bool // A snapshot is being unpacked or loaded.
 	lastImage atomic.Pointer[metadata.Image]
 
 	turn   chan struct{} // Held by the verb that is changing the cluster.
@@ -72,10 +77,11 @@ func Open(o Options) (_ *Set, err error) {
 		options: o, logger: slog.New(slog.NewMultiHandler(o.Logger.Handler(), o.Events)), ports: network.NewKeeper(),
 		ready: make(chan struct{}), failed: make(chan error, 1), turn: make(chan struct{}, 1),
 	}
-	if s.chaos.set = s; o.Audit {
+	s.chaos.set = s
+	if o.Audit {
 		s.auditor = audit.New(leaderLogs{s})
 	}
-	if s.folder, s.options.Config, err = openFolder(o.Config, o.Brokers, o.Ephemeral); err != nil {
+	if s.folder, s.options.Config, err = openFolder(o); err != nil {
 		return nil, err
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
@@ -99,7 +105,8 @@ func (s *Set) logSettings() {
 // Answerer replies, for one broker, to a question from a node in another process.
 type Answerer func(ctx context.Context, b *broker.Broker, question []byte) ([]byte, error)
 
-// Start starts the nodes side by side, as each waits for a quorum. Clients are held until Admit.
+// Start starts the nodes side by side, as each waits for a quorum. It then finishes or undoes a replacement that a crash
+// cut short. Clients are held until Admit.
 func (s *Set) Start(ctx context.Context, answer Answerer) error {
 	board := network.NewSwitchboard(s.ports)
 	for i := range int32(s.options.Brokers) {
@@ -109,10 +116,10 @@ func (s *Set) Start(ctx context.Context, answer Answerer) error {
 	if err != nil {
 		return err
 	}
-	starts, ctx := errgroup.WithContext(ctx)
+	starts, starting := errgroup.WithContext(ctx)
 	for i, n := range s.nodes {
 		starts.Go(func() (err error) {
-			if n.Node, err = broker.Start(ctx, s.brokerOptions(n, configs[i], answer)); err == nil {
+			if n.Node, err = broker.Start(starting, s.brokerOptions(n, configs[i], answer)); err == nil {
 				s.tasks.Go(func() { s.watch(n) })
 			} else if errors.Is(err, context.DeadlineExceeded) {
 				err = fmt.Errorf("node %d could not register with a controller in time: the voters have elected none, "+
@@ -121,12 +128,15 @@ func (s *Set) Start(ctx context.Context, answer Answerer) error {
 			return err
 		})
 	}
-	return starts.Wait()
+	if err := starts.Wait(); err != nil {
+		return err
+	}
+	return s.resumeReplacement(ctx)
 }
 
 func (s *Set) brokerOptions(n *node, settings *config.Static, answer Answerer) broker.Options {
 	o := broker.Options{
-		Config: settings, Logger: s.options.Logger, FS: s.folder.fs, Clock: &s.clock, Raft: s.folder.raftStorage(),
+		Config: settings, Logger: s.options.Logger, FS: s.folder.fs, Clock: &s.clock, Raft: s.raftStorage(n.id),
 		Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(s.nodes) > 1, Faults: &s.faults,
 		Activity: &s.activity, Chaos: &s.chaos.on, Audit: s.auditor,
 		Ready: s.ready, Events: s.options.Events.WithAttrs([]slog.Attr{slog.Int("node", int(n.id))}),
@@ -169,6 +179,9 @@ func (s *Set) Admits() bool {
 		return false
 	}
 }
+
+// Config is the settings that the first node was started with.
+func (s *Set) Config() *config.Static { return s.options.Config }
 
 // Activity is what the nodes have seen of clients.
 func (s *Set) Activity() *activity.Recorder { return &s.activity }

@@ -5,84 +5,124 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"iter"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logcopy"
-	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/snapshot"
 	"github.com/minikafka/minikafka/log"
-	"github.com/minikafka/minikafka/replication"
+	"github.com/minikafka/minikafka/protocol/record"
 )
 
-// stagingFolder is where, in each node's first data folder, an archive is unpacked.
-const stagingFolder = "minikafka-loading"
+// StagedArchive is a snapshot that lies unpacked and checked beside the nodes' logs, ready for [Set.Replace].
+type StagedArchive struct {
+	*snapshot.Manifest
+	// FromStart says that it is the snapshot which the cluster was started with.
+	FromStart bool
 
-// Load returns the cluster to an archive, but for the topics that are spared. It first unpacks and checks the whole
-// archive, so one that is refused changes nothing. whole is called when the cluster has all that the archive held, and
-// before any node is cut off or any fault applies again.
-func (all Snapshots) Load(ctx context.Context, from io.Reader, spared Spared, whole func(context.Context) error,
-) (err error) {
+	set        *Set
+	id         uint64
+	faults     []fault.Rule
+	stages     map[int32]*log.Stage // By node.
+	handedOver bool                 // The stages are, or may be, committed.
+}
+
+// Stage unpacks an archive, but for the topics that are spared. It changes nothing that clients can see, and other verbs
+// go on meanwhile. The caller must Close the result.
+func (all Snapshots) Stage(archive *snapshot.Reader, spared Spared) (*StagedArchive, error) {
 	s := all.set
 	if err := s.CheckOneProcess("snapshot load"); err != nil {
-		return err
-	}
-	archive, err := snapshot.Read(from)
-	if err != nil {
-		return err
+		return nil, err
 	}
 	faults, err := all.check(archive.Manifest)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if s.loading.Swap(true) {
-		return refusal.Conflictf("another snapshot is being loaded; try again when that has ended")
+	a := &StagedArchive{
+		Manifest: archive.Manifest, set: s, id: newReplacementID(), faults: faults, stages: map[int32]*log.Stage{},
 	}
-	defer s.loading.Store(false)
-	dirs := map[int32]string{}
+	if err := a.unpack(archive, spared); err != nil {
+		a.Close()
+		return nil, noRoom(err)
+	}
+	return a, nil
+}
+
+func (a *StagedArchive) unpack(archive *snapshot.Reader, spared Spared) error {
+	s := a.set
 	for _, n := range s.nodes {
-		dirs[n.id] = filepath.Join(n.Folders().Dirs()[0], stagingFolder)
-		if err := s.folder.fs.RemoveAll(dirs[n.id]); err != nil { // A crash may have left one.
+		stage, err := n.Folders().BeginStage(a.id, log.Options{Config: n.Config(), Logger: s.logger.With("node", n.id)})
+		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, s.folder.fs.RemoveAll(dirs[n.id])) }()
+		a.stages[n.id] = stage
 	}
-	dirOf := func(l *logcopy.Log) string { return filepath.Join(dirs[l.Node], l.Folder()) }
-	if err := archive.Unpack(s.folder.fs, dirOf); err != nil {
-		return err
+	for _, l := range a.Logs {
+		var err error
+		if spared[l.Topic] {
+			err = archive.Skip(l)
+		} else {
+			id := log.ID{Topic: l.Topic, Partition: l.Partition, TopicID: a.Image.Topics[l.Topic].ID}
+			err = a.stages[l.Node].Install(id, l, func(dir string) error { return archive.Unpack(l, s.folder.fs, dir) })
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if ctx.Value(holdsTurn{}) != s {
-		ctx = context.WithoutCancel(ctx) // Stopping halfway would leave neither the old cluster nor the saved one.
+	return archive.End()
+}
+
+// Batches yields the committed batches of a topic, one partition after the other. Call it before Replace.
+func (a *StagedArchive) Batches(topic string) iter.Seq2[record.Batch, error] {
+	fullest := map[int32]*logcopy.Log{} // By partition.
+	for _, l := range a.Logs {
+		if known := fullest[l.Partition]; l.Topic == topic && (known == nil || l.HighWatermark > known.HighWatermark) {
+			fullest[l.Partition] = l
+		}
 	}
-	return s.Exclusively(ctx, func(ctx context.Context) error {
-		before := s.Metadata()
-		if err := s.Reset(ctx, spared); err != nil {
-			return err
+	return func(yield func(record.Batch, error) bool) {
+		for index, c := range fullest {
+			for b, err := range a.stages[c.Node].Find(topic, index).Batches(0, log.ToHighWatermark) {
+				if !yield(b, err) {
+					return
+				}
+			}
 		}
-		if err := all.install(archive.Manifest, dirOf); err != nil {
-			return err
+	}
+}
+
+func (a *StagedArchive) hasRecords(topic string) bool {
+	return slices.ContainsFunc(a.Logs, func(l *logcopy.Log) bool { return l.Topic == topic && l.Start < l.HighWatermark })
+}
+
+func (a *StagedArchive) seal() error {
+	for _, stage := range a.stages {
+		if err := stage.Seal(); err != nil {
+			return noRoom(err)
 		}
-		if err := all.restore(ctx, archive.Manifest, before); err != nil {
-			return err
+	}
+	return nil
+}
+
+// Close removes the archive from the disks, unless the cluster has taken it.
+func (a *StagedArchive) Close() {
+	if a.handedOver {
+		return
+	}
+	for _, stage := range a.stages {
+		stage.Abandon()
+	}
+	for _, n := range a.set.nodes {
+		if err := n.Folders().DiscardStage(a.id); err != nil {
+			a.set.logger.Warn("cannot remove an unpacked snapshot, so the next start will: " + err.Error())
 		}
-		if err := whole(ctx); err != nil {
-			return err
-		}
-		for _, rule := range faults {
-			_, _ = s.faults.Add(rule) // The check has counted them.
-		}
-		all.warnOfSettings(archive.Manifest)
-		return all.cutOff(ctx, archive.Nodes)
-	})
+	}
 }
 
 // check refuses what this cluster cannot hold. It returns the faults that still have requests to hit.
@@ -97,7 +137,8 @@ func (all Snapshots) check(m *snapshot.Manifest) (faults []fault.Rule, err error
 		if name := strings.ToLower(t.Name); folded[name] && s.nodes[0].Folders().IgnoreCase() {
 			return nil, refusal.Conflictf("the snapshot has two topics named like %s, which this disk cannot tell apart", t.Name)
 		}
-		folded[strings.ToLower(t.Name)], partitions = true, partitions+len(t.Partitions)
+		folded[strings.ToLower(t.Name)] = true
+		partitions += len(t.Partitions)
 		err = cmp.Or(err, layers.ValidateTopic(t.Configs))
 	}
 	for name, values := range m.Image.BrokerConfigs {
@@ -114,7 +155,8 @@ func (all Snapshots) check(m *snapshot.Manifest) (faults []fault.Rule, err error
 		if f.Count == 0 || f.Count > f.Hits {
 			f.Count = max(f.Count-f.Hits, 0)
 			rule, bad := ruleOf(f)
-			faults, err = append(faults, rule), cmp.Or(err, bad)
+			faults = append(faults, rule)
+			err = cmp.Or(err, bad)
 		}
 	}
 	if partitions > s.Settings().MaxPartitions || len(faults) > fault.MaxRules || len(m.Skips) > maxSkips {
@@ -126,64 +168,48 @@ func (all Snapshots) check(m *snapshot.Manifest) (faults []fault.Rule, err error
 	return faults, nil
 }
 
-// install gives each broker its logs, which lie idle until the metadata names them.
-func (all Snapshots) install(m *snapshot.Manifest, dirOf func(*logcopy.Log) string) error {
-	spared := all.set.Metadata().Topics
-	var installs errgroup.Group
-	for _, n := range all.set.nodes {
-		installs.Go(func() error {
-			store := n.Broker().Store()
-			for _, l := range m.Logs {
-				if l.Node != n.id || spared[l.Topic] != nil {
-					continue
-				}
-				id := log.ID{Topic: l.Topic, Partition: l.Partition, TopicID: m.Image.Topics[l.Topic].ID}
-				if err := store.Install(id, dirOf(l), l); err != nil {
-					return fmt.Errorf("node %d: %w", n.id, err)
-				}
-			}
-			return store.CheckpointAll()
-		})
-	}
-	return installs.Wait()
-}
-
-// restore commits the saved metadata. The brokers that were not copying from their leaders are stopped or stalled
-// first, or they would catch up, and the ISRs would not be those that were saved.
-func (all Snapshots) restore(ctx context.Context, m *snapshot.Manifest, before *metadata.Image) error {
-	s := all.set
-	for i, n := range s.nodes {
-		switch m.Nodes[i].Broker {
-		case api.Running:
-		case api.Stopped, api.Starting:
-			n.HandOver(ctx)
-			if err := n.StopBroker(); err != nil {
-				return err
-			}
-		default:
-			n.setLagging(true)
-		}
-	}
-	if err := cmp.Or(s.awaitStable(ctx), s.Time().setSkips(m.SkipsAt(time.Now()))); err != nil {
+// restoreNodes follows the commit, and leaves the nodes as broken as they were at the save. Every broker's fetches are
+// stalled when it is called. Those that were not copying from their leaders stay so, or the ISRs would not be the saved
+// ones. finish and loaded are called while the cluster still takes writes.
+func (a *StagedArchive) restoreNodes(ctx context.Context, finish func(context.Context) error,
+	loaded func(context.Context),
+) error {
+	s := a.set
+	if err := s.Exclusively(ctx, a.stopBrokers); err != nil {
 		return err
 	}
-	controller := s.controller()
-	if controller == nil {
-		return errors.New("the controller was lost during the load; load the snapshot again")
+	if err := finish(ctx); err != nil {
+		return err
 	}
-	image, err := controller.Voter().Restore(ctx, m.Image, before)
-	for _, n := range s.nodes {
-		if b := n.Broker(); b != nil && err == nil {
-			_, err = b.Member().Await(ctx, func(v *replication.View) bool { return v.Index >= image.Index })
-			err = cmp.Or(err, b.Member().DropProducerIDs(ctx))
+	if loaded != nil {
+		loaded(ctx)
+	}
+	for _, rule := range a.faults {
+		_, _ = s.faults.Add(rule) // The check has counted them.
+	}
+	a.warnOfSettings()
+	return s.Exclusively(ctx, a.cutOff)
+}
+
+func (a *StagedArchive) stopBrokers(ctx context.Context) (err error) {
+	for i, n := range a.set.nodes {
+		if state := a.Nodes[i].Broker; state == api.Stopped || state == api.Starting {
+			n.HandOver(ctx)
+			err = errors.Join(err, n.StopBroker())
+			n.lagging.Store(false)
 		}
 	}
-	return cmp.Or(err, s.awaitStable(ctx))
+	for i, n := range a.set.nodes {
+		if a.Nodes[i].Broker == api.Running {
+			n.setLagging(false)
+		}
+	}
+	return err
 }
 
 // cutOff pauses, isolates and stops what was so at the save. The voters come last, as the rest needs a controller.
-func (all Snapshots) cutOff(ctx context.Context, states []api.NodeStatus) error {
-	s := all.set
+func (a *StagedArchive) cutOff(ctx context.Context) error {
+	s, states := a.set, a.Nodes
 	for i, n := range s.nodes {
 		n.brokerTap.SetPaused(states[i].Broker == api.Paused)
 		n.brokerTap.SetIsolated(states[i].Broker == api.Isolated)
@@ -206,15 +232,16 @@ func (all Snapshots) cutOff(ctx context.Context, states []api.NodeStatus) error 
 }
 
 // warnOfSettings names what a running cluster cannot take over from a snapshot.
-func (all Snapshots) warnOfSettings(m *snapshot.Manifest) {
-	s, ours := all.set, all.set.travellingSettings()
-	for _, key := range slices.Sorted(maps.Keys(m.Settings)) {
-		if ours[key] != m.Settings[key] {
+func (a *StagedArchive) warnOfSettings() {
+	s := a.set
+	ours := s.travellingSettings()
+	for _, key := range slices.Sorted(maps.Keys(a.Settings)) {
+		if ours[key] != a.Settings[key] && !config.IsTopicDefault(key) {
 			s.logger.Warn(fmt.Sprintf("the snapshot's cluster was started with %s=%s, and this one was not",
-				key, m.Settings[key]))
+				key, a.Settings[key]))
 		}
 	}
-	if len(m.Image.ACLs) > 0 && !s.Settings().Access.Authorizer {
+	if len(a.Image.ACLs) > 0 && !s.Settings().Access.Authorizer {
 		s.logger.Warn("the snapshot has ACLs, which have no effect without authorizer.class.name")
 	}
 }

@@ -24,7 +24,8 @@ func (all Snapshots) Save(ctx context.Context, to io.Writer) error {
 	var m *snapshot.Manifest
 	err := all.set.onAllNodes(ctx, "snapshot save", func(ctx context.Context) (err error) {
 		for {
-			if m, err = all.capture(); m.Image.Index == all.set.Metadata().Index || ctx.Err() != nil {
+			m, err = all.capture()
+			if m.Image.Index == all.set.Metadata().Index || ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			}
 			logcopy.Close(m.Logs) // A client has changed a topic meanwhile.
@@ -42,7 +43,7 @@ func (all Snapshots) Save(ctx context.Context, to io.Writer) error {
 func (all Snapshots) capture() (*snapshot.Manifest, error) {
 	s := all.set
 	m := &snapshot.Manifest{
-		Image: s.Metadata(), Nodes: s.States(), Settings: s.travellingSettings(), Skips: s.clock.Skips(),
+		Image: s.Metadata(), Nodes: s.States(), Settings: s.travellingSettings(), Skipped: s.clock.Skipped(),
 		Faults: s.Faults().List(),
 	}
 	var running []*log.Log

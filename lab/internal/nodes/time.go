@@ -2,7 +2,9 @@ package nodes
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -50,9 +52,13 @@ func (t Time) Advance(ctx context.Context, d time.Duration) (events []api.Event,
 		if err != nil {
 			return err
 		}
-		if err := t.setSkips(append(slices.Clone(t.set.clock.Skips()), clock.NewSkip(d))); err != nil {
+		skipped := t.set.clock.Skipped()
+		skipped.Skips = append(slices.Clone(skipped.Skips), clock.NewSkip(d))
+		path, _ := t.set.folder.find(skipsFile)
+		if err := t.set.writeNote(path, skipped); err != nil {
 			return err
 		}
+		t.set.clock.Set(skipped)
 		t.set.logger.Info(fmt.Sprintf("lab: everything is %v older", api.Duration(d)))
 		after, err := t.runDue(ctx)
 		events = append(slices.DeleteFunc(before, func(e api.Event) bool { return e.Action == string(log.Kept) }), after...)
@@ -61,19 +67,42 @@ func (t Time) Advance(ctx context.Context, d time.Duration) (events []api.Event,
 	return events, err
 }
 
-func (t Time) setSkips(skips []clock.Skip) error {
-	if err := t.set.Notes().WriteNote(skipsFile, skips); err != nil {
+// loadSkips runs before any node does. If a replacement was under way, only they can tell whether its skips count.
+func (t Time) loadSkips() error {
+	current, err := t.set.readSkips(skipsFile)
+	if err != nil {
 		return err
 	}
-	t.set.clock.SetSkips(skips)
+	candidates := []clock.Skipped{}
+	for _, name := range t.set.planFolders() {
+		if _, found := t.set.folder.find(filepath.Join(name, skipsFile)); found {
+			next, err := t.set.readSkips(filepath.Join(name, skipsFile))
+			if err != nil {
+				return err
+			}
+			candidates = append(candidates, next)
+		}
+	}
+	t.set.clock.Set(current)
+	t.set.clock.Expect(candidates...)
 	return nil
 }
 
-func (t Time) loadSkips() error {
-	var skips []clock.Skip
-	err := t.set.Notes().ReadNote(skipsFile, &skips)
-	t.set.clock.SetSkips(skips)
-	return err
+func (s *Set) readSkips(name string) (skipped clock.Skipped, err error) {
+	text := json.RawMessage("{}")
+	if err := s.ReadNote(name, &text); err != nil {
+		return skipped, err
+	}
+	if text[0] == '[' { // The first form of the file was the list alone.
+		err = json.Unmarshal(text, &skipped.Skips)
+	} else {
+		err = json.Unmarshal(text, &skipped)
+	}
+	if err != nil {
+		path, _ := s.folder.find(name)
+		return skipped, fmt.Errorf("%s is damaged; restore or remove it: %w", path, err)
+	}
+	return skipped, nil
 }
 
 // runDue begins with the coordinators, because a transaction that times out lets compaction go further.

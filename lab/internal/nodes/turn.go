@@ -42,10 +42,17 @@ type holdsTurn struct{}
 
 // Exclusively runs one change to the cluster at a time. Verbs that do calls with its context are part of that change.
 func (s *Set) Exclusively(ctx context.Context, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, verbTimeout)
+	defer cancel()
+	return s.exclusivelyForLong(ctx, do)
+}
+
+// exclusivelyForLong is Exclusively for a change whose time grows with the data, and so has no limit.
+func (s *Set) exclusivelyForLong(ctx context.Context, do func(context.Context) error) error {
 	if ctx.Value(holdsTurn{}) == s {
 		return do(ctx)
 	}
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, holdsTurn{}, s), verbTimeout)
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, holdsTurn{}, s))
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
 	select {

@@ -129,7 +129,7 @@ func (p *searchPage) describe(f *fields, q *client.Query) {
 	}
 	since := ""
 	if ms := f.timeMs("time"); ms != nil {
-		age := max(p.site.Process.Clock().Since(time.UnixMilli(*ms)), 0)
+		age := max(p.site.Process.Clock().Of(p.Topic).Since(time.UnixMilli(*ms)), 0)
 		since = api.Duration(age.Truncate(time.Minute) + time.Minute).String()
 	}
 	decoded := slices.ContainsFunc(p.Rows, func(v recordView) bool { return v.Key.SchemaID+v.Value.SchemaID != 0 })

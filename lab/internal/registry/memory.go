@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"log/slog"
 	"sync"
 
 	"github.com/minikafka/minikafka/internal/metadata"
@@ -52,9 +53,26 @@ func (m *MemoryLog) Append(_ context.Context, _ metadata.UUID, end int64, record
 	return nil
 }
 
-// Copy returns a registry in memory with the same state, or with the last that is known if the log is away.
-func (r *Registry) Copy(ctx context.Context) *Registry {
-	_ = r.catchUp(ctx)
+// Draft is a registry in memory, in which changes are made before a real one gets their records.
+type Draft struct {
+	*Registry
+	log   *MemoryLog
+	given int
+}
+
+// NewDraft begins with some records of a registry's topic.
+func NewDraft(records []api.Record, logger *slog.Logger) *Draft {
+	log := &MemoryLog{}
+	_ = log.Append(context.Background(), metadata.UUID{}, 0, records) // It has no other writer.
+	return &Draft{New(log, logger), log, len(records)}
+}
+
+// Added returns the records of the changes that were made to the draft.
+func (d *Draft) Added() []api.Record { return d.log.all()[d.given:] }
+
+// Draft begins with the registry's state. If the log is away, it has the last state that is known, and an error too.
+func (r *Registry) Draft(ctx context.Context) (*Draft, error) {
+	behind := r.catchUp(ctx)
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	var records []api.Record
@@ -70,8 +88,17 @@ func (r *Registry) Copy(ctx context.Context) *Registry {
 		for scope, mode := range s.modes {
 			records = append(records, noteRecord(modeKey, scope, note{Mode: mode}))
 		}
+		for context, id := range s.highestID {
+			records = append(records, noteRecord(noopKey, ":"+context+":", note{HighestID: id}))
+		}
 	}
-	log := &MemoryLog{}
-	_ = log.Append(ctx, metadata.UUID{}, 0, records) // It has no other writer.
-	return New(log, r.logger)
+	return NewDraft(records, r.logger), behind
+}
+
+// HoldWrites makes every change wait until release is called, so that a draft's ids stay free.
+func (r *Registry) HoldWrites(ctx context.Context) (release func(), _ error) {
+	if err := r.writing.take(ctx); err != nil {
+		return nil, err
+	}
+	return func() { <-r.writing }, nil
 }

@@ -6,17 +6,17 @@ import (
 	"io"
 	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
+	"github.com/minikafka/minikafka/lab/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/snapshot"
 )
-
-// startedFromFile marks a folder that is kept as having had its snapshot.
-const startedFromFile = "minikafka-started-from.json"
 
 // Groups lets a loaded snapshot's groups be emptied.
 type Groups interface {
@@ -56,30 +56,69 @@ func (s *Seed) Save(ctx context.Context, to io.Writer) error {
 	return s.Nodes.Snapshots().Save(ctx, to)
 }
 
-// Load returns the cluster to an archive.
+// Load returns the cluster to an archive. It does all of that, or nothing.
 func (s *Seed) Load(ctx context.Context, from io.Reader) error {
-	return s.load(ctx, from, nil, func(context.Context) error { return nil })
-}
-
-// load calls more when the cluster holds the archive, and still takes writes.
-func (s *Seed) load(ctx context.Context, from io.Reader, spared nodes.Spared, more func(context.Context) error) error {
-	return s.Nodes.Snapshots().Load(ctx, from, spared, func(ctx context.Context) error {
-		s.Client.Rewind()
-		s.evictMembers(ctx)
-		return more(ctx)
-	})
-}
-
-func (s *Seed) loadOwn(ctx context.Context, spared nodes.Spared, more func(context.Context) error) error {
-	file, err := os.Open(s.Snapshot)
+	if s.uploading.Swap(true) {
+		return refusal.Conflictf("another snapshot is being loaded; try again when that has ended")
+	}
+	defer s.uploading.Store(false)
+	archive, err := snapshot.Read(from)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	if err := s.load(ctx, file, spared, more); err != nil {
-		return fmt.Errorf("%s: %w", s.Snapshot, err)
+	archive.KeepLocalSettings(s.Nodes.Metadata())
+	defaults, err := archive.KeepTopicDefaults(s.Nodes.Config(), false)
+	if err != nil {
+		return err
+	}
+	staged, err := s.Nodes.Snapshots().Stage(archive, nil)
+	if err != nil {
+		return err
+	}
+	defer staged.Close()
+	r := nodes.Replacement{Reset: true, Mend: true, Archive: staged, Loaded: s.evictMembers}
+	if !archive.MarksFixtures() {
+		r.Fill = s.markHeld(ctx, r)
+	}
+	if err := s.Nodes.Replace(ctx, r); err != nil {
+		return err
+	}
+	s.Client.Rewind()
+	for _, key := range slices.Sorted(maps.Keys(defaults)) {
+		s.Fixtures.Logger.Info(fmt.Sprintf("%s is %s until the next reset, as in the snapshot's cluster", key, defaults[key]))
 	}
 	return nil
+}
+
+// loadOwn adds the snapshot that the cluster was started with to a replacement, and makes that.
+func (s *Seed) loadOwn(ctx context.Context, r nodes.Replacement, files *fixtures.Folder) error {
+	staged, err := s.stageOwn(r.Spared)
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.Snapshot, err)
+	}
+	defer staged.Close()
+	staged.FromStart = true
+	r.Reset, r.Mend, r.Archive, r.Loaded = true, true, staged, s.evictMembers
+	return s.replace(ctx, r, files)
+}
+
+func (s *Seed) stageOwn(spared nodes.Spared) (*nodes.StagedArchive, error) {
+	file, err := os.Open(s.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	archive, err := snapshot.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	// This cluster has those defaults already. But its folder may be started again without the snapshot.
+	if _, kept := s.Nodes.Folder(); kept {
+		if _, err := archive.KeepTopicDefaults(s.Settings, true); err != nil {
+			return nil, err
+		}
+	}
+	return s.Nodes.Snapshots().Stage(archive, spared)
 }
 
 // evictMembers removes the consumers that were connected at the save, or new ones would wait out their sessions.
@@ -111,11 +150,11 @@ func (s *Seed) needsSnapshot() (bool, error) {
 	if s.Snapshot == "" {
 		return false, nil
 	}
-	if err := s.Nodes.Notes().ReadNote(startedFromFile, &loaded); err != nil {
+	if err := s.Nodes.ReadNote(startedFromFile, &loaded); err != nil {
 		return false, err
 	}
 	switch folder, _ := s.Nodes.Folder(); {
-	case loaded != "":
+	case loaded != "" || s.Nodes.Metadata().Origin.FromSnapshot:
 		s.Fixtures.Logger.Info("an earlier start has loaded a snapshot; minikafka reset loads " + s.Snapshot)
 		return false, nil
 	case len(s.Nodes.Metadata().Topics) > 0:

@@ -21,11 +21,12 @@ type Reader struct {
 	*Manifest
 	archive  *tar.Reader
 	checksum hash.Hash32
+	buffer   []byte
 }
 
 // Read reads the start of an archive.
 func Read(from io.Reader) (*Reader, error) {
-	r := &Reader{&Manifest{}, tar.NewReader(from), newChecksum()}
+	r := &Reader{&Manifest{}, tar.NewReader(from), newChecksum(), make([]byte, copyBytes)}
 	text, err := r.text(manifestName)
 	if err != nil {
 		return nil, refusal.Invalidf("this is not a minikafka snapshot, or is cut short; give the file just as "+
@@ -51,6 +52,7 @@ func Read(from io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
+	r.dropLocalSettings()
 	return r, nil
 }
 
@@ -84,27 +86,48 @@ func (r *Reader) text(name string) ([]byte, error) {
 	return io.ReadAll(io.TeeReader(r.archive, r.checksum))
 }
 
-// Unpack writes each log's segments into the folder that dirOf names, and syncs them. Only a nil result says that they
-// are what was saved. After an error, the caller removes the folders.
-func (r *Reader) Unpack(fsys disk.FS, dirOf func(*logcopy.Log) string) error {
-	buffer := make([]byte, copyBytes)
-	for _, l := range r.Logs {
-		if err := fsys.MkdirAll(dirOf(l)); err != nil {
+// Unpack writes the segments of the next of the Logs into a folder. Only End says that they are what was saved.
+func (r *Reader) Unpack(l *logcopy.Log, fsys disk.FS, dir string) error {
+	return r.eachSegment(l, func(s *logcopy.Segment) error {
+		file, err := fsys.Create(filepath.Join(dir, s.File()))
+		if err != nil {
 			return err
 		}
-		for _, s := range l.Segments {
-			sizeBytes, err := r.next(pathOf(l, &s))
-			if err == nil && sizeBytes != s.SizeBytes {
-				err = fmt.Errorf("%s has not the size that the manifest gives", pathOf(l, &s))
-			}
-			if err != nil {
-				return damaged(err)
-			}
-			if err := r.unpackFile(fsys, filepath.Join(dirOf(l), s.File()), buffer); err != nil {
-				return err
-			}
+		return cmp.Or(r.copyTo(io.NewOffsetWriter(file, 0)), file.Sync(), file.Close())
+	})
+}
+
+// Skip passes over the next of the Logs.
+func (r *Reader) Skip(l *logcopy.Log) error {
+	return r.eachSegment(l, func(*logcopy.Segment) error { return r.copyTo(io.Discard) })
+}
+
+func (r *Reader) eachSegment(l *logcopy.Log, read func(*logcopy.Segment) error) error {
+	for _, s := range l.Segments {
+		sizeBytes, err := r.next(pathOf(l, &s))
+		if err == nil && sizeBytes != s.SizeBytes {
+			err = fmt.Errorf("%s has not the size that the manifest gives", pathOf(l, &s))
+		}
+		if err != nil {
+			return damaged(err)
+		}
+		if err := read(&s); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+func (r *Reader) copyTo(w io.Writer) error {
+	_, err := io.CopyBuffer(io.MultiWriter(w, r.checksum), r.archive, r.buffer)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return damaged(err)
+	}
+	return err
+}
+
+// End follows the last of the Logs, and checks the whole archive against its checksum.
+func (r *Reader) End() error {
 	want := fmt.Sprintf("%08x\n", r.checksum.Sum32())
 	got, err := r.text(checksumName)
 	if err == nil && string(got) != want {
@@ -117,16 +140,4 @@ func (r *Reader) Unpack(fsys disk.FS, dirOf func(*logcopy.Log) string) error {
 		return damaged(cmp.Or(err, errors.New("something follows its checksum")))
 	}
 	return nil
-}
-
-func (r *Reader) unpackFile(fsys disk.FS, path string, buffer []byte) error {
-	file, err := fsys.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.CopyBuffer(io.MultiWriter(io.NewOffsetWriter(file, 0), r.checksum), r.archive, buffer)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = damaged(err)
-	}
-	return cmp.Or(err, file.Sync(), file.Close())
 }

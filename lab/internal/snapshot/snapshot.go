@@ -13,9 +13,7 @@ import (
 	"fmt"
 	"hash"
 	"hash/crc32"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/minikafka/minikafka/internal/clock"
@@ -26,7 +24,7 @@ import (
 
 const (
 	// Format is the version that Write writes. Read takes every version up to it.
-	Format = 1
+	Format = 2
 
 	manifestName = "minikafka-snapshot.json"
 	metadataName = "metadata"
@@ -45,9 +43,9 @@ type Manifest struct {
 	Nodes   []api.NodeStatus `json:"nodes"`
 	// Settings are those from the start of the cluster that mean the same on any machine.
 	Settings map[string]string `json:"settings"`
-	Skips    []clock.Skip      `json:"skips"`
-	Faults   []api.Fault       `json:"faults"`
-	Logs     []*logcopy.Log    `json:"logs"`
+	clock.Skipped
+	Faults []api.Fault    `json:"faults"`
+	Logs   []*logcopy.Log `json:"logs"`
 
 	Image *metadata.Image `json:"-"`
 }
@@ -68,7 +66,7 @@ func (m *Manifest) NodeIDs() (ids []int32) {
 
 // SkipsAt are the skips that make everything as old at a moment as it was at the save. The last is a negative one,
 // which takes back the time in between from all that the archive holds.
-func (m *Manifest) SkipsAt(now time.Time) []clock.Skip {
+func (m *Manifest) SkipsAt(now time.Time) clock.Skipped {
 	newest := m.SavedAt.UnixMilli()
 	for _, l := range m.Logs {
 		for _, s := range l.Segments {
@@ -76,18 +74,12 @@ func (m *Manifest) SkipsAt(now time.Time) []clock.Skip {
 		}
 	}
 	at := time.UnixMilli(min(newest+1, now.UnixMilli()))
-	return append(slices.Clone(m.Skips), clock.Skip{At: at, By: min(m.SavedAt.Sub(now), 0)})
+	back := clock.Skip{At: at, By: min(m.SavedAt.Sub(now), 0)}
+	return clock.Skipped{Skips: append(slices.Clone(m.Skips), back), Exempt: m.Exempt}
 }
 
-// Travels reports whether a setting means the same on any machine. Addresses, folders and secrets do not, and an
-// archive from somebody else must not choose them.
-func Travels(key string) bool {
-	return !strings.HasPrefix(key, "log.dir") && slices.ContainsFunc([]string{
-		"auto.create.topics.", "compression.", "default.replication.", "delete.topic.", "group.", "log.", "message.",
-		"min.insync.", "num.partitions", "offset.", "offsets.", "producer.id.", "replica.", "share.", "transaction.",
-		"transactional.", "unclean.",
-	}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-}
+// MarksFixtures reports whether the archive's format says which topics have had their fixtures.
+func (m *Manifest) MarksFixtures() bool { return m.Format >= 2 }
 
 // check refuses what no cluster could have saved, or what is too large to load.
 func (m *Manifest) check() error {
@@ -95,7 +87,6 @@ func (m *Manifest) check() error {
 	if len(ids) == 0 || !slices.IsSorted(ids) {
 		return errors.New("its nodes are missing or out of order")
 	}
-	maps.DeleteFunc(m.Settings, func(key, _ string) bool { return !Travels(key) })
 	for _, t := range m.Image.Topics {
 		for i, p := range t.Partitions {
 			if slices.ContainsFunc(p.Replicas, func(id int32) bool { return !slices.Contains(ids, id) }) ||
@@ -119,7 +110,8 @@ func (m *Manifest) check() error {
 			if s.Base < 0 || s.SizeBytes < 0 || seen[pathOf(l, &s)] {
 				return fmt.Errorf("it lists a segment of %s that cannot be", l.Folder())
 			}
-			if seen[pathOf(l, &s)] = true; s.SizeBytes > MaxBytes-sizeBytes {
+			seen[pathOf(l, &s)] = true
+			if s.SizeBytes > MaxBytes-sizeBytes {
 				return fmt.Errorf("its records are more than the limit of %d GiB", MaxBytes>>30)
 			}
 			sizeBytes += s.SizeBytes

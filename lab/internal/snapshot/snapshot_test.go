@@ -3,6 +3,7 @@ package snapshot
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -40,9 +41,15 @@ func sample(t testing.TB) []byte {
 func unpack(archive []byte) (string, error) {
 	fsys := disk.NewMem()
 	r, err := Read(bytes.NewReader(archive))
-	if err == nil {
-		err = r.Unpack(fsys, func(l *logcopy.Log) string { return "/" + l.Folder() })
+	if err != nil {
+		return "", err
 	}
+	for _, l := range r.Logs {
+		if err := cmp.Or(fsys.MkdirAll("/"+l.Folder()), r.Unpack(l, fsys, "/"+l.Folder())); err != nil {
+			return "", err
+		}
+	}
+	err = r.End()
 	segment, _ := disk.ReadFile(fsys, "/orders-0/00000000000000000000.log")
 	return string(segment), err
 }
@@ -87,7 +94,7 @@ func TestAnArchiveThatWeDidNotWriteIsRefusedWithTheReason(t *testing.T) {
 	}
 	for want, archive := range map[string][]byte{
 		"not a minikafka snapshot": []byte("PK\x03\x04"),
-		"use a newer minikafka":    replacing(`"format":1`, `"format":2`),
+		"use a newer minikafka":    replacing(`"format":2`, `"format":3`),
 		`holds "../orders-0/`:      replacing("node-1", ".."),
 		"is damaged":               replacing("orders", "../../etc"),
 		"limit of 16 GiB":          replacing(`"sizeBytes":23`, `"sizeBytes":99000000000`),
@@ -108,11 +115,11 @@ func TestWhatAnArchiveHoldsIsAsOldAsItWasAtTheSave(t *testing.T) {
 	const year = 365 * 24 * time.Hour
 	saved := time.Now().Add(-year)
 	m := Manifest{
-		SavedAt: saved, Skips: []clock.Skip{{At: saved.Add(-time.Minute), By: 10 * time.Hour}},
+		SavedAt: saved, Skipped: clock.Skipped{Skips: []clock.Skip{{At: saved.Add(-time.Minute), By: 10 * time.Hour}}},
 		Logs: []*logcopy.Log{{Segments: []logcopy.Segment{{NewestMs: saved.Add(time.Hour).UnixMilli()}}}},
 	}
 	var wall clock.Wall
-	wall.SetSkips(m.SkipsAt(time.Now()))
+	wall.Set(m.SkipsAt(time.Now()))
 	for stamp, want := range map[time.Time]time.Duration{
 		saved.Add(-2 * time.Hour): 12 * time.Hour, saved: 0, saved.Add(time.Hour): -time.Hour, time.Now().Add(-time.Hour): time.Hour,
 	} {

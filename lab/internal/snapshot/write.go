@@ -16,6 +16,7 @@ const copyBytes = 256 << 10
 // Write writes an archive, with the Data of each segment. If it refuses the manifest, it has written nothing.
 func Write(to io.Writer, m *Manifest) error {
 	m.Format = Format
+	m.dropLocalSettings()
 	if err := m.check(); err != nil {
 		return refusal.Conflictf("the cluster cannot be saved: %v", err)
 	}
@@ -44,7 +45,8 @@ func Write(to io.Writer, m *Manifest) error {
 			add(pathOf(l, &s), s.SizeBytes, s.Data)
 		}
 	}
-	if addText(checksumName, fmt.Appendf(nil, "%08x\n", checksum.Sum32())); err != nil {
+	addText(checksumName, fmt.Appendf(nil, "%08x\n", checksum.Sum32()))
+	if err != nil {
 		return err
 	}
 	return archive.Close()

@@ -24,6 +24,7 @@ type Pool struct {
 	maxOpen int
 	opened  func()
 	count   *atomic.Int64 // The files that count against maxOpen.
+	rescued atomic.Int64  // The files that are open only for their pins. There may be maxOpen of them too.
 
 	mu   sync.Mutex
 	kept map[*Handle]struct{}
@@ -93,6 +94,8 @@ type Handle struct {
 	kept    bool // The file stays open when its last user leaves.
 	used    bool
 	retired bool
+	pins    int
+	rescued bool // It was retired while pinned, and stays open until the last pin is released.
 }
 
 // Acquire returns the open file. The caller must Release it.
@@ -107,6 +110,11 @@ func (h *Handle) acquire(open func(disk.FS, string) (disk.File, error)) (disk.Fi
 	if h.retired {
 		return nil, ErrRetired
 	}
+	return h.use(open)
+}
+
+// The caller of use holds mu.
+func (h *Handle) use(open func(disk.FS, string) (disk.File, error)) (disk.File, error) {
 	if h.file == nil {
 		file, err := open(h.pool.fs, h.path)
 		if err != nil {
@@ -128,7 +136,7 @@ func (h *Handle) Release() {
 }
 
 func (h *Handle) closeIfUnused() {
-	if h.file != nil && h.users == 0 && !h.kept {
+	if h.file != nil && h.users == 0 && !h.kept && !h.rescued {
 		_ = h.file.Close() // Writes report their own failures, and a sync those of the disk.
 		h.file = nil
 	}
@@ -161,6 +169,9 @@ func (h *Handle) Rename(path string) error {
 func (h *Handle) Retire() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.pins > 0 && !h.retired {
+		h.rescue()
+	}
 	h.retired = true
 	h.stopKeeping()
 }

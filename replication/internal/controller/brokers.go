@@ -3,6 +3,7 @@ package controller
 import (
 	"fmt"
 	"iter"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -152,9 +153,15 @@ func (d *Decision) unregisterBroker(req *kmsg.UnregisterBrokerRequest) kmsg.Resp
 // ProducerIDBlock is how many producer ids a broker takes at a time.
 const ProducerIDBlock = 1000
 
-// AllocateProducerIDs returns the first id of a block that nobody else will get.
+// maxProducerIDGap is wide enough that two random gaps all but never meet, and narrow enough that ids stay exact as
+// JSON numbers for a million blocks.
+const maxProducerIDGap = 1 << 34
+
+// AllocateProducerIDs returns the first id of a block that nobody else will get. It leaves a random gap before it.
+// Counting up from 0 would repeat the ids of another cluster whose snapshot is loaded here, or our own after an older
+// Raft log is put back. A partition would take two producers for one, and drop one's writes as duplicates.
 func (d *Decision) AllocateProducerIDs() int64 {
-	first := d.NextProducerID
+	first := d.NextProducerID + rand.Int64N(maxProducerIDGap)
 	d.Edit(metadata.Edit{NextProducerID: first + ProducerIDBlock})
 	return first
 }

@@ -221,7 +221,7 @@ func (q *Quorum) Commit(ctx context.Context, decide func(*metadata.Image) metada
 	}
 	image, _ := q.Image()
 	change := decide(image)
-	if len(change.Edits) == 0 {
+	if change.IsEmpty() {
 		return image, nil
 	}
 	data, err := change.Encode()
