@@ -12,10 +12,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var updateCompatibility = flag.Bool("update-compatibility", false, "rewrite the table in docs/compatibility.md")
+var updateCompatibility = flag.Bool("update-compatibility", false, "rewrite the table of APIs in the docs")
 
 func TestCompatibilityPageListsTheDispatchTable(t *testing.T) {
-	const path = "../docs/compatibility.md"
+	const path = "../docs/reference/compatibility.md"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

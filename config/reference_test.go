@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite the files that are generated fr
 
 const (
 	examplePath   = "../server.properties.example"
-	referencePath = "../docs/configuration.md"
+	referencePath = "../docs/reference/configuration.md"
 	generatedMark = "<!-- The rest is generated: go test ./config -update -->\n"
 )
 
@@ -37,7 +37,7 @@ func TestTheExampleMatchesTheDefinitions(t *testing.T) {
 	out.WriteString(`# Start with: minikafka server.properties
 #
 # Every key is commented out and shows its default, so this file boots as it is. Values take no units, no quotes and
-# no comment on their line. docs/configuration.md lists all keys.
+# no comment on their line. docs/reference/configuration.md lists all keys.
 `)
 	basics := section{title: "Node"}
 	for _, name := range []string{"node.id", "listeners", "log.dirs", "num.partitions", "auto.create.topics.enable"} {

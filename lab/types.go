@@ -449,7 +449,7 @@ type Reason struct {
 	Text string     `json:"text"`
 }
 
-// ReasonCode is the kind of a Reason. docs/consumer-gets-nothing.md describes each.
+// ReasonCode is the kind of a Reason. docs/guides/consumer-gets-nothing.md describes each.
 type ReasonCode string
 
 // The reasons that are given for a group.

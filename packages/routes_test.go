@@ -55,7 +55,7 @@ func TestEveryRouteHasAMethodInEveryPackage(t *testing.T) {
 }
 
 func TestTheDocsAndTheExampleNameThisVersion(t *testing.T) {
-	for _, file := range []string{"../docs/packages.md", "../examples/java/pom.xml"} {
+	for _, file := range []string{"../docs/guides/packages.md", "../examples/java/pom.xml"} {
 		text, err := os.ReadFile(file)
 		if must(t, err); !strings.Contains(string(text), "version>"+version.Number+"<") {
 			t.Errorf("%s does not name the version %s", file, version.Number)

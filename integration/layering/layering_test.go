@@ -1,4 +1,4 @@
-// Package layering keeps the packages in the order that docs/architecture.md gives them.
+// Package layering keeps the packages in the order that docs/internals/architecture.md gives them.
 package layering
 
 import (

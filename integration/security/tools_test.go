@@ -69,9 +69,9 @@ func (s *shell) serve(arguments string) {
 	}
 }
 
-// documented returns the block of docs/security.md that holds some text.
+// documented returns the block of docs/guides/security.md that holds some text.
 func documented(t *testing.T, text string) string {
-	page, err := os.ReadFile("../../docs/security.md")
+	page, err := os.ReadFile("../../docs/guides/security.md")
 	kit.Must(t, err)
 	for _, block := range regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		if strings.Contains(block[1], text) {

@@ -10,7 +10,7 @@
 // process. The "copier" column is that server in a process of its own.
 //
 // Any other name adds a column too, so before=/path/to/older/minikafka pairs two builds. Each figure is the median of
-// several runs. docs/performance.md has the method.
+// several runs. docs/reference/performance.md has the method.
 package main
 
 import (

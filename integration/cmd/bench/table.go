@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// printTable prints Markdown, as docs/performance.md has it.
+// printTable prints Markdown, as docs/reference/performance.md has it.
 func printTable(brokers []*broker) {
 	brokers = slices.DeleteFunc(slices.Clone(brokers), func(b *broker) bool { return len(b.figures) == 0 })
 	fmt.Print("| |")

@@ -54,7 +54,7 @@ func compare(got, want fields) (_ difference, differs bool) {
 	return difference{}, false
 }
 
-// deliberate picks the differences that docs/differences.md gives a reason for.
+// deliberate picks the differences that docs/reference/differences.md gives a reason for.
 func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
 	if api == kmsg.ListOffsets && s.trimmed && strings.Contains(asked.String(), "Timestamp=-3") {
 		return !strings.HasSuffix(d.path, "ErrorCode")

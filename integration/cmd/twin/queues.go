@@ -26,7 +26,7 @@ var queueOperations = []operation{
 func isQueueHistory(seed uint64) bool { return seed%8 == 1 }
 
 // unlikeInQueues are the fields that differ on purpose, most of them as a join gets its assignment at once; see
-// docs/differences.md.
+// docs/reference/differences.md.
 var unlikeInQueues = []string{
 	"Assignment", "TargetAssignment", "MemberEpoch", "GroupEpoch", "Epoch", "AssignmentEpoch", "ActiveTasks",
 	"StandbyTasks", "WarmupTasks", "State", "Status", "EndpointInformationEpoch", "PartitionsByUserEndpoint",

@@ -21,7 +21,7 @@ const (
 	Protobuf = "PROTOBUF"
 )
 
-// The limits on references, which docs/limits.md lists.
+// The limits on references, which docs/reference/limits.md lists.
 const (
 	maxReferences     = 1000 // Of one schema, with those of its references.
 	maxReferenceDepth = 100

@@ -9,7 +9,7 @@ import (
 	"fmt"
 )
 
-// The limits, which docs/limits.md lists.
+// The limits, which docs/reference/limits.md lists.
 const (
 	MaxTextBytes = 1 << 20
 	// MaxDepth bounds the nesting of a schema's text, and of a record.
