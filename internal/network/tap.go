@@ -108,7 +108,7 @@ func (t *Tap) Dial(ctx context.Context, addr string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Conn = withBriefCalls(conn)
+	c.Conn = conn
 	return c, nil
 }
 
@@ -122,7 +122,7 @@ func (l tappedListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tappedConn{Conn: withBriefCalls(conn), own: l.tap, closed: make(chan struct{})}, nil
+	return &tappedConn{Conn: conn, own: l.tap, closed: make(chan struct{})}, nil
 }
 
 type tappedConn struct {
