@@ -6,15 +6,12 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var softwareName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?$`)
-})
+var softwareName = regexp.MustCompile(`^[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?$`)
 
 func apiVersions(r *request, req *kmsg.ApiVersionsRequest) kmsg.Response {
 	if r.Version > r.api.maxVersion {
@@ -39,7 +36,7 @@ func apiVersions(r *request, req *kmsg.ApiVersionsRequest) kmsg.Response {
 
 func checkAPIVersions(r *request, req *kmsg.ApiVersionsRequest) *kerr.Error {
 	if req.Version >= 3 &&
-		(!softwareName().MatchString(req.ClientSoftwareName) || !softwareName().MatchString(req.ClientSoftwareVersion)) {
+		(!softwareName.MatchString(req.ClientSoftwareName) || !softwareName.MatchString(req.ClientSoftwareVersion)) {
 		return kerr.InvalidRequest
 	}
 	// From version 5 a client may say whom it expects here, in case the address has passed to another node (KIP-1242).

@@ -20,7 +20,7 @@ const (
 	shareCoordinator       = 2 // Its keys are GROUP:TOPIC_ID:PARTITION, and only brokers ask for it.
 )
 
-var shareKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^.+:[\w-]{22}:-?\d+$`) })
+var shareKey = regexp.MustCompile(`(?s)^.+:[\w-]{22}:-?\d+$`)
 
 func (b *Broker) findCoordinator(r *request, req *kmsg.FindCoordinatorRequest) kmsg.Response {
 	resp := &kmsg.FindCoordinatorResponse{Version: req.Version}
@@ -60,7 +60,7 @@ func (r *request) checkCoordinatorKey(kind int8, key string) error {
 		return protocol.Errorf(kerr.InvalidRequest, "there is no coordinator of type %d in this version", kind)
 	case kind == shareCoordinator && !r.allowed(onCluster(kmsg.ACLOperationClusterAction), clusterResource):
 		return kerr.ClusterAuthorizationFailed
-	case kind == shareCoordinator && !shareKey().MatchString(key):
+	case kind == shareCoordinator && !shareKey.MatchString(key):
 		return protocol.Errorf(kerr.InvalidRequest, "the key of a share coordinator is GROUP:TOPIC_ID:PARTITION")
 	case kind == groupCoordinator && !r.may(key):
 		return kerr.GroupAuthorizationFailed

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Scope is the kind of thing that a key configures.
@@ -96,8 +95,10 @@ type definition struct {
 
 func (d *definition) is(t trait) bool { return d.traits&t != 0 }
 
-// definitions indexes the tables on first use, so that importing this package costs nothing.
-var definitions = sync.OnceValue(func() [3]map[string]*definition {
+// definitions has the keys of each scope by name.
+var definitions = indexDefinitions()
+
+func indexDefinitions() [3]map[string]*definition {
 	var index [3]map[string]*definition
 	for _, scope := range []Scope{ScopeBroker, ScopeTopic, ScopeGroup} {
 		index[scope] = map[string]*definition{}
@@ -114,7 +115,7 @@ var definitions = sync.OnceValue(func() [3]map[string]*definition {
 	}
 	linkSynonyms(index)
 	return index
-})
+}
 
 func linkSynonyms(index [3]map[string]*definition) {
 	broker := index[ScopeBroker]
@@ -138,9 +139,9 @@ func linkSynonyms(index [3]map[string]*definition) {
 	}
 }
 
-func (s Scope) lookup(name string) *definition { return definitions()[s][name] }
+func (s Scope) lookup(name string) *definition { return definitions[s][name] }
 
-func (s Scope) names() []string { return slices.Sorted(maps.Keys(definitions()[s])) }
+func (s Scope) names() []string { return slices.Sorted(maps.Keys(definitions[s])) }
 
 const listenerPrefix = "listener.name."
 

@@ -175,7 +175,7 @@ func TestEveryDefinitionIsSound(t *testing.T) {
 			listed += len(s.keys)
 		}
 		equal(t, scope.String()+" keys without repeats", len(scope.names()), listed)
-		for name, d := range definitions()[scope] {
+		for name, d := range definitions[scope] {
 			if parsed, err := d.parse(d.byDefault); d.byDefault != null && (err != nil || parsed != d.byDefault) {
 				t.Errorf("%s: the default %q reads as %q, %v", name, d.byDefault, parsed, err)
 			}
@@ -196,7 +196,7 @@ func TestEveryKeyWithAnEffectIsResolved(t *testing.T) {
 		must(t, err)
 		resolvers += string(source)
 	}
-	for _, index := range definitions() {
+	for _, index := range definitions {
 		for name, d := range index {
 			readAs := []string{name, topicKeyOf(d), strings.TrimPrefix(name, "group.")}
 			resolved := slices.ContainsFunc(readAs, func(name string) bool {

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -60,9 +59,7 @@ func (l *Layers) ShareGroup(overrides map[string]string) ShareGroup {
 }
 
 // isoDuration has the days, hours, minutes and seconds of ISO 8601, as Java reads them.
-var isoDuration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d*)?)S)?)?$`)
-})
+var isoDuration = regexp.MustCompile(`(?i)^P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d*)?)S)?)?$`)
 
 func parseOffsetReset(text string) (ago time.Duration, ok bool) {
 	if text == "earliest" {
@@ -72,7 +69,7 @@ func parseOffsetReset(text string) (ago time.Duration, ok bool) {
 	if !byDuration {
 		return 0, text == "latest"
 	}
-	parts, seconds := isoDuration().FindStringSubmatch(duration), 0.0
+	parts, seconds := isoDuration.FindStringSubmatch(duration), 0.0
 	if parts == nil || strings.Join(parts[1:], "") == "" {
 		return 0, false
 	}

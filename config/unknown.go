@@ -71,7 +71,7 @@ func nearest(scope Scope, name string, maxEdits int) string {
 		return ""
 	}
 	best, least := "", min(maxEdits, len(name)/3)+1
-	for known := range definitions()[scope] {
+	for known := range definitions[scope] {
 		if max(len(known)-len(name), len(name)-len(known)) > least { // It is at least that far away.
 			continue
 		}

@@ -28,86 +28,71 @@ Kafka's own tools and clients work against it.
 
 "minikafka serve --help" explains these flags.`
 
-// subcommand is one entry of the command line. Its struct holds its flags, and has a Run method or subcommands.
-type subcommand struct {
-	name, help string
-	grammar    func() any
-}
+// commandLine is the grammar. Each command's struct holds its flags, and has a Run method or subcommands.
+type commandLine struct {
+	Version kong.VersionFlag `help:"Print the version."`
 
-func blank[T any]() any { return new(T) }
-
-const defaultCommand = "serve"
-
-var subcommands = []subcommand{
-	{"serve", "Run a broker or a cluster. This is the default.", blank[serveCommand]},
-	{"run", "Run a command beside a throwaway broker: minikafka run -- pytest.", blank[runCommand]},
-	{"wait", "Wait until a broker answers, a group has caught up, or a topic has its records.", blank[waitCommand]},
-	{"topic", "Create, list, describe, alter and delete topics.", blank[topicCommands]},
-	{"produce", "Write lines, JSON lines or filler to a topic.", blank[produceCommand]},
-	{"consume", "Print the records of a topic, or wait for those that match.", blank[consumeCommand]},
-	{"schema", "List, show, register, check and delete the registry's schemas.", blank[schemaCommands]},
-	{"group", "List, describe, delete, reset, evict from and rebalance consumer groups.", blank[groupCommands]},
-	{"clients", "Show who is connected, what each reads and writes, and its last error.", blank[clientsCommand]},
-	{"trace", "Print the requests of clients, with their outcomes.", blank[traceCommand]},
-	{"explain", "Say why a topic's segments are still there, or why a --group gets no records.", blank[explainCommand]},
-	{"disk", "Show the bytes stored by topic, partition and node.", blank[diskCommand]},
-	{"config", "Show each setting in force, its source, and what it overrides.", blank[configCommand]},
-	{"status", "Show the nodes, and each partition's leader, ISR, lag and troubles.", blank[statusCommand]},
-	{"troubles", "Show the warnings, refused requests and stuck groups: why a test failed.", blank[troublesCommand]},
-	{"advance", "Make everything older, and run retention and compaction.", blank[advanceCommand]},
-	{"roll", "Close a topic's active segments.", blank[rollCommand]},
-	{"compact", "Roll and compact a topic now.", blank[compactCommand]},
-	{"node", "Kill, stop, start, pause, resume, isolate, lag or heal a node.", blank[nodeCommands]},
-	{"fault", "Make clients' requests fail, wait or vanish.", blank[faultCommands]},
-	{"chaos", "Start or stop shaking clients with what a real cluster does to them.", blank[chaosCommands]},
-	{"audit", "Say what the brokers saw the application get wrong. It needs --audit at the start.", blank[auditCommand]},
-	{"reset", "Return the cluster to how it started.", blank[resetCommand]},
-	{"snapshot", "Save the whole cluster in a file, or return it to one.", blank[snapshotCommands]},
-	{"completion", "Print what a shell needs to complete these commands: source <(minikafka completion bash).",
-		blank[completionCommand]},
-	{"import", "Copy the topics of a stopped minikafka or Apache Kafka into a new data folder.", blank[importCommand]},
+	Serve      serveCommand      `cmd:"" help:"Run a broker or a cluster. This is the default."`
+	Run        runCommand        `cmd:"" help:"Run a command beside a throwaway broker: minikafka run -- pytest."`
+	Wait       waitCommand       `cmd:"" help:"Wait until a broker answers, a group has caught up, or a topic has its records."`
+	Topic      topicCommands     `cmd:"" help:"Create, list, describe, alter and delete topics."`
+	Produce    produceCommand    `cmd:"" help:"Write lines, JSON lines or filler to a topic."`
+	Consume    consumeCommand    `cmd:"" help:"Print the records of a topic, or wait for those that match."`
+	Schema     schemaCommands    `cmd:"" help:"List, show, register, check and delete the registry's schemas."`
+	Group      groupCommands     `cmd:"" help:"List, describe, delete, reset, evict from and rebalance consumer groups."`
+	Clients    clientsCommand    `cmd:"" help:"Show who is connected, what each reads and writes, and its last error."`
+	Trace      traceCommand      `cmd:"" help:"Print the requests of clients, with their outcomes."`
+	Explain    explainCommand    `cmd:"" help:"Say why a topic's segments are still there, or why a --group gets no records."`
+	Disk       diskCommand       `cmd:"" help:"Show the bytes stored by topic, partition and node."`
+	Config     configCommand     `cmd:"" help:"Show each setting in force, its source, and what it overrides."`
+	Status     statusCommand     `cmd:"" help:"Show the nodes, and each partition's leader, ISR, lag and troubles."`
+	Troubles   troublesCommand   `cmd:"" help:"Show the warnings, refused requests and stuck groups: why a test failed."`
+	Advance    advanceCommand    `cmd:"" help:"Make everything older, and run retention and compaction."`
+	Roll       rollCommand       `cmd:"" help:"Close a topic's active segments."`
+	Compact    compactCommand    `cmd:"" help:"Roll and compact a topic now."`
+	Node       nodeCommands      `cmd:"" help:"Kill, stop, start, pause, resume, isolate, lag or heal a node."`
+	Fault      faultCommands     `cmd:"" help:"Make clients' requests fail, wait or vanish."`
+	Chaos      chaosCommands     `cmd:"" help:"Start or stop shaking clients with what a real cluster does to them."`
+	Audit      auditCommand      `cmd:"" help:"Say what the brokers saw the application get wrong. It needs --audit at the start."`
+	Reset      resetCommand      `cmd:"" help:"Return the cluster to how it started."`
+	Snapshot   snapshotCommands  `cmd:"" help:"Save the whole cluster in a file, or return it to one."`
+	Completion completionCommand `cmd:"" help:"Print what a shell needs to complete these commands: source <(minikafka completion bash)."`
+	Import     importCommand     `cmd:"" help:"Copy the topics of a stopped minikafka or Apache Kafka into a new data folder."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
 
-// parse builds the grammar of only the command that is asked for: all of them would take a third of a broker's start.
+func newParser() *kong.Kong {
+	return kong.Must(&commandLine{}, kong.Name("minikafka"), kong.Description(description),
+		kong.Vars{"version": versionLine(), "chaosKinds": chaosKinds},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+}
+
+// parse takes a line that names no command for one of serve.
 func parse(args []string) (*kong.Context, error) {
-	first := ""
-	if len(args) > 0 {
-		first = args[0]
-	}
-	wanted := subcommands
-	switch i := slices.IndexFunc(subcommands, func(s subcommand) bool { return s.name == first }); {
-	case i >= 0:
-		wanted = subcommands[i : i+1]
-	case first == "help":
+	if len(args) > 0 && args[0] == "help" {
 		return parse(append(slices.Clone(args[1:]), "--help"))
-	case first != "--help" && first != "-h":
-		if err := checkIsFile(first); err != nil {
-			return nil, err
-		}
-		return parse(append([]string{defaultCommand}, args...))
 	}
-	if first == defaultCommand || first == "run" {
-		go warmUp()
+	parser := newParser()
+	commands := commandNames(parser.Model.Node)
+	switch {
+	case len(args) == 0:
+		args = []string{"serve"}
+	case slices.Contains(commands, args[0]), args[0] == "--help", args[0] == "-h":
+	case couldBeFileOrFlag(args[0]):
+		args = append([]string{"serve"}, args...)
+	default:
+		return nil, fmt.Errorf("%q is neither a file nor a command; choose from %s", args[0], strings.Join(commands, ", "))
 	}
-	line, err := newParser(wanted).Parse(args)
+	line, err := parser.Parse(args)
 	return line, listChoices(err)
 }
 
-func newParser(wanted []subcommand) *kong.Kong {
-	options := []kong.Option{
-		kong.Name("minikafka"), kong.Description(description),
-		kong.Vars{"version": versionLine(), "chaosKinds": chaosKinds},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+func commandNames(parent *kong.Node) (names []string) {
+	for _, command := range parent.Children {
+		names = append(names, command.Name)
 	}
-	for _, s := range wanted {
-		options = append(options, kong.DynamicCommand(s.name, s.help, "", s.grammar()))
-	}
-	var root struct {
-		Version kong.VersionFlag `help:"Print the version."`
-	}
-	return kong.Must(&root, options...)
+	return names
 }
 
 // listChoices replaces kong's message about a missing or unknown verb, which names five choices at most.
@@ -117,23 +102,13 @@ func listChoices(err error) error {
 		return err
 	}
 	group := failure.Context.Selected()
-	var names []string
-	for _, verb := range group.Children {
-		names = append(names, verb.Name)
-	}
-	return fmt.Errorf("%s must be followed by one of %s", group.Name, strings.Join(names, ", "))
+	return fmt.Errorf("%s must be followed by one of %s", group.Name, strings.Join(commandNames(group), ", "))
 }
 
-// checkIsFile tells a mistyped command from a properties file, as the default command takes either for the file.
-func checkIsFile(word string) error {
-	if _, err := os.Stat(word); word == "" || strings.ContainsAny(word, `-./\`) || !errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var names []string
-	for _, s := range subcommands {
-		names = append(names, s.name)
-	}
-	return fmt.Errorf("%q is neither a file nor a command; choose from %s", word, strings.Join(names, ", "))
+// couldBeFileOrFlag tells an argument of serve from a mistyped command.
+func couldBeFileOrFlag(word string) bool {
+	_, err := os.Stat(word)
+	return word == "" || strings.ContainsAny(word, `-./\`) || !errors.Is(err, fs.ErrNotExist)
 }
 
 func run(args []string) int {

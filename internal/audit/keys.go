@@ -42,7 +42,7 @@ func keysOf(s Stored) *keyList {
 	if strings.HasSuffix(s.Topic.Name, "-changelog") {
 		return keys
 	}
-	seed, offset := seed(), s.From
+	offset := s.From
 	topic := maphash.Bytes(seed, s.Topic.ID[:])
 	scan(s.Records, func(r *record.Record) bool {
 		if len(r.Key) > 0 { // Clients disagree on whether an empty key is one.

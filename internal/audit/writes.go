@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"slices"
-	"sync"
 
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol/record"
@@ -53,11 +52,11 @@ const (
 	maxOvertakers  = 8
 )
 
-var seed = sync.OnceValue(maphash.MakeSeed)
+var seed = maphash.MakeSeed()
 
 func hashOf(r *record.Record) uint64 {
 	var h maphash.Hash
-	h.SetSeed(seed())
+	h.SetSeed(seed)
 	var stamp [16]byte
 	binary.BigEndian.PutUint64(stamp[:], uint64(r.Timestamp))
 	binary.BigEndian.PutUint64(stamp[8:], uint64(len(r.Key)))

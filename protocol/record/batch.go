@@ -159,10 +159,9 @@ func (b Batch) setLogAppendTime(unixMs int64) {
 	b.seal()
 }
 
-// checksum calls MakeTable each time because that builds its table on first use, which keeps it out of start-up.
-func (b Batch) checksum() int32 {
-	return int32(crc32.Checksum(b[atAttributes:], crc32.MakeTable(crc32.Castagnoli)))
-}
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func (b Batch) checksum() int32 { return int32(crc32.Checksum(b[atAttributes:], castagnoli)) }
 
 func (b Batch) seal() { b.putInt32(atCRC, b.checksum()) }
 
