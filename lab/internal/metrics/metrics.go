@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
@@ -25,13 +28,13 @@ func Routes(source Source) []httpapi.Route {
 }
 
 func serve(w http.ResponseWriter, r *http.Request, source Source) {
-	out := page{}
+	out := scrape{}
 	collect(r.Context(), source, out)
-	w.Header().Set("Content-Type", contentType)
-	_, _ = w.Write(out.text()) // It fails only if the scraper has gone.
+	w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+	_ = out.write(w) // It fails only if the scraper has gone.
 }
 
-func collect(ctx context.Context, source Source, out page) {
+func collect(ctx context.Context, source Source, out scrape) {
 	status := source.Status(ctx)
 	collectHealth(status, out)
 	for _, f := range source.Figures(ctx) {
@@ -44,8 +47,8 @@ func collect(ctx context.Context, source Source, out page) {
 }
 
 // collectTopics has a series for every topic, even one with no replica here, so that none appears out of nothing.
-func collectTopics(byTopic map[string][]inspect.ReplicaFigures, node string, out page) {
-	add := func(kind kind, name, help string, of func(*inspect.ReplicaFigures) int64) {
+func collectTopics(byTopic map[string][]inspect.ReplicaFigures, node string, out scrape) {
+	add := func(kind dto.MetricType, name, help string, of func(*inspect.ReplicaFigures) int64) {
 		metric := out.family(kind, name, help)
 		for topic := range byTopic {
 			var sum int64
@@ -68,14 +71,16 @@ func collectTopics(byTopic map[string][]inspect.ReplicaFigures, node string, out
 	add(counter, "isr_expansions_total", "Times that an ISR grew.", func(r *r) int64 { return r.ISRExpansions })
 }
 
-func collectHealth(s *api.Status, out page) {
+func collectHealth(s *api.Status, out scrape) {
 	add := func(name, help string, applies func(*api.PartitionStatus) bool) {
 		metric, counts := out.family(gauge, name, help), map[string]float64{}
 		for i := range s.Partitions {
 			p := &s.Partitions[i]
-			if counts[p.Topic] += 0; applies(p) {
-				counts[p.Topic]++
+			count := counts[p.Topic]
+			if applies(p) {
+				count++
 			}
+			counts[p.Topic] = count // A topic with none has a series too.
 		}
 		for topic, count := range counts {
 			metric.add(count, labels{"topic": topic})
@@ -89,18 +94,14 @@ func collectHealth(s *api.Status, out page) {
 		func(p *api.PartitionStatus) bool { return len(p.ISR) < len(p.Replicas) })
 }
 
-func collectLatencies(f inspect.Figures, node string, out page) {
+func collectLatencies(f inspect.Figures, node string, out scrape) {
 	metric := out.family(histogram, "request_duration_seconds", "Time from a request to its reply, with any wait.")
 	for _, l := range f.Latencies {
-		buckets := map[float64]uint64{}
-		for bound, count := range l.AtMost {
-			buckets[bound.Seconds()] = count
-		}
-		metric.addHistogram(buckets, l.Count, l.Sum.Seconds(), labels{"node": node, "api": l.API.Name()})
+		metric.addHistogram(l.AtMost, l.Count, l.Sum, labels{"node": node, "api": l.API.Name()})
 	}
 }
 
-func collectErrors(f inspect.Figures, node string, out page) {
+func collectErrors(f inspect.Figures, node string, out scrape) {
 	metric := out.family(counter, "request_errors_total", "Requests of clients that got an error.")
 	for kind, count := range f.Errors {
 		metric.add(float64(count), labels{"node": node, "api": kind.API, "code": kind.Error})
@@ -108,7 +109,7 @@ func collectErrors(f inspect.Figures, node string, out page) {
 }
 
 // collectLag has no series for a lag that is unknown.
-func collectLag(groups []api.Group, node string, out page) {
+func collectLag(groups []api.Group, node string, out scrape) {
 	metric := out.family(gauge, "group_lag", "Records between a group's commit and the high watermark.")
 	for _, g := range groups {
 		if !utf8.ValidString(g.ID) { // A label must be.

@@ -10,7 +10,7 @@ import (
 // can refuse a pair that only a proof would show to be compatible.
 func (s *Schema) Problems(writer schema.Schema, roles schema.Roles) []string {
 	c := &comparison{Report: schema.Report{Roles: roles}, terms: map[*node]*term{}, verdicts: map[[2]*term]bool{}}
-	c.budget = budgetFor(s.sizeBytes + writer.(*Schema).sizeBytes)
+	c.stepsLeft = stepsFor(s.sizeBytes + writer.(*Schema).sizeBytes)
 	admits := c.admits(s.root, writer.(*Schema).root, "#")
 	switch {
 	case c.spent:
@@ -23,6 +23,23 @@ func (s *Schema) Problems(writer schema.Schema, roles schema.Roles) []string {
 	}
 	return c.Problems
 }
+
+// budget bounds one comparison, which nested alternatives could make exponential.
+type budget struct {
+	stepsLeft, depth int
+	spent            bool
+}
+
+func stepsFor(inputBytes int) int { return 200_000 + 2*inputBytes }
+
+// enter must be followed by leave.
+func (b *budget) enter() bool {
+	b.stepsLeft, b.depth = b.stepsLeft-1, b.depth+1
+	b.spent = b.spent || b.stepsLeft < 0 || b.depth > 10*schema.MaxDepth
+	return !b.spent
+}
+
+func (b *budget) leave() { b.depth-- }
 
 type comparison struct {
 	schema.Report

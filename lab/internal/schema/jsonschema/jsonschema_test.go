@@ -41,13 +41,54 @@ func TestEncodeNamesTheField(t *testing.T) {
 	for document, want := range map[string]string{
 		`{"id":1.0,"price":0.07,"tag":null,"children":[{"id":2}]}`: "<nil>",
 		`{"id":1,"children":[{"id":0}]}`:                           "field children[0].id: it is 0, and minimum is 1",
-		`{"id":1,"children":[{"id":2},{"id":2}]}`:                  "twice",
+		`{"id":1,"children":[{"id":2},{"id":2}]}`:                  "field children: items at 0 and 1 are equal",
 		`{"id":1,"tag":"b"}`:                                       "field tag: it fits no branch",
 		`{"id":1,"x":1}`:                                           "field x: the schema does not allow it",
 		`{}`:                                                       "field id: it is required",
 	} {
 		if _, err := s.Encode([]byte(document)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", document, err, want)
+		}
+	}
+}
+
+func TestTheKeywordsOfEveryDraftAreChecked(t *testing.T) {
+	for _, row := range [][3]string{ // A schema, a document that fits, and one that does not.
+		{`{"$schema":"http://json-schema.org/draft-04/schema#","minimum":1,"exclusiveMinimum":true}`, `2`, `1`},
+		{`{"$schema":"http://json-schema.org/draft-06/schema#","exclusiveMaximum":1}`, `-1e999999999`, `1`},
+		{`{"$schema":"http://json-schema.org/draft-07/schema#","if":{"type":"null"},"then":false,"format":"date"}`, `"a"`, `null`},
+		{`{"$schema":"https://json-schema.org/draft/2019-09/schema","dependentRequired":{"a":["b"]}}`, `{"b":1}`, `{"a":1}`},
+		{`{"$schema":"https://json-schema.org/draft/2020-12/schema","prefixItems":[true],"items":false}`, `[1]`, `[1,2]`},
+		{`{"items":[true],"additionalItems":false,"maxItems":18446744073709551615}`, `[1]`, `[1,2]`},
+		{`{"dependencies":{"a":{"required":["b","b"]}}}`, `{"a":1,"b":1}`, `{"a":1}`},
+		{`{"pattern":"(?=b)","maxLength":1}`, `"a"`, `"ab"`},
+		{`{"const":9007199254740993}`, `9007199254740993`, `9007199254740992`},
+	} {
+		s := format.Must(t, row[0])
+		if _, err := s.Encode([]byte(row[1])); err != nil {
+			t.Errorf("%s refuses %s: %v", row[0], row[1], err)
+		}
+		if _, err := s.Encode([]byte(row[2])); err == nil {
+			t.Errorf("%s admits %s", row[0], row[2])
+		}
+	}
+}
+
+func TestADeepTreeOfTaggedAlternativesIsChecked(t *testing.T) {
+	const branch = `{"properties":{"op":{"const":"%s"},"of":{"$ref":"#"}}}`
+	s := format.Must(t, fmt.Sprintf(`{"oneOf":[`+branch+`,`+branch+`]}`, "not", "any"))
+	if _, err := s.Encode([]byte(strings.Repeat(`{"op":"any","of":`, 60) + `{"op":"not"}` + strings.Repeat("}", 60))); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestASchemaThatTheLibraryCouldNotFinishIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"anyOf":[{"$ref":"#"}]}`:                              "the limit is 200",
+		`{"anyOf":[` + strings.Repeat("{},", maxParts) + `{}]}`: "the limit is 20000",
+	} {
+		if _, err := format.Must(t, text).Encode([]byte("1")); !strings.HasSuffix(fmt.Sprint(err), want) {
+			t.Errorf("%.40s: got %v, want %q", text, err, want)
 		}
 	}
 }

@@ -1,7 +1,10 @@
 package jsonschema
 
 import (
+	"fmt"
 	"maps"
+	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -190,4 +193,22 @@ func (p *pair) dependencies() {
 	for _, name := range slices.Sorted(maps.Keys(read)) {
 		p.within("/dependencies/"+name, read[name], p.writer.named["dependentSchemas"][name])
 	}
+}
+
+// identity is the same for equal values.
+func identity(v *value) string {
+	if number, isNumber := numberOf(v); isNumber && math.Abs(number) < 1<<53 {
+		return fmt.Sprint(number)
+	}
+	return v.Sorted()
+}
+
+// divides works in decimal, in which 0.01 divides 0.07.
+func divides(divisor, number float64) bool {
+	exact := func(f float64) *big.Rat {
+		r, _ := new(big.Rat).SetString(strconv.FormatFloat(f, 'g', -1, 64))
+		return r
+	}
+	d, n := exact(divisor), exact(number)
+	return divisor == number || d != nil && n != nil && d.Sign() != 0 && n.Quo(n, d).IsInt()
 }

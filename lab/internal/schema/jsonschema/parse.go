@@ -1,5 +1,6 @@
 // Package jsonschema parses and compares JSON Schemas of drafts 4 to 2020-12, and checks documents against them.
-// It is written here because the libraries for it compile their metaschemas at every start of the program.
+// Registered schemas mix the drafts and often name none, so Parse takes the keywords of all. A library checks the
+// documents, against a translation into the newest draft.
 package jsonschema
 
 import (
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/minikafka/minikafka/lab/internal/schema"
 	"github.com/minikafka/minikafka/lab/internal/schema/jsontree"
@@ -25,6 +27,7 @@ type Schema struct {
 	anchors   map[string]*value // By $id, and by #anchor.
 	imports   map[string]*Schema
 	sizeBytes int // With that of its largest import.
+	validator func() (*validator, error)
 }
 
 // node is a schema or a part of one, with the older drafts' keywords under their newest names. Nil admits all.
@@ -56,6 +59,7 @@ func Parse(text string, imports []schema.Import) (schema.Schema, error) {
 		s.sizeBytes = max(s.sizeBytes, s.imports[i.Name].sizeBytes)
 	}
 	s.sizeBytes += len(text)
+	s.validator = sync.OnceValues(s.newValidator)
 	s.findAnchors(tree)
 	c := compiler{nodes: map[*value]*node{}}
 	s.root = c.compile(s, tree)
@@ -318,4 +322,12 @@ func (n *node) item(index int) *node {
 		return prefix[index]
 	}
 	return n.one["items"]
+}
+
+// choices are the values of enum or const. They are nil if the schema has neither.
+func (n *node) choices() []*value {
+	if only := n.Get("const"); only != nil {
+		return []*value{only}
+	}
+	return n.Get("enum").Items()
 }
