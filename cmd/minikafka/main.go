@@ -34,7 +34,7 @@ type commandLine struct {
 
 	Serve      serveCommand      `cmd:"" help:"Run a broker or a cluster. This is the default."`
 	Run        runCommand        `cmd:"" help:"Run a command beside a throwaway broker: minikafka run -- pytest."`
-	Wait       waitCommand       `cmd:"" help:"Wait until a broker answers, a group has caught up, or a topic has its records."`
+	Wait       waitCommand       `cmd:"" help:"Wait for a broker to answer, a group to catch up, or records to arrive."`
 	Topic      topicCommands     `cmd:"" help:"Create, list, describe, alter and delete topics."`
 	Produce    produceCommand    `cmd:"" help:"Write lines, JSON lines or filler to a topic."`
 	Consume    consumeCommand    `cmd:"" help:"Print the records of a topic, or wait for those that match."`
@@ -42,7 +42,7 @@ type commandLine struct {
 	Group      groupCommands     `cmd:"" help:"List, describe, delete, reset, evict from and rebalance consumer groups."`
 	Clients    clientsCommand    `cmd:"" help:"Show who is connected, what each reads and writes, and its last error."`
 	Trace      traceCommand      `cmd:"" help:"Print the requests of clients, with their outcomes."`
-	Explain    explainCommand    `cmd:"" help:"Say why a topic's segments are still there, or why a --group gets no records."`
+	Explain    explainCommand    `cmd:"" help:"Say why a topic's segments are still there, or a --group gets no records."`
 	Disk       diskCommand       `cmd:"" help:"Show the bytes stored by topic, partition and node."`
 	Config     configCommand     `cmd:"" help:"Show each setting in force, its source, and what it overrides."`
 	Status     statusCommand     `cmd:"" help:"Show the nodes, and each partition's leader, ISR, lag and troubles."`
@@ -53,11 +53,11 @@ type commandLine struct {
 	Node       nodeCommands      `cmd:"" help:"Kill, stop, start, pause, resume, isolate, lag or heal a node."`
 	Fault      faultCommands     `cmd:"" help:"Make clients' requests fail, wait or vanish."`
 	Chaos      chaosCommands     `cmd:"" help:"Start or stop shaking clients with what a real cluster does to them."`
-	Audit      auditCommand      `cmd:"" help:"Say what the brokers saw the application get wrong. It needs --audit at the start."`
+	Audit      auditCommand      `cmd:"" help:"Say what the application got wrong. The broker must start with --audit."`
 	Reset      resetCommand      `cmd:"" help:"Return the cluster to how it started."`
 	Snapshot   snapshotCommands  `cmd:"" help:"Save the whole cluster in a file, or return it to one."`
-	Completion completionCommand `cmd:"" help:"Print what a shell needs to complete these commands: source <(minikafka completion bash)."`
-	Import     importCommand     `cmd:"" help:"Copy the topics of a stopped minikafka or Apache Kafka into a new data folder."`
+	Completion completionCommand `cmd:"" help:"Complete these commands in a shell: source <(minikafka completion bash)."`
+	Import     importCommand     `cmd:"" help:"Copy the topics of a stopped minikafka or Kafka into a new data folder."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

@@ -42,7 +42,7 @@ func translate(root *node) (object, error) {
 	return document, nil
 }
 
-// chainDepth is the longest run of schemas that apply to one and the same value, which the library follows by recursion.
+// chainDepth is the longest run of schemas that apply to the same value, which the library follows by recursion.
 func chainDepth(n *node, known map[*node]int) int {
 	if depth, found := known[n]; found || n == nil {
 		return depth

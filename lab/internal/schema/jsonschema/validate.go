@@ -93,7 +93,8 @@ func (v *validator) check(document *value, steps int) error {
 
 // explain picks one of the library's findings, always the same, and names its field.
 func explain(misfit *library.ValidationError, document *value) string {
-	place, reason := misfit.InstanceLocation, ""
+	place := misfit.InstanceLocation
+	var reason string
 	switch k := misfit.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		return explain(slices.MinFunc(misfit.Causes, func(a, b *library.ValidationError) int {
