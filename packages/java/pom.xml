@@ -12,8 +12,13 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
-  <!-- A project brings its own JUnit, and its own Spring if it uses that. -->
   <dependencies>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.13.2</version>
+    </dependency>
+    <!-- A project brings its own JUnit, and its own Spring if it uses that. -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter-api</artifactId>
@@ -41,6 +46,29 @@
         <version>3.13.0</version>
         <configuration>
           <compilerArgs><arg>-Xlint:all,-classfile</arg><arg>-Werror</arg></compilerArgs>
+        </configuration>
+      </plugin>
+      <!-- Gson goes into the jar under another name, so it cannot clash with a project's own. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution><goals><goal>shade</goal></goals></execution>
+        </executions>
+        <configuration>
+          <artifactSet><includes><include>com.google.code.gson:gson</include></includes></artifactSet>
+          <relocations>
+            <relocation>
+              <pattern>com.google.gson</pattern>
+              <shadedPattern>io.github.minikafka.shaded.gson</shadedPattern>
+            </relocation>
+          </relocations>
+          <filters>
+            <filter>
+              <artifact>com.google.code.gson:gson</artifact>
+              <includes><include>com/google/gson/**</include></includes>
+            </filter>
+          </filters>
         </configuration>
       </plugin>
     </plugins>

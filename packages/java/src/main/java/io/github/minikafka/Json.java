@@ -1,144 +1,75 @@
 package io.github.minikafka;
 
-import java.lang.reflect.ParameterizedType;
-import java.lang.reflect.RecordComponent;
-import java.lang.reflect.Type;
-import java.math.BigDecimal;
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import com.google.gson.JsonArray;
+import com.google.gson.JsonDeserializer;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import com.google.gson.TypeAdapter;
+import com.google.gson.TypeAdapterFactory;
+import com.google.gson.reflect.TypeToken;
+import com.google.gson.stream.JsonReader;
+import com.google.gson.stream.JsonWriter;
+import java.io.IOException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
-/** As much JSON as the broker's API needs, so that the package brings no library. It trusts what it reads. */
+/** The JSON of the broker's API. The build moves Gson into this package's jar, so that users gain no dependency. */
 final class Json {
-  private final String text;
-  private int at;
+  private static final JsonDeserializer<Instant> INSTANTS =
+      (json, type, context) -> OffsetDateTime.parse(json.getAsString()).toInstant();
+  private static final Gson GSON = new GsonBuilder()
+      .registerTypeAdapter(Instant.class, INSTANTS)
+      .registerTypeAdapterFactory(new EmptyCollections())
+      .create();
 
-  private Json(String text) {
-    this.text = text;
-  }
+  private Json() {}
 
   /** Reads an object into a record, whose components have the names of its fields. */
   static <T> T read(String text, Class<T> type) {
-    return type.cast(bind(new Json(text).value(), type));
+    return GSON.fromJson(text, type);
   }
 
-  /** Writes maps, collections, numbers and booleans as they are, and all else as text. A null in a map is left out. */
-  static String write(Object value) {
-    if (value instanceof Map<?, ?> map) {
-      return map.entrySet().stream().filter(field -> field.getValue() != null)
-          .map(field -> write(field.getKey()) + ":" + write(field.getValue()))
-          .collect(Collectors.joining(",", "{", "}"));
-    }
-    if (value instanceof Collection<?> items) {
-      return items.stream().map(Json::write).collect(Collectors.joining(",", "[", "]"));
-    }
-    if (value instanceof Number || value instanceof Boolean) {
-      return value.toString();
-    }
-    var quoted = new StringBuilder("\"");
-    for (var c : value.toString().toCharArray()) {
-      if (c < ' ' || c == '"' || c == '\\') {
-        quoted.append("\\u%04x".formatted((int) c));
-      } else {
-        quoted.append(c);
+  /** Leaves out a null in a map. */
+  static String write(Map<String, Object> fields) {
+    return GSON.toJson(fields);
+  }
+
+  /** Gives a record an empty list or map, and not null, where the broker has left one out. */
+  private static final class EmptyCollections implements TypeAdapterFactory {
+    @Override
+    public <T> TypeAdapter<T> create(Gson gson, TypeToken<T> type) {
+      if (!type.getRawType().isRecord()) {
+        return null;
       }
-    }
-    return quoted.append('"').toString();
-  }
+      var usual = gson.getDelegateAdapter(this, type);
+      return new TypeAdapter<T>() {
+        @Override
+        public T read(JsonReader in) {
+          var fields = JsonParser.parseReader(in).getAsJsonObject();
+          fill(fields, type.getRawType());
+          return usual.fromJsonTree(fields);
+        }
 
-  private char peek() {
-    while (" \t\r\n,:".indexOf(text.charAt(at)) >= 0) {
-      at++;
+        @Override
+        public void write(JsonWriter out, T value) throws IOException {
+          usual.write(out, value);
+        }
+      }.nullSafe();
     }
-    return text.charAt(at);
-  }
 
-  private Object value() {
-    var first = peek();
-    if (first == '"') {
-      return string();
-    }
-    if (first == '{' || first == '[') {
-      var fields = new LinkedHashMap<Object, Object>();
-      for (at++; peek() != '}' && peek() != ']'; ) {
-        fields.put(first == '{' ? value() : fields.size(), value());
+    private static void fill(JsonObject fields, Class<?> record) {
+      fields.entrySet().removeIf(field -> field.getValue().isJsonNull());
+      for (var component : record.getRecordComponents()) {
+        if (component.getType() == List.class) {
+          fields.asMap().putIfAbsent(component.getName(), new JsonArray());
+        } else if (component.getType() == Map.class) {
+          fields.asMap().putIfAbsent(component.getName(), new JsonObject());
+        }
       }
-      at++;
-      return first == '{' ? fields : new ArrayList<>(fields.values());
-    }
-    var from = at;
-    while (" \t\r\n,]}".indexOf(text.charAt(at)) < 0) {
-      at++;
-    }
-    return switch (first) {
-      case 'n' -> null;
-      case 't', 'f' -> first == 't';
-      default -> new BigDecimal(text.substring(from, at));
-    };
-  }
-
-  private String string() {
-    var out = new StringBuilder();
-    for (at++; text.charAt(at) != '"'; at++) {
-      out.append(text.charAt(at) == '\\' ? escaped() : text.charAt(at));
-    }
-    at++;
-    return out.toString();
-  }
-
-  private char escaped() {
-    var letter = text.charAt(++at);
-    if (letter == 'u') {
-      at += 4;
-      return (char) Integer.parseInt(text, at - 3, at + 1, 16);
-    }
-    var control = "bfnrt".indexOf(letter);
-    return control < 0 ? letter : "\b\f\n\r\t".charAt(control);
-  }
-
-  /** A missing list or map is empty, a missing number is 0 unless it may be null, and a missing boolean is false. */
-  private static Object bind(Object value, Type type) {
-    if (type instanceof ParameterizedType generic) {
-      var element = generic.getActualTypeArguments()[generic.getActualTypeArguments().length - 1];
-      if (generic.getRawType() == List.class) {
-        return value == null ? List.of() : ((List<?>) value).stream().map(item -> bind(item, element)).toList();
-      }
-      var map = new LinkedHashMap<Object, Object>();
-      if (value != null) {
-        ((Map<?, ?>) value).forEach((key, item) -> map.put(key, bind(item, element)));
-      }
-      return map;
-    }
-    var target = (Class<?>) type;
-    if (target == boolean.class) {
-      return Boolean.TRUE.equals(value);
-    }
-    if (value == null) {
-      return target.isPrimitive() ? bind(BigDecimal.ZERO, target) : null;
-    }
-    if (value instanceof BigDecimal number) {
-      return target == int.class || target == Integer.class ? (Object) number.intValue()
-          : target == long.class || target == Long.class ? (Object) number.longValue() : (Object) number.doubleValue();
-    }
-    if (target == Instant.class) {
-      return OffsetDateTime.parse((String) value).toInstant();
-    }
-    return target.isRecord() ? construct(target, (Map<?, ?>) value) : value;
-  }
-
-  private static Object construct(Class<?> type, Map<?, ?> fields) {
-    var components = type.getRecordComponents();
-    try {
-      return type.getDeclaredConstructor(Stream.of(components).map(RecordComponent::getType).toArray(Class<?>[]::new))
-          .newInstance(Stream.of(components).map(c -> bind(fields.get(c.getName()), c.getGenericType())).toArray());
-    } catch (ReflectiveOperationException failure) {
-      throw new MinikafkaException("cannot read the broker's answer as " + type.getSimpleName(), failure);
     }
   }
 }

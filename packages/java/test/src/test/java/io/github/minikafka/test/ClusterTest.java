@@ -35,6 +35,11 @@ class ClusterTest {
   private static final Duration LONG = Duration.ofSeconds(30);
 
   @Test
+  void thePackageBringsNoLibraryUnderItsOwnName() {
+    assertThrows(ClassNotFoundException.class, () -> Class.forName("com.google.gson.Gson"));
+  }
+
+  @Test
   void schemasEncodeAndDecodeRecords(Cluster k) {
     assertTrue(k.registryUrl().startsWith("http://127.0.0.1:"));
     assertEquals(1, k.registerSchema("a/b", "AVRO", "\"long\"").id());
