@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -119,6 +120,13 @@ type loan struct {
 // pools holds spare buffers by the base-2 logarithm of their size.
 var pools [22]sync.Pool
 
+// spare is the buffer of the last huge frame, until the collector takes it. Without it, a queue of such frames would
+// leave several times their budget as garbage. A sync.Pool could keep one for each core.
+var spare struct {
+	sync.Mutex
+	buffer weak.Pointer[[]byte]
+}
+
 func (b *Budget) borrow(ctx context.Context, size int, evict func(error)) (l loan, err error) {
 	if size > usualFrameBytes {
 		return b.borrowHuge(ctx, size, evict)
@@ -138,15 +146,19 @@ func (b *Budget) borrowHuge(ctx context.Context, size int, evict func(error)) (l
 	if err != nil {
 		return loan{}, err
 	}
-	if size <= MaxPlainBytes {
-		return loan{held, new(make([]byte, size))}, nil
+	buffer := swapSpare(nil)
+	if buffer == nil || len(*buffer) < size {
+		buffer = new(make([]byte, size))
 	}
-	buffer, err := allocatePages(size)
-	if err != nil {
-		held.end()
-		return loan{}, err
-	}
-	return loan{held, &buffer}, nil
+	return loan{held, buffer}, nil
+}
+
+func swapSpare(buffer *[]byte) (previous *[]byte) {
+	spare.Lock()
+	defer spare.Unlock()
+	previous = spare.buffer.Value()
+	spare.buffer = weak.Make(buffer)
+	return previous
 }
 
 func (l *loan) repay() {
@@ -155,8 +167,8 @@ func (l *loan) repay() {
 	}
 	if size := len(*l.buffer); size <= usualFrameBytes {
 		pools[bits.Len(uint(size-1))].Put(l.buffer)
-	} else if size > MaxPlainBytes {
-		freePages(*l.buffer)
+	} else {
+		swapSpare(l.buffer)
 	}
 	l.end()
 	*l = loan{}

@@ -137,7 +137,6 @@ func (s *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Println(readyLine(c, o.Config))
-	limitGarbage()
 	select {
 	case <-ctx.Done():
 		o.Logger.Info("stopping")

@@ -38,12 +38,12 @@ type siege struct {
 
 // newSiege caps the broker's writable memory, which counts what is never touched too, such as threads' stacks.
 // Past the cap it dies.
-func newSiege(t *testing.T) *siege {
+func newSiege(t *testing.T, env ...string) *siege {
 	s := &siege{t: t}
 	t.Cleanup(s.clients.Wait) // It runs last, when their connections have closed.
-	s.Env = kit.Fresh(t, cluster.Options{Env: []string{"GOMAXPROCS=2"}})
+	s.Env = kit.Fresh(t, cluster.Options{Env: append(env, "GOMAXPROCS=2")})
 	s.node, s.topic = s.Node(1), s.Topic(1, 1)
-	s.limit(unix.RLIMIT_DATA, 640*mib)
+	s.limit(unix.RLIMIT_DATA, 1024*mib)
 	return s
 }
 
@@ -114,8 +114,14 @@ func (s *siege) drip(head, rest []byte) func(*cluster.Conn) {
 	}
 }
 
-func TestBadClientsLeaveAnHonestOneServedAndTheBrokerUnder300MiB(t *testing.T) {
-	s := newSiege(t)
+// Go lets garbage double the heap, unless it is given a limit.
+func TestBadClientsLeaveAnHonestOneServedAndTheMemoryBounded(t *testing.T) {
+	t.Run("by default", func(t *testing.T) { besiege(newSiege(t), 640) })
+	t.Run("with GOMEMLIMIT", func(t *testing.T) { besiege(newSiege(t, "GOMEMLIMIT=256MiB"), 300) })
+}
+
+func besiege(s *siege, limitMiB int) {
+	t := s.t
 	s.Topic(10_000, 1) // A reply to Metadata is then 260 KB.
 	for range 10 {
 		s.servesAnHonestClient()
@@ -136,7 +142,7 @@ func TestBadClientsLeaveAnHonestOneServedAndTheBrokerUnder300MiB(t *testing.T) {
 	kit.Eventually(t, s.logged("did not read its reply"))
 	kit.Eventually(t, s.logged("too slow to arrive"))
 	s.servesAnHonestClient()
-	s.peakIsUnder(300)
+	s.peakIsUnder(limitMiB)
 }
 
 func TestRequestsThatSwellWhenDecodedStayBounded(t *testing.T) {

@@ -1,7 +1,0 @@
-//go:build !unix
-
-package protocol
-
-func allocatePages(size int) ([]byte, error) { return make([]byte, size), nil }
-
-func freePages([]byte) {}
