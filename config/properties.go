@@ -14,8 +14,8 @@ import (
 	"github.com/magiconair/properties"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 const maxFileBytes = 16 << 20
@@ -48,8 +48,7 @@ func readText(path string, withoutBOM encoding.Encoding) (string, error) {
 }
 
 func decodeText(file io.Reader, withoutBOM encoding.Encoding) (string, error) {
-	decoded := transform.NewReader(file, unicode.BOMOverride(withoutBOM.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
+	text, err := io.ReadAll(io.LimitReader(disk.Text(file, withoutBOM), maxFileBytes+1))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("reading the settings: %w", err)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/measure"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -24,7 +25,7 @@ var errLogChanged = errors.New("the log changed during compaction")
 
 // cleaner is what a store's passes share.
 type cleaner struct {
-	turn chan struct{} // Full while logs are being compacted, so that no two passes meet in one log.
+	turn clock.Mutex // Held while logs are being compacted, so that no two passes meet in one log.
 
 	mu        sync.Mutex
 	busyUntil time.Time // When the bytes so far would have been moved, at the throttled rate.
@@ -60,13 +61,11 @@ func (s *Store) withTurn(ctx context.Context, work func(context.Context) error) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.stopping, cancel)()
-	select {
-	case s.cleaner.turn <- struct{}{}:
-		defer func() { <-s.cleaner.turn }()
-		return work(ctx)
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := s.cleaner.turn.LockContext(ctx); err != nil {
+		return err
 	}
+	defer s.cleaner.turn.Unlock()
+	return work(ctx)
 }
 
 // cleanDue compacts logs, the dirtiest first, until none is due.
@@ -201,7 +200,7 @@ func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 		return nil, fmt.Errorf("cannot compact %s: %w", l.name(), err)
 	}
 	reason := fmt.Sprintf("%s; %s became %s in %s",
-		p.describe(log.config), size(run.readBytes), size(run.keptBytes), clock.Span(time.Since(began)))
+		p.describe(log.config), measure.Size(run.readBytes), measure.Size(run.keptBytes), clock.Span(time.Since(began)))
 	return []Event{l.report(Event{
 		Action: Compacted, BaseOffset: log.segments[0].base, NextOffset: run.end,
 		Segments:  sort.Search(len(log.segments), func(i int) bool { return log.segments[i].base >= run.end }),

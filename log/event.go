@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/protocol/record"
 )
@@ -73,5 +71,3 @@ func (l *Log) warn(message string, err error) {
 
 // cite gives a setting as the user spelt it, and where.
 func cite(s config.Setting) string { return s.String() + " (from " + s.From() + ")" }
-
-func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/measure"
 )
 
 func (x *explainer) explainRetention() {
@@ -144,8 +145,8 @@ func (x *explainer) explainSize(s *segment, e *SegmentExplanation, v verdict) {
 	setting := c.Setting("retention.bytes")
 	cause := Cause{
 		BelowSizeLimit, setting,
-		fmt.Sprintf("deleting it would leave %s, less than %s", size(left), cite(setting)),
-		fmt.Sprintf("%s more in later segments, or retention.bytes=%d", size(c.RetentionBytes-left), left),
+		fmt.Sprintf("deleting it would leave %s, less than %s", measure.Size(left), cite(setting)),
+		fmt.Sprintf("%s more in later segments, or retention.bytes=%d", measure.Size(c.RetentionBytes-left), left),
 	}
 	e.because(cause)
 }

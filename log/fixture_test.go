@@ -216,7 +216,7 @@ func (f *fixture) consume(from record.Offset, maxBytes int, bound Bound) []strin
 		aborted, skipping := r.Aborted, map[int64]bool{}
 		for b, err := range record.Batches(data) {
 			must(f.t, errors.Join(err, b.CheckCRC()))
-			aborted = slices.DeleteFunc(aborted, func(t AbortedTransaction) bool {
+			aborted = slices.DeleteFunc(aborted, func(t Transaction) bool {
 				begun := t.FirstOffset <= b.LastOffset()
 				skipping[t.ProducerID] = skipping[t.ProducerID] || begun
 				return begun

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding"
 
 	"github.com/minikafka/minikafka/internal/disk"
 )
@@ -58,7 +59,7 @@ func (f *Folders) readMeta(d *folder) error {
 		return fmt.Errorf("%s is damaged: %w; restore it, or remove it and the next start writes a new one", path, cause)
 	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	p, err := loader.LoadBytes(bytes.TrimPrefix(data, []byte("\ufeff")))
+	p, err := loader.LoadReader(disk.Text(bytes.NewReader(data), encoding.Nop))
 	if err != nil {
 		return damaged(err)
 	}

@@ -20,19 +20,13 @@ type Range struct {
 	// Committed says that the range is below the high watermark, where nothing is ever truncated. Only then may it
 	// go out by sendfile: a socket keeps references to the pages, and would send whatever replaced them.
 	Committed bool
-	Aborted   []AbortedTransaction // Only for ToLastStable.
+	Aborted   Transactions // Only for ToLastStable.
 
 	log         *Log
 	truncations int64
 	handle      *handle.Handle
 	file        disk.File
 	position    int64
-}
-
-// AbortedTransaction tells a consumer to skip a producer's batches from an offset up to its next marker.
-type AbortedTransaction struct {
-	ProducerID  int64
-	FirstOffset record.Offset
 }
 
 // ReadAt implements io.ReaderAt over the range. It fails with ErrClosed if the log has been truncated since.

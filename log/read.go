@@ -217,24 +217,6 @@ func (s *reader) seek(early func(indexEntry) bool, stop func(*walker) bool) (pla
 	return place{offset: s.next, position: s.sizeBytes}, w.err
 }
 
-// abortedIn lists the aborted transactions that overlap a run of offsets. Their markers may be in later segments.
-// The caller of It holds mu.
-func abortedIn(segments []*segment, from, upTo record.Offset) []AbortedTransaction {
-	var found []AbortedTransaction
-	for _, s := range segments {
-		first := sort.Search(len(s.aborted), func(i int) bool { return s.aborted[i].MarkerOffset >= from })
-		for _, t := range s.aborted[first:] {
-			if t.FirstOffset < upTo {
-				found = append(found, AbortedTransaction{ProducerID: t.ProducerID, FirstOffset: t.FirstOffset})
-			}
-			if t.StableAfter >= upTo {
-				return found
-			}
-		}
-	}
-	return found
-}
-
 // Batches yields the batches from an offset, or from the log's start, up to a bound. Each is valid until the next.
 func (l *Log) Batches(from record.Offset, bound Bound) iter.Seq2[record.Batch, error] {
 	const runBytes = 1 << 20

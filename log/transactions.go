@@ -16,9 +16,26 @@ type Transaction struct {
 	Open                    bool // Otherwise it was aborted.
 }
 
+// Transactions are those of some run of offsets that have not been committed.
+type Transactions []Transaction
+
+// Fate says whether a batch is in one of them that was aborted, or in one that is still open. Its header is enough.
+func (all Transactions) Fate(batch record.Batch) (aborted, open bool) {
+	if !batch.IsTransactional() {
+		return false, false
+	}
+	producerID, first, last := batch.ProducerID(), batch.BaseOffset(), batch.LastOffset()
+	for _, t := range all {
+		if t.ProducerID == producerID && t.FirstOffset <= last && first <= t.LastOffset {
+			return !t.Open, t.Open
+		}
+	}
+	return false, false
+}
+
 // Uncommitted lists the transactions that overlap a run of offsets, and are aborted or still open. Unlike a
 // read_committed fetch, it also tells of those past the last stable offset.
-func (l *Log) Uncommitted(from, upTo record.Offset) (found []Transaction) {
+func (l *Log) Uncommitted(from, upTo record.Offset) (found Transactions) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for id, e := range l.producers.Entries() {
@@ -26,7 +43,13 @@ func (l *Log) Uncommitted(from, upTo record.Offset) (found []Transaction) {
 			found = append(found, Transaction{id, e.TransactionStart, math.MaxInt64, true})
 		}
 	}
-	for _, s := range l.segments {
+	return append(found, abortedIn(l.segments, from, upTo)...)
+}
+
+// abortedIn lists the aborted transactions that overlap a run of offsets. Their markers may be in later segments.
+// The caller holds mu.
+func abortedIn(segments []*segment, from, upTo record.Offset) (found Transactions) {
+	for _, s := range segments {
 		first := sort.Search(len(s.aborted), func(i int) bool { return s.aborted[i].MarkerOffset >= from })
 		for _, t := range s.aborted[first:] {
 			if t.FirstOffset < upTo {

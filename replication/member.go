@@ -57,7 +57,7 @@ type Member struct {
 	applied uint64 // The index of the last view that OnView has seen.
 	changed broadcast
 
-	producerIDs      chan struct{} // Held while using the next two.
+	producerIDs      clock.Mutex // Held while using the next two.
 	nextID, blockEnd int64
 
 	ctx    context.Context
@@ -71,7 +71,7 @@ func NewMember(o MemberOptions) *Member {
 	view := &View{Image: &metadata.Image{}, Layers: layers, Config: layers.Broker()}
 	m := &Member{
 		options: o, id: view.Config.NodeID, incarnation: metadata.NewUUID(), controllers: newControllers(o),
-		fetchers: map[int32]*fetcher{}, producerIDs: make(chan struct{}, 1),
+		fetchers: map[int32]*fetcher{}, producerIDs: clock.NewMutex(),
 	}
 	m.view.Store(view)
 	m.proposals = newProposer(m)
@@ -149,12 +149,10 @@ func (m *Member) Forward(ctx context.Context, req kmsg.Request) (kmsg.Response, 
 
 // NextProducerID returns an id that no producer of this cluster has had.
 func (m *Member) NextProducerID(ctx context.Context) (int64, error) {
-	select {
-	case m.producerIDs <- struct{}{}:
-		defer func() { <-m.producerIDs }()
-	case <-ctx.Done():
-		return -1, ctx.Err()
+	if err := m.producerIDs.LockContext(ctx); err != nil {
+		return -1, err
 	}
+	defer m.producerIDs.Unlock()
 	if m.nextID == m.blockEnd || m.nextID < m.View().Origin.FirstProducerID {
 		resp, err := m.controllers.call(ctx, m.sign(&request{ProducerIDs: true}))
 		if err != nil {

@@ -27,7 +27,8 @@ func printDisk(p *printer, r *lab.DiskReport) {
 		p.row("TOPIC", "SIZE", "AWAITING UNLINK", "PARTITIONS", "SKEW", "CAN GROW TO")
 	}
 	for _, t := range r.Topics {
-		p.row(t.Topic, measure.Size(t.SizeBytes, t.Incomplete), measure.Size(t.AwaitingUnlinkBytes, t.Incomplete),
+		p.row(t.Topic, measure.CountedSize(t.SizeBytes, t.Incomplete),
+			measure.CountedSize(t.AwaitingUnlinkBytes, t.Incomplete),
 			fmt.Sprint(len(t.Partitions)), fmt.Sprintf("%.2f", t.Skew), limit(t.MaxBytes))
 	}
 	if r.SizeBytes > 0 {
@@ -42,9 +43,9 @@ func printDisk(p *printer, r *lab.DiskReport) {
 	for _, n := range r.Nodes {
 		var folders []string
 		for _, v := range n.Folders {
-			folders = append(folders, fmt.Sprintf("%s (%s free)", v.Path, size(v.FreeBytes)))
+			folders = append(folders, fmt.Sprintf("%s (%s free)", v.Path, measure.Size(v.FreeBytes)))
 		}
-		p.row(fmt.Sprint(n.Node), size(n.SizeBytes), size(n.UsedBytes), limit(n.MaxBytes), n.FullPolicy,
+		p.row(fmt.Sprint(n.Node), measure.Size(n.SizeBytes), measure.Size(n.UsedBytes), limit(n.MaxBytes), n.FullPolicy,
 			strings.Join(folders, ", "))
 	}
 	printSetAside(p, r.Nodes)
@@ -59,7 +60,7 @@ func printSetAside(p *printer, nodes []lab.NodeDisk) {
 	p.row("NODE", "SIZE", "SET ASIDE")
 	for _, n := range nodes {
 		for _, folder := range n.SetAside {
-			p.row(fmt.Sprint(n.Node), size(folder.SizeBytes), folder.Path)
+			p.row(fmt.Sprint(n.Node), measure.Size(folder.SizeBytes), folder.Path)
 		}
 	}
 	p.linef("These were set aside because the metadata does not know them, and are neither served nor deleted.")
@@ -77,9 +78,9 @@ func printPartitions(p *printer, t *lab.TopicDisk) {
 		}
 		var replicas []string
 		for _, r := range partition.Replicas {
-			replicas = append(replicas, fmt.Sprintf("%d: %s", r.Node, size(r.SizeBytes)))
+			replicas = append(replicas, fmt.Sprintf("%d: %s", r.Node, measure.Size(r.SizeBytes)))
 		}
-		p.row(fmt.Sprint(t.Topic, "-", partition.Partition), measure.Size(partition.SizeBytes, partition.Incomplete),
+		p.row(fmt.Sprint(t.Topic, "-", partition.Partition), measure.CountedSize(partition.SizeBytes, partition.Incomplete),
 			strings.Join(replicas, ", "))
 	}
 }
@@ -88,5 +89,5 @@ func limit(bytes int64) string {
 	if bytes < 0 {
 		return "no limit"
 	}
-	return size(bytes)
+	return measure.Size(bytes)
 }

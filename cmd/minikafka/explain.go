@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/measure"
 	"github.com/minikafka/minikafka/lab"
 	"github.com/minikafka/minikafka/log"
 )
@@ -50,14 +51,14 @@ func printExplanation(p *printer, x *lab.Explanation) {
 			role = "leader"
 		}
 		p.linef("%s-%d on node %d (%s): %s, log start %d, high watermark %d, log end %d",
-			x.Topic, r.Partition, r.Node, role, size(r.SizeBytes), r.StartOffset, r.HighWatermark, r.EndOffset)
+			x.Topic, r.Partition, r.Node, role, measure.Size(r.SizeBytes), r.StartOffset, r.HighWatermark, r.EndOffset)
 		if len(r.Segments) == 0 {
 			p.linef("  Nothing has been written to it.")
 			continue
 		}
 		p.row("  OFFSETS", "SIZE", "AGE", "WHY IT IS HERE", "NEXT")
 		for _, s := range r.Segments {
-			p.row("  "+offsetsOf(&s), size(s.SizeBytes), ageOf(&s), reasonsOf(&s), describeNextStep(&s))
+			p.row("  "+offsetsOf(&s), measure.Size(s.SizeBytes), ageOf(&s), reasonsOf(&s), describeNextStep(&s))
 		}
 		printCauses(p, r.Segments)
 	}
@@ -137,11 +138,11 @@ func printEffect(p *printer, x *lab.Explanation) {
 	}
 	p.linef("")
 	p.linef("With %s, the next check would free %s (%d bytes). Nothing was changed.",
-		strings.Join(with, " "), size(x.Effect.FreedBytes), x.Effect.FreedBytes)
+		strings.Join(with, " "), measure.Size(x.Effect.FreedBytes), x.Effect.FreedBytes)
 	for _, r := range x.Replicas {
 		if r.DueBelowOffset > r.StartOffset {
 			p.linef("  %s-%d on node %d would lose offsets %d-%d (%s).",
-				x.Topic, r.Partition, r.Node, r.StartOffset, r.DueBelowOffset-1, size(r.DueBytes))
+				x.Topic, r.Partition, r.Node, r.StartOffset, r.DueBelowOffset-1, measure.Size(r.DueBytes))
 		}
 		if slices.ContainsFunc(r.Segments, func(s lab.Segment) bool {
 			return s.Next == log.Compacted && slices.Contains(s.Reasons, log.AwaitingCheck)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/importer"
 	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/measure"
 )
 
 const (
@@ -52,7 +53,8 @@ func showProgress() func(copiedBytes, totalBytes int64) {
 	return func(copied, total int64) {
 		if copied-shownBytes >= max(progressBytes, total/100) || time.Since(shownAt) >= progressInterval {
 			shownAt, shownBytes = time.Now(), copied
-			fmt.Fprintf(os.Stderr, "copied %s of %s (%d%%)\n", size(copied), size(total), 100*copied/max(total, copied))
+			fmt.Fprintf(os.Stderr, "copied %s of %s (%d%%)\n",
+				measure.Size(copied), measure.Size(total), 100*copied/max(total, copied))
 		}
 	}
 }
@@ -60,7 +62,7 @@ func showProgress() func(copiedBytes, totalBytes int64) {
 func (c *importCommand) print(p *printer, r *importer.Result) {
 	p.row("TOPIC", "PARTITIONS", "RECORDS", "SIZE")
 	for _, t := range r.Topics {
-		p.row(t.Name, fmt.Sprint(t.Partitions), fmt.Sprint(t.Records), size(t.SizeBytes))
+		p.row(t.Name, fmt.Sprint(t.Partitions), fmt.Sprint(t.Records), measure.Size(t.SizeBytes))
 	}
 	p.linef("")
 	p.linef("Imported %d topic(s), and the offsets of %d group(s).", len(r.Topics), r.Groups)

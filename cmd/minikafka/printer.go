@@ -10,7 +10,6 @@ import (
 	"text/tabwriter"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-isatty"
 
 	"github.com/minikafka/minikafka/lab"
@@ -72,8 +71,6 @@ func printable(text string) string {
 	}
 	return out.String()
 }
-
-func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
 
 // terminal is stderr if a person is looking at it, and otherwise nil.
 func terminal() io.Writer {

@@ -12,13 +12,15 @@ import (
 	"os"
 
 	"github.com/dustin/go-humanize/english"
+	"golang.org/x/text/encoding"
 
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/lab"
 )
 
 func (c *produceCommand) lines(r lab.Record, input io.Reader) iter.Seq2[lab.Record, error] {
 	return func(yield func(lab.Record, error) bool) {
-		scanner := bufio.NewScanner(input)
+		scanner := bufio.NewScanner(disk.Text(input, encoding.Nop))
 		scanner.Buffer(make([]byte, callBytes), maxRecordBytes)
 		line := 1
 		for ; scanner.Scan() && scanner.Err() == nil; line++ { // After an error, what is left may be half a line.
@@ -41,12 +43,6 @@ func (c *produceCommand) lines(r lab.Record, input io.Reader) iter.Seq2[lab.Reco
 }
 
 func (c *produceCommand) parseLine(number int, line, key []byte) (_, value []byte, _ error) {
-	if number == 1 {
-		if bytes.HasPrefix(line, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xfe\xff")) {
-			return nil, nil, errors.New("the input is UTF-16; save it as UTF-8")
-		}
-		line = bytes.TrimPrefix(line, []byte("\ufeff"))
-	}
 	line = bytes.Clone(line)
 	if c.KeySeparator == "" {
 		return key, line, nil

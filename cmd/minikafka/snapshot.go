@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+
+	"github.com/minikafka/minikafka/internal/measure"
 )
 
 type snapshotCommands struct {
@@ -45,7 +47,7 @@ func (c *snapshotSaveCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		_, err = fmt.Printf("{\"sizeBytes\": %d}\n", sizeBytes)
 	} else {
-		_, err = fmt.Printf("Saved %s in %s.\n", size(sizeBytes), printable(c.File))
+		_, err = fmt.Printf("Saved %s in %s.\n", measure.Size(sizeBytes), printable(c.File))
 	}
 	return err
 }

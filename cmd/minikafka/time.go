@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/minikafka/minikafka/internal/measure"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -18,7 +19,7 @@ func printEvents(otherwise string) func(*printer, *eventList) {
 		p.row("ACTION", "PARTITION", "NODE", "OFFSETS", "SIZE", "REASON")
 		for _, e := range list.Events {
 			p.row(e.Action, fmt.Sprint(e.Topic, "-", e.Partition), fmt.Sprint(e.Node),
-				fmt.Sprint(e.BaseOffset, "-", max(e.BaseOffset, e.NextOffset-1)), size(e.SizeBytes), e.Reason)
+				fmt.Sprint(e.BaseOffset, "-", max(e.BaseOffset, e.NextOffset-1)), measure.Size(e.SizeBytes), e.Reason)
 		}
 	}
 }

@@ -10,6 +10,19 @@ import (
 	str2duration "github.com/xhit/go-str2duration/v2"
 )
 
+// ParseUTC is Parse for a time that someone asks about, and that is not stored. It also takes each form without a zone
+// that the page or a subcommand prints, as UTC: a date, a time of today, or both.
+func ParseUTC(text string, now time.Time) (int64, error) {
+	bare := strings.Replace(strings.TrimSuffix(text, " UTC"), "T", " ", 1)
+	today := now.UTC().Format(time.DateOnly) + " "
+	for _, candidate := range []string{bare, bare + ":00", bare + " 00:00:00", today + bare, today + bare + ":00"} {
+		if t, err := time.Parse(time.DateTime, candidate); err == nil {
+			return t.UnixMilli(), nil
+		}
+	}
+	return Parse(text, now)
+}
+
 // Parse returns Unix milliseconds. It takes those, a date with its zone, "now", or a signed distance such as -8d.
 func Parse(text string, now time.Time) (int64, error) {
 	if ms, err := strconv.ParseInt(text, 10, 64); err == nil {

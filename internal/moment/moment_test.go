@@ -1,6 +1,7 @@
 package moment
 
 import (
+	"strconv"
 	"testing"
 	"time"
 )
@@ -18,6 +19,18 @@ func TestOnlyAnUnambiguousTimeIsRead(t *testing.T) {
 	for _, text := range []string{"", "2d", "-", "01/02/2026", "2026-01-31T12:00:00", "1.5"} {
 		if got, err := Parse(text, now); err == nil {
 			t.Errorf("%q gives %d", text, got)
+		}
+	}
+}
+
+func TestATimeIsTakenInEveryFormThatIsPrinted(t *testing.T) {
+	at := time.Date(2026, 1, 31, 9, 30, 0, 0, time.UTC)
+	for _, text := range []string{
+		"2026-01-31 09:30:00.000", "2026-01-31T09:30:00.000Z", "2026-01-31T09:30", "2026-01-31 09:30:00 UTC", "09:30:00",
+		"2026-01-31T10:30:00+01:00", "-1h", strconv.FormatInt(at.UnixMilli(), 10),
+	} {
+		if ms, err := ParseUTC(text, at.Add(time.Hour)); err != nil || ms != at.UnixMilli() {
+			t.Errorf("%s gives %d, %v", text, ms, err)
 		}
 	}
 }

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/encoding"
+
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 // maxBytes is above the registry's own limit, which has the better message.
@@ -28,7 +29,7 @@ func Split(name string) (stem, schemaType string) {
 
 // Read takes UTF-8, or UTF-16 with a byte order mark.
 func Read(input io.Reader) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	text, err := io.ReadAll(io.LimitReader(disk.Text(input, encoding.Nop), maxBytes+1))
 	switch {
 	case err != nil:
 		return "", err

@@ -16,6 +16,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 const (
@@ -31,7 +32,7 @@ type keySet struct {
 	read    func(context.Context) (io.ReadCloser, error)
 	refresh time.Duration
 
-	turn    chan struct{} // Held while using the fields below.
+	turn    clock.Mutex // Held while using the fields below.
 	keys    []jose.JSONWebKey
 	triedAt time.Time
 	failure error
@@ -57,7 +58,7 @@ func newSignedChecker(o config.OAuth, module loginModule) (*tokenChecker, error)
 }
 
 func newKeySet(o config.OAuth, module loginModule) (*keySet, error) {
-	s := &keySet{refresh: o.KeysRefresh, turn: make(chan struct{}, 1)}
+	s := &keySet{refresh: o.KeysRefresh, turn: clock.NewMutex()}
 	place, err := url.Parse(o.KeysURL)
 	if err != nil || !slices.Contains([]string{"file", "http", "https"}, place.Scheme) {
 		return nil, errors.New("expected a file:, http: or https: URL")
@@ -126,12 +127,10 @@ func (s *keySet) load(ctx context.Context) error {
 
 // find returns the keys with an id, or all of them for a token that names none.
 func (s *keySet) find(ctx context.Context, id string) ([]jose.JSONWebKey, error) {
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := s.turn.LockContext(ctx); err != nil {
+		return nil, err
 	}
+	defer s.turn.Unlock()
 	matching := func() []jose.JSONWebKey {
 		return slices.DeleteFunc(slices.Clone(s.keys), func(k jose.JSONWebKey) bool { return id != "" && k.KeyID != id })
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/minikafka/minikafka/internal/clock"
 )
 
 // Env is a machine's way out. Unless a method says otherwise, it may be called only during an event.
@@ -21,9 +23,8 @@ type Env struct {
 	ctx           context.Context // Ends with the machine.
 	discard       func()          // Ends the machine and loads another.
 
-	// turn is held during an event. It is a channel since a write may wait for the disk, which under synctest must
-	// not happen while others wait for a mutex.
-	turn      chan struct{}
+	// turn is held during an event, whose write may wait for the disk.
+	turn      clock.Mutex
 	end       int64
 	changes   []Record
 	proposals []proposal
@@ -92,8 +93,8 @@ func (e *Env) Cancel(t *Timer) {
 func (e *Env) stopTimersAtEnd() {
 	e.Go(func(ctx context.Context) {
 		<-ctx.Done()
-		e.turn <- struct{}{}
-		defer func() { <-e.turn }()
+		e.turn.Lock()
+		defer e.turn.Unlock()
 		for timer := range e.timers {
 			timer.Stop()
 		}
@@ -119,8 +120,8 @@ func (e *Env) AwaitReplicated(ctx context.Context) error {
 }
 
 func (e *Env) run(event func()) (end int64, err error) {
-	e.turn <- struct{}{}
-	defer func() { <-e.turn }()
+	e.turn.Lock()
+	defer e.turn.Unlock()
 	if e.ctx.Err() != nil {
 		return 0, kerr.NotCoordinator
 	}

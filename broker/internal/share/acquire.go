@@ -77,8 +77,8 @@ func (a *acquisition) readRange(found *log.Range) error {
 			return err
 		}
 		first, last := int64(header.BaseOffset()), int64(header.LastOffset())
-		if isVoid(header, &found.Aborted) {
-			first = last + 1
+		if aborted, _ := found.Aborted.Fate(header); aborted || header.IsControl() || header.Count() == 0 {
+			first = last + 1 // It has nothing to deliver.
 		}
 		if a.skip(a.next, first-1); !a.wantsMore() || a.next > last {
 			continue
@@ -93,17 +93,6 @@ func (a *acquisition) readRange(found *log.Range) error {
 		}
 	}
 	return nil
-}
-
-// isVoid reports that a batch has nothing to deliver. It strikes off an aborted transaction at its marker.
-func isVoid(header record.Batch, aborted *[]log.AbortedTransaction) bool {
-	i := slices.IndexFunc(*aborted, func(t log.AbortedTransaction) bool {
-		return header.IsTransactional() && t.ProducerID == header.ProducerID() && t.FirstOffset <= header.BaseOffset()
-	})
-	if i >= 0 && header.IsControl() {
-		*aborted = slices.Delete(*aborted, i, i+1)
-	}
-	return i >= 0 || header.IsControl() || header.Count() == 0
 }
 
 // lockUpTo locks what is available in the rest of a batch.

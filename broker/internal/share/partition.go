@@ -10,6 +10,7 @@ import (
 
 	"github.com/minikafka/minikafka/broker/internal/sharestate"
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol"
 )
@@ -32,8 +33,8 @@ type Log interface {
 type partition struct {
 	*group
 	key sharestate.Key
-	// turn guards the rest. It is held while the state is stored, so it is a channel and not a mutex.
-	turn chan struct{}
+	// turn guards the rest. It is held while the state is stored.
+	turn clock.Mutex
 
 	window
 	log        Log // Nil until the state has been read, and once it is out of date.
@@ -47,9 +48,7 @@ type partition struct {
 
 // with runs an action on the window as it is in the log's epoch.
 func (p *partition) with(ctx context.Context, l Log, settings config.ShareGroup, action func() error) error {
-	select {
-	case p.turn <- struct{}{}:
-	case <-ctx.Done():
+	if p.turn.LockContext(ctx) != nil {
 		return kerr.RequestTimedOut
 	}
 	defer p.endTurn()
@@ -64,7 +63,7 @@ func (p *partition) with(ctx context.Context, l Log, settings config.ShareGroup,
 
 // tend is with for a change that nobody waits for. If it cannot be stored now, it will be later.
 func (p *partition) tend(change func(config.ShareGroup)) {
-	p.turn <- struct{}{}
+	p.turn.Lock()
 	defer p.endTurn()
 	if p.log != nil {
 		change(p.Settings(p.key.Group))
@@ -149,7 +148,7 @@ func (p *partition) expire(settings config.ShareGroup) {
 
 // endTurn sets the timer for the next lock to expire, or for a change that is yet to be stored.
 func (p *partition) endTurn() {
-	defer func() { <-p.turn }()
+	defer p.turn.Unlock()
 	due := config.Forever
 	if p.changed {
 		due = retryInterval

@@ -10,6 +10,7 @@ import (
 
 	"github.com/minikafka/minikafka/broker/internal/sharestate"
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -66,7 +67,7 @@ func (s *Session) with(
 	g.mu.Lock()
 	p := g.partitions[k]
 	if p == nil {
-		p = &partition{group: g, key: k, turn: make(chan struct{}, 1)}
+		p = &partition{group: g, key: k, turn: clock.NewMutex()}
 		g.partitions[k] = p
 	}
 	g.mu.Unlock()

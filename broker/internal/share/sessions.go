@@ -79,7 +79,7 @@ func (s *Sessions) Close() {
 }
 
 func (p *partition) forget() {
-	p.turn <- struct{}{}
+	p.turn.Lock()
 	p.log = nil
 	p.endTurn()
 }
@@ -181,13 +181,13 @@ func (s *Sessions) Locks(wanted func(group string) bool) map[sharestate.Key][]Lo
 		if !wanted(p.key.Group) {
 			continue
 		}
-		p.turn <- struct{}{}
+		p.turn.Lock()
 		for _, r := range p.runs {
 			if r.Status == sharestate.Acquired && p.log != nil {
 				locks[p.key] = append(locks[p.key], Lock{r.Run, r.member, p.Clock.Since(r.since), r.duration})
 			}
 		}
-		<-p.turn
+		p.turn.Unlock()
 	}
 	return locks
 }

@@ -40,7 +40,7 @@ type Cluster interface {
 // Logs is what a Client needs to know of the partitions, and Kafka's protocol does not tell.
 type Logs interface {
 	// Uncommitted asks one broker for the aborted and the open transactions that overlap a run of offsets.
-	Uncommitted(ctx context.Context, node int32, r inspect.OffsetRange) ([]inspect.Transaction, error)
+	Uncommitted(ctx context.Context, node int32, r inspect.OffsetRange) (inspect.Transactions, error)
 	// Until calls done, and again after each change to a topic, until it returns true or ctx ends.
 	Until(ctx context.Context, topic string, done func() bool) bool
 }

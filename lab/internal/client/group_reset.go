@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/moment"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 	"github.com/minikafka/minikafka/protocol/record"
@@ -26,21 +27,21 @@ type target struct {
 
 func parseTarget(text string) (target, error) {
 	text = strings.TrimSpace(text)
-	var ago api.Duration
-	switch offset, err := strconv.ParseInt(text, 10, 64); {
+	now := time.Now()
+	offset, notOffset := strconv.ParseInt(text, 10, 64)
+	ms, notTime := moment.ParseUTC(text, now)
+	switch {
 	case strings.EqualFold(text, "earliest"):
 		return target{sinceMs: earliest}, nil
 	case strings.EqualFold(text, "latest"):
 		return target{sinceMs: earliest, offset: math.MaxInt64}, nil
-	case err == nil && offset >= 0:
+	case notOffset == nil && offset >= 0:
 		return target{sinceMs: earliest, offset: record.Offset(offset)}, nil
-	case strings.HasPrefix(text, "-") && ago.UnmarshalText([]byte(text[1:])) == nil:
-		return target{ago: new(time.Duration(ago))}, nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
-		if at, err := time.Parse(layout, text); err == nil {
-			return target{sinceMs: max(at.UnixMilli(), 0)}, nil
-		}
+	case notOffset == nil || notTime != nil:
+	case strings.HasPrefix(text, "-"):
+		return target{ago: new(time.Duration(now.UnixMilli()-ms) * time.Millisecond)}, nil
+	default:
+		return target{sinceMs: max(ms, 0)}, nil
 	}
 	return target{}, refusal.Invalidf("cannot reset to %q; give earliest, latest, an offset, a time such as "+
 		"2026-01-31T12:00:00Z, or a time ago such as -1h", text)

@@ -94,7 +94,7 @@ type partitionReader struct {
 	fetchBytes int
 
 	fetched     []byte // The batches that follow start.
-	uncommitted map[int64][]inspect.Transaction
+	uncommitted map[int64]inspect.Transactions
 	decoded     []api.Record
 }
 
@@ -157,7 +157,7 @@ func (p *partitionReader) fetch(ctx context.Context) (err error) {
 			upTo, transactional = batch.NextOffset(), transactional || batch.IsTransactional()
 		}
 	}
-	var open []inspect.Transaction
+	var open inspect.Transactions
 	if transactional {
 		asked := inspect.OffsetRange{Topic: p.topic.ID, Partition: p.index, From: p.start, UpTo: upTo}
 		if open, err = p.client.logs.Uncommitted(ctx, p.topic.Partitions[p.index].Leader, asked); err != nil {
@@ -168,7 +168,7 @@ func (p *partitionReader) fetch(ctx context.Context) (err error) {
 	if now := p.client.cluster.Metadata().Topics[p.topic.Name]; now == nil || lifeOf(now) != lifeOf(p.topic) {
 		return refusal.NotFoundf("the topic was deleted during the read")
 	}
-	p.fetched, p.uncommitted = run, map[int64][]inspect.Transaction{}
+	p.fetched, p.uncommitted = run, map[int64]inspect.Transactions{}
 	for _, t := range open {
 		p.uncommitted[t.ProducerID] = append(p.uncommitted[t.ProducerID], t)
 	}
@@ -178,22 +178,12 @@ func (p *partitionReader) fetch(ctx context.Context) (err error) {
 	return nil
 }
 
-// fateOf says whether a batch was aborted, or is in a transaction that is still open.
-func (p *partitionReader) fateOf(batch record.Batch) (aborted, open bool) {
-	for _, t := range p.uncommitted[batch.ProducerID()] {
-		if batch.IsTransactional() && t.FirstOffset <= batch.LastOffset() && batch.BaseOffset() <= t.LastOffset {
-			return !t.Open, t.Open
-		}
-	}
-	return false, false
-}
-
 // maxDecodedBytes bounds what a reader holds of one batch as JSON, which can be far larger than the batch.
 const maxDecodedBytes = 32 << 20
 
 // decode returns the offset up to which it has read.
 func (p *partitionReader) decode(batch record.Batch) (record.Offset, error) {
-	aborted, open := p.fateOf(batch)
+	aborted, open := p.uncommitted[batch.ProducerID()].Fate(batch)
 	if aborted && p.selection.Committed {
 		return batch.NextOffset(), nil
 	}

@@ -112,23 +112,19 @@ func (c *counter) count(l *log.Log) error {
 }
 
 func (c *counter) countRange(found *log.Range) error {
-	header, aborted := make(record.Batch, record.HeaderBytes), found.Aborted
+	header := make(record.Batch, record.HeaderBytes)
 	for at := int64(0); at < int64(found.SizeBytes) && !c.done(); at += header.SizeBytes() {
 		if _, err := found.ReadAt(header, at); err != nil {
 			return err
 		}
-		abort := slices.IndexFunc(aborted, func(t log.AbortedTransaction) bool {
-			return header.IsTransactional() && t.ProducerID == header.ProducerID() && t.FirstOffset <= header.BaseOffset()
-		})
+		aborted, _ := found.Aborted.Fate(header)
 		records, err := c.recordsIn(header, found, at)
 		switch {
 		case err != nil:
 			return err
 		case header.BaseOffset() >= c.Offsets.HighWatermark: // It came after the count began.
-		case header.IsControl() && abort >= 0:
-			aborted = slices.Delete(aborted, abort, abort+1)
 		case header.IsControl():
-		case abort >= 0:
+		case aborted:
 			c.Aborted += records
 		case header.BaseOffset() >= c.Offsets.LastStable:
 			c.Undecided += records

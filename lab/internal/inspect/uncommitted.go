@@ -9,8 +9,8 @@ import (
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
-// Transaction is the run of offsets in which one producer's batches are aborted, or not yet decided.
-type Transaction = log.Transaction
+// Transactions are the runs of offsets in which a producer's batches are aborted, or not yet decided.
+type Transactions = log.Transactions
 
 // OffsetRange is a run of one partition's offsets.
 type OffsetRange struct {
@@ -19,9 +19,9 @@ type OffsetRange struct {
 	From, UpTo record.Offset
 }
 
-var askUncommitted = question[OffsetRange, []Transaction]{"uncommitted", uncommittedIn}
+var askUncommitted = question[OffsetRange, Transactions]{"uncommitted", uncommittedIn}
 
-func uncommittedIn(_ context.Context, b *broker.Broker, r OffsetRange) ([]Transaction, error) {
+func uncommittedIn(_ context.Context, b *broker.Broker, r OffsetRange) (Transactions, error) {
 	view := b.View()
 	p, err := view.Local(view.TopicByID(r.Topic), r.Partition)
 	if err != nil {
@@ -31,7 +31,7 @@ func uncommittedIn(_ context.Context, b *broker.Broker, r OffsetRange) ([]Transa
 }
 
 // Uncommitted asks one broker for the aborted and the open transactions that overlap a run of offsets.
-func (in *Inspector) Uncommitted(ctx context.Context, node int32, r OffsetRange) ([]Transaction, error) {
+func (in *Inspector) Uncommitted(ctx context.Context, node int32, r OffsetRange) (Transactions, error) {
 	via, err := in.nodes.NewestBroker()
 	if err != nil {
 		return nil, err

@@ -183,9 +183,7 @@ func (r reader) entryOf(batch record.Batch, found *record.Record) Entry {
 		Undecided: batch.IsTransactional() && found.Offset >= r.LastStable, Unreplicated: found.Offset >= r.HighWatermark,
 	}
 	if batch.IsTransactional() && !batch.IsControl() {
-		e.Aborted = slices.ContainsFunc(r.log.Uncommitted(found.Offset, found.Offset+1), func(t Transaction) bool {
-			return t.ProducerID == e.ProducerID && !t.Open
-		})
+		e.Aborted, _ = r.log.Uncommitted(found.Offset, found.Offset+1).Fate(batch)
 	}
 	if batch.IsControl() {
 		if marker, err := batch.Marker(); err == nil && marker.Commit {

@@ -16,9 +16,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/encoding"
 
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/moment"
 	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
@@ -36,7 +36,7 @@ type Line struct {
 // Read yields the records in order, and stops after an error, which names the line. Relative times count from now.
 func Read(input io.Reader, now time.Time) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		scanner := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
+		scanner := bufio.NewScanner(disk.Text(input, encoding.Nop))
 		scanner.Buffer(nil, MaxLineBytes)
 		number := 1
 		for ; scanner.Scan() && scanner.Err() == nil; number++ { // After an error, what is left may be half a line.

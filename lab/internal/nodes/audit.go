@@ -132,18 +132,14 @@ func (l leaderLogs) Offsets(p audit.Partition, from, to int64) iter.Seq[int64] {
 	}
 }
 
-func committedOffsets(batches []byte, aborted []log.AbortedTransaction) iter.Seq[int64] {
+func committedOffsets(batches []byte, uncommitted log.Transactions) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		for b, err := range record.Batches(batches) {
 			if err != nil {
 				return
 			}
-			undoes := func(t log.AbortedTransaction) bool {
-				return t.ProducerID == b.ProducerID() && t.FirstOffset <= b.BaseOffset()
-			}
-			if b.IsControl() {
-				aborted = slices.DeleteFunc(aborted, undoes)
-			} else if !slices.ContainsFunc(aborted, undoes) && !yieldOffsets(b, yield) {
+			aborted, _ := uncommitted.Fate(b)
+			if !aborted && !b.IsControl() && !yieldOffsets(b, yield) {
 				return
 			}
 		}

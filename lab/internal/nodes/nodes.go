@@ -59,7 +59,7 @@ type Set struct {
 
 	lastImage atomic.Pointer[metadata.Image]
 
-	turn   chan struct{} // Held by the verb that is changing the cluster.
+	turn   clock.Mutex // Held by the verb that is changing the cluster.
 	ctx    context.Context
 	cancel context.CancelFunc
 	tasks  sync.WaitGroup
@@ -75,7 +75,7 @@ func Open(o Options) (_ *Set, err error) {
 	}
 	s := &Set{
 		options: o, logger: slog.New(slog.NewMultiHandler(o.Logger.Handler(), o.Events)), ports: network.NewKeeper(),
-		ready: make(chan struct{}), failed: make(chan error, 1), turn: make(chan struct{}, 1),
+		ready: make(chan struct{}), failed: make(chan error, 1), turn: clock.NewMutex(),
 	}
 	s.chaos.set = s
 	if o.Audit {
@@ -199,7 +199,7 @@ func (s *Set) Failed() <-chan error { return s.failed }
 func (s *Set) Close() error {
 	s.cancel()
 	s.chaos.Stop()
-	s.turn <- struct{}{}
+	s.turn.Lock()
 	s.ports.Close()
 	var stops errgroup.Group
 	for _, n := range s.nodes {

@@ -55,13 +55,11 @@ func (s *Set) exclusivelyForLong(ctx context.Context, do func(context.Context) e
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, holdsTurn{}, s))
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	if s.turn.LockContext(ctx) == nil {
+		defer s.turn.Unlock()
 		if s.ctx.Err() == nil {
 			return do(ctx)
 		}
-	case <-ctx.Done():
 	}
 	if s.ctx.Err() != nil {
 		return errClosed

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/measure"
 	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
@@ -73,7 +74,7 @@ func summary(events []api.Event, err error) (string, error) {
 	for _, k := range kinds[:min(len(kinds), maxLines)] {
 		t := tallies[k]
 		lines = append(lines, fmt.Sprintf("%s: %s %s%s (%s%s)", k.topic, k.action, count(t.segments, "segment"),
-			when(len(t.nodes) > 1, " on "+count(len(t.nodes), "node")), size(t.sizeBytes),
+			when(len(t.nodes) > 1, " on "+count(len(t.nodes), "node")), measure.Size(t.sizeBytes),
 			when(k.action == "compacted", " saved")))
 	}
 	if len(kinds) > maxLines {

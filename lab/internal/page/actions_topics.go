@@ -115,7 +115,7 @@ func describeEffect(x *api.Explanation) string {
 	}
 	first := "Retention would delete nothing at its next check."
 	if incomplete := len(x.SilentNodes) > 0; x.Effect.FreedBytes > 0 || incomplete {
-		first = "What retention would delete at its next check: " + measure.Size(x.Effect.FreedBytes, incomplete) + "."
+		first = "What retention would delete at its next check: " + measure.CountedSize(x.Effect.FreedBytes, incomplete) + "."
 	}
 	return strings.Join(append([]string{first}, lines...), "\n")
 }

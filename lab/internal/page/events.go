@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/measure"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/feed"
 )
@@ -82,7 +83,7 @@ func eventOf(e feed.Event) Event {
 			out.Subject, out.Link = f.Value, groupPath(f.Value)
 		case f.Key == "bytes":
 			bytes, _ := strconv.ParseInt(f.Value, 10, 64) // The log wrote it from a number.
-			out.Facts = append(out.Facts, size(bytes))
+			out.Facts = append(out.Facts, measure.Size(bytes))
 		default:
 			out.Facts = append(out.Facts, f.Key+" "+f.Value)
 		}

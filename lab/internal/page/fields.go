@@ -85,21 +85,9 @@ func (f *fields) timeMs(name string) *int64 {
 	if text == "" {
 		return nil
 	}
-	ms, err := parseTime(text, time.Now())
+	ms, err := moment.ParseUTC(text, time.Now())
 	if err != nil {
 		f.refuse("%v", err)
 	}
 	return new(max(ms, 0))
-}
-
-// parseTime takes every form that the page or a subcommand prints. One without a zone is in UTC.
-func parseTime(text string, now time.Time) (unixMs int64, _ error) {
-	bare := strings.Replace(strings.TrimSuffix(text, " UTC"), "T", " ", 1)
-	today := now.UTC().Format(time.DateOnly) + " "
-	for _, candidate := range []string{bare, bare + ":00", bare + " 00:00:00", today + bare, today + bare + ":00"} {
-		if t, err := time.Parse(time.DateTime, candidate); err == nil {
-			return t.UnixMilli(), nil
-		}
-	}
-	return moment.Parse(text, now)
 }

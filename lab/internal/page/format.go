@@ -16,9 +16,9 @@ import (
 
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"size": size, "ago": ago, "offsets": offsets, "groupPath": groupPath, "count": count, "operand": operand,
+		"size": measure.Size, "ago": ago, "offsets": offsets, "groupPath": groupPath, "count": count, "operand": operand,
 		"hasPrefix": strings.HasPrefix,
-		"sizeOf":    measure.Size, "pathTo": pathTo, "action": actionURL, "flag": flag, "comma": humanize.Comma,
+		"sizeOf":    measure.CountedSize, "pathTo": pathTo, "action": actionURL, "flag": flag, "comma": humanize.Comma,
 		"millis":  func(t time.Time) string { return t.UTC().Format(time.TimeOnly + ".000") },
 		"lasting": func(ms int64) string { return span(time.Duration(ms) * time.Millisecond) },
 		"has":     slices.Contains[[]int32],
@@ -28,8 +28,6 @@ func functions() template.FuncMap {
 		"age":     func(ms int64) string { return ago(time.Now().Add(-time.Duration(ms) * time.Millisecond)) },
 	}
 }
-
-func size(bytes int64) string { return measure.Size(bytes, false) }
 
 func span(d time.Duration) string { return clock.Span(max(d, time.Second).Truncate(time.Second)) }
 

@@ -2,10 +2,8 @@ package page
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -90,18 +88,6 @@ func TestTextWithAControlCharacterIsStillText(t *testing.T) {
 	} {
 		if d := datumOf(whole(text)); d.Kind != "text" || d.Text != want {
 			t.Errorf("%q gives %v", text, d)
-		}
-	}
-}
-
-func TestATimeIsTakenInEveryFormThatIsPrinted(t *testing.T) {
-	at := time.Date(2026, 1, 31, 9, 30, 0, 0, time.UTC)
-	for _, text := range []string{
-		"2026-01-31 09:30:00.000", "2026-01-31T09:30:00.000Z", "2026-01-31T09:30", "2026-01-31 09:30:00 UTC", "09:30:00",
-		"2026-01-31T10:30:00+01:00", "-1h", strconv.FormatInt(at.UnixMilli(), 10),
-	} {
-		if ms, err := parseTime(text, at.Add(time.Hour)); err != nil || ms != at.UnixMilli() {
-			t.Errorf("%s gives %d, %v", text, ms, err)
 		}
 	}
 }

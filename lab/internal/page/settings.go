@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/measure"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
 )
@@ -85,5 +84,5 @@ func (s settingRow) Meaning() string {
 	case isTime:
 		return clock.Span(time.Duration(n) * time.Millisecond)
 	}
-	return humanize.IBytes(uint64(n))
+	return measure.Size(n)
 }

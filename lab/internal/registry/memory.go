@@ -97,8 +97,8 @@ func (r *Registry) Draft(ctx context.Context) (*Draft, error) {
 
 // HoldWrites makes every change wait until release is called, so that a draft's ids stay free.
 func (r *Registry) HoldWrites(ctx context.Context) (release func(), _ error) {
-	if err := r.writing.take(ctx); err != nil {
+	if err := r.writing.LockContext(ctx); err != nil {
 		return nil, err
 	}
-	return func() { <-r.writing }, nil
+	return func() { r.writing.Unlock() }, nil
 }

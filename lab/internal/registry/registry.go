@@ -45,7 +45,7 @@ type Registry struct {
 	log    Log
 	logger *slog.Logger
 
-	reading, writing turn
+	reading, writing clock.Mutex
 
 	mu sync.RWMutex
 	at position // Its state is nil until the log has been read once.
@@ -58,21 +58,9 @@ type position struct {
 	next  int64
 }
 
-// turn is a lock that may be held across a call to the log, as a wait for it ends with the context.
-type turn chan struct{}
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // New reads nothing yet, and needs no closing.
 func New(log Log, logger *slog.Logger) *Registry {
-	return &Registry{log: log, logger: logger, reading: make(turn, 1), writing: make(turn, 1)}
+	return &Registry{log: log, logger: logger, reading: clock.NewMutex(), writing: clock.NewMutex()}
 }
 
 func (r *Registry) look(read func()) {
@@ -106,10 +94,10 @@ func Change[T any](ctx context.Context, r *Registry, decide func(*State) (T, []a
 ) (answer T, err error) {
 	wrote := false
 	failure := retry(ctx, func(ctx context.Context) error {
-		if err := r.writing.take(ctx); err != nil {
+		if err := r.writing.LockContext(ctx); err != nil {
 			return err
 		}
-		defer func() { <-r.writing }()
+		defer r.writing.Unlock()
 		if err := r.catchUp(ctx); err != nil {
 			return err
 		}
@@ -160,10 +148,10 @@ func (r *Registry) catchUp(ctx context.Context) error {
 	if _, _, _, current, err := isCurrent(); current || err != nil {
 		return err
 	}
-	if err := r.reading.take(ctx); err != nil {
+	if err := r.reading.LockContext(ctx); err != nil {
 		return err
 	}
-	defer func() { <-r.reading }()
+	defer r.reading.Unlock()
 	at, life, end, current, err := isCurrent()
 	if current || err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
@@ -74,7 +75,7 @@ type Quorum struct {
 	backoff    backoff
 	started    chan struct{} // Closed once raft is set; its own goroutines start before that.
 
-	turn         chan struct{} // Held while committing.
+	turn         clock.Mutex // Held while committing.
 	caughtUpTerm uint64
 
 	ctx    context.Context
@@ -86,7 +87,7 @@ type Quorum struct {
 func Start(o Options) (*Quorum, error) {
 	q := &Quorum{
 		options: o, machine: newMachine(o.Fail),
-		accepted: make(chan net.Conn), started: make(chan struct{}), turn: make(chan struct{}, 1),
+		accepted: make(chan net.Conn), started: make(chan struct{}), turn: clock.NewMutex(),
 		requests: make(chan raft.RPC), hungUp: make(chan struct{}, 1),
 	}
 	q.ctx, q.cancel = context.WithCancel(context.Background())
@@ -205,17 +206,24 @@ func (q *Quorum) Status() Status {
 	}
 }
 
+// lockForCommit also gives up at Close, which takes the lock for good.
+func (q *Quorum) lockForCommit(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(q.ctx, func() { cancel(raft.ErrRaftShutdown) })()
+	if q.turn.LockContext(ctx) != nil {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
 // Commit lets decide turn the newest image into a change, commits that, and returns the image that results.
 // Only the leader commits, one change at a time.
 func (q *Quorum) Commit(ctx context.Context, decide func(*metadata.Image) metadata.Change) (*metadata.Image, error) {
-	select {
-	case q.turn <- struct{}{}:
-		defer func() { <-q.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-q.ctx.Done():
-		return nil, raft.ErrRaftShutdown
+	if err := q.lockForCommit(ctx); err != nil {
+		return nil, err
 	}
+	defer q.turn.Unlock()
 	if err := q.catchUp(); err != nil {
 		return nil, err
 	}
@@ -257,7 +265,7 @@ func (q *Quorum) catchUp() error {
 // Close stops the voter and leaves its Storage open.
 func (q *Quorum) Close() {
 	q.cancel()
-	q.turn <- struct{}{} // Raft never answers a commit that its shutdown catches between log and state machine.
+	q.turn.Lock() // Raft never answers a commit that its shutdown catches between log and state machine.
 	if q.raft != nil {
 		_ = q.raft.Shutdown().Error() // It is always nil.
 	}
