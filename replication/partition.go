@@ -84,6 +84,8 @@ func (p *Partition) update(image *metadata.Image, state metadata.Partition, topi
 	case state.Leader != p.member.id:
 		p.leader = nil
 		p.reportLogEnd()
+	case p.awaitsLaterEpoch():
+		p.leader = nil
 	case p.leader == nil || state.LeaderEpoch != was.LeaderEpoch:
 		p.applyRecordedStart()
 		p.leader = isr.NewTracker(p.log.BeginEpoch(record.LeaderEpoch(state.LeaderEpoch)))

@@ -18,7 +18,7 @@ type proposer struct {
 // proposalKey lets a proposal replace only an earlier one of the same kind for the same partition.
 type proposalKey struct {
 	partitionKey
-	isr, bound, logEnd, start, offline bool
+	isr, bound, logEnd, start, laterEpoch, offline bool
 }
 
 func newProposer(m *Member) *proposer {
@@ -34,7 +34,8 @@ func (q *proposer) add(p controller.Proposal) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	partition := partitionKey{p.Topic, p.Index}
-	q.waiting[proposalKey{partition, p.ISR != nil, p.Bound != nil, p.LogEnd != nil, p.Start > 0, p.Offline}] = p
+	key := proposalKey{partition, p.ISR != nil, p.Bound != nil, p.LogEnd != nil, p.Start > 0, p.LaterEpoch > 0, p.Offline}
+	q.waiting[key] = p
 	q.wake.raise()
 }
 

@@ -22,6 +22,12 @@ type RaftStorage struct{ storage *quorum.Storage }
 // MemoryRaftStorage keeps the log in memory.
 func MemoryRaftStorage() *RaftStorage { return &RaftStorage{quorum.MemoryStorage()} }
 
+// Copy returns a copy in memory, which a test can put back later.
+func (s *RaftStorage) Copy() (*RaftStorage, error) {
+	copied, err := s.storage.Copy()
+	return &RaftStorage{copied}, err
+}
+
 // Close releases the files.
 func (s *RaftStorage) Close() error { return s.storage.Close() }
 

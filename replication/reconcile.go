@@ -20,6 +20,9 @@ func (m *Member) reconcile(image *metadata.Image) error {
 	old := m.View()
 	view := &View{Image: image, Layers: old.Layers, Config: old.Config, local: map[metadata.UUID][]*Partition{}}
 	if old.Index == 0 {
+		if err := m.setAsideUnassigned(image); err != nil {
+			return err
+		}
 		if err := m.adopt(image); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -44,6 +45,7 @@ type Voter struct {
 	peers        *protocol.Peers
 	sessions     *sessions
 	firstElected chan struct{} // Closed when it first leads.
+	distrustedIn atomic.Uint64 // The term in which it went on from an older copy of the log, or 0.
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -60,13 +62,14 @@ func StartVoter(o VoterOptions) (*Voter, error) {
 	v.quorum, err = quorum.Start(quorum.Options{
 		ID: v.config.NodeID, Voters: slices.Collect(maps.Keys(o.Voters)), Storage: o.Storage.storage, Logger: o.Logger,
 		Dial: v.dialRaft, Ask: v.ask, FreeSpace: func() { o.Folders.ReleaseReserve() }, Fail: o.Fail,
-		Records: recordsIn(o.Folders),
+		Records: recordsIn(o.Folders), Applied: o.Folders.RaftIndex(),
 	})
 	if err != nil {
 		return nil, err
 	}
 	v.ctx, v.cancel = context.WithCancel(context.Background())
 	v.tasks.Go(v.watch)
+	v.tasks.Go(v.noteApplied)
 	if len(o.Voters) > 1 {
 		v.tasks.Go(v.watchForOtherCluster)
 	}
@@ -100,6 +103,7 @@ func (v *Voter) decide(ctx context.Context, decide func(*controller.Decision)) (
 	var d *controller.Decision
 	image, err := v.quorum.Commit(ctx, func(image *metadata.Image) metadata.Change {
 		d = controller.Decide(image, v.options.Config)
+		v.distrustIfOlder(d)
 		decide(d)
 		raiseFormat(v.options.Folders, d.Change().Format(), v.options.Logger)
 		return d.Change()

@@ -126,6 +126,11 @@ func (v *Voter) follow(ctx context.Context, req *request, resp *response) (err e
 		case <-ctx.Done():
 		}
 	}
+	if v.leadsFromOlderCopy() { // A broker that saw the lost entries would delete what the image lacks.
+		if err := v.checkRun(image, req); err != nil {
+			return err
+		}
+	}
 	if image.Index > req.Index {
 		if resp.Entries = v.quorum.Since(req.Index); resp.Entries == nil {
 			resp.Snapshot, err = image.Encode()

@@ -22,10 +22,8 @@ func (v *Voter) heartbeat(conn context.Context, req *request) error {
 	if req.BrokerEpoch == 0 { // It has not registered yet, and only wants to know who leads.
 		return nil
 	}
-	if image.Index >= uint64(req.BrokerEpoch) { // Otherwise this voter has yet to apply the registration.
-		if err := controller.CheckBroker(image, req.Node, req.BrokerEpoch); err != nil {
-			return err
-		}
+	if err := v.checkRun(image, req); err != nil {
+		return err
 	}
 	v.sessions.heard(conn, req, false)
 	if !image.IsLive(req.Node) {
@@ -122,12 +120,16 @@ func (v *Voter) decideDue(settingsApplied, rebalance bool) bool {
 		if !settingsApplied {
 			d.BeginTerm()
 		}
+		missing := map[int32]string{}
 		for _, b := range d.SortedBrokers() {
 			if flip, why := due(b); flip && b.Fenced {
 				d.Unfence(b.ID, b.Epoch)
 			} else if flip {
-				d.Fence(b.ID, b.Epoch, false, why)
+				missing[b.ID] = why
 			}
+		}
+		if len(missing) > 0 {
+			d.FenceTogether(missing)
 		}
 		if rebalance {
 			d.Rebalance()

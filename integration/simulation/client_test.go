@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -36,6 +37,15 @@ type partitionName struct {
 
 func (w *world) newClient(ctx context.Context, random *rand.Rand) *client {
 	return &client{ctx, w, rand.New(rand.NewPCG(random.Uint64(), 0)), map[int32]*protocol.Client{}, map[partitionName]int32{}}
+}
+
+// work runs a new client in the background.
+func (w *world) work(ctx context.Context, random *rand.Rand, group *sync.WaitGroup, do func(*client)) {
+	c := w.newClient(ctx, random)
+	group.Go(func() {
+		defer c.close()
+		do(c)
+	})
 }
 
 func (c *client) close() {

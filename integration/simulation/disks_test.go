@@ -112,6 +112,15 @@ func (n *nemesis) restoreCopyOfRunningNode(id int32) {
 	eventually(n.t, "the cluster recovers", n.recovered)
 }
 
+// restoreRaftLog makes one voter forget what it has stored and voted for since a copy was made.
+func (n *nemesis) restoreRaftLog(id int32) {
+	backup := n.copyOfRaft(id)
+	n.mend()
+	n.linger(2 * time.Second)
+	n.kill(id)
+	n.machines[id].raft = backup
+}
+
 // moveReplicas sends some of a node's replicas to either of its folders.
 func (n *nemesis) moveReplicas(id int32) {
 	req := &kmsg.AlterReplicaLogDirsRequest{Version: 2}

@@ -67,6 +67,7 @@ func (n *nemesis) strike() {
 		{"break the second folder of", func() { n.loseData(id, n.breakSecondFolder) }},
 		{"put back an older copy of", func() { n.loseData(id, n.restoreOlderCopy) }},
 		{"put back a copy of the running", func() { n.loseData(id, n.restoreCopyOfRunningNode) }},
+		{"put back the Raft log of", func() { n.loseData(id, n.restoreRaftLog) }},
 		{"move replicas between the folders of", func() { n.moveReplicas(id) }},
 		{"stop all, not only", func() { n.forAll(n.stop); n.forAll(n.start) }},
 		{"skip time, not only on", n.skipTime},

@@ -73,13 +73,7 @@ func simulate(t *testing.T, seed uint64) {
 		t.Fatal(err)
 	}
 
-	work := func(ctx context.Context, group *sync.WaitGroup, do func(*client)) {
-		c := w.newClient(ctx, random)
-		group.Go(func() {
-			defer c.close()
-			do(c)
-		})
-	}
+	work := func(ctx context.Context, group *sync.WaitGroup, do func(*client)) { w.work(ctx, random, group, do) }
 	for partition := range int32(partitions) {
 		work(writing, &writers, func(c *client) { (&producer{client: c, history: h}).writeRecords(partition) })
 		work(reading, &readers, func(c *client) { c.consume(h, partition, false) })

@@ -70,6 +70,8 @@ type Partition struct {
 	// During a reassignment, Replicas holds the old and the new ones.
 	Adding   []int32 `json:"adding,omitempty"`
 	Removing []int32 `json:"removing,omitempty"`
+	// Former are the brokers from which a reassignment has taken the partition. Only they may delete their replica.
+	Former []int32 `json:"former,omitempty"`
 }
 
 // LogEnd is how far one replica's log reaches.

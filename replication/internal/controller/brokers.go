@@ -3,8 +3,10 @@ package controller
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -90,17 +92,38 @@ func CheckBroker(image *metadata.Image, id int32, epoch int64) error {
 // Fence takes a broker out of every ISR and finds new leaders for its partitions. why completes "broker 1 …".
 // A broker that stopped on purpose stays fenced until it registers again.
 func (d *Decision) Fence(id int32, epoch int64, stopped bool, why string) {
-	if CheckBroker(d.Image, id, epoch) != nil {
-		return
+	if CheckBroker(d.Image, id, epoch) == nil && d.markFenced(id, stopped, why) {
+		d.withdraw(id, true, fmt.Sprintf("broker %d %s", id, why))
 	}
+}
+
+// FenceTogether is Fence for brokers that went missing at the same time, as after a crash of all. Fenced one by one,
+// only the last would stay eligible, and it may be the one that stays down. whys has the reason for each, by id.
+func (d *Decision) FenceTogether(whys map[int32]string) {
+	ids := slices.Sorted(maps.Keys(whys))
+	for _, id := range ids {
+		d.markFenced(id, false, whys[id])
+	}
+	for r := range d.reviseAll(func(p *metadata.Partition) bool { return len(within(p.Replicas, ids)) > 0 }) {
+		var causes []string
+		for _, id := range within(ids, r.Replicas) {
+			causes = append(causes, fmt.Sprintf("broker %d %s", id, whys[id]))
+		}
+		r.setISR(without(r.ISR, ids...))
+		r.commit(strings.Join(causes, ", and "))
+	}
+}
+
+// markFenced reports false if the broker was fenced in that way already.
+func (d *Decision) markFenced(id int32, stopped bool, why string) bool {
 	b := *d.Brokers[id]
 	if b.Stopped || b.Fenced && !stopped {
-		return
+		return false
 	}
 	b.Fenced, b.Stopped = true, stopped
 	d.Edit(metadata.Edit{Broker: &b})
 	d.notef("fenced broker %d: it %s", id, why)
-	d.withdraw(id, true, fmt.Sprintf("broker %d %s", id, why))
+	return true
 }
 
 // Unfence lets a broker that was silent lead again. Its leaders return it to their ISRs as it catches up.

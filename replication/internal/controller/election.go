@@ -49,6 +49,9 @@ func (r *revision) firstLive(candidates []int32) (int32, bool) {
 }
 
 func (r *revision) leadAlone(id int32) {
+	for _, e := range r.LogEnds {
+		r.passEpoch(e.LastEpoch)
+	}
 	r.setISR([]int32{id})
 	r.Leader, r.LogEnds = id, nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Proposal is what a replica asks of the controller about one partition. It sets one of ISR, Bound, LogEnd, Start,
-// Offline and LostRecords.
+// LaterEpoch, Offline and LostRecords.
 type Proposal struct {
 	Topic metadata.UUID `json:"topic"`
 	Index int32         `json:"index"`
@@ -25,6 +25,8 @@ type Proposal struct {
 	// LogEnd is a report for an election. While there is a leader, it says that the leader may have lost records.
 	LogEnd *metadata.LogEnd `json:"logEnd,omitempty"`
 	Start  int64            `json:"start,omitempty"` // A user has deleted the records below it.
+
+	LaterEpoch int32 `json:"laterEpoch,omitempty"` // The leader's log holds this epoch, which is above the partition's.
 
 	Offline     bool `json:"offline,omitempty"`     // The replica's disk has failed it.
 	LostRecords bool `json:"lostRecords,omitempty"` // The replica lacks committed records.
@@ -47,6 +49,9 @@ func (d *Decision) Consider(from int32, p Proposal) {
 			r.withdraw(from, false)
 			r.commit(fmt.Sprintf("broker %d has lost records", from))
 		}
+	case p.LaterEpoch > 0:
+		r.passEpoch(p.LaterEpoch)
+		r.commit("its log holds a later epoch")
 	case p.LogEnd != nil:
 		r.considerLogEnd(from, p)
 	case p.Start > 0:

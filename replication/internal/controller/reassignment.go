@@ -64,6 +64,7 @@ func (r *revision) reassign(target []int32, mayResize bool) error {
 	r.Adding = slices.Concat(r.Adding, without(target, r.Replicas...))
 	r.Removing = without(r.Replicas, target...)
 	r.Replicas = slices.Concat(target, r.Removing)
+	r.Former = without(r.Former, target...)
 	r.commit(fmt.Sprintf("it is being reassigned to %v", target))
 	return nil
 }
@@ -99,6 +100,7 @@ func (r *revision) finishReassignment() bool {
 }
 
 func (r *revision) endReassignment(replicas []int32) {
+	r.noteFormer(replicas)
 	r.Replicas, r.Adding, r.Removing = replicas, nil, nil
 	r.setISR(within(r.ISR, replicas))
 	r.Eligible, r.Offline = within(r.Eligible, replicas), within(r.Offline, replicas)

@@ -83,6 +83,7 @@ func (q *Quorum) join() {
 		}
 	}
 	q.holdFirstElection()
+	q.forgetOlderCopy()
 }
 
 // holdFirstElection has one voter stand as soon as another could vote for it. If all did, they would split the vote.
@@ -132,10 +133,14 @@ func (q *Quorum) pause(wait time.Duration) bool {
 }
 
 func (q *Quorum) explainWait(silent []int32) {
+	why := "this voter's log is empty"
+	if q.Forgotten() > 0 {
+		why = "this voter's log is an older copy"
+	}
 	if len(silent) > 0 {
-		q.options.Logger.Info(fmt.Sprintf("this voter's log is empty; waiting to hear from the voters %v", silent))
+		q.options.Logger.Info(fmt.Sprintf("%s; waiting to hear from the voters %v", why, silent))
 	} else {
-		q.options.Logger.Info("this voter's log is empty; waiting to copy it from a leader")
+		q.options.Logger.Info(why + "; waiting to copy it from a leader")
 	}
 }
 
@@ -144,17 +149,20 @@ func (q *Quorum) isLost(answers map[int32]Status, silent []int32) bool {
 	return q.hasRecords && len(silent) == 0 && countVoting(answers) <= len(q.options.Voters)/2
 }
 
-// mayVote ends the abstention if the cluster is new or this voter has caught up.
+// mayVote ends the abstention if the cluster is new, this voter has caught up, or no better log is left.
 func (q *Quorum) mayVote(answers map[int32]Status, silent []int32) bool {
 	// The first entry is the list of voters, which each writes for itself. Any later one comes from a leader.
 	// Where there are records there was a log, so that cluster is not new either.
-	isNew, caughtUp := len(silent) == 0 && !q.hasRecords, false
+	isNew, caughtUp := len(silent) == 0 && !q.hasRecords && q.Forgotten() == 0, false
 	for _, s := range answers {
 		isNew = isNew && s.LastIndex <= 1 && !s.HasRecords
 		caughtUp = caughtUp || s.Leading && q.raft.LastIndex() >= s.LastIndex
 	}
-	if !isNew && !caughtUp {
+	if !isNew && !caughtUp && !q.mustStandIn(answers, silent) {
 		return false
+	}
+	if caughtUp {
+		q.forgotten.Store(0)
 	}
 	if isNew {
 		// It fails if a leader has got in first, which serves as well.

@@ -2,7 +2,7 @@
 //
 //   - A change that Commit reports as committed is in the logs of a majority of voters. Any error means "unknown".
 //   - The voters are fixed when the cluster is first started.
-//   - A voter that starts with an empty log takes no part in elections until that is known to be safe.
+//   - A voter that starts with an empty log, or an older copy, does not vote until that is known to be safe.
 package quorum
 
 import (
@@ -42,6 +42,8 @@ type Options struct {
 	Storage *Storage
 	Records Records
 	Logger  *slog.Logger
+	// Applied is the index of the last entry that this voter is known to have applied, in any earlier run.
+	Applied uint64
 
 	Dial      func(ctx context.Context, id int32) (net.Conn, error) // A connection that the other end gives to Serve.
 	Ask       func(ctx context.Context, id int32) (Status, error)   // The Status of another voter.
@@ -71,7 +73,8 @@ type Quorum struct {
 	requests   chan raft.RPC // What Raft receives.
 	hungUp     chan struct{} // Holds a value after another voter has closed a connection.
 	abstaining atomic.Bool
-	hasRecords bool // See Status.
+	forgotten  atomic.Uint64 // See Forgotten.
+	hasRecords bool          // See Status.
 	backoff    backoff
 	started    chan struct{} // Closed once raft is set; its own goroutines start before that.
 
@@ -99,6 +102,9 @@ func Start(o Options) (*Quorum, error) {
 }
 
 func (q *Quorum) start() (err error) {
+	if err := q.noticeOlderCopy(); err != nil {
+		return err
+	}
 	o := q.options
 	store := retryingStore{o.Storage.logs, o.Storage.stable, q.ctx, o.FreeSpace}
 	var logs raft.LogStore = store
@@ -106,7 +112,7 @@ func (q *Quorum) start() (err error) {
 		logs = &deferringLog{LogStore: store}
 		q.stable, err = voteInMemory(o.Storage)
 	} else {
-		err = q.abstainIfEmpty()
+		err = q.abstainIfForgetful()
 	}
 	if err != nil {
 		return err
@@ -116,7 +122,7 @@ func (q *Quorum) start() (err error) {
 	if q.raft, err = raft.NewRaft(config, q.machine, logs, q.stable, o.Storage.snapshots, transport); err != nil {
 		return errors.Join(err, transport.Close())
 	}
-	if q.abstaining.Load() || q.raft.LastIndex() <= 1 {
+	if q.Forgotten() == 0 && (q.abstaining.Load() || q.raft.LastIndex() <= 1) {
 		q.hasRecords = o.Records.example() != ""
 	}
 	close(q.started)
@@ -161,10 +167,10 @@ func voteInMemory(s *Storage) (raft.StableStore, error) {
 	return store, store.SetUint64([]byte("CurrentTerm"), term)
 }
 
-func (q *Quorum) abstainIfEmpty() error {
+func (q *Quorum) abstainIfForgetful() error {
 	s := q.options.Storage
 	last, err := s.logs.LastIndex()
-	if err == nil && last == 0 {
+	if err == nil && (last == 0 || q.Forgotten() > 0) {
 		err = s.stable.SetUint64(keyAbstaining, 1)
 	}
 	abstaining, flagErr := s.flag(keyAbstaining)
@@ -243,6 +249,7 @@ func (q *Quorum) Commit(ctx context.Context, decide func(*metadata.Image) metada
 	if applied, _ := future.Response().(bool); !applied {
 		return nil, errors.New("another change was committed first")
 	}
+	q.forgotten.Store(0)
 	image, _ = q.Image()
 	return image, nil
 }

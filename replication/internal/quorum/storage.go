@@ -60,6 +60,16 @@ func (f Folder) Open() (*Storage, error) {
 // Close releases the files.
 func (s *Storage) Close() error { return s.close() }
 
+// lastIndex is that of the newest entry, be it in the log or in a snapshot.
+func (s *Storage) lastIndex() (uint64, error) {
+	last, err := s.logs.LastIndex()
+	snapshots, listErr := s.snapshots.List()
+	for _, snapshot := range snapshots {
+		last = max(last, snapshot.Index)
+	}
+	return last, errors.Join(err, listErr)
+}
+
 // lastTerm is the term of the newest entry, or 0.
 func (s *Storage) lastTerm() (uint64, error) {
 	last, err := s.logs.LastIndex()
