@@ -31,6 +31,8 @@ type Cluster interface {
 	Read(ctx context.Context, topic string, index int32, from record.Offset, maxBytes int) ([]byte, error)
 	// Change runs do while no other verb does, and then waits until every node has reacted.
 	Change(ctx context.Context, do func(context.Context) error) error
+	// ForceRebalance evicts some members of a group, or none, and rebalances the rest.
+	ForceRebalance(ctx context.Context, group string, evict []string) error
 	// Clock tells ages with the time that was skipped.
 	Clock() clock.Clock
 	// AwaitBrokersFor returns once a topic's replicas have enough brokers, if more may yet come.

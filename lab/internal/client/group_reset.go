@@ -76,7 +76,7 @@ func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.G
 	if err := refusal.FromKafka(coordinator.ErrorCode, coordinator.ErrorMessage); err != nil {
 		return nil, err
 	}
-	if g, err := v.coordinators.Group(ctx, id); err == nil && g.Type == api.ShareGroup {
+	if g, err := v.reports.Group(ctx, id); err == nil && g.Type == api.ShareGroup {
 		return v.resetShare(ctx, coordinator.NodeID, req)
 	}
 	resp, err := v.client.cluster.Send(ctx, coordinator.NodeID, req)
@@ -90,7 +90,7 @@ func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.G
 			}
 		}
 	}
-	return v.coordinators.Group(ctx, id)
+	return v.reports.Group(ctx, id)
 }
 
 // resetShare makes the offsets of a commit the starts of a share group.
@@ -118,12 +118,12 @@ func (v Groups) resetShare(ctx context.Context, coordinator int32, to *kmsg.Offs
 	if code != 0 {
 		return nil, v.refused(ctx, to.Group, code)
 	}
-	return v.coordinators.Group(ctx, to.Group)
+	return v.reports.Group(ctx, to.Group)
 }
 
 func (v Groups) topicsToReset(ctx context.Context, id string, named []string) ([]string, error) {
 	topics := slices.Clone(named)
-	switch g, err := v.coordinators.Group(ctx, id); {
+	switch g, err := v.reports.Group(ctx, id); {
 	case errors.Is(err, refusal.ErrNotFound) && len(named) > 0:
 	case err != nil:
 		return nil, err

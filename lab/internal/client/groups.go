@@ -13,25 +13,23 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
-// Coordinators is what the verbs on groups need beside Kafka's requests.
-type Coordinators interface {
+// GroupReports tells the verbs on groups how a group stands.
+type GroupReports interface {
 	Group(ctx context.Context, id string) (*api.Group, error)
-	// ForceRebalance evicts some members, or none, and rebalances the rest.
-	ForceRebalance(ctx context.Context, group string, evict []string) error
 }
 
 // Groups is the verbs on consumer groups. Those that leave the group in being return it as it is afterwards.
 type Groups struct {
-	client       *Client
-	coordinators Coordinators
+	client  *Client
+	reports GroupReports
 }
 
 // Groups returns the verbs on groups.
-func (c *Client) Groups(coordinators Coordinators) Groups { return Groups{c, coordinators} }
+func (c *Client) Groups(reports GroupReports) Groups { return Groups{c, reports} }
 
 // Delete removes a group that has no members, with its offsets.
 func (v Groups) Delete(ctx context.Context, id string) error {
-	g, err := v.coordinators.Group(ctx, id)
+	g, err := v.reports.Group(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -45,7 +43,7 @@ func (v Groups) Delete(ctx context.Context, id string) error {
 // refused names the members, if they are why the coordinator said no.
 func (v Groups) refused(ctx context.Context, id string, code int16) error {
 	if code == kerr.NonEmptyGroup.Code || code == kerr.UnknownMemberID.Code {
-		if g, err := v.coordinators.Group(ctx, id); err == nil {
+		if g, err := v.reports.Group(ctx, id); err == nil {
 			return errHasMembers(g)
 		}
 	}
@@ -104,7 +102,7 @@ func (v Groups) Rebalance(ctx context.Context, id string) (*api.Group, error) {
 }
 
 func (v Groups) withMembers(ctx context.Context, id string) (*api.Group, error) {
-	g, err := v.coordinators.Group(ctx, id)
+	g, err := v.reports.Group(ctx, id)
 	if err == nil && len(g.Members) == 0 {
 		return nil, refusal.Conflictf("group %q has no members; start a consumer first", id)
 	}
@@ -112,8 +110,8 @@ func (v Groups) withMembers(ctx context.Context, id string) (*api.Group, error) 
 }
 
 func (v Groups) rebalance(ctx context.Context, id string, evict []string) (*api.Group, error) {
-	if err := v.coordinators.ForceRebalance(ctx, id, evict); err != nil {
+	if err := v.client.cluster.ForceRebalance(ctx, id, evict); err != nil {
 		return nil, err
 	}
-	return v.coordinators.Group(ctx, id)
+	return v.reports.Group(ctx, id)
 }

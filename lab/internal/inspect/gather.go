@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/lab/internal/nodes"
 )
 
 // How long a report waits for a broker in another process. A fenced one may well be frozen, and a page asks it
 // several questions.
 const (
-	peerTimeout       = 3 * time.Second
+	peerTimeout       = nodes.PeerTimeout
 	fencedPeerTimeout = 300 * time.Millisecond
 )
 
@@ -38,7 +39,7 @@ func (in *Inspector) Answer(ctx context.Context, b *broker.Broker, request []byt
 	for _, q := range []remoteQuestion{
 		askExplain, askDisk, askConfig, askNotices, askLeaderships, askReplica, in.askEvents(),
 		askUncommitted, askChange, askProblems,
-		askGroups, askGroup, askBacklogs, askShares, giveOrder, in.askActivity(), in.askTrace(),
+		askGroups, askGroup, askBacklogs, askShares, in.askActivity(), in.askTrace(),
 	} {
 		if q.named() == string(name) {
 			return q.answerJSON(ctx, b, text)

@@ -3,7 +3,6 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/reasons"
 	"github.com/minikafka/minikafka/lab/internal/refusal"
 	"github.com/minikafka/minikafka/protocol"
@@ -96,17 +96,11 @@ func (in *Inspector) findGroup(ctx context.Context, via *broker.Broker, id strin
 func askCoordinator[Q, A any](ctx context.Context, in *Inspector, via *broker.Broker, group string,
 	q question[Q, A], about Q,
 ) (answer A, err error) {
-	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
-	defer cancel()
-	why := "has no leader"
-	if node := via.GroupCoordinator(group); node != metadata.NoLeader {
-		if answer, err = q.ask(ctx, in, via, node, about); err == nil {
-			return answer, nil
-		}
-		why = fmt.Sprintf("is led by node %d, which does not answer", node)
-	}
-	return answer, refusal.Conflictf("group %q has no coordinator: its partition of %s %s; minikafka status says why",
-		group, metadata.OffsetsTopic, why)
+	err = nodes.AtCoordinator(ctx, via, group, func(ctx context.Context, id int32) (err error) {
+		answer, err = q.ask(ctx, in, via, id, about)
+		return err
+	})
+	return answer, err
 }
 
 func (in *Inspector) groupIDs(ctx context.Context, via *broker.Broker) (ids []string) {

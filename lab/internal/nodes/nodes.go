@@ -6,6 +6,7 @@
 package nodes
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -147,6 +148,9 @@ func (s *Set) brokerOptions(n *node, settings *config.Static, answer Answerer) b
 	o.Report = func(ctx context.Context, question []byte) ([]byte, error) {
 		if s.Admits() {
 			if b := n.Broker(); b != nil {
+				if order, isOrder := bytes.CutPrefix(question, []byte(groupOrderPrefix)); isOrder {
+					return receiveOrder(ctx, b, order)
+				}
 				return answer(ctx, b, question)
 			}
 		}

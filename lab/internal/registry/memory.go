@@ -100,5 +100,5 @@ func (r *Registry) HoldWrites(ctx context.Context) (release func(), _ error) {
 	if err := r.writing.LockContext(ctx); err != nil {
 		return nil, err
 	}
-	return func() { r.writing.Unlock() }, nil
+	return r.writing.Unlock, nil
 }

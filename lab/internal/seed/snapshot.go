@@ -18,10 +18,9 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/snapshot"
 )
 
-// Groups lets a loaded snapshot's groups be emptied.
+// Groups lists the groups of a loaded snapshot, which are then emptied.
 type Groups interface {
 	Groups(ctx context.Context) (*api.GroupList, error)
-	ForceRebalance(ctx context.Context, group string, evict []string) error
 }
 
 // FitSnapshot returns the number of brokers and the settings for a cluster that is to start from an archive. It adds
@@ -139,7 +138,7 @@ func (s *Seed) evictMembers(ctx context.Context) {
 			members = append(members, m.ID)
 		}
 		if members != nil {
-			_ = s.Groups.ForceRebalance(ctx, g.ID, members)
+			_ = s.Nodes.Gateway().ForceRebalance(ctx, g.ID, members)
 		}
 	}
 }
