@@ -97,7 +97,7 @@ func (b *Broker) endIfOver(ctx context.Context, view *replication.View, t inheri
 		outcome = "committed, as their coordinator remembers"
 	}
 	b.logger.Warn(fmt.Sprintf("%s has lost a marker, so the records of producer %d among offsets %d to %d are now %s",
-		t.partition, t.ID, t.TransactionStart, last, outcome))
+		t.partition, t.ID, t.TransactionStart, last, outcome), "partition", t.partition.String())
 }
 
 // askOutcome reports whether no coordinator will send a marker for the transaction, and whether it committed. Each is

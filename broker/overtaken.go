@@ -23,7 +23,7 @@ func (b *Broker) overtakenWatch() func(context.Context) {
 				}
 				w, overtaken := log.CheckCommit(g.ID, l.ID(), record.Offset(o.Offset), l.Offsets().Start)
 				if behind[r] = overtaken; overtaken && !before[r] {
-					b.logger.Warn(w.Message)
+					b.logger.Warn(w.Message, "partition", l.ID().String())
 				}
 			}
 		}

@@ -68,7 +68,7 @@ func (m *Member) adopt(image *metadata.Image) (err error) {
 	for _, l := range store.Logs() {
 		switch fate, why := e.judge(l.ID()); fate {
 		case deleted:
-			m.options.Logger.Info("deleting " + l.ID().String() + ": " + why)
+			m.options.Logger.Info("deleting "+l.ID().String()+": "+why, "partition", l.ID().String())
 			err = errors.Join(err, store.Delete(l))
 		case setAside:
 			err = errors.Join(err, store.SetAside(l, why))

@@ -94,7 +94,7 @@ func (p *Partition) copyAfresh(leaderStart record.Offset) error {
 		p.member.proposals.submit(p, controller.Proposal{LostRecords: true})
 		return errAwaitingController
 	}
-	p.member.options.Logger.Info(fmt.Sprintf("copying %s afresh from offset %d: its leader has compacted records "+
+	p.logger().Info(fmt.Sprintf("copying %s afresh from offset %d: its leader has compacted records "+
 		"that this replica has not seen, and they may have been tombstones or markers", p, leaderStart))
 	return p.log.Restart(leaderStart)
 }
@@ -135,15 +135,15 @@ func (p *Partition) announceCut(from record.Offset, why string) error {
 	switch from = max(from, offsets.Start); {
 	case from >= offsets.HighWatermark && from < offsets.End && int32(p.log.EpochAt(from)) < p.state.UncleanEpoch:
 		// After a crash, this replica's high watermark may be behind the true one.
-		p.member.options.Logger.Warn(fmt.Sprintf("%s; offsets %d to %d may have been committed, as the leader of epoch "+
+		p.logger().Warn(fmt.Sprintf("%s; offsets %d to %d may have been committed, as the leader of epoch "+
 			"%d was not sure to hold every committed record", why, from, offsets.End-1, p.state.UncleanEpoch))
 	case from >= offsets.HighWatermark:
-		p.member.options.Logger.Info(why)
+		p.logger().Info(why)
 	case slices.Contains(p.state.Restarted, p.state.Leader) && !p.missedUncleanElection():
 		p.submitLogEnd()
 		return errAwaitingController
 	default:
-		p.member.options.Logger.Warn(fmt.Sprintf("%s; offsets %d to %d were committed and are lost, as broker %d "+
+		p.logger().Warn(fmt.Sprintf("%s; offsets %d to %d were committed and are lost, as broker %d "+
 			"leads without them", why, from, offsets.HighWatermark-1, p.state.Leader))
 	}
 	return nil

@@ -148,7 +148,7 @@ func (s *followerSession) apply(resp *kmsg.FetchResponse, now time.Time) error {
 func (s *followerSession) delay(p *followed, err error, now time.Time) {
 	_, fromLeader := errors.AsType[*kerr.Error](err)
 	if !fromLeader && !errors.Is(err, errStaleReply) && !errors.Is(err, errAwaitingController) && p.backoff == 0 {
-		s.member.options.Logger.Warn(fmt.Sprintf("cannot replicate %s: %v", p, err))
+		p.logger().Warn(fmt.Sprintf("cannot replicate %s: %v", p, err))
 	}
 	p.backoff = nextBackoff(p.backoff, s.member.View().Config.Replication.FetchBackoff)
 	s.leaveOut(p, now.Add(p.backoff))

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -61,6 +62,10 @@ func newPartition(m *Member, l *log.Log) *Partition {
 
 func (p *Partition) String() string {
 	return fmt.Sprintf("%s-%d", p.log.ID().Topic, p.log.ID().Partition)
+}
+
+func (p *Partition) logger() *slog.Logger {
+	return p.member.options.Logger.With("partition", p.String())
 }
 
 // Log is the partition's log, for reading and for housekeeping. Writes go through Append.

@@ -71,7 +71,8 @@ func (m *Member) reconcileTopic(view *View, t *metadata.Topic, old []*Partition,
 		case p == nil:
 			l, err := m.options.Store.Log(log.ID{Topic: t.Name, Partition: int32(i), TopicID: t.ID}, settings)
 			if err != nil {
-				m.options.Logger.Error(fmt.Sprintf("%s-%d is offline on this broker: %v", t.Name, i, err))
+				name := fmt.Sprintf("%s-%d", t.Name, i)
+				m.options.Logger.Error(fmt.Sprintf("%s is offline on this broker: %v", name, err), "partition", name)
 				m.reportUnopened(t, int32(i))
 				continue
 			}
@@ -97,7 +98,7 @@ func (m *Member) remove(replicas ...*Partition) {
 		p.retire()
 		m.assignFetcher(p, nil, 0)
 		if err := m.options.Store.Delete(p.log); err != nil {
-			m.options.Logger.Error(fmt.Sprintf("cannot delete %s yet, and will keep trying: %v", p, err))
+			p.logger().Error(fmt.Sprintf("cannot delete %s yet, and will keep trying: %v", p, err))
 		}
 	}
 }

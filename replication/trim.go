@@ -69,7 +69,7 @@ func (p *Partition) applyRecordedStart() {
 		err = p.log.AdvanceStart(start)
 	}
 	if err != nil {
-		p.member.options.Logger.Error(fmt.Sprintf("cannot delete the records of %s below offset %d: %v", p, start, err))
+		p.logger().Error(fmt.Sprintf("cannot delete the records of %s below offset %d: %v", p, start, err))
 	}
 }
 

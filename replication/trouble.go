@@ -78,7 +78,7 @@ func (p *Partition) refill(hole record.Offset) error {
 	if p.reportTrouble() {
 		return errAwaitingController
 	}
-	p.member.options.Logger.Warn(fmt.Sprintf(
+	p.logger().Warn(fmt.Sprintf(
 		"%s has lost records, so it copies everything from offset %d on from its leader again", p, hole))
 	if err := p.log.Truncate(hole); err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -116,11 +115,11 @@ func (v *Voter) decide(ctx context.Context, decide func(*controller.Decision)) (
 	return image, nil
 }
 
-// logNotes puts the notes on internal topics last, or they would use up the limit.
-func (v *Voter) logNotes(ctx context.Context, level slog.Level, notes []string) {
-	var first, last []string
+// logNotes puts the routine ones last, or they would use up the limit.
+func (v *Voter) logNotes(ctx context.Context, level slog.Level, notes []controller.Note) {
+	var first, last []controller.Note
 	for _, note := range notes {
-		if strings.HasPrefix(note, "__") {
+		if note.Routine {
 			last = append(last, note)
 		} else {
 			first = append(first, note)
@@ -128,10 +127,11 @@ func (v *Voter) logNotes(ctx context.Context, level slog.Level, notes []string) 
 	}
 	for i, note := range slices.Concat(first, last) {
 		if i == maxNotes {
-			v.options.Logger.Log(ctx, level, fmt.Sprintf("and %d more changes like these", len(notes)-i))
+			rest := fmt.Sprintf("and %d more changes like these", len(notes)-i)
+			v.options.Logger.Log(ctx, level, rest, "routine", note.Routine)
 			break
 		}
-		v.options.Logger.Log(ctx, level, note)
+		v.options.Logger.LogAttrs(ctx, level, note.Text, note.Attrs...)
 	}
 }
 

@@ -1,9 +1,11 @@
 // Package feed remembers the latest lines of the brokers' log, which carry the reason for all that they do.
 // It never holds more than Capacity events and as many routine ones, and adding one never waits for a reader.
+//
+// What an event is about is in its attributes, and never read from its message: "partition", "group", and "topic" with
+// a "change" of created or deleted.
 package feed
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -53,10 +55,20 @@ func (e Event) String() string {
 	return strings.Join(words, " ")
 }
 
-// IsRoutine reports whether the event is no warning, and is about a partition of an internal topic.
+// Partition takes apart the attribute "partition", such as orders-0. Both parts are empty if the event is about none.
+func (e Event) Partition() (topic, index string) {
+	name := e.Fact("partition")
+	dash := strings.LastIndexByte(name, '-')
+	if dash <= 0 {
+		return "", ""
+	}
+	return name[:dash], name[dash+1:]
+}
+
+// IsRoutine reports whether the event is no warning, and is about partitions of an internal topic.
 func (e Event) IsRoutine() bool {
-	first, _, _ := strings.Cut(strings.TrimPrefix(cmp.Or(e.Fact("partition"), e.Message), "deleting "), "-")
-	return !e.Warning && metadata.IsInternal(first)
+	topic, _ := e.Partition()
+	return !e.Warning && (metadata.IsInternal(topic) || e.Fact("routine") == "true")
 }
 
 // InOrder joins lists of events, oldest first.

@@ -44,3 +44,19 @@ func TestTheRoutineOfInternalTopicsPushesNothingElseOut(t *testing.T) {
 		t.Errorf("it has %d events, from %v on", len(events), events[0])
 	}
 }
+
+func TestOnlyAttributesSayWhatAnEventIsAbout(t *testing.T) {
+	var f Feed
+	logger := slog.New(f.Handler())
+	logger.Info("__consumer_offsets-7 is a word here", "partition", "my-orders-12")
+	logger.Info("and 30 more", "routine", true)
+	logger.Warn("lost", "partition", "__consumer_offsets-7")
+	for _, e := range f.Events() {
+		if e.IsRoutine() != (e.Message == "and 30 more") {
+			t.Errorf("%v is routine: %v", e, e.IsRoutine())
+		}
+	}
+	if topic, index := f.Events()[0].Partition(); topic != "my-orders" || index != "12" {
+		t.Errorf("got partition %q of %q", index, topic)
+	}
+}

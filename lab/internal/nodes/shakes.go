@@ -31,7 +31,11 @@ func (s *Set) shake(ctx context.Context, plan *chaos.Plan) {
 			announce := func(format string, args ...any) {
 				f.Text = fmt.Sprintf(format, args...)
 				plan.Record(f)
-				s.logger.Info("lab: chaos " + f.Text)
+				logger := s.logger
+				if f.Kind == chaos.MoveLeader {
+					logger = logger.With("partition", fmt.Sprintf("%s-%d", f.Topic, f.Partition))
+				}
+				logger.Info("lab: chaos " + f.Text)
 			}
 			err := s.Exclusively(s.ctx, func(turn context.Context) error {
 				if ctx.Err() != nil || !s.whole() {

@@ -3,11 +3,9 @@ package page
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/minikafka/minikafka/internal/measure"
@@ -25,37 +23,30 @@ type Event struct {
 	Facts                 []string
 }
 
-// events arranges up to a number of the newest events, newest first. Given a partition, it keeps those that name it.
+// events arranges up to a number of the newest events, newest first. Given a partition, it keeps those about it.
 // Otherwise it leaves out the routine of the internal topics, whose hundred partitions would bury the rest.
 func (s *site) events(ctx context.Context, partition string, most int) (events []Event) {
 	for _, e := range ofLivingTopics(s.Details.Events(ctx), s.Process.Metadata()) {
-		if len(events) < most && (partition == "" && !e.IsRoutine() || partition != "" && names(e, partition)) {
+		wanted := e.Fact("partition") == partition
+		if partition == "" {
+			wanted = !e.IsRoutine()
+		}
+		if wanted && len(events) < most {
 			events = append(events, eventOf(e))
 		}
 	}
 	return events
 }
 
-var (
-	leadingPartition = lazyPattern(`^(?:deleting |copying |cannot replicate )?([\w.-]+-\d+)[ :]`)
-	birthOrDeath     = lazyPattern(`^(?:created|deleted) topic ([\w.-]+)`)
-)
-
 // ofLivingTopics turns events round, to the newest first. It drops those about the partitions of a topic that has been
 // deleted since, even if another has taken its name.
 func ofLivingTopics(all []feed.Event, image *metadata.Image) (kept []feed.Event) {
 	bornLater := map[string]bool{}
-	for i, e := range slices.Backward(all) {
-		if strings.HasSuffix(e.Message, "more changes like these") && i > 0 && all[i-1].IsRoutine() {
-			continue // It goes with the lines that it stands for.
+	for _, e := range slices.Backward(all) {
+		if e.Fact("change") != "" {
+			bornLater[e.Fact("topic")] = true
 		}
-		partition := e.Fact("partition")
-		if found := birthOrDeath().FindStringSubmatch(e.Message); found != nil {
-			bornLater[found[1]] = true
-		} else if found := leadingPartition().FindStringSubmatch(e.Message); found != nil {
-			partition = found[1]
-		}
-		topic := partition[:max(strings.LastIndexByte(partition, '-'), 0)]
+		topic, _ := e.Partition()
 		if topic == "" || image.Topics[topic] != nil && !bornLater[topic] {
 			kept = append(kept, e)
 		}
@@ -63,22 +54,19 @@ func ofLivingTopics(all []feed.Event, image *metadata.Image) (kept []feed.Event)
 	return kept
 }
 
-func names(e feed.Event, subject string) bool {
-	return e.Fact("partition") == subject ||
-		slices.Contains(strings.FieldsFunc(e.Message, func(r rune) bool { return strings.ContainsRune(" :,;", r) }), subject)
-}
-
 func eventOf(e feed.Event) Event {
 	out := Event{At: e.At, Warning: e.Warning, Message: e.Message}
+	topic, index := e.Partition()
 	for _, f := range e.Facts {
-		switch dash := strings.LastIndexByte(f.Value, '-'); {
-		case f.Key == "logger" || f.Value == "false":
+		switch {
+		case f.Key == "logger" || f.Key == "change" || f.Value == "false":
+		case saysAgain(e, f):
 		case f.Key == "node":
 			out.Node = f.Value
 		case f.Key == "reason" || f.Key == "cause" || f.Key == "error":
 			out.Why = cmp.Or(out.Why, f.Value)
-		case f.Key == "partition" && dash > 0:
-			out.Subject, out.Link = f.Value, "/topics/"+f.Value[:dash]+"/"+f.Value[dash+1:]
+		case f.Key == "partition" && topic != "":
+			out.Subject, out.Link = f.Value, "/topics/"+topic+"/"+index
 		case f.Key == "group":
 			out.Subject, out.Link = f.Value, groupPath(f.Value)
 		case f.Key == "bytes":
@@ -91,7 +79,9 @@ func eventOf(e feed.Event) Event {
 	return out
 }
 
-// lazyPattern is compiled on first use, so that a start does not pay for the page.
-func lazyPattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+// saysAgain reports a fact that would only repeat a name in the message.
+func saysAgain(e feed.Event, f feed.Fact) bool {
+	topic, _ := e.Partition()
+	isName := f.Key == "partition" && topic != "" || f.Key == "topic" && e.Fact("change") != ""
+	return isName && strings.Contains(e.Message, f.Value)
 }

@@ -45,7 +45,7 @@ func (d *Decision) createTopics(req *kmsg.CreateTopicsRequest) kmsg.Response {
 		}
 		if err == nil && !req.ValidateOnly {
 			d.Edit(metadata.Edit{Topic: topic})
-			d.notef("created topic %s with %d partition(s) and %d replica(s)",
+			d.noteTopicf(topic.Name, "created", "created topic %s with %d partition(s) and %d replica(s)",
 				topic.Name, result.NumPartitions, result.ReplicationFactor)
 		}
 		resp.Topics = append(resp.Topics, result)

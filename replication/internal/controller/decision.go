@@ -9,6 +9,7 @@ package controller
 
 import (
 	"fmt"
+	"log/slog"
 	"maps"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -26,9 +27,9 @@ type Decision struct {
 	resolvedFrom map[string]string
 
 	// Notes say what was decided and why, one line each, for the log.
-	Notes []string
+	Notes []Note
 	// Warnings are the notes on lost data.
-	Warnings []string
+	Warnings []Note
 }
 
 // Decide starts a decision on an image, with the controller's own start-up settings.
@@ -36,12 +37,25 @@ func Decide(image *metadata.Image, static *config.Static) *Decision {
 	return &Decision{Draft: image.Draft(), static: static}
 }
 
+// Note is a line for the log.
+type Note struct {
+	Text    string
+	Attrs   []slog.Attr // What it is about.
+	Routine bool        // It is about a partition of an internal topic.
+}
+
 func (d *Decision) notef(format string, args ...any) {
-	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
+	d.Notes = append(d.Notes, Note{Text: fmt.Sprintf(format, args...)})
+}
+
+// noteTopicf notes that a topic was created or deleted.
+func (d *Decision) noteTopicf(topic, change, format string, args ...any) {
+	attrs := []slog.Attr{slog.String("topic", topic), slog.String("change", change)}
+	d.Notes = append(d.Notes, Note{Text: fmt.Sprintf(format, args...), Attrs: attrs})
 }
 
 func (d *Decision) warnf(format string, args ...any) {
-	d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
+	d.Warnings = append(d.Warnings, Note{Text: fmt.Sprintf(format, args...)})
 }
 
 // layers are the settings as the controller sees them: its own file under the cluster's dynamic defaults.

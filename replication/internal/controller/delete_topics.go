@@ -36,7 +36,7 @@ func (d *Decision) deleteTopics(req *kmsg.DeleteTopicsRequest) kmsg.Response {
 			err = errDuplicateTopic
 		case result.ErrorCode == 0:
 			d.Edit(metadata.Edit{RemoveTopic: new(metadata.UUID(result.TopicID))})
-			d.notef("deleted topic %s", *result.Topic)
+			d.noteTopicf(*result.Topic, "deleted", "deleted topic %s", *result.Topic)
 		}
 		if err != nil {
 			result.ErrorCode, result.ErrorMessage = protocol.Code(err), protocol.Message(err)

@@ -3,6 +3,7 @@ package controller
 import (
 	"fmt"
 	"iter"
+	"log/slog"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -86,7 +87,19 @@ func (r *revision) commit(cause string) {
 	}
 	r.d.Edit(metadata.Edit{Partition: &metadata.PartitionEdit{Topic: r.topic.ID, Index: r.index, Partition: r.Partition}})
 	if visible {
-		r.d.notef("%s-%d has %s: %s", r.topic.Name, r.index, r.describe(), cause)
+		r.d.Notes = append(r.d.Notes, r.newNotef("%s has %s: %s", r, r.describe(), cause))
+	}
+}
+
+// String is the partition's name.
+func (r *revision) String() string { return fmt.Sprintf("%s-%d", r.topic.Name, r.index) }
+
+// newNotef makes a note about the partition.
+func (r *revision) newNotef(format string, args ...any) Note {
+	return Note{
+		Text:    fmt.Sprintf(format, args...),
+		Attrs:   []slog.Attr{slog.String("partition", r.String())},
+		Routine: metadata.IsInternal(r.topic.Name),
 	}
 }
 

@@ -138,8 +138,9 @@ func (r *revision) considerObjection(follower int32, end metadata.LogEnd) {
 }
 
 func (r *revision) warnOfLoss(replica int32, committed int64) {
-	r.d.warnf("broker %d has lost records of %s-%d, which is committed up to offset %d; it will copy them from the "+
-		"next leader", replica, r.topic.Name, r.index, committed)
+	warning := r.newNotef("broker %d has lost records of %s, which is committed up to offset %d; it will copy them from "+
+		"the next leader", replica, r, committed)
+	r.d.Warnings = append(r.d.Warnings, warning)
 }
 
 // logEndsOf returns the reports of some replicas, and whether all of them have reported.

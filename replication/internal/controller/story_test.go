@@ -39,9 +39,12 @@ func (s *story) partition() *metadata.Partition { return s.image.Topics["t"].Par
 func (s *story) tell(c tale.Command) []string {
 	d := Decide(s.image, s.static)
 	if err := s.decide(d, c); err != nil {
-		d.Notes = append(d.Notes, kerr.TypedErrorForCode(protocol.Code(err)).Message)
+		d.notef("%s", kerr.TypedErrorForCode(protocol.Code(err)).Message)
 	}
-	d.Notes = append(d.Warnings, d.Notes...)
+	var lines []string
+	for _, note := range slices.Concat(d.Warnings, d.Notes) {
+		lines = append(lines, note.Text)
+	}
 	data, _ := d.Change().Encode()
 	change, err := metadata.DecodeChange(data)
 	if err == nil {
@@ -52,9 +55,9 @@ func (s *story) tell(c tale.Command) []string {
 	}
 	p := s.partition()
 	if p == nil {
-		return d.Notes
+		return lines
 	}
-	return append(d.Notes, fmt.Sprintf("replicas=%v leader=%d epoch=%d isr=%v eligible=%v",
+	return append(lines, fmt.Sprintf("replicas=%v leader=%d epoch=%d isr=%v eligible=%v",
 		p.Replicas, p.Leader, p.LeaderEpoch, p.ISR, p.Eligible))
 }
 
