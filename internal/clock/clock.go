@@ -1,4 +1,5 @@
-// Package clock is the seam for wall time, and the place where time is skipped.
+// Package clock is the seam for wall time, and the place where time is skipped. It also has the waits that end with a
+// context: Sleep and Mutex.
 //
 // Clients stamp records with real time, so a broker clock that simply jumped ahead would expire every new record
 // on arrival. A Clock therefore answers two questions apart: what time it is, which is always real, and how old
