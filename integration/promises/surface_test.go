@@ -131,6 +131,7 @@ func TestSubcommandsAndFlagsRemain(t *testing.T) {
 
 var (
 	flagInHelp    = regexp.MustCompile(`(?m)^  (?:(-\w), | *)(--[\w-]+=?)`)
+	headingInHelp = regexp.MustCompile(`(?m)^[A-Z].*:$`)
 	commandInHelp = regexp.MustCompile(`(?m)^  ([a-z-]+(?: [a-z-]+)?)(?:  |$)`)
 )
 
@@ -139,7 +140,10 @@ func commandsUnder(t *testing.T, binary, command string) []string {
 	out, err := exec.CommandContext(t.Context(), binary, append(strings.Fields(command), "--help")...).Output()
 	must(t, err)
 	_, help, _ := strings.Cut(string(out), "\nFlags:\n")
-	flags, subcommands, _ := strings.Cut(help, "\nCommands:\n")
+	flags, subcommands := help, ""
+	if heading := headingInHelp.FindStringIndex(help); heading != nil {
+		flags, subcommands = help[:heading[0]], help[heading[1]:]
+	}
 	name := strings.TrimSpace("minikafka " + command)
 	lines := []string{name}
 	for _, found := range flagInHelp.FindAllStringSubmatch(flags, -1) {
