@@ -16,7 +16,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README*, server.properties.example, integration/README.md, docs]
+    files: [README*, CHANGELOG.md, server.properties.example, integration/README.md, docs]
 
 snapshot:
   version_template: 0.2.0 # As in internal/version/VERSION, which integration/packages checks.

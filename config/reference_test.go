@@ -16,9 +16,16 @@ var update = flag.Bool("update", false, "rewrite the files that are generated fr
 
 const (
 	examplePath   = "../server.properties.example"
-	referencePath = "../docs/reference/configuration.md"
-	generatedMark = "<!-- The rest is generated: go test ./config -update -->\n"
+	referencePath = "../docs/reference/keys.md"
 )
+
+const referenceHead = `# Keys
+
+<!-- Generated: go test ./config -update -->
+
+[Configuration](configuration.md) says where to set these, and which value wins. Numbers are whole, unless "Values" says
+"a number". A key that is "Live" can be changed on a running broker.
+`
 
 func checkGenerated(t *testing.T, path, want string) {
 	t.Helper()
@@ -37,7 +44,7 @@ func TestTheExampleMatchesTheDefinitions(t *testing.T) {
 	out.WriteString(`# Start with: minikafka server.properties
 #
 # Every key is commented out and shows its default, so this file boots as it is. Values take no units, no quotes and
-# no comment on their line. docs/reference/configuration.md lists all keys.
+# no comment on their line. docs/reference/keys.md lists all keys.
 `)
 	basics := section{title: "Node"}
 	for _, name := range []string{"node.id", "listeners", "log.dirs", "num.partitions", "auto.create.topics.enable"} {
@@ -116,11 +123,8 @@ func commentLines(text string) string {
 }
 
 func TestTheReferenceMatchesTheDefinitions(t *testing.T) {
-	page, err := os.ReadFile(referencePath)
-	must(t, err)
-	prose, _, _ := strings.Cut(string(page), generatedMark)
 	var out strings.Builder
-	out.WriteString(prose + generatedMark)
+	out.WriteString(referenceHead)
 	for _, scope := range []Scope{ScopeTopic, ScopeBroker, ScopeGroup} {
 		fmt.Fprintf(&out, "\n## %s keys\n", strings.ToUpper(scope.String()[:1])+scope.String()[1:])
 		for _, s := range scope.sections() {
@@ -130,13 +134,16 @@ func TestTheReferenceMatchesTheDefinitions(t *testing.T) {
 	checkGenerated(t, referencePath, out.String())
 }
 
+var shortValues = strings.NewReplacer(maxInt, "2³¹-1", "a whole number from ", "", "a whole number, ", "",
+	"a whole number ", "", "one of ", "")
+
 func writeSection(out *strings.Builder, scope Scope, s section) {
 	fmt.Fprintf(out, "\n### %s\n\n", s.title)
 	if s.traits != plain {
 		out.WriteString(map[trait]string{noEffect: "No effect. ", refused: "Only the default is accepted. "}[s.traits])
 		out.WriteString(s.note + "\n\n<details><summary>Keys</summary>\n\n")
 		for _, k := range s.keys {
-			fmt.Fprintf(out, "- `%s`\n", k.name)
+			fmt.Fprintf(out, "`%s`\n", k.name)
 		}
 		out.WriteString("\n</details>\n")
 		return
@@ -158,9 +165,12 @@ func writeSection(out *strings.Builder, scope Scope, s section) {
 		}
 		values := d.kind.String()
 		if d.rule.bounded || d.rule.choices != nil || d.rule.phrase != "" {
-			values = strings.ReplaceAll(d.allowed(), maxInt, "2³¹-1")
+			values = shortValues.Replace(d.allowed())
 		}
 		doc := strings.ReplaceAll(d.doc, "__", `\_\_`)
+		if topicKey := topicKeyOf(d); scope == ScopeBroker && topicKey != "" && ScopeTopic.lookup(topicKey).doc == d.doc {
+			doc = "Default for topics' `" + topicKey + "`."
+		}
 		if d.is(noEffect) {
 			doc = "No effect. " + doc
 		}

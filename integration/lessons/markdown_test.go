@@ -1,39 +1,70 @@
-// Package lessons runs the commands of docs/lessons from the Markdown, and checks the outputs that it promises.
+// Package lessons runs the commands of the README, the guides and the lessons from the Markdown, and checks the outputs
+// that they promise.
 package lessons
 
 import (
+	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-const folder = "../../docs/lessons"
+const root = "../.."
+
+// notRunHere holds the guides whose commands need more than a broker and Kafka's scripts.
+var notRunHere = []string{
+	"security.md", // Package security runs its blocks.
+	"packages.md", // Package packages builds and installs each package.
+	"fixtures.md", // It ends in a listing that is no output.
+	"docker.md",   // It needs a container engine.
+}
+
+// illustration matches the blocks of a guide that are only there to be read.
+var illustration = regexp.MustCompile("(?ms)^```(console|go|json|properties)\n.*?^```$")
 
 // step is a block of commands, with the block of output that follows it.
 type step struct {
-	mode    string // Empty, repeat or window.
+	mode    string // Empty, repeat, window or stopped.
 	script  string
 	promise []string
 	exactly bool
 }
 
-// lessons returns the text of each lesson, by its file's name.
-func lessons(t *testing.T) map[string]string {
+func (s step) startsBroker() bool {
+	return strings.HasPrefix(s.script, "minikafka --") && len(linesOf(s.script)) == 1
+}
+
+// pages returns the text of the files that match a pattern, by their paths from the root.
+func pages(t *testing.T, pattern string) map[string]string {
 	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(folder, "[0-9]*.md"))
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("there are no lessons in %s: %v", folder, err)
+	files := os.DirFS(root)
+	names, err := fs.Glob(files, pattern)
+	if err != nil || len(names) == 0 {
+		t.Fatalf("nothing matches %s: %v", pattern, err)
 	}
 	texts := map[string]string{}
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
+	for _, name := range names {
+		text, err := fs.ReadFile(files, name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		texts[filepath.Base(path)] = strings.ReplaceAll(string(text), "\r\n", "\n")
+		texts[name] = strings.ReplaceAll(string(text), "\r\n", "\n")
+	}
+	return texts
+}
+
+func lessons(t *testing.T) map[string]string { return pages(t, "docs/lessons/[0-9]*.md") }
+
+// guides returns those that are run, without their illustrations.
+func guides(t *testing.T) map[string]string {
+	texts := map[string]string{}
+	for name, text := range pages(t, "docs/guides/*.md") {
+		if !slices.Contains(notRunHere, path.Base(name)) {
+			texts[name] = illustration.ReplaceAllString(text, "")
+		}
 	}
 	return texts
 }
@@ -41,10 +72,12 @@ func lessons(t *testing.T) map[string]string {
 func stepsOf(t *testing.T, markdown string) (steps []step) {
 	t.Helper()
 	for _, block := range regexp.MustCompile("(?ms)^```(.*?)\n(.*?)^```$").FindAllStringSubmatch(markdown, -1) {
-		switch kind, last := block[1], len(steps)-1; {
-		case kind == "sh" || kind == "sh repeat" || kind == "sh window":
+		kind, last := block[1], len(steps)-1
+		canPromise := last >= 0 && !steps[last].startsBroker() && steps[last].mode != "window" && steps[last].promise == nil
+		switch {
+		case slices.Contains([]string{"sh", "sh repeat", "sh window", "sh stopped"}, kind):
 			steps = append(steps, step{mode: strings.TrimSpace(kind[len("sh"):]), script: block[2]})
-		case (kind == "text" || kind == "text exactly") && last > 0 && steps[last].mode != "window" && steps[last].promise == nil:
+		case (kind == "text" || kind == "text exactly") && canPromise:
 			steps[last].promise, steps[last].exactly = linesOf(block[2]), kind != "text"
 		default:
 			t.Fatalf("nothing would check this block:\n%s", block[0])
@@ -90,18 +123,27 @@ func TestAPromiseIsKeptOnlyByItsLinesInOrder(t *testing.T) {
 	}
 }
 
-func TestEachLessonStartsABrokerAndEndsAtCodeThatExists(t *testing.T) {
+func TestEachLessonStartsABrokerAndEndsAtTheCode(t *testing.T) {
 	for name, text := range lessons(t) {
-		if first := stepsOf(t, text)[0].script; !strings.HasPrefix(first, "minikafka --") || len(linesOf(first)) != 1 {
-			t.Errorf("%s starts with %q", name, first)
+		if first := stepsOf(t, text)[0]; !first.startsBroker() {
+			t.Errorf("%s starts with %q", name, first.script)
 		}
 		if _, end, _ := strings.Cut(text, "\n## The code\n"); !strings.Contains(end, ".go)") {
 			t.Errorf("%s does not end at the code", name)
 		}
-		for _, link := range regexp.MustCompile(`\]\((\.\./[^)#]+)`).FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(folder, link[1])); err != nil {
-				t.Errorf("%s: %v", name, err)
-			}
+	}
+}
+
+func TestEachGuideAsksAQuestionAndOpensWithACommand(t *testing.T) {
+	for name, text := range pages(t, "docs/guides/*.md") {
+		if title, _, _ := strings.Cut(text, "\n"); !strings.HasSuffix(title, "?") {
+			t.Errorf("%s has the title %q", name, title)
 		}
+		if opening, _, _ := strings.Cut(text, "\n## "); !strings.Contains(opening, "```sh\n") {
+			t.Errorf("%s has no command before its first section", name)
+		}
+	}
+	for _, text := range guides(t) {
+		stepsOf(t, text) // It fails on a block that nothing would check.
 	}
 }

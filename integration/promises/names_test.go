@@ -48,14 +48,17 @@ type documentedCluster interface {
 	Clients(ctx context.Context) *lab.ClientList
 	Close() error
 	Compact(ctx context.Context, topic string) ([]lab.Event, error)
+	Config(ctx context.Context, topic string) (*lab.ConfigReport, error)
 	Consume(ctx context.Context, topic string, s lab.Selection) iter.Seq2[lab.Record, error]
 	CreateTopic(ctx context.Context, t lab.Topic) error
 	DeleteGroup(ctx context.Context, id string) error
 	DeleteSchema(ctx context.Context, subject string, o lab.SchemaDeletion) ([]int32, error)
 	DeleteTopic(ctx context.Context, name string) error
 	DescribeTopic(ctx context.Context, name string) (*lab.TopicDescription, error)
+	Disk(ctx context.Context) (*lab.DiskReport, error)
 	EmptyTopics(ctx context.Context) error
 	EvictMember(ctx context.Context, group, member string) (*lab.Group, error)
+	Explain(ctx context.Context, name string, o lab.ExplainOptions) (*lab.Explanation, error)
 	ExplainGroup(ctx context.Context, id string) (*lab.GroupExplanation, error)
 	Faults() []lab.Fault
 	FollowTrace(ctx context.Context, f lab.TraceFilter) (iter.Seq[lab.Request], error)
