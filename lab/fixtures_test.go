@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -70,4 +71,44 @@ func TestAResetSparesTheTopicsThatMatch(t *testing.T) {
 	f.holds("orders", "")
 	f.selects("_schemas", lab.Selection{Committed: true}, "kept")
 	same(t, "topics", len(f.Topics()), 2)
+}
+
+func TestATopicGetsItsFixturesOnceWhateverSnapshotsComeBetween(t *testing.T) {
+	dir := writeFiles(t, t.TempDir(), map[string]string{"orders.jsonl": `{"key": "a", "value": 1}`})
+	o := lab.Options{Dir: t.TempDir(), Fixtures: dir}
+	f := start(t, o)
+	path := f.save()
+	f.must(f.Reset(f.ctx))
+	f.must(f.load(path))
+	f.must(f.Close())
+	open(t, o).holds("orders", "a=1")
+
+	f = open(t, lab.Options{Snapshot: path, Fixtures: dir})
+	f.holds("orders", "a=1")
+	f.must(f.Reset(f.ctx))
+	f.holds("orders", "a=1")
+
+	without := open(t, lab.Options{}, "orders")
+	without.put("orders", "z=0")
+	open(t, lab.Options{Snapshot: without.save(), Fixtures: dir}).holds("orders", "z=0 a=1")
+}
+
+func TestFixturesAreAsOldAsTheySayWhateverWasSkippedBefore(t *testing.T) {
+	o := lab.Options{Dir: t.TempDir(), Fixtures: writeFiles(t, t.TempDir(), map[string]string{
+		"orders.jsonl": `{"key": "a", "value": 1, "timestamp": "-1h"}`,
+	})}
+	f := start(t, o)
+	f.must(errorOf(f.Advance(f.ctx, 8*day)))
+	f.must(f.EmptyTopics(f.ctx))
+	f.must(errorOf(f.Advance(f.ctx, 6*day)))
+	f.holds("orders", "a=1")
+	path := f.save()
+	f.must(f.Close())
+
+	for _, f := range []fixture{open(t, o), open(t, lab.Options{Snapshot: path})} {
+		f.must(errorOf(f.Advance(f.ctx, 22*time.Hour)))
+		f.holds("orders", "a=1")
+		f.must(errorOf(f.Advance(f.ctx, 2*time.Hour)))
+		f.holds("orders", "")
+	}
 }

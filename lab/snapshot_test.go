@@ -2,6 +2,7 @@ package lab_test
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/lab"
 )
@@ -112,7 +114,7 @@ func TestARefusedSnapshotChangesNothing(t *testing.T) {
 	f.fails(f.LoadSnapshot(f.ctx, bytes.NewReader(whole[:len(whole)-1600])), lab.ErrInvalid, "cut short")
 	f.fails(f.load(open(t, lab.Options{Brokers: 2}).save()), lab.ErrConflict, "[1 2]", "--snapshot")
 	f.holds("orders", "a=1 b=2")
-	left, _ := filepath.Glob(filepath.Join(o.Dir, "minikafka-loading*"))
+	left, _ := filepath.Glob(filepath.Join(o.Dir, "minikafka-staged*"))
 	same(t, "what is left of the archives", left, nil)
 
 	f.must(f.Close())
@@ -135,4 +137,94 @@ func TestAReaderThatFollowsBeginsAgainAfterALoad(t *testing.T) {
 		}
 	}
 	same(t, "the values", values, "saved saved new ")
+}
+
+func TestAProducerThatOutlivesALoadIsNotTakenForOneInTheArchive(t *testing.T) {
+	other := start(t, lab.Options{}, "orders")
+	other.must(other.send(other.client(), "orders", "saved"))
+	f := open(t, lab.Options{})
+	producer := f.client()
+	_, _, err := producer.ProducerID(f.ctx)
+	f.must(err)
+	f.must(f.load(other.save()))
+	f.must(f.send(producer, "orders", "new"))
+	f.holds("orders", "saved new")
+}
+
+func TestALoadGivesNoEpochOfATransactionalIDTwice(t *testing.T) {
+	f := start(t, lab.Options{}, "orders")
+	identify := func() [2]int64 {
+		id, epoch, err := f.client(kgo.TransactionalID("app")).ProducerID(f.ctx)
+		f.must(err)
+		return [2]int64{id, int64(epoch)}
+	}
+	identify()
+	path := f.save()
+	survivor := identify()
+	f.must(f.load(path))
+	if newcomer := identify(); newcomer == survivor {
+		t.Fatalf("two producers have the id and epoch %v", survivor)
+	}
+}
+
+func TestALoadKeepsTheRetentionThatTheArchiveWasSavedWith(t *testing.T) {
+	other := start(t, lab.Options{Settings: map[string]string{"log.retention.hours": "-1"}}, "orders")
+	other.put("orders", "a=1")
+	other.must(errorOf(other.Advance(other.ctx, 30*day)))
+	path := other.save()
+
+	for _, o := range []lab.Options{{Dir: t.TempDir()}, {Dir: t.TempDir(), Snapshot: path}} {
+		f := open(t, o)
+		if o.Snapshot == "" {
+			f.must(f.load(path))
+		}
+		for range 2 {
+			f.must(errorOf(f.Advance(f.ctx, day)))
+			f.holds("orders", "a=1")
+			f.must(f.Close())
+			f = open(t, lab.Options{Dir: o.Dir})
+		}
+	}
+}
+
+func TestALoadIsRefusedIfTheClusterWouldExpireTheSavedOffsets(t *testing.T) {
+	other := start(t, lab.Options{Settings: map[string]string{"offsets.retention.minutes": "1000000"}}, "orders")
+	other.must(other.commit("billing", "orders", 0))
+	f := open(t, lab.Options{}, "mine")
+	f.fails(f.load(other.save()), lab.ErrConflict, "offsets.retention.minutes=1000000", "--snapshot")
+	f.holds("mine", "")
+}
+
+func TestAnArchiveHoldsNoSecretAndALoadKeepsOurOwn(t *testing.T) {
+	const key = "listener.name.plaintext.ssl.key.password"
+	withSecret := func(f fixture, secret, retention string) {
+		changed, err := f.admin().AlterBrokerConfigs(f.ctx, []kadm.AlterConfig{
+			{Name: key, Value: &secret}, {Name: "log.retention.bytes", Value: &retention},
+		}, 1)
+		f.must(errors.Join(err, changed[0].Err))
+	}
+	dynamic := func(f fixture) map[string]string {
+		described, err := f.admin().DescribeBrokerConfigs(f.ctx, 1)
+		f.must(err)
+		values := map[string]string{}
+		for _, c := range described[0].Configs {
+			if c.Source == kmsg.ConfigSourceDynamicBrokerConfig {
+				values[c.Key] = c.MaybeValue()
+			}
+		}
+		return values
+	}
+	other := start(t, lab.Options{})
+	withSecret(other, "their-secret", "111")
+	path := other.save()
+	archive, err := os.ReadFile(path)
+	other.must(err)
+	same(t, "the archive has the secret", bytes.Contains(archive, []byte("their-secret")), false)
+	same(t, "a new cluster's settings", dynamic(open(t, lab.Options{Snapshot: path})),
+		map[string]string{"log.retention.bytes": "111"})
+
+	f := open(t, lab.Options{})
+	withSecret(f, "our-secret", "222")
+	f.must(f.load(path))
+	same(t, "the settings after a load", dynamic(f), map[string]string{"log.retention.bytes": "111", key: ""})
 }
