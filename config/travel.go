@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// IsLocal reports whether a broker key must stay on its machine, since it may hold a secret, open a port or name a file.
-// A key that is not known may be any of those.
+// IsLocal reports whether a broker key must stay on its machine, since it may hold a secret, open a port or name a
+// file. A key that is not known may be any of those.
 func IsLocal(key string) bool {
 	d := ScopeBroker.lookup(key)
 	if d == nil || d.kind == TypePassword {

@@ -114,7 +114,7 @@ func TestARefusedSnapshotChangesNothing(t *testing.T) {
 	f.fails(f.LoadSnapshot(f.ctx, bytes.NewReader(whole[:len(whole)-1600])), lab.ErrInvalid, "cut short")
 	f.fails(f.load(open(t, lab.Options{Brokers: 2}).save()), lab.ErrConflict, "[1 2]", "--snapshot")
 	f.holds("orders", "a=1 b=2")
-	left, _ := filepath.Glob(filepath.Join(o.Dir, "minikafka-staged*"))
+	left, _ := filepath.Glob(filepath.Join(o.Dir, "*.staged"))
 	same(t, "what is left of the archives", left, nil)
 
 	f.must(f.Close())

@@ -22,7 +22,8 @@ const (
 	// maxCreditBytes is the most that is written between two measurements of the volume.
 	maxCreditBytes = 64 << 20
 
-	// OverheadBytes is the most that a small segment takes beyond its records: a block for each of its files and its folder.
+	// OverheadBytes is the most that a small segment takes beyond its records: a block for each of its files and its
+	// folder.
 	OverheadBytes = 8 * 4096
 
 	fullWarningInterval = 30 * time.Second

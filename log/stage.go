@@ -13,8 +13,11 @@ import (
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
-// stagePrefix and a number name a stage's folder in each of the data folders.
-const stagePrefix = "minikafka-staged-"
+// A stage's folder, in each of the data folders, has its id between these. No partition's folder can end like that.
+const (
+	stagePrefix = "minikafka-"
+	StageSuffix = ".staged"
+)
 
 // Stage builds logs out of sight, which are to replace those of a store. Its folders are laid out like data folders.
 // Once it is sealed they hold every file that the logs need, so [Store.TakeStage] has only to rename them.
@@ -24,7 +27,7 @@ type Stage struct {
 }
 
 func (d *folder) stage(id uint64) *folder {
-	return &folder{fs: d.fs, path: filepath.Join(d.path, fmt.Sprint(stagePrefix, id))}
+	return &folder{fs: d.fs, path: filepath.Join(d.path, fmt.Sprint(stagePrefix, id, StageSuffix))}
 }
 
 // BeginStage makes an empty stage, whether or not a store is open on the folders. The caller must Seal or Abandon it.
@@ -122,8 +125,8 @@ func (f *Folders) Stages() []uint64 {
 
 func stagesAmong(entries []disk.Entry) (ids []uint64) {
 	for _, e := range entries {
-		if number, isStage := strings.CutPrefix(e.Name, stagePrefix); isStage {
-			if id, err := strconv.ParseUint(number, 10, 64); err == nil {
+		if name, isStage := strings.CutSuffix(e.Name, StageSuffix); isStage {
+			if id, err := strconv.ParseUint(strings.TrimPrefix(name, stagePrefix), 10, 64); err == nil {
 				ids = append(ids, id)
 			}
 		}

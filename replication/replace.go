@@ -59,7 +59,8 @@ func (m *Member) takeStage(image *metadata.Image) error {
 	if m.View().Index == 0 { // The broker is starting, and so serves nothing yet.
 		return store.TakeStage(stage, isReplaced)
 	}
-	// A restored topic may keep its id. So the broker first sees the old ones go, and lets go of all that it holds of them.
+	// A restored topic may keep its id. So the broker first sees the old ones go, and lets go of all that it holds of
+	// them.
 	without := m.View().Draft()
 	for _, t := range without.SortedTopics() {
 		if isReplaced(t.Name) {

@@ -167,7 +167,7 @@ func (h *replacementHistory) begin(t *testing.T, binary, brokers string) {
 			"--brokers", brokers, "--data", filepath.Join(h.dir, data), "--fixtures", fixturesDir, "--topic", "mine:1",
 		}}
 		h.start()
-		t.Cleanup(h.process.kill)
+		t.Cleanup(h.kill)
 		h.newProducer()
 		h.want = h.fixtures.clone()
 		h.want["mine"] = nil
@@ -283,4 +283,24 @@ func (h *replacementHistory) expect(what string, outcomes ...contents) {
 		h.t.Fatalf("after %s:\n got %v\nwant one of %q", what, got, outcomes)
 	}
 	h.want = got
+}
+
+func TestSavingAndLoadingNeedNoDescriptorForEachPartition(t *testing.T) {
+	binary, err := cluster.Minikafka()
+	kit.Must(t, err)
+	limited := filepath.Join(t.TempDir(), "limited")
+	kit.Must(t, os.Symlink(binary, limited+".real"))
+	kit.Must(t, os.WriteFile(limited, []byte("#!/bin/sh\nulimit -n 256 && exec \"$0.real\" \"$@\"\n"), 0o755))
+	p := &process{t: t, binary: limited, args: []string{"--ephemeral", "--topic", "mine:400"}}
+	p.start()
+	defer p.kill()
+	p.run("produce", "mine", "--count", "4000")
+	before := p.read()
+	path := filepath.Join(t.TempDir(), "state.tar")
+	p.run("snapshot", "save", path)
+	p.run("reset")
+	p.run("snapshot", "load", path)
+	if got := p.read(); !got.equal(before) || len(got["mine"]) < 4000 {
+		t.Errorf("got %v, want %v", got, before)
+	}
 }

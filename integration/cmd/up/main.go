@@ -1,6 +1,7 @@
 //go:build unix
 
-// Command up starts a cluster of minikafka or $BROKER, runs a shell command with BOOTSTRAP and CLUSTER_DIR set, and cleans up.
+// Command up starts a cluster of minikafka or $BROKER, runs a shell command with BOOTSTRAP and CLUSTER_DIR set, and
+// cleans up.
 //
 //	go run ./integration/cmd/up -nodes 3 -set num.partitions=4 'kcat -L -b $BOOTSTRAP'
 package main

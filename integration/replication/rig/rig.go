@@ -36,7 +36,8 @@ var props = map[string]string{
 	"log.cleaner.dedupe.buffer.size":         "4194304",
 }
 
-// Rig is a cluster as one test sees it. Stop and pause nodes through it, so that it knows whom to ask and what to repair.
+// Rig is a cluster as one test sees it. Stop and pause nodes through it, so that it knows whom to ask and what to
+// repair.
 type Rig struct {
 	*kit.Env
 	stopped, paused map[int32]bool

@@ -77,7 +77,8 @@ func Table(out string, columns ...string) []string {
 	return Sorted(rows)
 }
 
-// Described reads kafka-topics.sh --describe. Each line that has all the named fields gives their values, joined by spaces.
+// Described reads kafka-topics.sh --describe. Each line that has all the named fields gives their values, joined by
+// spaces.
 func Described(out string, names ...string) []string {
 	var rows []string
 	for _, line := range Lines(out) {

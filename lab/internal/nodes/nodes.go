@@ -106,8 +106,8 @@ func (s *Set) logSettings() {
 // Answerer replies, for one broker, to a question from a node in another process.
 type Answerer func(ctx context.Context, b *broker.Broker, question []byte) ([]byte, error)
 
-// Start starts the nodes side by side, as each waits for a quorum. It then finishes or undoes a replacement that a crash
-// cut short. Clients are held until Admit.
+// Start starts the nodes side by side, as each waits for a quorum. It then finishes or undoes a replacement that a
+// crash cut short. Clients are held until Admit.
 func (s *Set) Start(ctx context.Context, answer Answerer) error {
 	board := network.NewSwitchboard(s.ports)
 	for i := range int32(s.options.Brokers) {

@@ -16,9 +16,9 @@ import (
 
 // A plan is a folder, which has each of these files only if it needs it. The third is the skipsFile that is to follow.
 const (
-	planPrefix = "minikafka-plan-"
-	planFile   = "plan.json"
-	spoolFile  = "batches"
+	planPattern = "minikafka-*.plan"
+	planFile    = "plan.json"
+	spoolFile   = "batches"
 )
 
 // plan is what remains to be done when a replacement has been committed. Each step can be done again after a crash.
@@ -36,7 +36,7 @@ type appends struct {
 	From  map[int32]int64 `json:"from"` // By partition, an offset before which there is none of them.
 }
 
-func planName(id uint64) string { return fmt.Sprint(planPrefix, id) }
+func planName(id uint64) string { return strings.Replace(planPattern, "*", fmt.Sprint(id), 1) }
 
 // planPath lies beside the skipsFile, so that a rename can replace that.
 func (s *Set) planPath(id uint64, file string) string {
@@ -51,7 +51,7 @@ func (s *Set) planFolders() (names []string) {
 	for _, dir := range s.folder.dirs {
 		entries, _ := s.folder.fs.ReadDir(dir) // A folder that is not there yet has no plan.
 		for _, e := range entries {
-			if strings.HasPrefix(e.Name, planPrefix) {
+			if isPlan, _ := filepath.Match(planPattern, e.Name); isPlan {
 				names = append(names, e.Name)
 			}
 		}

@@ -5,7 +5,8 @@ package nodes
 //  1. Stage. An archive is unpacked beside each node's logs, and all that else must follow is written down as a plan.
 //     Clients see none of it. A failure here, or a crash, leaves the cluster as it was.
 //  2. Commit. One Raft entry replaces the metadata, and names the replacement.
-//  3. Finish. Each broker swaps its staged logs in, and the plan is carried out. After a crash, the next start does that.
+//  3. Finish. Each broker swaps its staged logs in, and the plan is carried out. After a crash, the next start does
+//     that.
 
 import (
 	"cmp"
@@ -208,7 +209,8 @@ func (s *Set) commit(ctx context.Context, d *Draft) error {
 }
 
 // propose asks again for as long as the outcome is unknown, as it is when the controller changes.
-func (s *Set) propose(ctx context.Context, change *replication.Replacement) (image *metadata.Image, refused, err error) {
+func (s *Set) propose(ctx context.Context, change *replication.Replacement,
+) (image *metadata.Image, refused, err error) {
 	const (
 		retryDelay = 20 * time.Millisecond
 		patience   = 10 * time.Second

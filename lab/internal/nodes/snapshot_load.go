@@ -33,8 +33,8 @@ type StagedArchive struct {
 	handedOver bool                 // The stages are, or may be, committed.
 }
 
-// Stage unpacks an archive, but for the topics that are spared. It changes nothing that clients can see, and other verbs
-// go on meanwhile. The caller must Close the result.
+// Stage unpacks an archive, but for the topics that are spared. It changes nothing that clients can see, and other
+// verbs go on meanwhile. The caller must Close the result.
 func (all Snapshots) Stage(archive *snapshot.Reader, spared Spared) (*StagedArchive, error) {
 	s := all.set
 	if err := s.CheckOneProcess("snapshot load"); err != nil {

@@ -97,7 +97,8 @@ func (s *Set) appendSpool(ctx context.Context, p *plan) error {
 	}
 }
 
-// appendOnce rides out a change of leader. arrived remembers, by partition, how many records an earlier run has written.
+// appendOnce rides out a change of leader. arrived remembers, by partition, how many records an earlier run has
+// written.
 func (s *Set) appendOnce(ctx context.Context, p *plan, entry spooled, arrived map[topicPartition]int32) error {
 	const (
 		retryDelay = 20 * time.Millisecond

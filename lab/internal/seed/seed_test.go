@@ -134,7 +134,7 @@ func (m *machine) leftovers() (names []string) {
 	for _, dir := range []string{"/data", "/data/node-1", "/data/node-2", "/data/node-3"} {
 		entries, _ := m.disk.ReadDir(dir)
 		for _, e := range entries {
-			if strings.HasPrefix(e.Name, "minikafka-plan") || strings.HasPrefix(e.Name, "minikafka-staged") {
+			if strings.HasSuffix(e.Name, ".plan") || strings.HasSuffix(e.Name, ".staged") {
 				names = append(names, e.Name)
 			}
 		}

@@ -58,7 +58,10 @@ func surveyAll(paths []string, logger *slog.Logger) (*survey, error) {
 	for _, path := range paths {
 		dirs, err := dataFolders(path)
 		for i := 0; i < len(dirs) && err == nil; i++ {
-			err = s.add(dirs[i])
+			err = checkSettled(dirs[i])
+			if err == nil {
+				err = s.add(dirs[i])
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -69,6 +72,17 @@ func surveyAll(paths []string, logger *slog.Logger) (*survey, error) {
 			strings.Join(paths, ", "))
 	}
 	return s, nil
+}
+
+// checkSettled refuses a folder whose partitions may be a mix of those before and after a reset or a load.
+func checkSettled(dir string) error {
+	for _, pattern := range []string{"minikafka-*" + log.StageSuffix, "minikafka-*.plan"} {
+		if found, _ := fs.Glob(os.DirFS(dir), pattern); found != nil {
+			return fmt.Errorf("a reset or a load was cut short in %s; start minikafka on that data once, to finish or undo "+
+				"it, or remove %s to import the partitions as they are", dir, found[0])
+		}
+	}
+	return nil
 }
 
 // dataFolders is a path, and the node-N/ in it if it is the folder of --brokers N.
