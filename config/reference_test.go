@@ -25,6 +25,9 @@ const referenceHead = `# Keys
 
 [Configuration](configuration.md) says where to set these, and which value wins. Numbers are whole, unless "Values" says
 "a number". A key that is "Live" can be changed on a running broker.
+
+A "Broker key" sets the default for all topics or groups. One that is not listed again under "Broker keys" takes the
+values of its topic key, and is live.
 `
 
 func checkGenerated(t *testing.T, path, want string) {
@@ -137,6 +140,16 @@ func TestTheReferenceMatchesTheDefinitions(t *testing.T) {
 var shortValues = strings.NewReplacer(maxInt, "2³¹-1", "a whole number from ", "", "a whole number, ", "",
 	"a whole number ", "", "one of ", "")
 
+// repeatsATopicKey reports whether the row of a topic key, which names this broker key, says all there is about it.
+func repeatsATopicKey(d *definition) bool {
+	if topicKeyOf(d) == "" {
+		return false
+	}
+	topic := ScopeTopic.lookup(topicKeyOf(d))
+	same := topic.doc == d.doc && topic.byDefault == d.byDefault && topic.allowed() == d.allowed()
+	return same && d.is(live) && changesAtRunTime(d)
+}
+
 func writeSection(out *strings.Builder, scope Scope, s section) {
 	fmt.Fprintf(out, "\n### %s\n\n", s.title)
 	if s.traits != plain {
@@ -152,6 +165,9 @@ func writeSection(out *strings.Builder, scope Scope, s section) {
 		map[Scope]string{ScopeBroker: "Live", ScopeTopic: "Broker key", ScopeGroup: "Broker key"}[scope])
 	for _, k := range s.keys {
 		d := scope.lookup(k.name)
+		if scope == ScopeBroker && repeatsATopicKey(d) {
+			continue
+		}
 		byDefault := cmp.Or(map[string]string{null: "none", "": "empty", maxLong: "2⁶³-1", maxInt: "2³¹-1"}[d.byDefault],
 			"`"+d.byDefault+"`")
 		fourth := ""
@@ -168,9 +184,6 @@ func writeSection(out *strings.Builder, scope Scope, s section) {
 			values = shortValues.Replace(d.allowed())
 		}
 		doc := strings.ReplaceAll(d.doc, "__", `\_\_`)
-		if topicKey := topicKeyOf(d); scope == ScopeBroker && topicKey != "" && ScopeTopic.lookup(topicKey).doc == d.doc {
-			doc = "Default for topics' `" + topicKey + "`."
-		}
 		if d.is(noEffect) {
 			doc = "No effect. " + doc
 		}

@@ -18,7 +18,6 @@ const root = "../.."
 var notRunHere = []string{
 	"security.md", // Package security runs its blocks.
 	"packages.md", // Package packages builds and installs each package.
-	"fixtures.md", // It ends in a listing that is no output.
 	"docker.md",   // It needs a container engine.
 }
 

@@ -1,8 +1,3 @@
-// Package quorum commits metadata changes with Raft. It is the only package that knows hashicorp/raft and bolt.
-//
-//   - A change that Commit reports as committed is in the logs of a majority of voters. Any error means "unknown".
-//   - The voters are fixed when the cluster is first started.
-//   - A voter that starts with an empty log, or an older copy, does not vote until that is known to be safe.
 package quorum
 
 import (
