@@ -145,6 +145,40 @@ func TestAbortedRecordsDoNotOutliveTheirMarker(t *testing.T) {
 	}
 }
 
+func TestALogStartSurvivesAnyDamageToOneOfItsFiles(t *testing.T) {
+	const longest = 48
+	for _, name := range []string{checkpointFiles[starts], checkpointFiles[startCopies]} {
+		for at := range longest {
+			story(t, "", "", func(f *fixture) {
+				threeSegments(f)
+				must(t, f.AdvanceStart(1))
+				f.stop()
+				f.edit("/data/"+name, func(b []byte) []byte {
+					if at >= len(b) {
+						return nil
+					}
+					b[at] ^= 1
+					return b
+				})
+				f.reopen()
+				equal(t, fmt.Sprint("start after byte ", at, " of ", name), f.Offsets().Start, record.Offset(1))
+			})
+		}
+	}
+}
+
+func TestOffsetsThatAStoppedLogHasLostAreNotUsedAgain(t *testing.T) {
+	story(t, "", "", func(f *fixture) {
+		threeSegments(f)
+		f.stop()
+		must(t, f.removeFiles(4, segmentFiles...))
+		f.reopen()
+		must(t, f.SkipLostEnd())
+		f.write("z=1")
+		f.wantRecords("0:a=1 1:b=1 2:c=1 3:d=1 6:z=1")
+	})
+}
+
 func TestALogStartThatOnlyOneFileVouchesForHidesNothing(t *testing.T) {
 	story(t, "", "", func(f *fixture) {
 		threeSegments(f)

@@ -3,6 +3,7 @@ package log
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -68,16 +69,29 @@ func (l *Log) toWrite(m mark) record.Offset {
 	}
 }
 
-// trustedStart is the lower of a log start and its copy, since retention deletes whatever is below it.
+// checksumRow is the entry in the copy of the log starts that holds the sum of the others. No topic can have its name.
+var checksumRow = partition{topic: "#checksum"}
+
+func checksumOf(offsets map[partition]record.Offset) record.Offset {
+	others := maps.Clone(offsets)
+	delete(others, checksumRow)
+	return record.Offset(crc32.ChecksumIEEE(encodeCheckpoint(others)))
+}
+
+// trustedStart takes a log start from the copy, if that has passed its checksum. Without one it takes the lower of the
+// two, since retention deletes whatever is below it.
 func trustedStart(written *[markCount]map[partition]record.Offset, p partition) record.Offset {
-	if copied, found := written[startCopies][p]; found {
+	copied, found := written[startCopies][p]
+	if _, checked := written[startCopies][checksumRow]; checked {
+		return copied
+	}
+	if found {
 		return min(copied, written[starts][p])
 	}
 	return written[starts][p]
 }
 
-// readCheckpoints fills f.written. A damaged file counts as empty, which costs only time and, for log starts, lets
-// records that were hidden but not yet deleted be read again.
+// readCheckpoints fills f.written. A damaged file counts as empty, which costs only time.
 func (s *Store) readCheckpoints(f *folder, entries []disk.Entry) error {
 	for m, name := range checkpointFiles {
 		path := filepath.Join(f.path, name)
@@ -171,6 +185,9 @@ func (s *Store) collect(f *folder, m mark) map[partition]record.Offset {
 		}
 		l.mu.Unlock()
 	}
+	if m == startCopies && len(offsets) > 0 {
+		offsets[checksumRow] = checksumOf(offsets)
+	}
 	return offsets
 }
 
@@ -183,6 +200,9 @@ func decodeCheckpoint(data []byte) (map[partition]record.Offset, error) {
 		offset, offsetErr := strconv.ParseUint(row[2], 10, 63)
 		offsets[partition{row[0], int32(number)}] = record.Offset(offset)
 		err = errors.Join(err, numberErr, offsetErr)
+	}
+	if sum, found := offsets[checksumRow]; found && err == nil && sum != checksumOf(offsets) {
+		err = errors.New("it does not match its checksum")
 	}
 	if err != nil {
 		clear(offsets)

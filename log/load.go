@@ -83,6 +83,9 @@ func (l *Log) load(clean bool) error {
 		return err
 	}
 	known := max(l.recoveryPoint, l.highWatermark)
+	if clean {
+		l.stoppedAt = l.recoveryPoint
+	}
 	if err := l.recover(files, bases[trusted:]); err != nil {
 		return err
 	}

@@ -67,9 +67,10 @@ type Log struct {
 
 	writeMu   sync.Mutex // Held across any change to the files.
 	unsynced  unsynced
-	hasFolder bool   // The folder at its path is its own. Nothing may touch one that is not.
-	touched   bool   // The indexes and the snapshot on disk are not those that a clean start expects.
-	holes     []hole // What has been reported as lost. See takeHoles.
+	hasFolder bool          // The folder at its path is its own. Nothing may touch one that is not.
+	touched   bool          // The indexes and the snapshot on disk are not those that a clean start expects.
+	holes     []hole        // What has been reported as lost. See takeHoles.
+	stoppedAt record.Offset // Its end at the last stop, if that was clean. See SkipLostEnd.
 
 	mu sync.Mutex
 	// These change under both writeMu and mu, so either is enough to read them.

@@ -19,6 +19,7 @@ func (l *Log) recover(files listing, bases []record.Offset) error {
 	l.unsynced.add(filepath.Join(l.path, metadataFile))
 	for i, base := range bases {
 		if base < l.end {
+			l.keepCopy(bases[i:])
 			return l.dropSegments(bases[i:])
 		}
 		l.unsynced.add(l.file(base, snapshotSuffix)) // The process that wrote it may not have lived to sync it.
@@ -35,6 +36,9 @@ func (l *Log) recover(files listing, bases []record.Offset) error {
 		l.segments, l.end = append(l.segments, s), base
 		damage, err := l.scan(s, func(b record.Batch) { l.applyBatch(s, b, l.indexIntervalBytes()) })
 		if err == nil && damage != nil {
+			if i+1 < len(bases) || s.hasSoundBatchAfter() {
+				l.keepCopy(bases[i:])
+			}
 			// The later segments go first: a crash in between must not leave them behind a cut that looks whole.
 			err = errors.Join(l.dropSegments(bases[i+1:]), l.cut(s, damage))
 		}

@@ -29,7 +29,22 @@ func TestRecoveryCutsAtTheFirstDamagedBatchAndDropsWhatFollows(t *testing.T) {
 	defer f.kill()
 	f.write("z=1")
 	f.wantRecords("0:a=1 1:b=1 2:z=1")
+	kept, err := listFolder(f.fs, f.folders.Strays()[0].Path)
+	must(t, err)
+	equal(t, "segments of which a copy is kept", fmt.Sprint(kept.bases(logSuffix)), "[2 4]")
 	equal(t, "data missing", f.store.DataMissing(), true)
+}
+
+func TestRecoveryKeepsACopyOnlyIfItCutsOffSoundBatches(t *testing.T) {
+	for fromEnd, copies := range map[int]int{2: 0, len(plain(time.Now(), "b=1")) + 2: 1} {
+		story(t, "", "", func(f *fixture) {
+			f.write("a=1", "b=1")
+			f.kill()
+			f.edit(f.file(0, logSuffix), func(b []byte) []byte { b[len(b)-fromEnd] ^= 1; return b })
+			f.reopen()
+			equal(t, "copies", len(f.folders.Strays()), copies)
+		})
+	}
 }
 
 func TestSegmentsRemovedByHandAreNamedAndTheRestIsServed(t *testing.T) {

@@ -52,11 +52,7 @@ func (s *Store) setAside(l *Log, why string) error {
 
 // moveAside moves whatever folder is at the log's path. The caller holds writeMu.
 func (l *Log) moveAside(why string) error {
-	at := l.store.clock.Now().UTC().Format("20060102-150405")
-	to := filepath.Join(l.folder.path, strayFolder, at, l.name())
-	for n := 2; exists(l.fs(), to); n++ {
-		to = filepath.Join(l.folder.path, strayFolder, fmt.Sprint(at, ".", n), l.name())
-	}
+	to := l.strayPath()
 	if err := l.fs().MkdirAll(filepath.Dir(to)); err != nil {
 		return err
 	}
@@ -70,6 +66,16 @@ func (l *Log) moveAside(why string) error {
 	l.logger().Warn(fmt.Sprintf("set %s aside as %s: %s. To read it, run: minikafka import %s --data NEW. "+
 		"Or stop, restore the metadata that it belongs to, and move it back", l.path, to, why, filepath.Dir(to)))
 	return l.fs().SyncDir(filepath.Dir(to))
+}
+
+// strayPath is a free place for the log among the folders that are set aside.
+func (l *Log) strayPath() string {
+	at := l.store.clock.Now().UTC().Format("20060102-150405")
+	path := filepath.Join(l.folder.path, strayFolder, at, l.name())
+	for n := 2; exists(l.fs(), path); n++ {
+		path = filepath.Join(l.folder.path, strayFolder, fmt.Sprint(at, ".", n), l.name())
+	}
+	return path
 }
 
 func exists(fsys disk.FS, path string) bool {

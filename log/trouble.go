@@ -43,6 +43,23 @@ func (l *Log) FirstHole() record.Offset {
 // AcceptHoles makes FirstHole forget the losses so far.
 func (l *Log) AcceptHoles() { l.firstHole.Store(nil) }
 
+// SkipLostEnd is for a log that has lost its last records since a clean stop, and has no replica to copy them from. It
+// steps over their offsets, because a consumer that has passed those would miss any new records there.
+func (l *Log) SkipLostEnd() error {
+	l.writeMu.Lock()
+	end, stoppedAt := l.end, l.stoppedAt
+	l.stoppedAt = 0
+	l.writeMu.Unlock()
+	if end >= stoppedAt {
+		return nil
+	}
+	last, err := placeholder(stoppedAt-1, max(l.EpochAt(end-1), 0), l.store.clock.Now().UnixMilli())
+	if err != nil {
+		return err
+	}
+	return l.AppendReplicated(last)
+}
+
 // noteHole records a loss. The caller holds writeMu, or is loading the log.
 func (l *Log) noteHole(from record.Offset) {
 	if first := l.FirstHole(); first == record.NoOffset || from < first {

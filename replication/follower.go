@@ -145,6 +145,9 @@ func (p *Partition) announceCut(from record.Offset, why string) error {
 	default:
 		p.logger().Warn(fmt.Sprintf("%s; offsets %d to %d were committed and are lost, as broker %d "+
 			"leads without them", why, from, offsets.HighWatermark-1, p.state.Leader))
+		if !p.missedUncleanElection() { // Nobody has agreed to that loss.
+			p.log.KeepCopy(from)
+		}
 	}
 	return nil
 }

@@ -76,6 +76,9 @@ func (m *Member) reconcileTopic(view *View, t *metadata.Topic, old []*Partition,
 				m.reportUnopened(t, int32(i))
 				continue
 			}
+			if len(state.Replicas) == 1 {
+				m.skipLostEnd(l)
+			}
 			p = newPartition(m, l)
 			replicas[i] = p
 		case reconfigure:

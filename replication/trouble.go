@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol/record"
 	"github.com/minikafka/minikafka/replication/internal/controller"
 )
@@ -34,6 +35,12 @@ func (m *Member) reportUnopened(t *metadata.Topic, index int32) {
 	if state := t.Partition(index); len(state.Replicas) > 1 && !slices.Contains(state.Offline, m.id) {
 		m.replicating()
 		m.proposals.add(controller.Proposal{Topic: t.ID, Index: index, Offline: true})
+	}
+}
+
+func (m *Member) skipLostEnd(l *log.Log) {
+	if err := l.SkipLostEnd(); err != nil {
+		m.options.Logger.Error(fmt.Sprintf("%s will use its lost offsets again: %v", l.ID(), err))
 	}
 }
 

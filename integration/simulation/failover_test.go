@@ -57,6 +57,7 @@ func TestANewControllerFencesOnlyTheSilentOne(t *testing.T) {
 		for round := range 10 {
 			w.until("all nodes are live", func() bool { return w.allSee(nodeCount) })
 			time.Sleep(2*time.Second + time.Duration(round)*50*time.Millisecond)
+			w.until("a controller is known", func() bool { return w.broker(1).Member().Controller() > 0 })
 			old := w.broker(1).Member().Controller()
 			witness, other := old%nodeCount+1, (old+1)%nodeCount+1
 			w.setLinks(old, network.Link{Cut: true}, false)

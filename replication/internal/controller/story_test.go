@@ -70,6 +70,14 @@ func (s *story) decide(d *Decision, c tale.Command) error {
 		return err
 	case "fence":
 		d.Fence(id, last.Epoch, false, "fell silent")
+	case "fence-together":
+		whys := map[int32]string{}
+		for _, id := range c.IDs("brokers") {
+			whys[id] = "fell silent"
+		}
+		d.FenceTogether(whys)
+	case "distrust":
+		d.Distrust(uint64(c.Int("forgotten", 1)))
 	case "unfence":
 		d.Unfence(id, last.Epoch)
 	case "propose":
