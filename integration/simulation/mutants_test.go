@@ -27,8 +27,8 @@ func TestTheHistoriesExposeClassicMistakes(t *testing.T) {
 			"		if state.LeaderEpoch != was.LeaderEpoch { _ = p.log.Truncate(p.log.Offsets().HighWatermark) }\n p.reportLogEnd()\n",
 		},
 		{
-			"forget a deletion that a replica missed", "replication/partition.go",
-			"		p.applyRecordedStart()\n", "",
+			"forget a deletion that a replica missed", "replication/trim.go",
+			"applyRecordedStart() {\n", "applyRecordedStart() {\nif true { return }\n",
 		},
 	} {
 		t.Run(m.name, func(t *testing.T) {
