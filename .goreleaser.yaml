@@ -19,7 +19,7 @@ archives:
     files: [README*, CHANGELOG.md, server.properties.example, integration/README.md, docs]
 
 snapshot:
-  version_template: 0.2.0 # As in internal/version/VERSION, which integration/packages checks.
+  version_template: 0.2.0 # As in api/VERSION, which integration/packages checks.
 
 changelog:
   disable: true

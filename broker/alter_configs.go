@@ -5,7 +5,6 @@ package broker
 import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/distinct"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -22,7 +21,7 @@ func (b *Broker) alterConfigs(r *request, req *kmsg.AlterConfigsRequest) kmsg.Re
 	resourceOf := func(resource kmsg.AlterConfigsRequestResource) configResource {
 		return configResource{resource.ResourceType, resource.ResourceName}
 	}
-	for resource, repeated := range distinct.By(req.Resources, resourceOf) {
+	for resource, repeated := range protocol.Distinct(req.Resources, resourceOf) {
 		var edits []configEdit
 		for _, c := range resource.Configs {
 			edits = append(edits, configEdit{Name: c.Name, Op: kmsg.IncrementalAlterConfigOpSet, Value: c.Value})

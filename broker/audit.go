@@ -6,9 +6,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/activity"
-	"github.com/minikafka/minikafka/internal/audit"
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
+	"github.com/minikafka/minikafka/internal/traffic/audit"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 

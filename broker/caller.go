@@ -8,7 +8,7 @@ import (
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/activity"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
 	"github.com/minikafka/minikafka/protocol"
 )
 

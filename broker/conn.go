@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/activity"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
 	"github.com/minikafka/minikafka/protocol"
 )
 

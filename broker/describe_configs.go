@@ -11,7 +11,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/distinct"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol"
 )
@@ -31,7 +30,7 @@ func (b *Broker) describeConfigs(r *request, req *kmsg.DescribeConfigsRequest) k
 		return configResource{asked.ResourceType, asked.ResourceName}
 	}
 	groups := 0
-	for asked := range distinct.By(req.Resources, resourceOf) {
+	for asked := range protocol.Distinct(req.Resources, resourceOf) {
 		var entries []config.Entry
 		err := r.checkConfigResource(resourceOf(asked))
 		if asked.ResourceType == kmsg.ConfigResourceTypeGroupConfig {

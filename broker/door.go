@@ -11,12 +11,12 @@ import (
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
 	"github.com/minikafka/minikafka/broker/internal/sharestate"
-	"github.com/minikafka/minikafka/internal/activity"
-	"github.com/minikafka/minikafka/internal/audit"
-	"github.com/minikafka/minikafka/internal/chaos"
-	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/internal/quota"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
+	"github.com/minikafka/minikafka/internal/traffic/audit"
+	"github.com/minikafka/minikafka/internal/traffic/chaos"
+	"github.com/minikafka/minikafka/internal/traffic/fault"
 	"github.com/minikafka/minikafka/replication"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/fault"
+	"github.com/minikafka/minikafka/internal/traffic/fault"
 	"github.com/minikafka/minikafka/protocol"
 )
 

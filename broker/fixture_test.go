@@ -13,9 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/internal/fault"
-	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
+	"github.com/minikafka/minikafka/internal/traffic/fault"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/protocol/record"
 	"github.com/minikafka/minikafka/replication"
@@ -24,7 +23,7 @@ import (
 // fixture is a cluster in a bubble, with a topic "t". Node 1 is the only voter.
 type fixture struct {
 	*testing.T
-	network *network.Fake
+	network *fake.Network
 	nodes   map[int32]*Node
 	faults  *fault.Set
 }
@@ -34,7 +33,7 @@ func fakeHost(id int32) netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 0, b
 func inBubble(t *testing.T, brokers int32, settings map[string]string, test func(*fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{t, network.NewFake(), map[int32]*Node{}, new(fault.Set)}
+		f := &fixture{t, fake.NewNetwork(), map[int32]*Node{}, new(fault.Set)}
 		for id := int32(1); id <= brokers; id++ {
 			values := map[string]string{
 				"node.id": fmt.Sprint(id), "process.roles": "broker", "log.dirs": "/data",
@@ -47,7 +46,7 @@ func inBubble(t *testing.T, brokers int32, settings map[string]string, test func
 			}
 			maps.Copy(values, settings)
 			node, err := Start(t.Context(), Options{
-				Config: must(config.New(values)), FS: disk.NewMem(), Network: f.network.Host(fakeHost(id)),
+				Config: must(config.New(values)), FS: fake.NewDisk(), Network: f.network.Host(fakeHost(id)),
 				Raft: replication.MemoryRaftStorage(), Logger: slog.New(bugWatch{t}), Faults: f.faults,
 			})
 			f.nodes[id] = must(node, err)

@@ -14,10 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/internal/metadata/metadatatest"
-	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
+	"github.com/minikafka/minikafka/internal/testkit/seeds"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -25,7 +24,7 @@ import (
 // If it takes them, it must serve requests without a panic, and write nothing outside its folder.
 func FuzzMetadata(f *testing.F) {
 	apis := new(Broker).apis()
-	snapshot, entries := metadatatest.Seeds(sampleTopicID)
+	snapshot, entries := seeds.Metadata(sampleTopicID)
 	for i := range apis {
 		f.Add(snapshot, entries[i%len(entries)], uint8(i))
 	}
@@ -35,7 +34,7 @@ func FuzzMetadata(f *testing.F) {
 			return
 		}
 		synctest.Test(t, func(t *testing.T) {
-			f, files := &fixture{T: t, network: network.NewFake()}, disk.NewMem()
+			f, files := &fixture{T: t, network: fake.NewNetwork()}, fake.NewDisk()
 			f.playController(snapshot, entry)
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()

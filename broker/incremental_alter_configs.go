@@ -6,7 +6,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/distinct"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -26,7 +25,7 @@ func (b *Broker) incrementalAlterConfigs(r *request, req *kmsg.IncrementalAlterC
 	part := *req
 	part.Resources = nil
 	resourceOf := func(edits configEdits) configResource { return configResource{edits.ResourceType, edits.ResourceName} }
-	for edits, repeated := range distinct.By(req.Resources, resourceOf) {
+	for edits, repeated := range protocol.Distinct(req.Resources, resourceOf) {
 		err := r.checkEdits(resourceOf(edits), repeated, edits.Configs)
 		if err == nil && changesListeners(resourceOf(edits), edits.Configs) {
 			err = b.checkListenerEdits(r.view, r.view.BrokerConfigs[edits.ResourceName], edits.Configs)
@@ -58,7 +57,7 @@ func (r *request) checkEdits(c configResource, repeated bool, edits []configEdit
 	if repeated {
 		return protocol.Errorf(kerr.InvalidRequest, "Each resource must appear at most once.")
 	}
-	for edit, twice := range distinct.By(edits, func(e configEdit) string { return e.Name }) {
+	for edit, twice := range protocol.Distinct(edits, func(e configEdit) string { return e.Name }) {
 		switch {
 		case twice:
 			return protocol.Errorf(kerr.InvalidRequest, "Error due to duplicate config keys: %s", edit.Name)

@@ -12,8 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/auth"
-	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 

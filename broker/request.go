@@ -6,7 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/audit"
+	"github.com/minikafka/minikafka/internal/traffic/audit"
 	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/broker/internal/sharestate"
-	"github.com/minikafka/minikafka/internal/fault"
+	"github.com/minikafka/minikafka/internal/traffic/fault"
 )
 
 // nameSessionPartitions adds those that a ShareFetch reads without naming them, so that a fault's rule can match them.

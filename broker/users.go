@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/distinct"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -24,7 +23,7 @@ func describeUsers(r *request, req *kmsg.DescribeUserSCRAMCredentialsRequest) km
 	} else if names == nil {
 		names = slices.Sorted(maps.Keys(r.view.Users))
 	}
-	for name, repeated := range distinct.By(names, func(name string) string { return name }) {
+	for name, repeated := range protocol.Distinct(names, func(name string) string { return name }) {
 		result := kmsg.DescribeUserSCRAMCredentialsResponseResult{User: name}
 		var err error
 		switch {

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/minikafka/minikafka/internal/jaas"
 )
 
 // aliases are variables whose names do not spell their keys.
@@ -80,7 +78,7 @@ func hasEscapes(s Setting, image bool) bool {
 	case !strings.Contains(s.Value, `\`):
 		return false
 	case strings.HasSuffix(s.Key, "sasl.jaas.config") && !image:
-		_, err := jaas.Parse(s.Value)
+		_, err := ParseJAAS(s.Value)
 		return err != nil || strings.Contains(s.Value, "\\\n")
 	default:
 		addresses := strings.HasSuffix(s.Key, "listeners") || s.Key == "listener.security.protocol.map" ||

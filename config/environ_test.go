@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/minikafka/minikafka/internal/jaas"
 )
 
 const saslListeners = `listeners=SASL_PLAINTEXT://:1,MY_HOST://:2,OWN://:3
@@ -17,7 +15,7 @@ const saslListeners = `listeners=SASL_PLAINTEXT://:1,MY_HOST://:2,OWN://:3
 // loginOptions prints the JAAS options of a listener's first mechanism.
 func loginOptions(t *testing.T, s *Static, listener string) string {
 	t.Helper()
-	m, err := jaas.Parse(s.Broker().Security(listener).Mechanisms[0].JAAS)
+	m, err := ParseJAAS(s.Broker().Security(listener).Mechanisms[0].JAAS)
 	must(t, err)
 	return fmt.Sprint(m.Options)
 }
@@ -41,8 +39,8 @@ func TestABackslashInAVariableIsAnEscapeOnlyWhereItCanBeNothingElseOrInTheImage(
 }
 
 func TestAListenersPropertyBeatsItsSectionWhichBeatsKafkaServer(t *testing.T) {
-	module := func(user string) string { return jaas.Plain + " required user_" + user + "=pw;" }
-	path := file(t, "\ufeffKafkaServer { "+jaas.SCRAM+" required user_scram=pw; "+module("all")+" };\r\n"+
+	module := func(user string) string { return PlainModule + " required user_" + user + "=pw;" }
+	path := file(t, "\ufeffKafkaServer { "+SCRAMModule+" required user_scram=pw; "+module("all")+" };\r\n"+
 		"my_host.KafkaServer { "+module("host")+" }; own.KafkaServer { "+module("unused")+" };")
 	s := load(t, saslListeners+"sasl.enabled.mechanisms=PLAIN\nlistener.name.own.plain.sasl.jaas.config="+module("own"),
 		"KAFKA_OPTS=-Xmx1g -Djava.security.auth.login.config="+path+" -Dx")

@@ -11,15 +11,13 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/minikafka/minikafka/internal/jaas"
 )
 
 // logins are users that come from outside the settings: from a JAAS file, or from the variables of Bitnami's image.
 type logins struct {
 	origin     string
-	sections   map[string][]jaas.Module
-	controller []jaas.Module // For the controller's listener, whatever its name.
+	sections   map[string][]LoginModule
+	controller []LoginModule // For the controller's listener, whatever its name.
 	err        error         // Why they could not be read, which matters only to a listener that needs them.
 }
 
@@ -47,7 +45,7 @@ func readJAASFile(variable, path string) logins {
 	l := logins{origin: printable(path)}
 	text, err := readText(path, unicode.UTF8)
 	if err == nil {
-		l.sections, err = jaas.ParseFile(text)
+		l.sections, err = ParseJAASFile(text)
 	}
 	if err != nil {
 		l.err = fmt.Errorf("%s: the JAAS file %s: %w", variable, l.origin, err)
@@ -72,18 +70,18 @@ func bitnamiLogins(env variables) logins {
 	for i, user := range slices.Backward(users) {
 		options["user_"+user], options["username"], options["password"] = passwords[i], user, passwords[i]
 	}
-	asNode := func(options map[string]string, user, password string) []jaas.Module {
+	asNode := func(options map[string]string, user, password string) []LoginModule {
 		if password != "" {
 			options["username"], options["password"], options["user_"+user] = user, password, password
 		}
 		if len(options) == 0 {
 			return nil
 		}
-		return []jaas.Module{{Class: jaas.Plain, Options: options}, {Class: jaas.SCRAM, Options: options}}
+		return []LoginModule{{Class: PlainModule, Options: options}, {Class: SCRAMModule, Options: options}}
 	}
 	return logins{
 		origin: "KAFKA_CLIENT_USERS",
-		sections: map[string][]jaas.Module{
+		sections: map[string][]LoginModule{
 			serverSection: asNode(options, cmp.Or(env["KAFKA_INTER_BROKER_USER"], "user"), env["KAFKA_INTER_BROKER_PASSWORD"]),
 		},
 		controller: asNode(map[string]string{},
@@ -103,12 +101,12 @@ func (l logins) entry(listener, mechanism string, controller bool) (string, bool
 	if modules == nil {
 		modules = l.sections[serverSection]
 	}
-	merged := jaas.Module{Class: jaas.SCRAM, Options: map[string]string{}}
+	merged := LoginModule{Class: SCRAMModule, Options: map[string]string{}}
 	switch mechanism {
 	case "PLAIN":
-		merged.Class = jaas.Plain
+		merged.Class = PlainModule
 	case "OAUTHBEARER":
-		merged.Class = jaas.OAuth
+		merged.Class = OAuthModule
 	}
 	for _, m := range slices.Backward(modules) { // As in Kafka, the first module that has an option decides.
 		if m.Class == merged.Class {

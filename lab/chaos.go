@@ -2,26 +2,23 @@ package lab
 
 import (
 	"testing"
-
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/mirror"
 )
 
 // StartChaos makes the cluster do to its clients what a real one does on a bad day, until StopChaos. It outlasts a
 // Reset, and replaces any chaos that is on.
 func (c *Cluster) StartChaos(o ChaosOptions) (*Chaos, error) {
-	return mirror.Result[*Chaos](c.nodes.Chaos().Start(api.ChaosOptions(o)))
+	return c.nodes.Chaos().Start(o)
 }
 
 // StopChaos returns once all that chaos broke is healed.
-func (c *Cluster) StopChaos() *Chaos { return mirror.Copy[*Chaos](c.nodes.Chaos().Stop()) }
+func (c *Cluster) StopChaos() *Chaos { return c.nodes.Chaos().Stop() }
 
 // Chaos lists the faults of the chaos that is on, or of the last.
-func (c *Cluster) Chaos() *Chaos { return mirror.Copy[*Chaos](c.nodes.Chaos().Report()) }
+func (c *Cluster) Chaos() *Chaos { return c.nodes.Chaos().Report() }
 
 // Audit says what the brokers saw the application get wrong. It needs Options.Audit. Findings outlast a Reset.
 func (c *Cluster) Audit(o AuditOptions) (*Audit, error) {
-	return mirror.Result[*Audit](c.nodes.Audit().Report(api.AuditOptions(o)))
+	return c.nodes.Audit().Report(o)
 }
 
 // ClearAudit drops the findings, and all that the audit has seen.

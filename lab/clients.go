@@ -3,30 +3,21 @@ package lab
 import (
 	"context"
 	"iter"
-
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/mirror"
 )
 
 // Clients lists who is connected or lately was, with what each reads and writes, and what keeps it from doing so.
 func (c *Cluster) Clients(ctx context.Context) *ClientList {
-	return mirror.Copy[*ClientList](c.inspector.Clients(ctx))
+	return c.inspector.Clients(ctx)
 }
 
 // Trace returns the requests that are kept: the last 1,000 refusals and injected faults, and the last 10,000 others
 // that came while someone followed or Options.Trace was set.
 func (c *Cluster) Trace(ctx context.Context, f TraceFilter) (*Trace, error) {
-	return mirror.Result[*Trace](c.inspector.Trace(ctx, api.TraceFilter(f)))
+	return c.inspector.Trace(ctx, f)
 }
 
 // FollowTrace has every request recorded from its return on. The sequence yields the requests that were kept and then
 // each new one, until ctx ends, the loop is left or the cluster closes. It can be used once.
 func (c *Cluster) FollowTrace(ctx context.Context, f TraceFilter) (iter.Seq[Request], error) {
-	requests, err := c.inspector.FollowTrace(ctx, api.TraceFilter(f))
-	if err != nil {
-		return nil, err
-	}
-	return func(yield func(Request) bool) {
-		requests(func(r api.Request) bool { return yield(mirror.Copy[Request](r)) })
-	}, nil
+	return c.inspector.FollowTrace(ctx, f)
 }

@@ -1,6 +1,6 @@
 package lab
 
-import "github.com/minikafka/minikafka/lab/internal/refusal"
+import "github.com/minikafka/minikafka/internal/refusal"
 
 // The kinds of refusal, for errors.Is. A verb that refuses has changed nothing.
 var (

@@ -22,20 +22,15 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/logging"
-	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/client"
-	"github.com/minikafka/minikafka/lab/internal/feed"
-	"github.com/minikafka/minikafka/lab/internal/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
-	"github.com/minikafka/minikafka/lab/internal/metrics"
-	"github.com/minikafka/minikafka/lab/internal/mirror"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/page"
-	"github.com/minikafka/minikafka/lab/internal/registry"
-	"github.com/minikafka/minikafka/lab/internal/registry/rest"
-	"github.com/minikafka/minikafka/lab/internal/security"
 	"github.com/minikafka/minikafka/lab/internal/seed"
+	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
+	"github.com/minikafka/minikafka/registry"
+	"github.com/minikafka/minikafka/registry/rest"
 )
 
 // Options describe a cluster. The zero value is one broker on a free port, in a temporary folder.
@@ -91,8 +86,8 @@ type Cluster struct {
 	http      httpapi.Listener
 	schemas   registry.Verbs
 	rest      rest.Listener
-	authority security.Authority
-	feed      feed.Feed
+	authority nodes.Authority
+	feed      inspect.Feed
 	seed      seed.Seed
 	close     func() error
 }
@@ -141,7 +136,7 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 func (c *Cluster) start(ctx context.Context, o Options) error {
 	output := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	logger := slog.New(slog.NewMultiHandler(output.Handler(), c.feed.Handler()))
-	c.seed = seed.Seed{Snapshot: o.Snapshot, Topics: mirror.Copy[[]api.Topic](o.Topics), Fixtures: fixtures.Options{
+	c.seed = seed.Seed{Snapshot: o.Snapshot, Topics: o.Topics, Fixtures: fixtures.Options{
 		Dir: o.Fixtures, Partitioner: o.Partitioner, Progress: o.Progress, Logger: logger,
 	}}
 	settings, err := o.settings()
@@ -159,7 +154,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 			return err
 		}
 	}
-	if settings, err = c.authority.Secure(settings, security.Options{Users: o.Users, TLS: o.TLS}); err != nil {
+	if settings, err = c.authority.Secure(settings, nodes.Security{Users: o.Users, TLS: o.TLS}); err != nil {
 		return err
 	}
 	if c.nodes, err = nodes.Open(nodes.Options{
@@ -237,7 +232,7 @@ func (c *Cluster) routes() []httpapi.Route {
 	if c.schemas.Registry != nil {
 		pages.Registry = c.schemas
 	}
-	return slices.Concat(verbs.Routes(), page.Routes(pages), metrics.Routes(c.inspector))
+	return slices.Concat(verbs.Routes(), page.Routes(pages), httpapi.MetricsRoutes(c.inspector))
 }
 
 // Failed delivers the reason why a node cannot go on, such as another node having taken its id.

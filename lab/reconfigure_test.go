@@ -12,7 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/minikafka/minikafka/internal/certs"
+	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -36,7 +36,7 @@ func TestAListenerIsAddedGetsANewCertificateAndIsRemovedAtRunTime(t *testing.T) 
 		f.must(err)
 		return answers[0].Err
 	}
-	ca, err := certs.NewAuthority("test")
+	ca, err := network.NewAuthority("test")
 	f.must(err)
 	addr, path := f.unusedAddr(), filepath.Join(t.TempDir(), "key.pem")
 	issue := func(name string) {

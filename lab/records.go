@@ -4,11 +4,8 @@ import (
 	"context"
 	"io"
 	"iter"
-	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/jsonl"
-	"github.com/minikafka/minikafka/lab/internal/mirror"
+	"github.com/minikafka/minikafka/api"
 )
 
 // Produce writes records with acks=all, in batches that fit the topic's segments. If it refuses one, it stores none.
@@ -20,25 +17,16 @@ func (c *Cluster) Produce(ctx context.Context, topic string, records ...Record) 
 // ProduceWith is Produce with options.
 func (c *Cluster) ProduceWith(ctx context.Context, topic string, o ProduceOptions, records ...Record,
 ) ([]Written, error) {
-	return mirror.Result[[]Written](
-		c.client.ProduceWith(ctx, topic, api.ProduceOptions(o), mirror.Copy[[]api.Record](records)...))
+	return c.client.ProduceWith(ctx, topic, o, records...)
 }
 
 // Consume yields the records that a selection picks. By default those are all that the topic holds now, partition by
 // partition, with aborted ones marked. It belongs to no group. An error is the last thing that it yields: ErrTimeout
 // if the selection has a Timeout, and too few records came.
 func (c *Cluster) Consume(ctx context.Context, topic string, s Selection) iter.Seq2[Record, error] {
-	return mirror.Each[Record](c.client.Consume(ctx, topic, mirror.Copy[api.Selection](s)))
+	return c.client.Consume(ctx, topic, s)
 }
 
 // ParseRecords reads JSON lines as a file of fixtures holds them, for Produce. A record that was printed as aborted
 // comes with Aborted set. An error names its line, and is the last thing that it yields.
-func ParseRecords(input io.Reader) iter.Seq2[Record, error] {
-	return func(yield func(Record, error) bool) {
-		for line, err := range jsonl.Read(input, time.Now()) {
-			if line.Line = line.Number; !yield(mirror.Copy[Record](line.Record), err) {
-				return
-			}
-		}
-	}
-}
+func ParseRecords(input io.Reader) iter.Seq2[Record, error] { return api.ParseRecords(input) }

@@ -3,8 +3,8 @@ package lab
 import (
 	"log/slog"
 
-	"github.com/minikafka/minikafka/lab/internal/registry"
-	"github.com/minikafka/minikafka/lab/internal/registry/rest"
+	"github.com/minikafka/minikafka/registry"
+	"github.com/minikafka/minikafka/registry/rest"
 )
 
 // RegistryURL is where the schema registry is served. It is empty without Options.SchemaRegistry.

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
-	"github.com/minikafka/minikafka/internal/certs"
+	"github.com/minikafka/minikafka/internal/network"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -98,7 +98,7 @@ func TestWithoutLoginsTheRegistryIsAnonymousAndASettingOpensIt(t *testing.T) {
 // withCertificates gives the settings of an SSL listener, and a function that issues certificates which it trusts.
 func withCertificates(t *testing.T) (settings map[string]string, issue func(name string) *tls.Config) {
 	f := fixture{t: t}
-	ca, err := certs.NewAuthority("test")
+	ca, err := network.NewAuthority("test")
 	f.must(err)
 	server, err := ca.Issue(pkix.Name{CommonName: "broker"}, "127.0.0.1")
 	f.must(err)

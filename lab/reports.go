@@ -3,34 +3,31 @@ package lab
 import (
 	"context"
 	"time"
-
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/mirror"
 )
 
 // Status works in any state of the cluster, with no quorum and with no broker running too.
 func (c *Cluster) Status(ctx context.Context) *Status {
-	return mirror.Copy[*Status](c.inspector.Status(ctx))
+	return c.inspector.Status(ctx)
 }
 
 // Disk reports the bytes stored by topic, partition and node, and the most that each topic can grow to.
 func (c *Cluster) Disk(ctx context.Context) (*DiskReport, error) {
-	return mirror.Result[*DiskReport](c.inspector.Disk(ctx))
+	return c.inspector.Disk(ctx)
 }
 
 // Config reports each value in force, its source and what it overrides: a topic's, or with no name the brokers' own.
 func (c *Cluster) Config(ctx context.Context, topic string) (*ConfigReport, error) {
-	return mirror.Result[*ConfigReport](c.inspector.Config(ctx, topic))
+	return c.inspector.Config(ctx, topic)
 }
 
 // Explain says why each segment of a topic is still there, when it will go, and what would make it go sooner.
 // It reports the decisions that retention and the cleaner act on.
 func (c *Cluster) Explain(ctx context.Context, name string, o ExplainOptions) (*Explanation, error) {
-	return mirror.Result[*Explanation](c.inspector.Explain(ctx, name, api.ExplainOptions(o)))
+	return c.inspector.Explain(ctx, name, o)
 }
 
 // Troubles gathers what a failed test should know: warnings, refused requests, and the reasons of each group that is
 // stuck. since leaves out the warnings and refusals that are older; 0 keeps them all.
 func (c *Cluster) Troubles(ctx context.Context, since time.Duration) *Troubles {
-	return mirror.Copy[*Troubles](c.inspector.Troubles(ctx, since))
+	return c.inspector.Troubles(ctx, since)
 }

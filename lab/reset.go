@@ -2,8 +2,6 @@ package lab
 
 import (
 	"context"
-
-	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
 // Reset returns the cluster to how it started, on the same ports. It removes topics, groups, transactions, dynamic
@@ -19,5 +17,5 @@ func (c *Cluster) EmptyTopics(ctx context.Context) error {
 
 // ResetWith is Reset or EmptyTopics, and can spare some topics.
 func (c *Cluster) ResetWith(ctx context.Context, o ResetOptions) error {
-	return c.seed.Reset(ctx, api.ResetOptions(o))
+	return c.seed.Reset(ctx, o)
 }

@@ -3,33 +3,29 @@ package lab
 import (
 	"context"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/mirror"
+	"github.com/minikafka/minikafka/api"
 )
 
 // ParseTopic reads NAME[:PARTITIONS[:RF[:key=value…]]]. A colon or a comma separates the settings, and a value may
 // hold either, as in orders:3:1:cleanup.policy=compact,delete:retention.ms=60000.
-func ParseTopic(text string) (Topic, error) {
-	t, err := api.ParseTopic(text)
-	return Topic(t), err
-}
+func ParseTopic(text string) (Topic, error) { return api.ParseTopic(text) }
 
 // Topics lists the topics by name, internal ones included.
-func (c *Cluster) Topics() []Topic { return mirror.Copy[[]Topic](c.client.Topics()) }
+func (c *Cluster) Topics() []Topic { return c.client.Topics() }
 
 // DescribeTopic gives a topic's own settings, and each partition's leader, replicas and offsets.
 func (c *Cluster) DescribeTopic(ctx context.Context, name string) (*TopicDescription, error) {
-	return mirror.Result[*TopicDescription](c.inspector.DescribeTopic(ctx, name))
+	return c.inspector.DescribeTopic(ctx, name)
 }
 
 // CreateTopic returns once the topic takes writes.
 func (c *Cluster) CreateTopic(ctx context.Context, t Topic) error {
-	return c.client.CreateTopic(ctx, api.Topic(t))
+	return c.client.CreateTopic(ctx, t)
 }
 
 // AlterTopic checks the whole change before it makes any part of it.
 func (c *Cluster) AlterTopic(ctx context.Context, name string, change TopicChange) error {
-	return c.client.AlterTopic(ctx, name, api.TopicChange(change))
+	return c.client.AlterTopic(ctx, name, change)
 }
 
 // DeleteTopic removes a topic with its records.

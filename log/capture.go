@@ -7,31 +7,30 @@ import (
 	"path/filepath"
 
 	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/internal/logcopy"
 	"github.com/minikafka/minikafka/log/internal/handle"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
 // Capture takes logs as they are at one instant, so that a transaction's marker is never there without its records.
 // The logs go on serving. The copies can be read until they are closed, even if their segments are deleted meanwhile.
-func Capture(logs []*Log) (copies []*logcopy.Log, err error) {
+func Capture(logs []*Log) (copies []*Copy, err error) {
 	for err = handle.ErrRetired; errors.Is(err, handle.ErrRetired); { // A segment went before it could be opened.
 		if copies, err = capture(logs); err != nil {
-			logcopy.Close(copies)
+			CloseCopies(copies)
 		}
 	}
 	return copies, err
 }
 
-func capture(logs []*Log) ([]*logcopy.Log, error) {
-	copies, segments := make([]*logcopy.Log, len(logs)), make([][]segment, len(logs))
+func capture(logs []*Log) ([]*Copy, error) {
+	copies, segments := make([]*Copy, len(logs)), make([][]segment, len(logs))
 	var failure error
 	truncations := make([]int64, len(logs))
 	for _, l := range logs {
 		l.mu.Lock()
 	}
 	for i, l := range logs {
-		copies[i] = &logcopy.Log{
+		copies[i] = &Copy{
 			Topic: l.id.Topic, Partition: l.id.Partition,
 			Start: int64(l.start), HighWatermark: int64(l.highWatermark), CleanedTo: int64(l.cleanedTo),
 		}
@@ -48,7 +47,7 @@ func capture(logs []*Log) ([]*logcopy.Log, error) {
 			}
 			var pin handle.Pin
 			if pin, failure = s.file.Pin(); failure == nil {
-				copies[i].Segments = append(copies[i].Segments, logcopy.Segment{
+				copies[i].Segments = append(copies[i].Segments, SegmentCopy{
 					Base: int64(s.base), SizeBytes: s.sizeBytes, NewestMs: s.newest(),
 					Data: io.NewSectionReader(capturedFile{pin, l, truncations[i]}, 0, s.sizeBytes), Close: pin.Release,
 				})
@@ -74,7 +73,7 @@ func (f capturedFile) ReadAt(buffer []byte, at int64) (int, error) {
 }
 
 // Capture takes logs from the folders of a broker that is not running. It leaves out those that have no folder.
-func (f *Folders) Capture(ids []ID) (copies []*logcopy.Log, err error) {
+func (f *Folders) Capture(ids []ID) (copies []*Copy, err error) {
 	for _, d := range f.all {
 		var marks [markCount]map[partition]record.Offset
 		for m, name := range checkpointFiles {
@@ -86,7 +85,7 @@ func (f *Folders) Capture(ids []ID) (copies []*logcopy.Log, err error) {
 			if data, _ := disk.ReadFile(f.fs, filepath.Join(dir, metadataFile)); decodeTopicID(data) != id.TopicID {
 				continue
 			}
-			c := &logcopy.Log{
+			c := &Copy{
 				Topic: id.Topic, Partition: id.Partition, Start: int64(trustedStart(&marks, p)),
 				HighWatermark: int64(marks[highWatermarks][p]), CleanedTo: int64(marks[cleanerOffsets][p]),
 			}
@@ -96,12 +95,12 @@ func (f *Folders) Capture(ids []ID) (copies []*logcopy.Log, err error) {
 		}
 	}
 	if err != nil {
-		logcopy.Close(copies)
+		CloseCopies(copies)
 	}
 	return copies, err
 }
 
-func (f *Folders) listSegments(dir string, into *logcopy.Log) error {
+func (f *Folders) listSegments(dir string, into *Copy) error {
 	files, err := listFolder(f.fs, dir)
 	if err != nil {
 		return err
@@ -117,7 +116,7 @@ func (f *Folders) listSegments(dir string, into *logcopy.Log) error {
 		if err != nil {
 			return err
 		}
-		into.Segments = append(into.Segments, logcopy.Segment{
+		into.Segments = append(into.Segments, SegmentCopy{
 			Base: int64(base), SizeBytes: info.SizeBytes, NewestMs: info.Modified.UnixMilli(),
 			Data: io.NewSectionReader(pin, 0, info.SizeBytes), Close: pin.Release,
 		})

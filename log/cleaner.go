@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -200,7 +200,7 @@ func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 		return nil, fmt.Errorf("cannot compact %s: %w", l.name(), err)
 	}
 	reason := fmt.Sprintf("%s; %s became %s in %s",
-		p.describe(log.config), measure.Size(run.readBytes), measure.Size(run.keptBytes), clock.Span(time.Since(began)))
+		p.describe(log.config), disk.FormatSize(run.readBytes), disk.FormatSize(run.keptBytes), clock.Span(time.Since(began)))
 	return []Event{l.report(Event{
 		Action: Compacted, BaseOffset: log.segments[0].base, NextOffset: run.end,
 		Segments:  sort.Search(len(log.segments), func(i int) bool { return log.segments[i].base >= run.end }),

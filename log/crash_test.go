@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -93,12 +93,12 @@ func newHistory(t *testing.T, topic string) *history {
 func TestAFaultAtAnyStepLosesNothingAcknowledged(t *testing.T) {
 	for name, c := range map[string]struct {
 		topic string
-		fault func(fs *disk.Mem, step int)
-		after func(*disk.Mem)
+		fault func(fs *fake.Disk, step int)
+		after func(*fake.Disk)
 	}{
-		"crash":         {"", (*disk.Mem).StopAt, (*disk.Mem).Crash},
-		"power loss":    {"flush.messages=1", (*disk.Mem).StopAt, (*disk.Mem).LosePower},
-		"failed change": {"flush.messages=1", (*disk.Mem).FailAt, (*disk.Mem).Crash},
+		"crash":         {"", (*fake.Disk).StopAt, (*fake.Disk).Crash},
+		"power loss":    {"flush.messages=1", (*fake.Disk).StopAt, (*fake.Disk).LosePower},
+		"failed change": {"flush.messages=1", (*fake.Disk).FailAt, (*fake.Disk).Crash},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for step, reached := 1, true; reached; step++ {

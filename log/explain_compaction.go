@@ -6,7 +6,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 func (x *explainer) explainCompaction() {
@@ -46,7 +46,7 @@ func (x *explainer) explainHolds(s *segment, e *SegmentExplanation, dirty bool, 
 		e.because(Cause{
 			ActiveSegment, setting,
 			fmt.Sprintf("the segment being written is never compacted; it closes at %s, or at the first write %s after "+
-				"its first, under %s", measure.Size(c.SegmentBytes), clock.Span(limit), cite(setting)),
+				"its first, under %s", disk.FormatSize(c.SegmentBytes), clock.Span(limit), cite(setting)),
 			"minikafka compact, or a lower segment.ms or max.compaction.lag.ms and one more write",
 		})
 	}
@@ -92,7 +92,7 @@ func (x *explainer) explainDirty(e *SegmentExplanation, p *plan) {
 	e.because(Cause{
 		DirtyRatio, ratio,
 		fmt.Sprintf("%s of %s is dirty, a ratio of %.2f, which is not above %s",
-			measure.Size(p.dirtyBytes), measure.Size(p.dirtyBytes+p.cleanBytes), p.ratio(), cite(ratio)),
+			disk.FormatSize(p.dirtyBytes), disk.FormatSize(p.dirtyBytes+p.cleanBytes), p.ratio(), cite(ratio)),
 		"a lower min.cleanable.dirty.ratio or max.compaction.lag.ms, more writes, or minikafka compact",
 	})
 	e.expect(Compacted, x.cleanerRound(c.MaxCompactionLag-p.oldestDirty))

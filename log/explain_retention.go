@@ -6,7 +6,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 func (x *explainer) explainRetention() {
@@ -145,8 +145,8 @@ func (x *explainer) explainSize(s *segment, e *SegmentExplanation, v verdict) {
 	setting := c.Setting("retention.bytes")
 	cause := Cause{
 		BelowSizeLimit, setting,
-		fmt.Sprintf("deleting it would leave %s, less than %s", measure.Size(left), cite(setting)),
-		fmt.Sprintf("%s more in later segments, or retention.bytes=%d", measure.Size(c.RetentionBytes-left), left),
+		fmt.Sprintf("deleting it would leave %s, less than %s", disk.FormatSize(left), cite(setting)),
+		fmt.Sprintf("%s more in later segments, or retention.bytes=%d", disk.FormatSize(c.RetentionBytes-left), left),
 	}
 	e.because(cause)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -27,7 +28,7 @@ type failer interface {
 type fixture struct {
 	*Log
 	t        failer
-	fs       *disk.Mem
+	fs       *fake.Disk
 	clock    clock.Wall
 	folders  *Folders
 	store    *Store
@@ -55,7 +56,7 @@ func newFixture(t failer, node, topic string) *fixture {
 	t.Helper()
 	static, err := config.New(settings(node))
 	must(t, err)
-	return &fixture{t: t, fs: disk.NewMem(), layers: static.Layers(nil, nil), topic: topic}
+	return &fixture{t: t, fs: fake.NewDisk(), layers: static.Layers(nil, nil), topic: topic}
 }
 
 func settings(text string) map[string]string {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 )
 
 // twoFolders is a story whose log begins in /data, with an aborted transaction and a start inside a segment.
@@ -57,7 +58,7 @@ func TestAMovedLogServesOnAndLeavesNothingBehind(t *testing.T) {
 }
 
 func TestACrashAtAnyStepOfAMoveLosesNothing(t *testing.T) {
-	for _, crash := range []func(*disk.Mem){(*disk.Mem).Crash, (*disk.Mem).LosePower} {
+	for _, crash := range []func(*fake.Disk){(*fake.Disk).Crash, (*fake.Disk).LosePower} {
 		for step, finished := 1, false; !finished; step++ {
 			twoFolders(t, func(f *fixture) {
 				before := f.fs.Changes()

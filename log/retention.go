@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 // rule is one of the three ways in which retention deletes a segment.
@@ -61,7 +61,7 @@ func (v verdict) describe(log *snapshot, s *segment) string {
 		return fmt.Sprintf("all of it is below the log start offset, %d", log.Start)
 	case bySize:
 		return fmt.Sprintf("the partition holds %s without it, which meets %s",
-			measure.Size(v.logBytes-s.sizeBytes), cite(c.Setting("retention.bytes")))
+			disk.FormatSize(v.logBytes-s.sizeBytes), cite(c.Setting("retention.bytes")))
 	default:
 		return fmt.Sprintf("its newest record is %s old, past %s", clock.Span(v.age), cite(c.Setting("retention.ms")))
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/internal/logcopy"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -59,7 +58,7 @@ func (f *Folders) BeginStage(id uint64, o Options) (*Stage, error) {
 
 // Install makes a log of a copy, which must have a segment. unpack writes the segments into a folder. They are then
 // read as after a crash, which rebuilds all else.
-func (s *Stage) Install(id ID, c *logcopy.Log, unpack func(dir string) error) error {
+func (s *Stage) Install(id ID, c *Copy, unpack func(dir string) error) error {
 	s.store.mu.Lock()
 	l := newLog(s.store, s.store.emptiestFolder(), id)
 	s.store.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -22,7 +23,7 @@ func TestAFolderThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 		"version=1\nminikafka.format.version=1\nnode.id=7\n" + id: "belongs to node 7",
 		"version=1\nminikafka.format.version=1\nnode.id=1\n":      "damaged",
 	} {
-		fs := disk.NewMem()
+		fs := fake.NewDisk()
 		must(t, fs.MkdirAll("/old"))
 		must(t, disk.WriteFile(fs, "/old/meta.properties", []byte(meta)))
 		changes := fs.Changes()
@@ -34,7 +35,7 @@ func TestAFolderThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 }
 
 func TestFoldersAreLockedAndKeepTheirIdentity(t *testing.T) {
-	fs, dirs := disk.NewMem(), []string{"/a", "/b"}
+	fs, dirs := fake.NewDisk(), []string{"/a", "/b"}
 	first, err := OpenFolders(fs, dirs, 0)
 	must(t, err)
 	must(t, first.SetClusterID(`odd \ id é`))

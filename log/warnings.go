@@ -7,7 +7,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -60,7 +60,7 @@ func checkSettings(c *config.Topic) (Warning, bool) {
 	return Warning{SlowRoll, fmt.Sprintf(
 		"%s is short, but a segment stays open for %s under %s or until it holds %s, and expires only when its newest "+
 			"record does. While writes keep coming, old records stay; set segment.ms=%d to let them go",
-		c.Setting("retention.ms"), clock.Span(roll), c.Setting(string(key)), measure.Size(c.SegmentBytes),
+		c.Setting("retention.ms"), clock.Span(roll), c.Setting(string(key)), disk.FormatSize(c.SegmentBytes),
 		max(c.Retention, time.Second).Milliseconds())}, true
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/minikafka/minikafka/internal/version"
+	"github.com/minikafka/minikafka/api"
 )
 
 var update = flag.Bool("update", false, "write the generated types anew")
@@ -57,8 +57,8 @@ func TestEveryRouteHasAMethodInEveryPackage(t *testing.T) {
 func TestTheDocsAndTheExampleNameThisVersion(t *testing.T) {
 	for _, file := range []string{"../docs/guides/packages.md", "../examples/java/pom.xml"} {
 		text, err := os.ReadFile(file)
-		if must(t, err); !strings.Contains(string(text), "version>"+version.Number+"<") {
-			t.Errorf("%s does not name the version %s", file, version.Number)
+		if must(t, err); !strings.Contains(string(text), "version>"+api.Version+"<") {
+			t.Errorf("%s does not name the version %s", file, api.Version)
 		}
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol/record"
 )
@@ -35,7 +35,7 @@ func newPair(t *testing.T) *pair {
 	t.Helper()
 	p := &pair{replicas: map[int32]*Partition{}, state: metadata.Partition{Replicas: []int32{1, 2}, ISR: []int32{1, 2}}}
 	for _, id := range p.state.Replicas {
-		store := must(log.Open(must(log.OpenFolders(disk.NewMem(), []string{"/data"}, id)), log.Options{}))
+		store := must(log.Open(must(log.OpenFolders(fake.NewDisk(), []string{"/data"}, id)), log.Options{}))
 		t.Cleanup(store.Kill)
 		m := &Member{id: id, options: MemberOptions{Logger: slog.New(slog.DiscardHandler)}}
 		m.view.Store(&View{Config: config.Defaults().Broker()})

@@ -8,9 +8,10 @@ import (
 	"os"
 	"time"
 
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/importer"
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/logging"
-	"github.com/minikafka/minikafka/internal/measure"
 )
 
 const (
@@ -43,9 +44,9 @@ func (c *importCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p := newPrinter(os.Stdout)
+	p := console.NewPrinter(os.Stdout)
 	c.print(p, result)
-	return p.flush()
+	return p.Flush()
 }
 
 func showProgress() func(copiedBytes, totalBytes int64) {
@@ -54,29 +55,29 @@ func showProgress() func(copiedBytes, totalBytes int64) {
 		if copied-shownBytes >= max(progressBytes, total/100) || time.Since(shownAt) >= progressInterval {
 			shownAt, shownBytes = time.Now(), copied
 			fmt.Fprintf(os.Stderr, "copied %s of %s (%d%%)\n",
-				measure.Size(copied), measure.Size(total), 100*copied/max(total, copied))
+				disk.FormatSize(copied), disk.FormatSize(total), 100*copied/max(total, copied))
 		}
 	}
 }
 
-func (c *importCommand) print(p *printer, r *importer.Result) {
-	p.row("TOPIC", "PARTITIONS", "RECORDS", "SIZE")
+func (c *importCommand) print(p *console.Printer, r *importer.Result) {
+	p.Row("TOPIC", "PARTITIONS", "RECORDS", "SIZE")
 	for _, t := range r.Topics {
-		p.row(t.Name, fmt.Sprint(t.Partitions), fmt.Sprint(t.Records), measure.Size(t.SizeBytes))
+		p.Row(t.Name, fmt.Sprint(t.Partitions), fmt.Sprint(t.Records), disk.FormatSize(t.SizeBytes))
 	}
-	p.linef("")
-	p.linef("Imported %d topic(s), and the offsets of %d group(s).", len(r.Topics), r.Groups)
-	p.linef("Nothing that was imported expires or is compacted until you set a policy: every topic has")
-	p.linef("cleanup.policy=delete, retention.ms=-1 and retention.bytes=-1.")
-	p.linef("Other settings, users and ACLs are not imported.")
+	p.Linef("")
+	p.Linef("Imported %d topic(s), and the offsets of %d group(s).", len(r.Topics), r.Groups)
+	p.Linef("Nothing that was imported expires or is compacted until you set a policy: every topic has")
+	p.Linef("cleanup.policy=delete, retention.ms=-1 and retention.bytes=-1.")
+	p.Linef("Other settings, users and ACLs are not imported.")
 	if r.CountsGuessed {
-		p.linef("Partitions were counted from their folders, so a topic may lack last ones that had no folder here.")
+		p.Linef("Partitions were counted from their folders, so a topic may lack last ones that had no folder here.")
 	}
 	node := ""
 	if c.NodeID != 1 {
 		node = fmt.Sprint(" --override node.id=", c.NodeID)
 	}
-	p.linef("")
-	p.linef("Serve it:      minikafka --data %s%s", c.Data, node)
-	p.linef("Set a policy:  minikafka topic alter TOPIC --config retention.ms=604800000")
+	p.Linef("")
+	p.Linef("Serve it:      minikafka --data %s%s", c.Data, node)
+	p.Linef("Set a policy:  minikafka topic alter TOPIC --config retention.ms=604800000")
 }

@@ -1,5 +1,5 @@
-// Command minikafka is a Kafka-compatible broker for development, tests and learning. It is a thin caller of
-// package lab: flags, signals and subcommands.
+// Command minikafka is a Kafka-compatible broker for development, tests and learning. This package serves, runs and
+// imports. The subcommands that call a running broker are in package remote.
 package main
 
 import (
@@ -14,7 +14,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/minikafka/minikafka/internal/version"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/remote"
 )
 
 const description = `A Kafka-compatible broker for local development, integration tests and learning.
@@ -39,42 +41,7 @@ type commandLine struct {
 		Import importCommand `cmd:"" help:"Copy the topics of a stopped minikafka or Kafka into a new data folder."`
 	} `embed:"" group:"Start a broker:"`
 
-	Data struct {
-		Topic   topicCommands  `cmd:"" help:"Create, list, describe, alter and delete topics."`
-		Produce produceCommand `cmd:"" help:"Write lines, JSON lines or filler to a topic."`
-		Consume consumeCommand `cmd:"" help:"Print the records of a topic, or wait for those that match."`
-		Group   groupCommands  `cmd:"" help:"List, describe, delete, reset, evict from and rebalance consumer groups."`
-		Schema  schemaCommands `cmd:"" help:"List, show, register, check and delete the registry's schemas."`
-	} `embed:"" group:"Work with topics, records and groups:"`
-
-	Ask struct {
-		Status   statusCommand   `cmd:"" help:"Show the nodes, and each partition's leader, ISR, lag and troubles."`
-		Explain  explainCommand  `cmd:"" help:"Say why a topic's segments are still there, or a --group gets no records."`
-		Troubles troublesCommand `cmd:"" help:"Show the warnings, refused requests and stuck groups: why a test failed."`
-		Clients  clientsCommand  `cmd:"" help:"Show who is connected, what each reads and writes, and its last error."`
-		Trace    traceCommand    `cmd:"" help:"Print the requests of clients, with their outcomes."`
-		Disk     diskCommand     `cmd:"" help:"Show the bytes stored by topic, partition and node."`
-		Config   configCommand   `cmd:"" help:"Show each setting in force, its source, and what it overrides."`
-	} `embed:"" group:"Find out why:"`
-
-	Test struct {
-		Wait     waitCommand      `cmd:"" help:"Wait for a broker to answer, a group to catch up, or records to arrive."`
-		Reset    resetCommand     `cmd:"" help:"Return the cluster to how it started."`
-		Snapshot snapshotCommands `cmd:"" help:"Save the whole cluster in a file, or return it to one."`
-		Audit    auditCommand     `cmd:"" help:"Say what the application got wrong. The broker must start with --audit."`
-	} `embed:"" group:"Set up and check a test:"`
-
-	Age struct {
-		Advance advanceCommand `cmd:"" help:"Make everything older, and run retention and compaction."`
-		Roll    rollCommand    `cmd:"" help:"Close a topic's active segments."`
-		Compact compactCommand `cmd:"" help:"Roll and compact a topic now."`
-	} `embed:"" group:"Skip time:"`
-
-	Break struct {
-		Node  nodeCommands  `cmd:"" help:"Kill, stop, start, pause, resume, isolate, lag or heal a node."`
-		Fault faultCommands `cmd:"" help:"Make clients' requests fail, wait or vanish."`
-		Chaos chaosCommands `cmd:"" help:"Start or stop shaking clients with what a real cluster does to them."`
-	} `embed:"" group:"Break things:"`
+	remote.Commands
 
 	Shell struct {
 		Completion completionCommand `cmd:"" help:"Complete these commands in a shell: source <(minikafka completion bash)."`
@@ -85,7 +52,7 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 func newParser() *kong.Kong {
 	return kong.Must(&commandLine{}, kong.Name("minikafka"), kong.Description(description),
-		kong.Vars{"version": versionLine(), "chaosKinds": chaosKinds},
+		kong.Vars{"version": versionLine(), "chaosKinds": remote.ChaosKinds},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
 }
 
@@ -143,7 +110,7 @@ func run(args []string) int {
 	}
 	command.BindTo(context.Background(), (*context.Context)(nil))
 	err = command.Run()
-	if status, ok := errors.AsType[exitError](err); ok {
+	if status, ok := errors.AsType[console.ExitError](err); ok {
 		return int(status)
 	}
 	if err != nil {
@@ -154,5 +121,5 @@ func run(args []string) int {
 }
 
 func versionLine() string {
-	return fmt.Sprintf("minikafka %s, compatible with Apache Kafka 4.4, built with %s", version.Number, runtime.Version())
+	return fmt.Sprintf("minikafka %s, compatible with Apache Kafka 4.4, built with %s", api.Version, runtime.Version())
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/lab"
 )
@@ -24,11 +25,6 @@ type runCommand struct {
 	Ephemeral bool   `hidden:"" help:"It always is."`
 	clusterFlags
 }
-
-// exitError ends the program with a status, and without a message.
-type exitError int
-
-func (s exitError) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 // Run starts a throwaway cluster, runs the command beside it, and exits as the command did.
 func (r *runCommand) Run(ctx context.Context) error {
@@ -89,9 +85,9 @@ func (r *runCommand) execute(c *lab.Cluster, signals <-chan os.Signal) error {
 	if err := child.Start(); err != nil {
 		fmt.Fprintln(os.Stderr, "minikafka:", err)
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return exitError(127) // As a shell has it.
+			return console.ExitError(127) // As a shell has it.
 		}
-		return exitError(126)
+		return console.ExitError(126)
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- child.Wait() }()

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 )
 
 // forwardedSignals leaves SIGHUP ignored under nohup, so that the command inherits that.
@@ -73,10 +75,10 @@ func (w witness) end() os.Signal {
 }
 
 // statusOf counts a death by signal as a shell does.
-func statusOf(state *os.ProcessState) exitError {
+func statusOf(state *os.ProcessState) console.ExitError {
 	const signalled = 128
 	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		return exitError(signalled + wait.Signal())
+		return console.ExitError(signalled + wait.Signal())
 	}
-	return exitError(state.ExitCode())
+	return console.ExitError(state.ExitCode())
 }

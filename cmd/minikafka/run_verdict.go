@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/remote"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -17,17 +19,17 @@ func (r *runCommand) verdict(c *lab.Cluster, outcome error, args []string, to io
 		}
 	}
 	if outcome == nil && len(audit.Findings) > 0 {
-		outcome = errFindings
+		outcome = remote.ErrFindings
 	}
-	p, shaken := newPrinter(to), outcome != nil && chaos.Seed != nil
+	p, shaken := console.NewPrinter(to), outcome != nil && chaos.Seed != nil
 	if shaken {
-		printChaos(p, chaos)
+		remote.PrintChaos(p, chaos)
 	}
-	printAudit(p, audit)
+	remote.PrintAudit(p, audit)
 	if shaken && r.Chaos != "" {
 		flags := args[:len(args)-len(r.Command)]
 		logsIn := c.Token() != "" // Under run, logins bring a token with them.
-		p.linef("Replay with: minikafka %s", replayLine(withSeed(flags, *chaos.Seed), r.Command, logsIn))
+		p.Linef("Replay with: minikafka %s", replayLine(withSeed(flags, *chaos.Seed), r.Command, logsIn))
 	}
-	return cmp.Or(outcome, p.flush())
+	return cmp.Or(outcome, p.Flush())
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"os/exec"
+
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 )
 
 func forwardedSignals() []os.Signal { return []os.Signal{os.Interrupt} }
@@ -20,4 +22,4 @@ func (f *forwarder) forward(s os.Signal) {
 
 func (f *forwarder) close() {}
 
-func statusOf(state *os.ProcessState) exitError { return exitError(state.ExitCode()) }
+func statusOf(state *os.ProcessState) console.ExitError { return console.ExitError(state.ExitCode()) }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/remote"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/lab"
@@ -25,7 +27,7 @@ type clusterFlags struct {
 
 	Snapshot string `placeholder:"FILE" help:"Start from what snapshot save wrote, and return to it on every reset."`
 	Fixtures string `placeholder:"DIR" help:"Load each TOPIC.jsonl of this folder, at the start and on every reset."`
-	partitionerFlag
+	remote.PartitionerFlag
 	ExitWithParent bool `help:"Stop and clean up when the process that started this one ends, however it ends."`
 	chaosFlags
 	securityFlags
@@ -60,7 +62,7 @@ func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Opt
 	}
 	o := lab.Options{
 		Brokers: *cmp.Or(f.Brokers, new(0)), Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
-		Snapshot: f.Snapshot, Progress: terminal(), Trace: f.Trace, Users: users, TLS: f.TLS,
+		Snapshot: f.Snapshot, Progress: console.Terminal(), Trace: f.Trace, Users: users, TLS: f.TLS,
 	}
 	if err := f.addTo(&o); err != nil {
 		return lab.Options{}, nil, err

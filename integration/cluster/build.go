@@ -39,7 +39,7 @@ var Minikafka = sync.OnceValues(func() (string, error) {
 
 // listSources makes go test's cache depend on the broker's code: it notes each folder that a test reads.
 func listSources(root string) error {
-	for _, top := range []string{"broker", "cmd", "config", "internal", "lab", "log", "protocol", "replication"} {
+	for _, top := range []string{"api", "broker", "cmd", "config", "internal", "lab", "log", "protocol", "registry", "replication"} {
 		visit := func(_ string, _ fs.DirEntry, err error) error { return err }
 		if err := filepath.WalkDir(filepath.Join(root, top), visit); err != nil {
 			return err

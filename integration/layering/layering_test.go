@@ -16,8 +16,8 @@ const module = "github.com/minikafka/minikafka/"
 
 // From the lowest up. Each may import only itself and what comes before it.
 var layers = []string{
-	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/scram", "internal/activity",
-	"internal/audit", "internal/chaos", "log", "replication", "broker", "lab", "cmd",
+	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/traffic", "internal/refusal",
+	"internal/testkit", "log", "replication", "broker", "api", "registry", "lab", "cmd",
 }
 
 // layerOf goes by the nearest folder that is listed. It is -1 for a package outside them all.
@@ -30,22 +30,22 @@ func layerOf(pkg string) int {
 	return -1
 }
 
-// reachesIntoNodes reports an import by which a part of the lab goes round packages nodes and inspect. The two packages
-// that define the reports' types may import log, for the names of its reasons; see the test below.
+// reachesIntoNodes reports an import by which a part of the lab goes round packages nodes and inspect. Package snapshot
+// may import log, for the copies that an archive lists.
 func reachesIntoNodes(pkg, imported string) bool {
 	part, inLab := strings.CutPrefix(pkg, module+"lab")
 	switch imported {
 	case module + "broker", module + "replication":
 		return inLab && part != "/internal/nodes" && part != "/internal/inspect"
 	case module + "log":
-		return inLab && !slices.Contains([]string{"/internal/nodes", "/internal/inspect", "/internal/api", ""}, part)
+		return inLab && !slices.Contains([]string{"/internal/nodes", "/internal/inspect", "/internal/snapshot"}, part)
 	}
 	return false
 }
 
 func TestTheLabsTypesTakeOnlyNamesFromTheLog(t *testing.T) {
 	face, _ := filepath.Glob("../../lab/*.go")
-	types, _ := filepath.Glob("../../lab/internal/api/*.go")
+	types, _ := filepath.Glob("../../api/*.go")
 	for _, file := range append(face, types...) {
 		source, err := os.ReadFile(file)
 		if err != nil {

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
-	"github.com/minikafka/minikafka/internal/version"
 )
 
 // Each target takes minutes to compile, so only this machine's is built unless ALL_TARGETS is set.
@@ -43,7 +43,7 @@ func TestTheUnpackedArchiveServesARecord(t *testing.T) {
 	if program.Section(".interp") != nil {
 		t.Error("the binary is not static")
 	}
-	if said := output(t, dir, binary, "--version"); !strings.Contains(said, " "+version.Number+",") || !strings.Contains(built[0], "_"+version.Number+"_") {
+	if said := output(t, dir, binary, "--version"); !strings.Contains(said, " "+api.Version+",") || !strings.Contains(built[0], "_"+api.Version+"_") {
 		t.Errorf("the binary in %s does not know its release: %s", built[0], said)
 	}
 	readme, err := os.ReadFile(filepath.Join(dir, "README.md"))

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/integration/kit"
-	"github.com/minikafka/minikafka/internal/version"
 )
 
 // withoutGo is a PATH with every program of this machine's but go and minikafka.
@@ -34,7 +34,7 @@ func TestEachPackageInstallsOutsideTheCheckoutAndRunsItsTestsAndItsExample(t *te
 	t.Parallel()
 	dist := t.TempDir()
 	output(t, "../..", "env", "DIST="+dist, "packages/build")
-	env := append(os.Environ(), "PATH="+withoutGo(t), "DIST="+dist, "VERSION="+version.Number)
+	env := append(os.Environ(), "PATH="+withoutGo(t), "DIST="+dist, "VERSION="+api.Version)
 	for _, c := range []struct{ name, tests, script, want string }{
 		{"python", "python/tests", `python3 -m venv venv && . venv/bin/activate &&
 			pip -q install "$DIST"/*.whl -r example/requirements.txt pytest-xdist && pytest tests && pytest -n 2 example`, "3 passed"},

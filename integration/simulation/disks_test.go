@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 )
 
 // Every node has two data folders.
@@ -21,11 +21,11 @@ const firstFolder, secondFolder = "/data/first", "/data/second"
 
 // breakableDisk is a disk whose second folder can fail. Files that are open go on working, as on a real system.
 type breakableDisk struct {
-	*disk.Mem
+	*fake.Disk
 	broken atomic.Bool
 }
 
-func newDisk() *breakableDisk { return &breakableDisk{Mem: disk.NewMem()} }
+func newDisk() *breakableDisk { return &breakableDisk{Disk: fake.NewDisk()} }
 
 func unlessBroken[T any](d *breakableDisk, name string, do func(string) (T, error)) (none T, _ error) {
 	if d.broken.Load() && strings.HasPrefix(name, secondFolder) {
@@ -35,20 +35,20 @@ func unlessBroken[T any](d *breakableDisk, name string, do func(string) (T, erro
 }
 
 func (d *breakableDisk) Open(name string) (disk.File, error) {
-	return unlessBroken(d, name, d.Mem.Open)
+	return unlessBroken(d, name, d.Disk.Open)
 }
 func (d *breakableDisk) Stat(name string) (disk.Info, error) {
-	return unlessBroken(d, name, d.Mem.Stat)
+	return unlessBroken(d, name, d.Disk.Stat)
 }
 func (d *breakableDisk) Create(name string) (disk.File, error) {
-	return unlessBroken(d, name, d.Mem.Create)
+	return unlessBroken(d, name, d.Disk.Create)
 }
 
 // copyOf is a backup of a machine's disk at one instant.
 func (w *world) copyOf(id int32) *breakableDisk {
 	synctest.Wait()
 	backup := newDisk()
-	if err := copyFolder(w.machines[id].disk.Mem, backup.Mem, "/"); err != nil {
+	if err := copyFolder(w.machines[id].disk.Disk, backup.Disk, "/"); err != nil {
 		w.t.Fatal(err)
 	}
 	return backup
@@ -105,7 +105,7 @@ func (n *nemesis) restoreCopyOfRunningNode(id int32) {
 	n.mend()
 	n.linger(2 * time.Second)
 	eventually(n.t, "the cluster recovers", n.recovered)
-	n.forAll(func(id int32) { n.setLinks(id, network.Link{}, true) })
+	n.forAll(func(id int32) { n.setLinks(id, fake.Link{}, true) })
 	n.forAll(n.kill)
 	n.machines[id].disk = backup
 	n.forAll(n.start)

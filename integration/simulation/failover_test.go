@@ -5,7 +5,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 )
 
 // until polls often enough to act between two heartbeats, and returns the simulated time that it took.
@@ -60,7 +60,7 @@ func TestANewControllerFencesOnlyTheSilentOne(t *testing.T) {
 			w.until("a controller is known", func() bool { return w.broker(1).Member().Controller() > 0 })
 			old := w.broker(1).Member().Controller()
 			witness, other := old%nodeCount+1, (old+1)%nodeCount+1
-			w.setLinks(old, network.Link{Cut: true}, false)
+			w.setLinks(old, fake.Link{Cut: true}, false)
 			w.until("it is fenced", func() bool {
 				view := w.broker(witness).View()
 				if !view.IsLive(witness) || !view.IsLive(other) {
@@ -68,7 +68,7 @@ func TestANewControllerFencesOnlyTheSilentOne(t *testing.T) {
 				}
 				return !view.IsLive(old)
 			})
-			w.setLinks(old, network.Link{}, false)
+			w.setLinks(old, fake.Link{}, false)
 		}
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 )
 
 // nemesis breaks the cluster, but only in ways that it promises to survive.
@@ -52,13 +52,13 @@ func (n *nemesis) strike() {
 		{"kill and restart", func() { n.kill(id); n.start(id) }},
 		{"stop", func() { n.stop(id) }},
 		{"kill all", func() { n.forAll(n.kill); n.forAll(n.start) }},
-		{"pause", func() { n.setLinks(id, network.Link{Cut: true}, true) }},
-		{"isolate", func() { n.setLinks(id, network.Link{Cut: true}, false) }},
-		{"cut one way from", func() { n.network.SetLink(hostOf(id), hostOf(n.anyNode()), network.Link{Cut: true}) }},
-		{"cut the replies of", func() { n.network.SetLink(hostOf(id), clientHost, network.Link{Cut: true}) }},
-		{"hold the requests to", func() { n.network.SetLink(clientHost, hostOf(id), network.Link{Cut: true}) }},
+		{"pause", func() { n.setLinks(id, fake.Link{Cut: true}, true) }},
+		{"isolate", func() { n.setLinks(id, fake.Link{Cut: true}, false) }},
+		{"cut one way from", func() { n.network.SetLink(hostOf(id), hostOf(n.anyNode()), fake.Link{Cut: true}) }},
+		{"cut the replies of", func() { n.network.SetLink(hostOf(id), clientHost, fake.Link{Cut: true}) }},
+		{"hold the requests to", func() { n.network.SetLink(clientHost, hostOf(id), fake.Link{Cut: true}) }},
 		{"delay", func() {
-			n.setLinks(id, network.Link{Delay: time.Duration(n.random.Int64N(int64(150 * time.Millisecond)))}, true)
+			n.setLinks(id, fake.Link{Delay: time.Duration(n.random.Int64N(int64(150 * time.Millisecond)))}, true)
 		}},
 		{"kill two leaders in a row, not", func() { n.killSuccessiveLeaders(partition) }},
 		{"cut the power to", func() { n.loseData(id, n.losePower) }},
@@ -96,7 +96,7 @@ func (n *nemesis) strike() {
 // killSuccessiveLeaders leaves the third replica no time to fetch from the second leader (KIP-101).
 func (n *nemesis) killSuccessiveLeaders(partition partitionName) {
 	first := n.leader(partition)
-	n.forAll(func(id int32) { n.setLinks(id, network.Link{Delay: 20 * time.Millisecond}, false) })
+	n.forAll(func(id int32) { n.setLinks(id, fake.Link{Delay: 20 * time.Millisecond}, false) })
 	n.linger(time.Second)
 	n.kill(first)
 	n.start(first)
@@ -129,7 +129,7 @@ func (n *nemesis) loseData(id int32, how func(int32)) {
 	n.lossy = true
 	how(id)
 	if n.random.IntN(2) == 0 { // At once, before anyone has missed it.
-		n.setLinks(id, network.Link{}, true)
+		n.setLinks(id, fake.Link{}, true)
 		n.start(id)
 	}
 	n.linger(time.Second)
@@ -138,8 +138,8 @@ func (n *nemesis) loseData(id int32, how func(int32)) {
 func (n *nemesis) mend() {
 	n.notef("mend")
 	n.forAll(func(id int32) {
-		n.setLinks(id, network.Link{}, true)
-		n.network.SetLink(hostOf(id), hostOf(id), network.Link{})
+		n.setLinks(id, fake.Link{}, true)
+		n.network.SetLink(hostOf(id), hostOf(id), fake.Link{})
 		n.repair(id)
 		n.start(id)
 	})

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 	"github.com/minikafka/minikafka/replication"
 )
 
@@ -106,14 +106,14 @@ func (n *nemesis) endAll() {
 // The voters end before the brokers for the same reason.
 func (w *world) killAtOnce() {
 	w.notef("kill all that run")
-	w.forAll(func(id int32) { w.setLinks(id, network.Link{Cut: true}, true) })
+	w.forAll(func(id int32) { w.setLinks(id, fake.Link{Cut: true}, true) })
 	w.forAll(func(id int32) {
 		if node := w.node(id); node != nil {
 			node.StopVoter()
 		}
 	})
 	w.forAll(w.kill)
-	w.forAll(func(id int32) { w.setLinks(id, network.Link{}, true) })
+	w.forAll(func(id int32) { w.setLinks(id, fake.Link{}, true) })
 }
 
 func (w *world) copyOfRaft(id int32) *replication.RaftStorage {
@@ -147,11 +147,11 @@ func (n *nemesis) putBackPartition(id int32) {
 	n.endAll()
 	n.notef("put back %s on node %d", name, id)
 	for _, folder := range []string{firstFolder, secondFolder} {
-		path, to := filepath.Join(folder, name), n.machines[id].disk.Mem
+		path, to := filepath.Join(folder, name), n.machines[id].disk.Disk
 		err := to.RemoveAll(path)
 		if err == nil {
 			if _, err = backup.Stat(path); err == nil {
-				err = copyFolder(backup.Mem, to, path)
+				err = copyFolder(backup.Disk, to, path)
 			}
 		}
 		if err := errors.Join(disk.IgnoreMissing(err), to.SyncDir(folder)); err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/logging"
-	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 	"github.com/minikafka/minikafka/replication"
 )
 
@@ -35,7 +35,7 @@ func addrOf(id int32) string     { return hostOf(id).String() + ":9092" }
 // world is the machines and the network between them.
 type world struct {
 	t        *testing.T
-	network  *network.Fake
+	network  *fake.Network
 	machines map[int32]*machine
 	syncs    bool // Every write is synced, as with flush.messages=1.
 	clock    clock.Wall
@@ -67,7 +67,7 @@ type machine struct {
 }
 
 func newWorld(t *testing.T, syncs bool) *world {
-	w := &world{t: t, network: network.NewFake(), machines: map[int32]*machine{}, syncs: syncs}
+	w := &world{t: t, network: fake.NewNetwork(), machines: map[int32]*machine{}, syncs: syncs}
 	w.logger = logging.New(&w.log, slog.LevelInfo)
 	for id := int32(1); id <= nodeCount; id++ {
 		w.machines[id] = &machine{id: id, disk: newDisk(), raft: replication.MemoryRaftStorage()}
@@ -199,7 +199,7 @@ func (w *world) stop(id int32) {
 
 // losePower leaves the machine cut off, because it sends neither a goodbye nor a refusal.
 func (w *world) losePower(id int32) {
-	w.setLinks(id, network.Link{Cut: true}, true)
+	w.setLinks(id, fake.Link{Cut: true}, true)
 	w.kill(id)
 	w.machines[id].disk.LosePower()
 	w.machines[id].boots++
@@ -211,7 +211,7 @@ func (w *world) wipe(id int32) {
 }
 
 // setLinks changes both ways between a machine and the others, and the clients if asked.
-func (w *world) setLinks(id int32, link network.Link, clients bool) {
+func (w *world) setLinks(id int32, link fake.Link, clients bool) {
 	others := []netip.Addr{hostOf(id%nodeCount + 1), hostOf((id+1)%nodeCount + 1)}
 	if clients {
 		others = append(others, clientHost)

@@ -1,4 +1,4 @@
-// Package disk is the seam for the filesystem. OS is the real one, and Mem is a fake that tests can fill, fail and
+// Package disk is the seam for the filesystem. OS is the real one, and fake.Disk is one that tests can fill, fail and
 // cut the power to.
 //
 // Both keep the same contract: what is written can be read at once and survives the death of the process, but it

@@ -1,14 +1,16 @@
-package network
+package network_test
 
 import (
 	"errors"
 	"net"
 	"testing"
+
+	"github.com/minikafka/minikafka/internal/network"
 )
 
 func TestAKeptPortRefusesClientsAndOtherListenersUntilItIsUsedAgain(t *testing.T) {
 	for _, host := range []string{"127.0.0.1", ""} {
-		keeper := NewKeeper()
+		keeper := network.NewKeeper()
 		l, err := keeper.Listen(net.JoinHostPort(host, "0"))
 		if err != nil {
 			t.Fatal(err)
@@ -24,10 +26,10 @@ func TestAKeptPortRefusesClientsAndOtherListenersUntilItIsUsedAgain(t *testing.T
 			if err = errors.Join(err, l.Close(), served.Close(), client.Close()); err != nil {
 				t.Fatal(err)
 			}
-			if _, err := keeper.Dial(t.Context(), reachable); !errors.Is(err, ErrRefused) {
+			if _, err := keeper.Dial(t.Context(), reachable); !errors.Is(err, network.ErrRefused) {
 				t.Fatalf("a client of %q got %v", addr, err)
 			}
-			if _, err := (OS{}).Listen(reachable); !errors.Is(err, ErrInUse) {
+			if _, err := (network.OS{}).Listen(reachable); !errors.Is(err, network.ErrInUse) {
 				t.Fatalf("another listener on %q got %v", addr, err)
 			}
 			if l, err = keeper.Listen(addr); err != nil {
@@ -36,13 +38,13 @@ func TestAKeptPortRefusesClientsAndOtherListenersUntilItIsUsedAgain(t *testing.T
 		}
 		_ = l.Close()
 		keeper.Close()
-		if l, err = (OS{}).Listen(addr); err != nil {
+		if l, err = (network.OS{}).Listen(addr); err != nil {
 			t.Fatalf("after Close: %v", err)
 		}
-		if !answers(reachable) {
+		if !network.Answers(reachable) {
 			t.Error("a port that is listened on does not answer")
 		}
-		if _ = l.Close(); answers(reachable) {
+		if _ = l.Close(); network.Answers(reachable) {
 			t.Error("a closed port answers")
 		}
 	}

@@ -1,4 +1,4 @@
-package network
+package network_test
 
 import (
 	"errors"
@@ -10,6 +10,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 )
 
 var here, there = netip.MustParseAddr("127.0.0.1"), netip.MustParseAddr("127.0.0.2")
@@ -21,7 +24,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func connect(t *testing.T, from, to Network, addr string) (client, server net.Conn) {
+func connect(t *testing.T, from, to network.Network, addr string) (client, server net.Conn) {
 	t.Helper()
 	l := must(to.Listen(addr))
 	defer l.Close()
@@ -44,20 +47,20 @@ func send(from, to net.Conn) <-chan time.Duration {
 
 func TestTheFakeDelaysAndHoldsEachDirectionApart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fake := NewFake()
-		client, server := connect(t, fake.Host(here), fake.Host(there), ":1")
-		fake.SetLink(here, there, Link{Cut: true})
-		fake.SetLink(there, here, Link{Delay: time.Second})
+		links := fake.NewNetwork()
+		client, server := connect(t, links.Host(here), links.Host(there), ":1")
+		links.SetLink(here, there, fake.Link{Cut: true})
+		links.SetLink(there, here, fake.Link{Delay: time.Second})
 		held := send(client, server)
 		if took := <-send(server, client); took != time.Second {
 			t.Errorf("the way back took %v", took)
 		}
 		time.Sleep(time.Second)
-		fake.SetLink(here, there, Link{})
+		links.SetLink(here, there, fake.Link{})
 		if took := <-held; took != 2*time.Second {
 			t.Errorf("the byte that was held took %v", took)
 		}
-		if _, err := fake.Host(here).Dial(t.Context(), "127.0.0.2:1"); !errors.Is(err, ErrRefused) {
+		if _, err := links.Host(here).Dial(t.Context(), "127.0.0.2:1"); !errors.Is(err, network.ErrRefused) {
 			t.Errorf("dialling a closed port: %v", err)
 		}
 	})
@@ -65,8 +68,8 @@ func TestTheFakeDelaysAndHoldsEachDirectionApart(t *testing.T) {
 
 func TestIsolationHoldsPeersAndAPauseHoldsClientsToo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		outside := NewFake().Host(here)
-		board := NewSwitchboard(outside)
+		outside := fake.NewNetwork().Host(here)
+		board := network.NewSwitchboard(outside)
 		a, b := board.NewTap(), board.NewTap()
 		peer, fromPeer := connect(t, a, b, ":1")
 		client, fromClient := connect(t, outside, b, ":2")
@@ -90,8 +93,8 @@ func TestSendFileSendsTheRangeThroughATap(t *testing.T) {
 	must(0, os.WriteFile(path, []byte("0123456789"), 0o600))
 	file := must(os.Open(path))
 	defer file.Close()
-	client, server := connect(t, OS{}, NewSwitchboard(OS{}).NewTap(), "127.0.0.1:0")
-	if err := SendFile(server, file.Fd(), 3, 4); errors.Is(err, errors.ErrUnsupported) {
+	client, server := connect(t, network.OS{}, network.NewSwitchboard(network.OS{}).NewTap(), "127.0.0.1:0")
+	if err := network.SendFile(server, file.Fd(), 3, 4); errors.Is(err, errors.ErrUnsupported) {
 		t.Skip("this system copies instead")
 	} else {
 		must(0, errors.Join(err, server.Close()))

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/minikafka/minikafka/internal/jaas"
+	"github.com/minikafka/minikafka/config"
 )
 
 // loginModule holds the options of a JAAS entry.
@@ -15,8 +15,8 @@ func parseJAAS(text string) (loginModule, error) {
 	if strings.TrimSpace(text) == "" {
 		return loginModule{}, nil
 	}
-	m, err := jaas.Parse(text)
-	if err == nil && m.Class != jaas.Plain && m.Class != jaas.SCRAM && m.Class != jaas.OAuth {
+	m, err := config.ParseJAAS(text)
+	if err == nil && m.Class != config.PlainModule && m.Class != config.SCRAMModule && m.Class != config.OAuthModule {
 		return nil, errors.New("only Kafka's PlainLoginModule, ScramLoginModule and OAuthBearerLoginModule are implemented")
 	}
 	return m.Options, err

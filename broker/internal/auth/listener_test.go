@@ -17,7 +17,7 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/certs"
+	"github.com/minikafka/minikafka/internal/network"
 )
 
 func must[V any](v V, err error) V {
@@ -46,11 +46,11 @@ func listener(protocol config.Protocol, settings ...string) (*Listener, error) {
 
 type pki struct {
 	t          *testing.T
-	ca, server certs.Pair
+	ca, server network.KeyPair
 }
 
 func newPKI(t *testing.T) pki {
-	ca := must(certs.NewAuthority("test"))
+	ca := must(network.NewAuthority("test"))
 	return pki{t, ca, must(ca.Issue(pkix.Name{CommonName: "broker", Organization: []string{"Example"}}, "broker.test"))}
 }
 
@@ -180,7 +180,7 @@ func TestASettingThatCannotBeHonouredIsAnErrorWithItsRemedy(t *testing.T) {
 }
 
 func TestSubjectsArePrintedAsJavaPrintsThemAndThenMapped(t *testing.T) {
-	ca := must(certs.NewAuthority("test"))
+	ca := must(network.NewAuthority("test"))
 	client := must(ca.Issue(pkix.Name{ExtraNames: []pkix.AttributeTypeAndValue{
 		{Type: asn1.ObjectIdentifier{0, 9, 2342, 19200300, 100, 1, 25}, Value: "org"},
 		{Type: asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 9, 1},

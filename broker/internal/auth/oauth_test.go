@@ -16,7 +16,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/jaas"
 )
 
 const oauthOnly = "sasl.enabled.mechanisms=OAUTHBEARER"
@@ -109,7 +108,7 @@ func TestAnUnknownKeyHasTheKeySetReadAgainButNotAtOnce(t *testing.T) {
 func TestASessionEndsWithItsTokenUnlessItShowsANewOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := must(listener(config.SASLPlaintext, oauthOnly,
-			"sasl.jaas.config="+jaas.OAuth+` required unsecuredValidatorRequiredScope="read";`))
+			"sasl.jaas.config="+config.OAuthModule+` required unsecuredValidatorRequiredScope="read";`))
 		mentions(t, "no scope", verdict(t, l, unsecured(payload(time.Minute, ""))), "lacks a scope")
 		s := open(t, l)
 		for range 2 {

@@ -13,7 +13,7 @@ import (
 	saslscram "github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/scram"
+	"github.com/minikafka/minikafka/internal/metadata"
 )
 
 const (
@@ -45,7 +45,7 @@ func (l *Listener) loadSASL(s config.Security, use Use) error {
 		module, err := parseJAAS(settings.JAAS)
 		m := &mechanism{name: settings.Name, lifetime: settings.MaxReauth}
 		dials := use.Dials && m.name == s.PeerMechanism
-		switch _, isSCRAM := scram.ByName(m.name); {
+		switch _, isSCRAM := metadata.SCRAMByName(m.name); {
 		case !isSCRAM && m.name != plainName && m.name != oauthName:
 			return fmt.Errorf("%q is not implemented; set sasl.enabled.mechanisms to %s", m.name, mechanismNames)
 		case err != nil:
@@ -67,7 +67,7 @@ func (l *Listener) loadSASL(s config.Security, use Use) error {
 
 func (l *Listener) loadPasswords(name string, module loginModule, dials bool) passwordUsers {
 	passwords := module.users()
-	algorithm, isSCRAM := scram.ByName(name)
+	algorithm, isSCRAM := metadata.SCRAMByName(name)
 	if dials && module["username"] != "" {
 		l.peerUser = module["username"]
 		l.peerLogin = clientMechanism(name, l.peerUser, module["password"])
@@ -96,7 +96,7 @@ func clientMechanism(name, user, password string) sasl.Mechanism {
 	switch name {
 	case plainName:
 		return plain.Auth{User: user, Pass: password}.AsMechanism()
-	case scram.SHA256.Name:
+	case metadata.SCRAMSHA256.Name:
 		return saslscram.Auth{User: user, Pass: password}.AsSha256Mechanism()
 	default:
 		return saslscram.Auth{User: user, Pass: password}.AsSha512Mechanism()

@@ -9,19 +9,18 @@ import (
 	"sync"
 
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/internal/scram"
 )
 
 var errMalformedSCRAM = errors.New("the token is not a SCRAM message")
 
 // scramUsers finds the credentials for one SCRAM mechanism: the cluster's, or else those of the JAAS config.
 type scramUsers struct {
-	algorithm scram.Algorithm
+	algorithm metadata.SCRAM
 	fromJAAS  map[string]func() metadata.Credential // Derived on first use, which takes a millisecond each.
 	saltKey   string
 }
 
-func newSCRAMUsers(algorithm scram.Algorithm, passwords map[string]string) *scramUsers {
+func newSCRAMUsers(algorithm metadata.SCRAM, passwords map[string]string) *scramUsers {
 	u := &scramUsers{algorithm: algorithm, saltKey: rand.Text(), fromJAAS: map[string]func() metadata.Credential{}}
 	for user, password := range passwords {
 		u.fromJAAS[user] = sync.OnceValue(func() metadata.Credential {
@@ -43,7 +42,7 @@ func (u *scramUsers) find(user string, stored Credentials) metadata.Credential {
 	if derive := u.fromJAAS[user]; derive != nil {
 		return derive()
 	}
-	return metadata.Credential{Iterations: scram.MinIterations, Salt: u.saltOf(user)}
+	return metadata.Credential{Iterations: metadata.MinSCRAMIterations, Salt: u.saltOf(user)}
 }
 
 func (u *scramUsers) begin(stored Credentials) exchange {

@@ -16,7 +16,6 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/internal/scram"
 )
 
 const plainJAAS = "sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required "
@@ -29,7 +28,7 @@ func session(t testing.TB, settings ...string) *Session {
 		if user != "carol" && user != "bob" {
 			return nil
 		}
-		return []metadata.Credential{scram.SHA256.FromPassword("stored", []byte("salt"))}
+		return []metadata.Credential{metadata.SCRAMSHA256.FromPassword("stored", []byte("salt"))}
 	})
 	return must(s, err)
 }
@@ -77,9 +76,9 @@ func TestSCRAMTakesTheDoubledNonceOfOlderLibrdkafka(t *testing.T) {
 	nonce, _, _ := strings.Cut(strings.TrimPrefix(first, "r="), ",")
 	final := "c=biws,r=mine" + nonce
 
-	clientKey := scram.SHA256.HMAC(must(pbkdf2.Key(sha256.New, "stored", []byte("salt"), 4096, sha256.Size)), "Client Key")
+	clientKey := metadata.SCRAMSHA256.HMAC(must(pbkdf2.Key(sha256.New, "stored", []byte("salt"), 4096, sha256.Size)), "Client Key")
 	storedKey := sha256.Sum256(clientKey)
-	proof := scram.SHA256.HMAC(storedKey[:], "n=carol,r=mine,"+first+","+final)
+	proof := metadata.SCRAMSHA256.HMAC(storedKey[:], "n=carol,r=mine,"+first+","+final)
 	subtle.XORBytes(proof, proof, clientKey)
 	if _, err := s.Step([]byte(final + ",p=" + base64.StdEncoding.EncodeToString(proof))); s.Principal() != "User:carol" {
 		t.Errorf("got %q, %v", s.Principal(), err)

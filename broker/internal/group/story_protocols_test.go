@@ -12,7 +12,7 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/shard/shardtest"
 	"github.com/minikafka/minikafka/broker/internal/sharestate"
 	"github.com/minikafka/minikafka/broker/internal/streams"
-	"github.com/minikafka/minikafka/internal/tale"
+	"github.com/minikafka/minikafka/internal/testkit/stories"
 )
 
 // fakeStates counts the states that exist.
@@ -35,7 +35,7 @@ func (f *fakeStates) Initialize(context.Context, sharestate.Key, int32, int64) e
 func (f *fakeStates) Delete(context.Context, sharestate.Key) error { return f.change(-1) }
 
 // shareBeat is a heartbeat of a share consumer of topic t.
-func (s *story) shareBeat(c tale.Command) string {
+func (s *story) shareBeat(c stories.Command) string {
 	name := c.Words[0]
 	resp, err := s.ShareHeartbeat(s.t.Context(), clientNamed(name), &kmsg.ShareGroupHeartbeatRequest{
 		GroupID: "g", MemberID: name, MemberEpoch: c.Int("epoch", s.epochs[name]), SubscribedTopicNames: []string{"t"},
@@ -65,7 +65,7 @@ func newStreamsJoin(group, name, process string) *streamsRequest {
 }
 
 // streamsBeat reports the tasks that the member was last told to have.
-func (s *story) streamsBeat(c tale.Command) []string {
+func (s *story) streamsBeat(c stories.Command) []string {
 	name := c.Words[0]
 	if s.threads[name] == nil {
 		s.threads[name] = newStreamsJoin("g", name, name)

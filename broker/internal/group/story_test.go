@@ -17,11 +17,11 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/shard"
 	"github.com/minikafka/minikafka/broker/internal/shard/shardtest"
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/tale"
+	"github.com/minikafka/minikafka/internal/testkit/stories"
 )
 
 func TestStories(t *testing.T) {
-	tale.Run(t, func(t *testing.T) func(tale.Command) []string {
+	stories.Run(t, func(t *testing.T) func(stories.Command) []string {
 		s := &story{t: t, world: newWorld(), classics: map[string]*fakeClassic{}, consumers: map[string]*fakeConsumer{}}
 		s.epochs, s.threads = map[string]int32{}, map[string]*streamsRequest{}
 		s.replies = make(chan func() string, 10)
@@ -50,7 +50,7 @@ type fakeClassic struct {
 
 var uuidSuffix = regexp.MustCompile(`-[0-9a-f-]{36}`)
 
-func (s *story) do(c tale.Command) []string {
+func (s *story) do(c stories.Command) []string {
 	printed := s.dispatch(c)
 	synctest.Wait()
 	var replies []string
@@ -65,7 +65,7 @@ func (s *story) do(c tale.Command) []string {
 	return printed
 }
 
-func (s *story) dispatch(c tale.Command) []string {
+func (s *story) dispatch(c stories.Command) []string {
 	ctx := s.t.Context()
 	switch c.Verb {
 	case "topic":
@@ -122,7 +122,7 @@ func (s *story) dispatch(c tale.Command) []string {
 	return nil
 }
 
-func (s *story) set(c tale.Command) {
+func (s *story) set(c stories.Command) {
 	o := &s.options
 	o.InitialRebalanceDelay = millis(c.Int("initial-delay-ms", 0))
 	o.MaxGroups = int(c.Int("max-groups", 100))
@@ -130,7 +130,7 @@ func (s *story) set(c tale.Command) {
 	o.ConsumerMaxSize = o.MaxSize
 }
 
-func (s *story) duration(c tale.Command) time.Duration {
+func (s *story) duration(c stories.Command) time.Duration {
 	d, err := time.ParseDuration(c.Words[0])
 	if err != nil {
 		s.t.Fatal(err)
@@ -138,7 +138,7 @@ func (s *story) duration(c tale.Command) time.Duration {
 	return d
 }
 
-func (s *story) classic(c tale.Command) *fakeClassic {
+func (s *story) classic(c stories.Command) *fakeClassic {
 	name := c.Words[0]
 	if s.classics[name] == nil {
 		s.classics[name] = &fakeClassic{instance: nullable(c.Args["instance"])}
@@ -157,7 +157,7 @@ func (s *story) later(name string, request func() (code int16, apply func() stri
 	}()
 }
 
-func (s *story) join(c tale.Command) {
+func (s *story) join(c stories.Command) {
 	name, m := c.Words[0], s.classic(c)
 	req := &kmsg.JoinGroupRequest{
 		Version: int16(c.Int("version", 9)), Group: "g", MemberID: m.id, InstanceID: m.instance, ProtocolType: "consumer",
@@ -185,7 +185,7 @@ func (s *story) join(c tale.Command) {
 }
 
 // sync takes the leader's assignments as name=0,1.
-func (s *story) sync(c tale.Command) {
+func (s *story) sync(c stories.Command) {
 	m := s.classic(c)
 	req := &kmsg.SyncGroupRequest{Group: "g", MemberID: m.id, InstanceID: m.instance, Generation: m.generation}
 	for name, list := range c.Args {
@@ -214,7 +214,7 @@ func (s *story) sync(c tale.Command) {
 	})
 }
 
-func (s *story) beat(c tale.Command) string {
+func (s *story) beat(c stories.Command) string {
 	name := c.Words[0]
 	if s.consumers[name] == nil {
 		s.consumers[name] = newFakeConsumer("g", name, "t")
@@ -237,7 +237,7 @@ func (s *story) beat(c tale.Command) string {
 	return line
 }
 
-func (s *story) commit(c tale.Command) string {
+func (s *story) commit(c stories.Command) string {
 	topic, _ := s.catalog.Load().Topic(cmp.Or(c.Args["topic"], "t"))
 	commit := Commit{Group: "g", Generation: -1, KnowsEpochs: true, RetentionMillis: int64(c.Int("retention-ms", -1))}
 	commit.Offsets = []Offset{{
@@ -255,7 +255,7 @@ func (s *story) commit(c tale.Command) string {
 	return shardtest.OutcomeOf(s.Commit(s.t.Context(), commit)[0])
 }
 
-func (s *story) fetch(c tale.Command) string {
+func (s *story) fetch(c stories.Command) string {
 	req := kmsg.OffsetFetchRequestGroup{Group: "g", MemberEpoch: -1}
 	topics, err := s.FetchOffsets(s.t.Context(), req, slices.Contains(c.Words, "stable"))
 	line := shardtest.OutcomeOf(err)
@@ -269,7 +269,7 @@ func (s *story) fetch(c tale.Command) string {
 	return line
 }
 
-func (s *story) describe(c tale.Command) (lines []string) {
+func (s *story) describe(c stories.Command) (lines []string) {
 	views := s.Views(s.t.Context())
 	if len(views) == 0 {
 		return []string{"no group"}

@@ -17,7 +17,7 @@ import (
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/internal/tale"
+	"github.com/minikafka/minikafka/internal/testkit/stories"
 	"github.com/minikafka/minikafka/log"
 )
 
@@ -46,7 +46,7 @@ func (l fakeLog) Epoch() int32                  { return l.epoch }
 func (l fakeLog) Offsets() (log.Offsets, error) { return log.Offsets{}, nil }
 
 func TestStories(t *testing.T) {
-	tale.Run(t, func(t *testing.T) func(tale.Command) []string {
+	stories.Run(t, func(t *testing.T) func(stories.Command) []string {
 		s := &story{t: t, settings: config.Defaults().ShareGroup(nil)}
 		s.states = sharestate.New(sharestate.Options{
 			Exists: func(metadata.UUID, int32) bool { return true }, WriteTimeout: time.Second, Clock: &s.clock,
@@ -60,7 +60,7 @@ func TestStories(t *testing.T) {
 			s.sessions.Close()
 			s.states.Close()
 		})
-		return func(c tale.Command) []string {
+		return func(c stories.Command) []string {
 			defer synctest.Wait()
 			return s.do(c)
 		}
@@ -80,14 +80,14 @@ func (s *story) failOver() {
 	})
 }
 
-func (s *story) member(c tale.Command) *Session {
+func (s *story) member(c stories.Command) *Session {
 	if name := c.Words[0]; s.members[name] == nil {
 		s.members[name], _ = s.sessions.Open(context.Background(), "g", name)
 	}
 	return s.members[c.Words[0]]
 }
 
-func (s *story) do(c tale.Command) []string {
+func (s *story) do(c stories.Command) []string {
 	switch c.Verb {
 	case "set":
 		s.settings.MaxLocks, s.settings.DeliveryLimit = int(c.Int("max-locks", 2000)), int16(c.Int("delivery-limit", 5))
@@ -122,7 +122,7 @@ func (s *story) do(c tale.Command) []string {
 }
 
 // fetch offers a log that is one batch.
-func (s *story) fetch(c tale.Command) []string {
+func (s *story) fetch(c stories.Command) []string {
 	_, last := offsets(c.Args["batch"])
 	a := acquisition{want: &Appetite{Records: int(c.Int("records", 100)), Exact: c.Args["records"] != ""}, settings: s.settings}
 	err := s.member(c).with(s.t.Context(), storyKey, s.log, s.settings, func(p *partition, held lock) error {

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/minikafka/minikafka/broker/internal/shard"
-	"github.com/minikafka/minikafka/internal/tale"
+	"github.com/minikafka/minikafka/internal/testkit/stories"
 )
 
 var commands = []string{
@@ -40,7 +40,7 @@ func play(s *story, script []string) (fault string) {
 	var commitAsked bool
 	var outcomes []bool // Of the markers since a partition was last added.
 	for _, line := range script {
-		c := tale.Parse(line)
+		c := stories.Parse(line)
 		ok := strings.HasPrefix(s.dispatch(c), "ok")
 		commitAsked = commitAsked || ok && c.Verb == "commit"
 		for _, m := range s.takeMarkers() {

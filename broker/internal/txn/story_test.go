@@ -19,7 +19,7 @@ import (
 	"github.com/minikafka/minikafka/broker/internal/shard/shardtest"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/tale"
+	"github.com/minikafka/minikafka/internal/testkit/stories"
 )
 
 // fakeCluster has topics of one partition, all led by broker 1 unless they are down or deleted.
@@ -87,11 +87,11 @@ func newStory(t *testing.T) *story {
 }
 
 func TestStories(t *testing.T) {
-	tale.Run(t, func(t *testing.T) func(tale.Command) []string { return newStory(t).tell })
+	stories.Run(t, func(t *testing.T) func(stories.Command) []string { return newStory(t).tell })
 }
 
 // tell runs a command, and prints its outcome and the markers that followed.
-func (s *story) tell(c tale.Command) (printed []string) {
+func (s *story) tell(c stories.Command) (printed []string) {
 	if outcome := s.dispatch(c); outcome != "" {
 		printed = append(printed, outcome)
 	}
@@ -114,7 +114,7 @@ func (s *story) takeMarkers() (markers []kmsg.WriteTxnMarkersRequestMarker) {
 	return markers
 }
 
-func (s *story) dispatch(c tale.Command) string {
+func (s *story) dispatch(c stories.Command) string {
 	ctx := s.t.Context()
 	switch c.Verb {
 	case "init", "bump", "add", "verify", "commit", "abort":
@@ -158,7 +158,7 @@ func (s *story) dispatch(c tale.Command) string {
 }
 
 // request sends one as a producer. With the word "unheard", the producer misses the reply.
-func (s *story) request(c tale.Command) string {
+func (s *story) request(c stories.Command) string {
 	ctx, name, v2 := s.t.Context(), c.Words[0], slices.Contains(c.Words, "v2")
 	p := s.producers[name]
 	var partitions []Partition

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/moment"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -29,7 +29,7 @@ func parseTarget(text string) (target, error) {
 	text = strings.TrimSpace(text)
 	now := time.Now()
 	offset, notOffset := strconv.ParseInt(text, 10, 64)
-	ms, notTime := moment.ParseUTC(text, now)
+	ms, notTime := clock.ParseUTCTime(text, now)
 	switch {
 	case strings.EqualFold(text, "earliest"):
 		return target{sinceMs: earliest}, nil

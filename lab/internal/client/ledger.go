@@ -9,10 +9,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // Ledger is a compacted topic of one partition, whose writers each append only to the end that they have read.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 

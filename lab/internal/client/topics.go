@@ -9,8 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // Topics lists the topics by name, internal ones included.

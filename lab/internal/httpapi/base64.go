@@ -1,6 +1,6 @@
 package httpapi
 
-import "github.com/minikafka/minikafka/lab/internal/api"
+import "github.com/minikafka/minikafka/api"
 
 // base64Record is a record whose key, value and headers have one JSON type whatever their bytes are. Its own fields
 // hide those of the record.

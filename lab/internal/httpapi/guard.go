@@ -2,10 +2,11 @@ package httpapi
 
 import (
 	"crypto/subtle"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/minikafka/minikafka/internal/network"
 )
 
 // HealthPath needs no token.
@@ -23,7 +24,7 @@ func Guard(token string, refuse Refuser, next http.Handler) http.Handler {
 		switch {
 		case isCrossSite(r):
 			refuse(w, r, Errorf(http.StatusForbidden, "a page of another site may not call minikafka"))
-		case token == "" && !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
+		case token == "" && !network.IsLoopback((&url.URL{Host: r.Host}).Hostname()):
 			refuse(w, r, Errorf(http.StatusForbidden, "the Host header must be localhost or a loopback address"))
 		case token != "" && r.URL.Path != HealthPath && !hasToken(r, token):
 			w.Header().Set("WWW-Authenticate", "Bearer")
@@ -34,11 +35,6 @@ func Guard(token string, refuse Refuser, next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-// IsLoopback reports whether a host name or address can only mean this machine.
-func IsLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // isCrossSite lets a link on another site open a page, and nothing else. Programs send neither header.

@@ -8,7 +8,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // MaxBodyBytes is the largest request body.
@@ -82,7 +83,7 @@ func Exchange[In, Out any](handle func(*http.Request, In) (Out, error)) http.Han
 
 func readBody[In any](w http.ResponseWriter, r *http.Request) (in In, _ error) {
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(readTimeout)) // Only a test's recorder has no deadlines.
+	_ = control.SetReadDeadline(time.Now().Add(network.HTTPReadTimeout)) // Only a test's recorder has no deadlines.
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, MaxBodyBytes))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&in)

@@ -41,7 +41,7 @@ type Listener struct {
 	Token string // Empty if none is needed.
 
 	signIn string // What a browser shows in place of the token, which is never printed.
-	server *Server
+	server *network.HTTPServer
 	cancel context.CancelFunc
 }
 
@@ -70,19 +70,10 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 		return l, fmt.Errorf("cannot serve HTTP on %s; choose another address with --http, or turn it off: %w", address, err)
 	}
 	_, port, _ := net.SplitHostPort(socket.Addr().String())
-	l.Addr, l.URL = socket.Addr().String(), "http://"+Reachable(host, socket)
+	l.Addr, l.URL = socket.Addr().String(), "http://"+network.Reachable(host, socket)
 	ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	l.server = Serve(ctx, socket, l.guard(port, o.refuse, l.route(o)), o.Logger)
+	l.server = network.ServeHTTP(ctx, socket, l.guard(port, o.refuse, l.route(o)), o.Logger)
 	return l, nil
-}
-
-// Reachable is the HOST:PORT at which this machine reaches a socket that was bound to a host.
-func Reachable(host string, socket net.Listener) string {
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	_, port, _ := net.SplitHostPort(socket.Addr().String())
-	return net.JoinHostPort(host, port)
 }
 
 func (o Options) isBrowser(r *http.Request) bool {
@@ -158,7 +149,7 @@ func Authenticates(settings *config.Broker) bool {
 func (l *Listener) chooseToken(settings *config.Broker, host string, throwaway bool) error {
 	l.Token, l.signIn = settings.HTTPToken, rand.Text()
 	switch {
-	case l.Token != "", IsLoopback(host) && !Authenticates(settings):
+	case l.Token != "", network.IsLoopback(host) && !Authenticates(settings):
 	case throwaway:
 		l.Token = rand.Text()
 	default:

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // parameters read a query: each name has a function that takes one of its values.

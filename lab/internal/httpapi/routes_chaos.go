@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // Chaos shakes clients.

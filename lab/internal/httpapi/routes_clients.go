@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // followerTimeout is how long a follower of the trace may leave it unread.

@@ -3,7 +3,7 @@ package httpapi
 import (
 	"net/http"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // Faults makes the requests of clients fail, wait or vanish.

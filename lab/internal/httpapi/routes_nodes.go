@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // Nodes is the nodes of this process.

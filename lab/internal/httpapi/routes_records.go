@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/client"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 // A page of records ends at whichever of these it reaches first.

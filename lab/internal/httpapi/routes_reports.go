@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/minikafka/minikafka/internal/pairs"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // Reports describes the cluster, and changes nothing.
@@ -54,7 +54,7 @@ func (a *API) serveExplain(r *http.Request) (*api.Explanation, error) {
 		o.Partitions = append(o.Partitions, int32(number))
 	}
 	var err error
-	if o.With, err = pairs.Parse(query["with"]); err != nil {
+	if o.With, err = config.ParsePairs(query["with"]); err != nil {
 		return nil, refusal.Invalidf("with: %v", err)
 	}
 	return a.Reports.Explain(r.Context(), r.PathValue("topic"), o)

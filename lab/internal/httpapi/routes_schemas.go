@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // Schemas is the schema registry. Clients' serializers use its own port, and not these routes.

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // Time ages the cluster, and runs its background work.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // Topics lists and changes topics.

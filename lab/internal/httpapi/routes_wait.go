@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // Waiter holds a request until a condition holds.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/internal/activity"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/reasons"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
+	"github.com/minikafka/minikafka/lab/internal/inspect/reasons"
 )
 
 // otherProcesses returns a broker through which to ask the cluster's other processes, or nil if there are none.

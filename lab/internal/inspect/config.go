@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 var askConfig = question[string, api.NodeConfig]{"config", configOf}

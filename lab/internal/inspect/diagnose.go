@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
 // health is the states of the nodes, against which a partition is judged.

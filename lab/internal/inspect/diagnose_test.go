@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
 func TestADiagnosisSuggestsOnlyWhatWouldHelp(t *testing.T) {

@@ -7,13 +7,12 @@ import (
 	"sync"
 
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/lab/internal/feed"
 )
 
 // processEvents is the feed of one process, which all its nodes share.
 type processEvents struct {
 	Node   int32
-	Events []feed.Event
+	Events []Event
 }
 
 func (in *Inspector) askEvents() question[struct{}, processEvents] {
@@ -27,31 +26,31 @@ func (in *Inspector) askEvents() question[struct{}, processEvents] {
 // dies.
 type heardEvents struct {
 	mu     sync.Mutex
-	byNode map[int32][]feed.Event
+	byNode map[int32][]Event
 }
 
 // add returns all that has been heard, with the answers in it.
-func (h *heardEvents) add(answers []processEvents) []feed.Event {
+func (h *heardEvents) add(answers []processEvents) []Event {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.byNode == nil {
-		h.byNode = map[int32][]feed.Event{}
+		h.byNode = map[int32][]Event{}
 	}
 	for _, a := range answers {
 		if len(a.Events) > 0 {
-			earlier := slices.DeleteFunc(h.byNode[a.Node], func(e feed.Event) bool { return !e.At.Before(a.Events[0].At) })
-			h.byNode[a.Node] = slices.Concat(earlier[max(len(earlier)-feed.Capacity, 0):], a.Events)
+			earlier := slices.DeleteFunc(h.byNode[a.Node], func(e Event) bool { return !e.At.Before(a.Events[0].At) })
+			h.byNode[a.Node] = slices.Concat(earlier[max(len(earlier)-FeedCapacity, 0):], a.Events)
 		}
 	}
 	return slices.Concat(slices.Collect(maps.Values(h.byNode))...)
 }
 
 // Events are those of every broker's process, oldest first.
-func (in *Inspector) Events(ctx context.Context) []feed.Event {
+func (in *Inspector) Events(ctx context.Context) []Event {
 	var answers []processEvents
 	if via := in.otherProcesses(); via != nil {
 		answers, _ = in.askEvents().gather(ctx, in, via, struct{}{}) // The page shows which nodes are silent.
 		answers = slices.DeleteFunc(answers, func(a processEvents) bool { return a.Node == via.View().Config.NodeID })
 	}
-	return feed.InOrder(in.feed.Events(), in.heard.add(answers))
+	return EventsInOrder(in.feed.Events(), in.heard.add(answers))
 }

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/internal/activity"
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/replication"
 )

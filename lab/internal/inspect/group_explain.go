@@ -8,10 +8,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/internal/activity"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/reasons"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
+	"github.com/minikafka/minikafka/lab/internal/inspect/reasons"
 )
 
 // ExplainGroup gathers the facts about a group, which need not exist, and has package reasons judge them.

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/activity"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/reasons"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
+	"github.com/minikafka/minikafka/lab/internal/inspect/reasons"
 )
 
 // measured is a group with its partitions.

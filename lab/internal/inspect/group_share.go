@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
 // shares is what one broker knows of some share groups.

@@ -9,12 +9,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/lab/internal/inspect/reasons"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
-	"github.com/minikafka/minikafka/lab/internal/reasons"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
 	"github.com/minikafka/minikafka/protocol"
 )
 

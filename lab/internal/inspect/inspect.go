@@ -8,19 +8,18 @@ package inspect
 import (
 	"log/slog"
 
-	"github.com/minikafka/minikafka/lab/internal/feed"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 )
 
 // Inspector makes reports. It is safe for concurrent use.
 type Inspector struct {
 	nodes  *nodes.Set
-	feed   *feed.Feed
+	feed   *Feed
 	heard  heardEvents
 	logger *slog.Logger
 }
 
 // New reports on the cluster that a set of nodes belongs to. The feed is that of their log.
-func New(set *nodes.Set, events *feed.Feed, logger *slog.Logger) *Inspector {
+func New(set *nodes.Set, events *Feed, logger *slog.Logger) *Inspector {
 	return &Inspector{nodes: set, feed: events, logger: logger}
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/log"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/replication"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/internal/activity"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
-	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/log"
 )
 

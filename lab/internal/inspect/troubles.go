@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // A report must stay short enough to read, so it has only this many of each kind of trouble.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // Advertise changes the HOST:PORT that clients of a listener are given, as when a container's mapped port is known

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/minikafka/minikafka/internal/activity"
-	"github.com/minikafka/minikafka/internal/chaos"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
+	"github.com/minikafka/minikafka/internal/traffic/chaos"
 )
 
 // Chaos shakes clients with what a real cluster does to them. It outlasts a reset.

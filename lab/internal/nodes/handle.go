@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/minikafka/minikafka/internal/network"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // Handle breaks and mends one node. The verbs that break hit its broker and spare its Raft voter,

@@ -18,13 +18,13 @@ import (
 
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/activity"
-	"github.com/minikafka/minikafka/internal/audit"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/internal/fault"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
+	"github.com/minikafka/minikafka/internal/traffic/audit"
+	"github.com/minikafka/minikafka/internal/traffic/fault"
 	"github.com/minikafka/minikafka/replication"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // A plan is a folder, which has each of these files only if it needs it. The third is the skipsFile that is to follow.

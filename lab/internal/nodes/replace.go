@@ -18,7 +18,7 @@ import (
 
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/replication"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/chaos"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/traffic/chaos"
 )
 
 // A shake breaks something, leaves it so for a moment, and heals it. One that the cluster cannot afford is left out.

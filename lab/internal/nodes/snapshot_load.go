@@ -10,11 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/fault"
-	"github.com/minikafka/minikafka/internal/logcopy"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/internal/traffic/fault"
 	"github.com/minikafka/minikafka/lab/internal/snapshot"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol/record"
@@ -80,7 +79,7 @@ func (a *StagedArchive) unpack(archive *snapshot.Reader, spared Spared) error {
 
 // Batches yields the committed batches of a topic, one partition after the other. Call it before Replace.
 func (a *StagedArchive) Batches(topic string) iter.Seq2[record.Batch, error] {
-	fullest := map[int32]*logcopy.Log{} // By partition.
+	fullest := map[int32]*log.Copy{} // By partition.
 	for _, l := range a.Logs {
 		if known := fullest[l.Partition]; l.Topic == topic && (known == nil || l.HighWatermark > known.HighWatermark) {
 			fullest[l.Partition] = l
@@ -98,7 +97,7 @@ func (a *StagedArchive) Batches(topic string) iter.Seq2[record.Batch, error] {
 }
 
 func (a *StagedArchive) hasRecords(topic string) bool {
-	return slices.ContainsFunc(a.Logs, func(l *logcopy.Log) bool { return l.Topic == topic && l.Start < l.HighWatermark })
+	return slices.ContainsFunc(a.Logs, func(l *log.Copy) bool { return l.Topic == topic && l.Start < l.HighWatermark })
 }
 
 func (a *StagedArchive) seal() error {

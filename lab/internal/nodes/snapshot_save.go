@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/minikafka/minikafka/internal/logcopy"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/snapshot"
 	"github.com/minikafka/minikafka/log"
@@ -28,11 +27,11 @@ func (all Snapshots) Save(ctx context.Context, to io.Writer) error {
 			if m.Image.Index == all.set.Metadata().Index || ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			}
-			logcopy.Close(m.Logs) // A client has changed a topic meanwhile.
+			log.CloseCopies(m.Logs) // A client has changed a topic meanwhile.
 		}
 	})
 	if m != nil {
-		defer logcopy.Close(m.Logs)
+		defer log.CloseCopies(m.Logs)
 	}
 	if err != nil {
 		return err
@@ -74,7 +73,7 @@ func (all Snapshots) capture() (*snapshot.Manifest, error) {
 	for i, c := range copies {
 		c.Node, m.Logs = owners[i], append(m.Logs, c)
 	}
-	m.Logs = slices.DeleteFunc(m.Logs, func(c *logcopy.Log) bool { return len(c.Segments) == 0 })
+	m.Logs = slices.DeleteFunc(m.Logs, func(c *log.Copy) bool { return len(c.Segments) == 0 })
 	m.SavedAt = time.Now().UTC()
 	return m, nil
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol/record"
 	"github.com/minikafka/minikafka/replication"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
 // Controller is the id of the voter that leads, or -1.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 var errClosed = errors.New("the cluster is closed")

@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 // action is what a form asks for. Making one changes nothing.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 func (s *site) resetGroup(f *fields) action {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/minikafka/minikafka/internal/measure"
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 func (s *site) changeNode(f *fields) action {
@@ -74,7 +74,7 @@ func summary(events []api.Event, err error) (string, error) {
 	for _, k := range kinds[:min(len(kinds), maxLines)] {
 		t := tallies[k]
 		lines = append(lines, fmt.Sprintf("%s: %s %s%s (%s%s)", k.topic, k.action, count(t.segments, "segment"),
-			when(len(t.nodes) > 1, " on "+count(len(t.nodes), "node")), measure.Size(t.sizeBytes),
+			when(len(t.nodes) > 1, " on "+count(len(t.nodes), "node")), disk.FormatSize(t.sizeBytes),
 			when(k.action == "compacted", " saved")))
 	}
 	if len(kinds) > maxLines {

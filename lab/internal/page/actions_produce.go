@@ -6,9 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/lab/internal/client"
-	"github.com/minikafka/minikafka/lab/internal/jsonl"
 )
 
 // produce writes one record from a form's key, value and headers.
@@ -37,7 +36,7 @@ func (s *site) produce(f *fields) action {
 // produceLine writes one record from a line of JSON, which can hold what a text field cannot.
 func (s *site) produceLine(f *fields) action {
 	var records []api.Record
-	for line, err := range jsonl.Read(strings.NewReader(strings.ReplaceAll(f.text("line"), "\n", " ")), time.Now()) {
+	for line, err := range api.ReadLines(strings.NewReader(strings.ReplaceAll(f.text("line"), "\n", " ")), time.Now()) {
 		if records = append(records, line.Record); err != nil {
 			f.refuse("%v", err)
 		}

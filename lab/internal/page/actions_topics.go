@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/minikafka/minikafka/internal/measure"
-	"github.com/minikafka/minikafka/internal/pairs"
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 // settings reads KEY=VALUE pairs with spaces between them.
 func (f *fields) settings() (words []string, settings map[string]string) {
 	words = strings.Fields(f.Get("settings"))
-	settings, err := pairs.Parse(words)
+	settings, err := config.ParsePairs(words)
 	if err != nil {
 		f.refuse("%v; write each setting as KEY=VALUE, with spaces between them", err)
 	}
@@ -115,7 +115,8 @@ func describeEffect(x *api.Explanation) string {
 	}
 	first := "Retention would delete nothing at its next check."
 	if incomplete := len(x.SilentNodes) > 0; x.Effect.FreedBytes > 0 || incomplete {
-		first = "What retention would delete at its next check: " + measure.CountedSize(x.Effect.FreedBytes, incomplete) + "."
+		first = "What retention would delete at its next check: " +
+			disk.FormatCountedSize(x.Effect.FreedBytes, incomplete) + "."
 	}
 	return strings.Join(append([]string{first}, lines...), "\n")
 }

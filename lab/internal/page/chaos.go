@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 // chaosView is the spell of chaos, with its faults in order.

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 )
 
 type clientsPage struct {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
 type clusterPage struct {

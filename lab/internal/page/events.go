@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/feed"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
 // Event is a line of the log, arranged for reading: what happened, to what, and why.
@@ -40,7 +40,7 @@ func (s *site) events(ctx context.Context, partition string, most int) (events [
 
 // ofLivingTopics turns events round, to the newest first. It drops those about the partitions of a topic that has been
 // deleted since, even if another has taken its name.
-func ofLivingTopics(all []feed.Event, image *metadata.Image) (kept []feed.Event) {
+func ofLivingTopics(all []inspect.Event, image *metadata.Image) (kept []inspect.Event) {
 	bornLater := map[string]bool{}
 	for _, e := range slices.Backward(all) {
 		if e.Fact("change") != "" {
@@ -54,7 +54,7 @@ func ofLivingTopics(all []feed.Event, image *metadata.Image) (kept []feed.Event)
 	return kept
 }
 
-func eventOf(e feed.Event) Event {
+func eventOf(e inspect.Event) Event {
 	out := Event{At: e.At, Warning: e.Warning, Message: e.Message}
 	topic, index := e.Partition()
 	for _, f := range e.Facts {
@@ -71,7 +71,7 @@ func eventOf(e feed.Event) Event {
 			out.Subject, out.Link = f.Value, groupPath(f.Value)
 		case f.Key == "bytes":
 			bytes, _ := strconv.ParseInt(f.Value, 10, 64) // The log wrote it from a number.
-			out.Facts = append(out.Facts, measure.Size(bytes))
+			out.Facts = append(out.Facts, disk.FormatSize(bytes))
 		default:
 			out.Facts = append(out.Facts, f.Key+" "+f.Value)
 		}
@@ -80,7 +80,7 @@ func eventOf(e feed.Event) Event {
 }
 
 // saysAgain reports a fact that would only repeat a name in the message.
-func saysAgain(e feed.Event, f feed.Fact) bool {
+func saysAgain(e inspect.Event, f inspect.Fact) bool {
 	topic, _ := e.Partition()
 	isName := f.Key == "partition" && topic != "" || f.Key == "topic" && e.Fact("change") != ""
 	return isName && strings.Contains(e.Message, f.Value)

@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/feed"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
 func TestEventsOfADeletedTopicGoEvenIfItsNameIsBack(t *testing.T) {
-	var f feed.Feed
+	var f inspect.Feed
 	logger := slog.New(f.Handler())
 	logger.Info("old", "partition", "orders-0")
 	logger.Info("gone", "partition", "users-0")

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/minikafka/minikafka/internal/moment"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // fields reads what was typed into a form. It keeps the first mistake.
@@ -85,7 +85,7 @@ func (f *fields) timeMs(name string) *int64 {
 	if text == "" {
 		return nil
 	}
-	ms, err := moment.ParseUTC(text, time.Now())
+	ms, err := clock.ParseUTCTime(text, time.Now())
 	if err != nil {
 		f.refuse("%v", err)
 	}

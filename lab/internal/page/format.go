@@ -11,14 +11,14 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"size": measure.Size, "ago": ago, "offsets": offsets, "groupPath": groupPath, "count": count, "operand": operand,
+		"size": disk.FormatSize, "ago": ago, "offsets": offsets, "groupPath": groupPath, "count": count, "operand": operand,
 		"hasPrefix": strings.HasPrefix,
-		"sizeOf":    measure.CountedSize, "pathTo": pathTo, "action": actionURL, "flag": flag, "comma": humanize.Comma,
+		"sizeOf":    disk.FormatCountedSize, "pathTo": pathTo, "action": actionURL, "flag": flag, "comma": humanize.Comma,
 		"millis":  func(t time.Time) string { return t.UTC().Format(time.TimeOnly + ".000") },
 		"lasting": func(ms int64) string { return span(time.Duration(ms) * time.Millisecond) },
 		"has":     slices.Contains[[]int32],

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 // rowsPerPage is how much of a long table a page shows.

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // groupRow is a group with the topics of its partitions.

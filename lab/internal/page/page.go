@@ -17,11 +17,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/client"
-	"github.com/minikafka/minikafka/lab/internal/feed"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
@@ -49,7 +48,7 @@ type Sources struct {
 // Details are the reports that the HTTP API has no route for.
 type Details interface {
 	Replicas(ctx context.Context, q inspect.ReplicaQuery) []inspect.Replica
-	Events(ctx context.Context) []feed.Event
+	Events(ctx context.Context) []inspect.Event
 	WatchTrace(ctx context.Context, f api.TraceFilter) (*api.Trace, error)
 }
 

@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/client"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 // searchStep is how long a search reads before it shows what it has.

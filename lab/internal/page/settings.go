@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
 )
 
 // settingRow is a value of a topic's key, and the nodes on which that is in force.
@@ -84,5 +84,5 @@ func (s settingRow) Meaning() string {
 	case isTime:
 		return clock.Span(time.Duration(n) * time.Millisecond)
 	}
-	return measure.Size(n)
+	return disk.FormatSize(n)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/minikafka/minikafka/internal/measure"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 // Across a strip, places and widths are percentages, so that it fits any window. Down it, they are pixels.
@@ -182,6 +182,6 @@ func textWidth(text string) float64 { return float64(utf8.RuneCountInString(text
 // Title is the block's tooltip.
 func (b Block) Title() string {
 	title := fmt.Sprintf("%s, offsets %s, %s, %s\n",
-		count(b.Segments, "segment"), offsets(b.BaseOffset, b.NextOffset), measure.Size(b.SizeBytes), b.State.Words())
+		count(b.Segments, "segment"), offsets(b.BaseOffset, b.NextOffset), disk.FormatSize(b.SizeBytes), b.State.Words())
 	return strings.TrimSpace(title + b.Why)
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
 )
 
 type topicPage struct {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/lab/internal/client"
-	"github.com/minikafka/minikafka/lab/internal/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
-	"github.com/minikafka/minikafka/lab/internal/registry"
+	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
+	"github.com/minikafka/minikafka/registry"
 )
 
 // filling adds the declared topics and the fixtures to one replacement.

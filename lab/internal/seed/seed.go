@@ -6,12 +6,12 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/lab/internal/api"
 	"github.com/minikafka/minikafka/lab/internal/client"
-	"github.com/minikafka/minikafka/lab/internal/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
-	"github.com/minikafka/minikafka/lab/internal/registry"
+	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
+	"github.com/minikafka/minikafka/registry"
 )
 
 // Seed is what a cluster begins with.

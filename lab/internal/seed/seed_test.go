@@ -12,15 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 	"github.com/minikafka/minikafka/lab/internal/client"
-	"github.com/minikafka/minikafka/lab/internal/feed"
-	"github.com/minikafka/minikafka/lab/internal/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
-	"github.com/minikafka/minikafka/lab/internal/registry"
+	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
+	"github.com/minikafka/minikafka/registry"
 	"github.com/minikafka/minikafka/replication"
 )
 
@@ -29,7 +28,7 @@ const day = 24 * time.Hour
 // machine is a disk and a Raft log that outlive the clusters which run on them.
 type machine struct {
 	t        *testing.T
-	disk     *disk.Mem
+	disk     *fake.Disk
 	raft     map[int32]*replication.RaftStorage
 	fixtures string
 	snapshot string
@@ -37,7 +36,7 @@ type machine struct {
 }
 
 func newMachine(t *testing.T, brokers int32) *machine {
-	m := &machine{t: t, disk: disk.NewMem(), raft: map[int32]*replication.RaftStorage{}}
+	m := &machine{t: t, disk: fake.NewDisk(), raft: map[int32]*replication.RaftStorage{}}
 	for i := range brokers {
 		m.raft[i+1] = replication.MemoryRaftStorage()
 	}
@@ -62,7 +61,7 @@ func (m *machine) boot() (seed func(context.Context) error) {
 		Config: settings, Brokers: len(m.raft), Logger: logger, Events: slog.DiscardHandler, FS: m.disk, Raft: m.raft,
 	})
 	m.must(err)
-	inspector := inspect.New(set, &feed.Feed{}, logger)
+	inspector := inspect.New(set, &inspect.Feed{}, logger)
 	m.Seed = &Seed{
 		Nodes: set, Client: client.New(set.Gateway(), inspector), Groups: inspector, Settings: settings, Snapshot: m.snapshot,
 		Fixtures: fixtures.Options{Dir: m.fixtures, Schemas: true, Logger: logger},

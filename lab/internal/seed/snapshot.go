@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/fixtures"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/snapshot"
 )
 

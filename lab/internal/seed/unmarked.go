@@ -8,10 +8,10 @@ import (
 	"encoding/binary"
 	"iter"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
+	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 
 	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/internal/logcopy"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/log"
 )
 
 // Reader is an archive whose manifest has been read and checked, and whose segments come next.
@@ -87,8 +87,8 @@ func (r *Reader) text(name string) ([]byte, error) {
 }
 
 // Unpack writes the segments of the next of the Logs into a folder. Only End says that they are what was saved.
-func (r *Reader) Unpack(l *logcopy.Log, fsys disk.FS, dir string) error {
-	return r.eachSegment(l, func(s *logcopy.Segment) error {
+func (r *Reader) Unpack(l *log.Copy, fsys disk.FS, dir string) error {
+	return r.eachSegment(l, func(s *log.SegmentCopy) error {
 		file, err := fsys.Create(filepath.Join(dir, s.File()))
 		if err != nil {
 			return err
@@ -98,11 +98,11 @@ func (r *Reader) Unpack(l *logcopy.Log, fsys disk.FS, dir string) error {
 }
 
 // Skip passes over the next of the Logs.
-func (r *Reader) Skip(l *logcopy.Log) error {
-	return r.eachSegment(l, func(*logcopy.Segment) error { return r.copyTo(io.Discard) })
+func (r *Reader) Skip(l *log.Copy) error {
+	return r.eachSegment(l, func(*log.SegmentCopy) error { return r.copyTo(io.Discard) })
 }
 
-func (r *Reader) eachSegment(l *logcopy.Log, read func(*logcopy.Segment) error) error {
+func (r *Reader) eachSegment(l *log.Copy, read func(*log.SegmentCopy) error) error {
 	for _, s := range l.Segments {
 		sizeBytes, err := r.next(pathOf(l, &s))
 		if err == nil && sizeBytes != s.SizeBytes {

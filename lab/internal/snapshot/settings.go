@@ -8,7 +8,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // Travels reports whether a setting from a cluster's start means the same on any machine. Addresses, folders and

@@ -16,10 +16,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/logcopy"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
+	"github.com/minikafka/minikafka/log"
 )
 
 const (
@@ -44,13 +44,13 @@ type Manifest struct {
 	// Settings are those from the start of the cluster that mean the same on any machine.
 	Settings map[string]string `json:"settings"`
 	clock.Skipped
-	Faults []api.Fault    `json:"faults"`
-	Logs   []*logcopy.Log `json:"logs"`
+	Faults []api.Fault `json:"faults"`
+	Logs   []*log.Copy `json:"logs"`
 
 	Image *metadata.Image `json:"-"`
 }
 
-func pathOf(l *logcopy.Log, s *logcopy.Segment) string {
+func pathOf(l *log.Copy, s *log.SegmentCopy) string {
 	return fmt.Sprintf("node-%d/%s/%s", l.Node, l.Folder(), s.File())
 }
 

@@ -10,12 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/internal/logcopy"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/lab/internal/api"
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
+	"github.com/minikafka/minikafka/log"
 )
 
 const records = "these stand for batches"
@@ -28,7 +29,7 @@ func sample(t testing.TB) []byte {
 	var archive bytes.Buffer
 	if err := Write(&archive, &Manifest{
 		Image: d.Image, Nodes: []api.NodeStatus{{ID: 1}}, SavedAt: time.Unix(1e9, 0),
-		Logs: []*logcopy.Log{{Node: 1, Topic: "orders", Segments: []logcopy.Segment{
+		Logs: []*log.Copy{{Node: 1, Topic: "orders", Segments: []log.SegmentCopy{
 			{SizeBytes: int64(len(records)), Data: strings.NewReader(records)},
 		}}},
 	}); err != nil {
@@ -39,7 +40,7 @@ func sample(t testing.TB) []byte {
 
 // unpack returns the one segment of an archive.
 func unpack(archive []byte) (string, error) {
-	fsys := disk.NewMem()
+	fsys := fake.NewDisk()
 	r, err := Read(bytes.NewReader(archive))
 	if err != nil {
 		return "", err
@@ -116,7 +117,7 @@ func TestWhatAnArchiveHoldsIsAsOldAsItWasAtTheSave(t *testing.T) {
 	saved := time.Now().Add(-year)
 	m := Manifest{
 		SavedAt: saved, Skipped: clock.Skipped{Skips: []clock.Skip{{At: saved.Add(-time.Minute), By: 10 * time.Hour}}},
-		Logs: []*logcopy.Log{{Segments: []logcopy.Segment{{NewestMs: saved.Add(time.Hour).UnixMilli()}}}},
+		Logs: []*log.Copy{{Segments: []log.SegmentCopy{{NewestMs: saved.Add(time.Hour).UnixMilli()}}}},
 	}
 	var wall clock.Wall
 	wall.Set(m.SkipsAt(time.Now()))

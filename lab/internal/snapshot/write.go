@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/minikafka/minikafka/lab/internal/refusal"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // copyBytes is how much of a segment is in memory at a time.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 )
 
 func must(t *testing.T, err error) {
@@ -35,7 +36,7 @@ func wantContent(t *testing.T, file disk.File, want string) {
 }
 
 func TestAReaderOutlastsTheRemoval(t *testing.T) {
-	fs := disk.NewMem()
+	fs := fake.NewDisk()
 	h := written(t, NewPool(fs, 1, func() {}), "/a")
 	file, err := h.Acquire()
 	must(t, err)
@@ -52,7 +53,7 @@ func TestAReaderOutlastsTheRemoval(t *testing.T) {
 }
 
 func TestRenameClosesTheFileAndFollowsIt(t *testing.T) {
-	fs := disk.NewMem()
+	fs := fake.NewDisk()
 	fs.ActLikeWindows()
 	h := written(t, NewPool(fs, 1, func() {}), "/a")
 	must(t, h.Rename("/b"))
@@ -62,7 +63,7 @@ func TestRenameClosesTheFileAndFollowsIt(t *testing.T) {
 }
 
 func TestAFullPoolKeepsWhatItHas(t *testing.T) {
-	p := NewPool(disk.NewMem(), 1, func() {})
+	p := NewPool(fake.NewDisk(), 1, func() {})
 	if first, second := written(t, p, "/a"), written(t, p, "/b"); !first.IsOpen() || second.IsOpen() {
 		t.Errorf("open: the first %t, the second %t", first.IsOpen(), second.IsOpen())
 	}
@@ -70,7 +71,7 @@ func TestAFullPoolKeepsWhatItHas(t *testing.T) {
 
 func TestSweepClosesWhatWentUnusedSinceTheLast(t *testing.T) {
 	sweepsAsked := 0
-	p := NewPool(disk.NewMem(), 2, func() { sweepsAsked++ })
+	p := NewPool(fake.NewDisk(), 2, func() { sweepsAsked++ })
 	busy, idle := written(t, p, "/a"), written(t, p, "/b")
 	p.Sweep()
 	_, err := busy.Acquire()
@@ -89,7 +90,7 @@ func TestSweepClosesWhatWentUnusedSinceTheLast(t *testing.T) {
 }
 
 func TestSharedPoolsHaveOneLimit(t *testing.T) {
-	a, b := NewSharedPool(disk.NewMem(), 1, func() {}), NewSharedPool(disk.NewMem(), 1, func() {})
+	a, b := NewSharedPool(fake.NewDisk(), 1, func() {}), NewSharedPool(fake.NewDisk(), 1, func() {})
 	first, second := written(t, a, "/a"), written(t, b, "/b")
 	first.Retire()
 	third := written(t, b, "/c")

@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 )
 
 func TestPinsTakeNoDescriptorUntilTheirFilesAreRetired(t *testing.T) {
 	const files, maxOpen = 10, 3
-	fsys := disk.NewMem()
+	fsys := fake.NewDisk()
 	pool := NewPool(fsys, maxOpen, func() {})
 	var handles []*Handle
 	var pins []Pin

@@ -4,7 +4,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/distinct"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol"
 )
@@ -13,7 +12,7 @@ func (d *Decision) createPartitions(req *kmsg.CreatePartitionsRequest) kmsg.Resp
 	resp := req.ResponseKind().(*kmsg.CreatePartitionsResponse)
 	p := d.newPlacer(d.layers().Broker())
 	name := func(t kmsg.CreatePartitionsRequestTopic) string { return t.Topic }
-	for wanted, repeated := range distinct.By(req.Topics, name) {
+	for wanted, repeated := range protocol.Distinct(req.Topics, name) {
 		err := errDuplicateTopic
 		if !repeated {
 			err = d.grow(p, wanted, req.ValidateOnly)

@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/config"
-	"github.com/minikafka/minikafka/internal/distinct"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol"
 )
@@ -33,7 +32,7 @@ func (d *Decision) createTopics(req *kmsg.CreateTopicsRequest) kmsg.Response {
 	layers := d.layers()
 	c := creation{placer: d.newPlacer(layers.Broker()), layers: layers, folded: d.foldedNames()}
 	name := func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic }
-	for wanted, repeated := range distinct.By(req.Topics, name) {
+	for wanted, repeated := range protocol.Distinct(req.Topics, name) {
 		result := kmsg.NewCreateTopicsResponseTopic()
 		topic, err := (*metadata.Topic)(nil), errDuplicateTopic
 		if !repeated {

@@ -6,7 +6,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/distinct"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol"
 )
@@ -27,7 +26,7 @@ func (d *Decision) deleteTopics(req *kmsg.DeleteTopicsRequest) kmsg.Response {
 		return identity{*cmp.Or(t.Topic, new("")), t.TopicID}
 	}
 	enabled := d.layers().Broker().DeleteTopics
-	for result, repeated := range distinct.By(results, identityOf) {
+	for result, repeated := range protocol.Distinct(results, identityOf) {
 		var err error
 		switch {
 		case !enabled:

@@ -6,13 +6,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/internal/metadata/metadatatest"
+	"github.com/minikafka/minikafka/internal/testkit/seeds"
 )
 
 // FuzzDecisions has a controller take office over any snapshot and entry that can be read. What it then decides must
 // apply, and give an image that can be read again.
 func FuzzDecisions(f *testing.F) {
-	snapshot, entries := metadatatest.Seeds(metadata.UUID{9})
+	snapshot, entries := seeds.Metadata(metadata.UUID{9})
 	for _, entry := range entries {
 		f.Add(snapshot, entry)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/internal/tale"
+	"github.com/minikafka/minikafka/internal/testkit/stories"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -24,19 +24,19 @@ type story struct {
 func newStory() *story {
 	s := &story{image: &metadata.Image{}, static: decideWith(nil).static}
 	for id := range 4 {
-		s.tell(tale.Parse(fmt.Sprintf("restart broker=%d", id+1)))
+		s.tell(stories.Parse(fmt.Sprintf("restart broker=%d", id+1)))
 	}
 	return s
 }
 
 func TestStories(t *testing.T) {
-	tale.Run(t, func(*testing.T) func(tale.Command) []string { return newStory().tell })
+	stories.Run(t, func(*testing.T) func(stories.Command) []string { return newStory().tell })
 }
 
 func (s *story) partition() *metadata.Partition { return s.image.Topics["t"].Partition(0) }
 
 // tell commits one decision, by way of its encoding, and prints its notes and the partition.
-func (s *story) tell(c tale.Command) []string {
+func (s *story) tell(c stories.Command) []string {
 	d := Decide(s.image, s.static)
 	if err := s.decide(d, c); err != nil {
 		d.notef("%s", kerr.TypedErrorForCode(protocol.Code(err)).Message)
@@ -61,7 +61,7 @@ func (s *story) tell(c tale.Command) []string {
 		p.Replicas, p.Leader, p.LeaderEpoch, p.ISR, p.Eligible))
 }
 
-func (s *story) decide(d *Decision, c tale.Command) error {
+func (s *story) decide(d *Decision, c stories.Command) error {
 	id, p := c.Int("broker", 1), s.partition()
 	last := d.Brokers[id]
 	switch c.Verb {
@@ -136,7 +136,7 @@ func registration(id int32, last *metadata.Broker, words []string) Registration 
 	return reg
 }
 
-func administer(d *Decision, c tale.Command) error {
+func administer(d *Decision, c stories.Command) error {
 	switch c.Verb {
 	case "create":
 		_, err := d.Answer(&kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{{
@@ -174,10 +174,10 @@ func TestEveryDecisionKeepsThePackagesPromises(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		s := newStory()
-		s.tell(tale.Parse("create min=2 replicas=" + someBrokers.Draw(t, "replicas")))
+		s.tell(stories.Parse("create min=2 replicas=" + someBrokers.Draw(t, "replicas")))
 		for range 30 {
 			before, list := *s.partition(), someBrokers.Draw(t, "brokers")
-			printed := s.tell(tale.Parse(fmt.Sprintf("%s broker=%c isr=%s to=%[3]s", verbs.Draw(t, "verb"), list[0], list)))
+			printed := s.tell(stories.Parse(fmt.Sprintf("%s broker=%c isr=%s to=%[3]s", verbs.Draw(t, "verb"), list[0], list)))
 			p := s.partition()
 			for promise, kept := range map[string]bool{
 				"the leader is in the ISR":        slices.Contains(p.ISR, p.Leader) || len(p.ISR) == 0 && p.Leader == metadata.NoLeader,

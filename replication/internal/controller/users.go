@@ -6,9 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/minikafka/minikafka/internal/distinct"
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/internal/scram"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -34,7 +32,7 @@ func (d *Decision) alterUsers(req *kmsg.AlterUserSCRAMCredentialsRequest) kmsg.R
 	for _, upsertion := range req.Upsertions {
 		changes = append(changes, credentialChange{AlterUserSCRAMCredentialsRequestUpsertion: upsertion})
 	}
-	for c, repeated := range distinct.By(changes, func(c credentialChange) string { return c.Name }) {
+	for c, repeated := range protocol.Distinct(changes, func(c credentialChange) string { return c.Name }) {
 		var err error
 		switch {
 		case len(changes) > maxItemsPerRequest:
@@ -52,7 +50,7 @@ func (d *Decision) alterUsers(req *kmsg.AlterUserSCRAMCredentialsRequest) kmsg.R
 }
 
 func (d *Decision) alterUser(c credentialChange) error {
-	algorithm, known := scram.ByID(c.Mechanism)
+	algorithm, known := metadata.SCRAMByID(c.Mechanism)
 	before := d.Users[c.Name]
 	after := slices.DeleteFunc(slices.Clone(before), func(old metadata.Credential) bool {
 		return old.Mechanism == c.Mechanism
@@ -66,9 +64,9 @@ func (d *Decision) alterUser(c credentialChange) error {
 		return protocol.Errorf(kerr.ResourceNotFound, "the user has no %s credential", algorithm.Name)
 	case c.remove:
 		d.notef("user %q lost the %s credential", c.Name, algorithm.Name)
-	case c.Iterations < scram.MinIterations || c.Iterations > scram.MaxIterations:
+	case c.Iterations < metadata.MinSCRAMIterations || c.Iterations > metadata.MaxSCRAMIterations:
 		return protocol.Errorf(kerr.UnacceptableCredential,
-			"the iterations must be from %d to %d", scram.MinIterations, scram.MaxIterations)
+			"the iterations must be from %d to %d", metadata.MinSCRAMIterations, metadata.MaxSCRAMIterations)
 	case len(c.Salt) > maxSaltBytes:
 		return protocol.Errorf(kerr.UnacceptableCredential, "a salt may have %d bytes at most", maxSaltBytes)
 	case before == nil && len(d.Users) >= maxUsers:

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/internal/metadata"
-	"github.com/minikafka/minikafka/internal/tale"
+	"github.com/minikafka/minikafka/internal/testkit/stories"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
@@ -22,10 +22,10 @@ type story struct {
 }
 
 func TestStories(t *testing.T) {
-	tale.Run(t, func(*testing.T) func(tale.Command) []string { return (&story{now: time.Now()}).tell })
+	stories.Run(t, func(*testing.T) func(stories.Command) []string { return (&story{now: time.Now()}).tell })
 }
 
-func (s *story) tell(c tale.Command) (printed []string) {
+func (s *story) tell(c stories.Command) (printed []string) {
 	var open *Proposal
 	if s.Tracker != nil {
 		open = s.Open

@@ -14,6 +14,7 @@ import (
 
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/internal/testkit/fake"
 )
 
 // voters is a quorum over a fake network.
@@ -29,7 +30,7 @@ type voters struct {
 
 func newVoters(t *testing.T, ids ...int32) *voters {
 	v := &voters{
-		t: t, ids: ids, network: network.NewFake().Host(netip.MustParseAddr("127.0.0.1")),
+		t: t, ids: ids, network: fake.NewNetwork().Host(netip.MustParseAddr("127.0.0.1")),
 		storage: map[int32]*Storage{}, sockets: map[int32]net.Listener{},
 	}
 	for _, id := range ids {

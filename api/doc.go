@@ -1,0 +1,4 @@
+// Package api holds the plain types that the lab's verbs take and its reports give. Package lab has an alias for each,
+// so a program need not import this one. They are also the JSON of the HTTP API, so once released, a type or a field
+// here is never removed or changed.
+package api

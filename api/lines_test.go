@@ -1,0 +1,83 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+)
+
+var now = time.UnixMilli(1_000_000_000)
+
+func readAll(text string) (records []Record, _ error) {
+	for line, err := range ReadLines(strings.NewReader(text), now) {
+		if err != nil {
+			return records, err
+		}
+		records = append(records, line.Record)
+	}
+	return records, nil
+}
+
+func TestWhatConsumePrintsIsReadBackExactly(t *testing.T) {
+	data := rapid.OneOf(rapid.Just[Bytes](nil), rapid.Map(rapid.SliceOf(rapid.Byte()), func(b []byte) Bytes { return append(Bytes{}, b...) }),
+		rapid.Map(rapid.SampledFrom([]string{`{"base64":"/w=="}`, "null", "7", " a\n", "<ü>"}), func(s string) Bytes { return Bytes(s) }))
+	rapid.Check(t, func(t *rapid.T) {
+		want := Record{
+			Key: data.Draw(t, "key"), Value: data.Draw(t, "value"),
+			TimestampMs: new(rapid.Int64().Draw(t, "time")), Partition: new(rapid.Int32Min(0).Draw(t, "partition")),
+		}
+		for range rapid.IntRange(0, 3).Draw(t, "headers") {
+			want.Headers = append(want.Headers, Header{Key: rapid.String().Draw(t, "name"), Value: data.Draw(t, "header")})
+		}
+		line, _ := json.Marshal(want)
+		if got, err := readAll(string(line)); err != nil || !reflect.DeepEqual(got, []Record{want}) {
+			t.Fatalf("%s gives %+v, %v", line, got, err)
+		}
+	})
+}
+
+func TestAHandWrittenFileReadsAlikeHoweverItIsSaved(t *testing.T) {
+	const clean = `{"key": 7, "value": {"tea": [1.50, "grün"], "base64": 1}, "headers": {"b": "1", "a": null}, "timestamp": "-2d"}` + "\n" + `{"key": "k"}`
+	want := []Record{{
+		Key: Bytes("7"), Value: Bytes(`{"tea":[1.50,"grün"],"base64":1}`), TimestampMs: new(now.UnixMilli() - 172_800_000),
+		Headers: []Header{{Key: "b", Value: Bytes("1")}, {Key: "a"}},
+	}, {Key: Bytes("k")}}
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for _, text := range []string{clean, wide, "\ufeff" + clean, "\n " + strings.ReplaceAll(clean, "\n", " \r\n\t\r\n") + "\r\n"} {
+		if got, err := readAll(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q gives %+v, %v", text, got, err)
+		}
+	}
+}
+
+func TestABadLineIsNamedWithItsCause(t *testing.T) {
+	for line, want := range map[string]string{
+		`{"vaule": "x"}`: `unknown field "vaule"`, `{"value": "caf` + "\xe9\"}": "not UTF-8", `{"value":`: "does not end",
+		`{"value": 1},`: "more follows", `[{"value": 1}]`: "not a JSON object", `{}`: "neither", `{'value': 1}`: "not JSON",
+		`{"value": {"base64": "!"}}`: "value: ", `{"key": 1, "timestamp": "2d"}`: "-8d", `{"key": 1, "partition": "0"}`: "partition cannot be a string",
+		`{"key": 1, "headers": ["a"]}`: "headers: ", strings.Repeat("x", MaxLineBytes+1): "longer than",
+	} {
+		if _, err := readAll("{\"key\": 1}\n\n" + line); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40s gives %v, want %q", line, err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add([]byte(`{"key": {"base64": "/w=="}, "value": [1], "headers": {"a": {"b": 1}}, "timestamp": "-1d"}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		for line, err := range ReadLines(bytes.NewReader(text), now) {
+			if printed, _ := json.Marshal(line.Record); err == nil {
+				if again, err := readAll(string(printed)); err != nil || !reflect.DeepEqual(again[0], line.Record) {
+					t.Fatalf("%s gives %+v, %v", printed, again, err)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,119 @@
+package remote
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"os"
+
+	"github.com/dustin/go-humanize/english"
+	"golang.org/x/text/encoding"
+
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/disk"
+)
+
+func (c *produceCommand) lines(r api.Record, input io.Reader) iter.Seq2[api.Record, error] {
+	return func(yield func(api.Record, error) bool) {
+		scanner := bufio.NewScanner(disk.Text(input, encoding.Nop))
+		scanner.Buffer(make([]byte, callBytes), maxRecordBytes)
+		line := 1
+		for ; scanner.Scan() && scanner.Err() == nil; line++ { // After an error, what is left may be half a line.
+			if c.Subject != "" && len(bytes.TrimSpace(scanner.Bytes())) == 0 {
+				continue
+			}
+			var err error
+			r.Line = line
+			r.Key, r.Value, err = c.parseLine(line, scanner.Bytes(), r.Key)
+			if !yield(r, err) {
+				return
+			}
+		}
+		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
+			yield(r, fmt.Errorf("line %d is longer than %d bytes; write it with a Kafka client", line, maxRecordBytes))
+		} else if err != nil {
+			yield(r, err)
+		}
+	}
+}
+
+func (c *produceCommand) parseLine(number int, line, key []byte) (_, value []byte, _ error) {
+	line = bytes.Clone(line)
+	if c.KeySeparator == "" {
+		return key, line, nil
+	}
+	key, value, found := bytes.Cut(line, []byte(c.KeySeparator))
+	if !found {
+		return nil, nil, fmt.Errorf("line %d has no %q after its key", number, c.KeySeparator)
+	}
+	return key, value, nil
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func (c *produceCommand) filler(r api.Record) iter.Seq2[api.Record, error] {
+	count, size := *cmp.Or(c.Count, new(1)), *cmp.Or(c.Size, new(100))
+	return func(yield func(api.Record, error) bool) {
+		if count < 0 || size < 0 || size > maxRecordBytes {
+			yield(r, fmt.Errorf("--count must be 0 or more, and --size from 0 to %d", maxRecordBytes))
+			return
+		}
+		for i := range count {
+			if !c.Null {
+				r.Value = bytes.Repeat([]byte{'.'}, size)
+				copy(r.Value, fmt.Sprint("record-", i))
+			}
+			if !yield(r, nil) {
+				return
+			}
+		}
+	}
+}
+
+// jsonLines lets what the flags give replace what a line says.
+func (c *produceCommand) jsonLines(flagged api.Record, input io.Reader) iter.Seq2[api.Record, error] {
+	return func(yield func(api.Record, error) bool) {
+		aborted := 0
+		for r, err := range api.ParseRecords(input) {
+			if r.Aborted {
+				aborted++
+				continue
+			}
+			r.Partition, r.TimestampMs = cmp.Or(flagged.Partition, r.Partition), cmp.Or(flagged.TimestampMs, r.TimestampMs)
+			if r.Headers = append(r.Headers, flagged.Headers...); flagged.Key != nil {
+				r.Key = flagged.Key
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+		if aborted > 0 {
+			fmt.Fprintf(os.Stderr, "minikafka: left out %s marked as aborted\n", english.Plural(aborted, "record", ""))
+		}
+	}
+}
+
+// checkFile reads stdin through once if it is a file, so that a bad line there writes nothing. A pipe cannot be read
+// twice, and is written up to its first bad line.
+func checkFile() error {
+	if info, err := os.Stdin.Stat(); err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	from, err := os.Stdin.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	for _, err := range api.ParseRecords(io.NewSectionReader(os.Stdin, from, math.MaxInt64-from)) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

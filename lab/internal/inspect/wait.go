@@ -1,0 +1,177 @@
+package inspect
+
+// This file lets a test wait until its application has done something, and says why if that does not happen.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	// refusalsNamed is how many of a topic's latest refused requests a timeout quotes.
+	refusalsNamed = 3
+)
+
+// WaitReports is what a Waiter looks at.
+type WaitReports interface {
+	// Until calls done, and again after each change, until it returns true or ctx ends.
+	Until(ctx context.Context, topic string, done func() bool) bool
+	Group(ctx context.Context, id string) (*api.Group, error)
+	ExplainGroup(ctx context.Context, id string) (*api.GroupExplanation, error)
+	Trace(ctx context.Context, f api.TraceFilter) (*api.Trace, error)
+}
+
+// WaitRecords reads topics.
+type WaitRecords interface {
+	Consume(ctx context.Context, topic string, s api.Selection) iter.Seq2[api.Record, error]
+}
+
+// Waiter waits for conditions.
+type Waiter struct {
+	Reports WaitReports
+	Records WaitRecords
+}
+
+// Wait returns once the condition holds. At its timeout, the error has a line for each reason why it does not.
+func (w Waiter) Wait(ctx context.Context, c api.Condition) error {
+	if err := checkCondition(c); err != nil {
+		return err
+	}
+	c.Timeout = cmp.Or(c.Timeout, api.Duration(defaultTimeout))
+	waiting, cancel := context.WithTimeout(ctx, time.Duration(c.Timeout))
+	defer cancel()
+	if c.Topic != "" { // First, as a group that is caught up before the records come is not yet done.
+		if err := w.awaitRecords(ctx, c); err != nil {
+			return err
+		}
+	}
+	var missing string
+	if c.Group == "" || w.Reports.Until(waiting, "", func() bool {
+		g, err := w.Reports.Group(ctx, c.Group)
+		missing = missingOf(g, err, c)
+		return missing == ""
+	}) {
+		return nil
+	}
+	lines := []string{fmt.Sprintf("after %v, group %q %s", c.Timeout, c.Group, missing)}
+	if explained, err := w.Reports.ExplainGroup(ctx, c.Group); err == nil {
+		for _, r := range explained.Reasons {
+			lines = append(lines, fmt.Sprintf("%s: %s", r.Code, r.Text))
+		}
+	}
+	return timeout(ctx, lines)
+}
+
+func checkCondition(c api.Condition) error {
+	switch {
+	case c.Records < 0 || c.Timeout < 0 || c.Members != nil && *c.Members < 0:
+		return refusal.Invalidf("a number of members or records, and a timeout, cannot be negative")
+	case (c.Group != "") != (c.CaughtUp || c.Members != nil), (c.Topic != "") != (c.Records > 0), c.Group+c.Topic == "":
+		return refusal.Invalidf("say what to wait for: a group with caught-up or a number of members, " +
+			"or a topic with a number of records")
+	}
+	return nil
+}
+
+// timeout is the error with which a wait gives up, unless its caller has given up first.
+func timeout(ctx context.Context, lines []string) error {
+	return cmp.Or(ctx.Err(), refusal.Timeoutf("%s", strings.Join(lines, "\n")))
+}
+
+// missingOf completes "the group …" with what keeps a condition from holding. It is empty if nothing does.
+func missingOf(g *api.Group, err error, c api.Condition) string {
+	switch {
+	case errors.Is(err, refusal.ErrNotFound) && !c.CaughtUp && *c.Members == 0:
+		return ""
+	case errors.Is(err, refusal.ErrNotFound):
+		return "does not exist"
+	case err != nil:
+		return "cannot be looked at: " + err.Error()
+	case c.Members != nil && len(g.Members) != *c.Members:
+		return fmt.Sprintf("has %s, not %d", english.Plural(len(g.Members), "member", ""), *c.Members)
+	case c.Members != nil && *c.Members > 0 && g.State != "Stable":
+		return "is in the state " + g.State
+	case c.Members != nil && *c.Members > 0 && !isAssigned(g):
+		return "has not been assigned its partitions"
+	case !c.CaughtUp || g.CaughtUp:
+		return ""
+	case g.Lag == nil:
+		return "is not caught up, and its lag is unknown: " + g.LagReason
+	}
+	return fmt.Sprintf("is not caught up: its lag is %d", *g.Lag)
+}
+
+// isAssigned reports that the group has partitions, and that each one of a topic that it subscribes to has a reader.
+func isAssigned(g *api.Group) bool {
+	if g.Type == "classic" && g.ProtocolType != "consumer" { // Such as Connect's workers: only they can read theirs.
+		return true
+	}
+	subscribed, assigned := map[string]bool{}, false
+	for _, m := range g.Members {
+		for _, topic := range m.Topics {
+			subscribed[topic] = true
+		}
+		assigned = assigned || len(m.Assigned) > 0
+	}
+	return assigned &&
+		!slices.ContainsFunc(g.Partitions, func(p api.GroupPartition) bool {
+			// A share group that begins at latest would miss what is written before its first fetch.
+			return subscribed[p.Topic] && (p.Member == "" || g.Type == api.ShareGroup && p.Committed == nil)
+		})
+}
+
+func (w Waiter) awaitRecords(ctx context.Context, c api.Condition) (err error) {
+	for _, err = range w.Records.Consume(ctx, c.Topic,
+		api.Selection{Max: c.Records, Committed: true, Timeout: time.Duration(c.Timeout)}) {
+		if err != nil {
+			break
+		}
+	}
+	if !errors.Is(err, refusal.ErrTimeout) {
+		return err
+	}
+	return timeout(ctx, slices.Concat([]string{err.Error()}, w.notCommitted(ctx, c.Topic), w.refused(ctx, c.Topic)))
+}
+
+// notCommitted tells of the records that were written, and do not count.
+func (w Waiter) notCommitted(ctx context.Context, topic string) (lines []string) {
+	aborted, open := 0, 0
+	for r := range w.Records.Consume(ctx, topic, api.Selection{}) {
+		if r.Aborted {
+			aborted++
+		} else if r.Uncommitted {
+			open++
+		}
+	}
+	if open > 0 {
+		lines = append(lines, fmt.Sprintf("%s: a transaction with %s is still open, and hides all that was written after it",
+			api.ReasonOpenTransaction, english.Plural(open, "record", "")))
+	}
+	if aborted > 0 {
+		lines = append(lines, "aborted: transactions that were rolled back wrote "+english.Plural(aborted, "record", ""))
+	}
+	return lines
+}
+
+func (w Waiter) refused(ctx context.Context, topic string) (lines []string) {
+	trace, err := w.Reports.Trace(ctx, api.TraceFilter{Errors: true, Topic: topic})
+	if err != nil {
+		return nil
+	}
+	for _, r := range trace.Requests[max(len(trace.Requests)-refusalsNamed, 0):] {
+		lines = append(lines, DescribeRefusal(&r))
+	}
+	return slices.Compact(lines)
+}

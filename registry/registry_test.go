@@ -1,0 +1,85 @@
+package registry
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"testing"
+
+	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/metadata"
+)
+
+func open(log Log) Verbs { return Verbs{New(log, slog.New(slog.DiscardHandler))} }
+
+func numbered(i int) api.SchemaSource {
+	return api.SchemaSource{Text: fmt.Sprintf(`{"type":"record","name":"R%d","fields":[{"name":"a","type":"int"}]}`, i)}
+}
+
+func register(t testing.TB, v Verbs, i int) api.Schema {
+	t.Helper()
+	s, err := v.Register(t.Context(), fmt.Sprint("s", i), numbered(i))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestRecordsOfAnotherRegistryAreReadAndOursHaveTheSameKeys(t *testing.T) {
+	log := &MemoryLog{}
+	for i, pair := range [][2]string{
+		{`{"keytype":"NOOP","magic":0}`, ""}, {`not JSON`, `at all`},
+		{`{"keytype":"SCHEMA","subject":"old","version":1,"magic":1}`, `{"subject":"old","version":1,"id":41,"schema":"\"int\"","deleted":false}`},
+		{`{"keytype":"CONFIG","subject":null,"magic":0}`, `{"compatibilityLevel":"FULL"}`},
+	} {
+		r := api.Record{Key: api.Bytes(pair[0])}
+		if pair[1] != "" {
+			r.Value = api.Bytes(pair[1])
+		}
+		_ = log.Append(t.Context(), metadata.UUID{}, int64(i), []api.Record{r})
+	}
+	v := open(log)
+	register(t, v, 1)
+	subjects, _ := v.Subjects(t.Context())
+	if got := fmt.Sprint(subjects); got != "[{old AVRO 41 [1] FULL} {s1 AVRO 42 [1] FULL}]" {
+		t.Error(got)
+	}
+	if got := string(log.records[4].Key); got != `{"keytype":"SCHEMA","subject":"s1","version":1,"magic":1}` {
+		t.Error(got)
+	}
+}
+
+func TestAFrameMayStandInAHeader(t *testing.T) {
+	v := open(&MemoryLog{})
+	guid := (&Schema{Text: register(t, v, 1).Text}).GUID()
+	r := api.Record{Key: api.Bytes("k"), Value: api.Bytes{14}, Headers: []api.Header{
+		{Key: "__value_schema_id", Value: slices.Concat([]byte{guidMagic}, guid[:])},
+	}}
+	if v.Registry.Decoder(t.Context(), "t")(&r); string(r.Value) != `{"a":7}` || r.ValueSchemaID != 1 || r.KeyError != "" {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestTheEncoderDoesNotWriteWhatARuleShouldHaveSeen(t *testing.T) {
+	for rule, refused := range map[string]bool{`"mode":"WRITE"`: true, `"mode":"READ"`: false, `"disabled":true`: false} {
+		v := open(&MemoryLog{})
+		r := requestOf("s", numbered(1))
+		r.RuleSet = Object(`{"domainRules":[{"name":"hide","type":"ENCRYPT",` + rule + `}]}`)
+		_, err := Change(t.Context(), v.Registry, func(s *State) (Schema, []api.Record, error) { return s.Register(r) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = v.Encode(t.Context(), api.ProduceOptions{Subject: "s"}, []api.Record{{Value: api.Bytes(`{"a":1}`)}})
+		if (err != nil) != refused {
+			t.Errorf("with %s: %v", rule, err)
+		}
+	}
+}
+
+// Records name their schema by its GUID, so that of a stored schema must never change.
+func TestTheGUIDOfASchemaWithMetadataStays(t *testing.T) {
+	s := Schema{Text: `"int"`, Metadata: tidyMetadata(`{"sensitive":["b","a"],"properties":{"b":"1","a":"2"}}`)}
+	if got := s.GUID().String(); got != "1ed03bb9-fa8a-a5c1-81b1-4ca16e5e8f52" {
+		t.Error(got)
+	}
+}
