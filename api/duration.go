@@ -15,7 +15,8 @@ type Duration time.Duration
 // String counts in days, not weeks, as retention is spoken of.
 func (d Duration) String() string {
 	const day = Duration(24 * time.Hour)
-	switch rest := str2duration.String(time.Duration(d % day).Abs()); {
+	rest := str2duration.String(time.Duration(d % day).Abs())
+	switch {
 	case d/day == 0:
 		return str2duration.String(time.Duration(d))
 	case d%day == 0:

@@ -73,7 +73,8 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte(`{"key": {"base64": "/w=="}, "value": [1], "headers": {"a": {"b": 1}}, "timestamp": "-1d"}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for line, err := range ReadLines(bytes.NewReader(text), now) {
-			if printed, _ := json.Marshal(line.Record); err == nil {
+			printed, _ := json.Marshal(line.Record)
+			if err == nil {
 				if again, err := readAll(string(printed)); err != nil || !reflect.DeepEqual(again[0], line.Record) {
 					t.Fatalf("%s gives %+v, %v", printed, again, err)
 				}

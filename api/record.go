@@ -77,7 +77,8 @@ func (b *Bytes) UnmarshalJSON(data []byte) error {
 	}
 	var text *string
 	err := json.Unmarshal(data, &text)
-	if *b = nil; text != nil {
+	*b = nil
+	if text != nil {
 		*b = Bytes(*text)
 	}
 	return err

@@ -75,7 +75,8 @@ func (a *api) decode(
 	if version < a.minVersion || version > a.maxVersion {
 		return nil, fmt.Errorf("only versions %d to %d are served", a.minVersion, a.maxVersion)
 	}
-	if req.SetVersion(version); req.IsFlexible() {
+	req.SetVersion(version)
+	if req.IsFlexible() {
 		if body, err = protocol.SkipTags(body); err != nil {
 			return nil, err
 		}

@@ -19,7 +19,8 @@ var operatorAPIs = []kmsg.Key{kmsg.Produce, kmsg.OffsetCommit, kmsg.OffsetDelete
 
 func (d *door) auditArrival(r *request) {
 	in := audit.Arrival{Client: r.ClientID, Conn: r.ctx.Done(), Body: r.body, Image: r.view.Image}
-	if in.Operator = !r.notes.watched; in.Operator {
+	in.Operator = !r.notes.watched
+	if in.Operator {
 		in.Client = ownClientID
 	}
 	if !in.Operator || slices.Contains(operatorAPIs, r.Key) {

@@ -19,7 +19,8 @@ func describeClientQuotas(r *request, req *kmsg.DescribeClientQuotasRequest) kms
 	if !r.may(clusterResource) {
 		err = kerr.ClusterAuthorizationFailed
 	}
-	if resp.ErrorCode, resp.ErrorMessage = protocol.Code(err), protocol.Message(err); err != nil {
+	resp.ErrorCode, resp.ErrorMessage = protocol.Code(err), protocol.Message(err)
+	if err != nil {
 		return resp
 	}
 	resp.Entries = []kmsg.DescribeClientQuotasResponseEntry{} // Null stands for an error.

@@ -132,7 +132,7 @@ func (c *conn) dispatch(reader *protocol.Reader, frame []byte) error {
 	}
 	// The reply is encoded. A slow reader must not keep its larger, decoded form alive, nor others from building theirs.
 	o.reply = nil
-	r.turn.end()
+	r.permit.release()
 	c.replies.flushIfFull()
 	c.successor = o.successor
 	return o.hangUp
@@ -162,7 +162,8 @@ func (c *conn) watchIdle() {
 	var timer atomic.Pointer[time.Timer]
 	look := func() {
 		now := c.activity.Load()
-		if quiet++; now != seen || now%2 == 1 && !c.replies.writing.Load() {
+		quiet++
+		if now != seen || now%2 == 1 && !c.replies.writing.Load() {
 			seen, quiet = now, 0
 		}
 		if quiet == looks {
@@ -187,7 +188,8 @@ func (c *conn) noteEnd(cause error) {
 	case c.caller.claimsNode || c.caller.listener.Controller:
 		level = slog.LevelWarn
 	default:
-		if errorName = c.closingError(cause); errorName == activity.ConnectionClosed {
+		errorName = c.closingError(cause)
+		if errorName == activity.ConnectionClosed {
 			level = slog.LevelWarn // The recorder logs the others, once and with their remedy.
 		}
 	}

@@ -43,7 +43,8 @@ func (b *Broker) deleteRecords(r *request, req *kmsg.DeleteRecordsRequest) kmsg.
 		if err == nil {
 			lowWatermark, err = t.partition.AwaitTrim(ctx, t.to)
 		}
-		if t.outcome.ErrorCode = protocol.Code(err); err == nil {
+		t.outcome.ErrorCode = protocol.Code(err)
+		if err == nil {
 			t.outcome.LowWatermark = int64(lowWatermark)
 		}
 	}

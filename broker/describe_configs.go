@@ -34,7 +34,8 @@ func (b *Broker) describeConfigs(r *request, req *kmsg.DescribeConfigsRequest) k
 		var entries []config.Entry
 		err := r.checkConfigResource(resourceOf(asked))
 		if asked.ResourceType == kmsg.ConfigResourceTypeGroupConfig {
-			if groups++; groups > maxDescribedGroups {
+			groups++
+			if groups > maxDescribedGroups {
 				err = protocol.Errorf(kerr.InvalidRequest, "one request may describe %d groups", maxDescribedGroups)
 			}
 		}

@@ -38,7 +38,7 @@ type door struct {
 
 	authorizer atomic.Pointer[auth.Authorizer] // Kept for as long as the ACLs stay the same.
 	denials    *slog.Logger
-	turns      chan struct{} // See turn.
+	permits    chan struct{} // See replyPermit.
 	meters     quota.Meters
 	started    time.Time
 }
@@ -48,7 +48,7 @@ func newDoor(n *Node, apis []api, view func() *replication.View) *door {
 		apis: map[kmsg.Key]*api{}, view: view,
 		ready: n.options.Ready, faults: n.options.Faults, recorder: n.options.Activity, colocated: n.options.Colocated,
 		chaos: cmp.Or(n.options.Chaos, new(atomic.Pointer[chaos.Plan])), auditor: n.options.Audit,
-		denials: logging.Throttle(n.named("authorizer")), turns: make(chan struct{}, replyTurns), started: time.Now(),
+		denials: logging.Throttle(n.named("authorizer")), permits: make(chan struct{}, maxLargeReplies), started: time.Now(),
 	}
 	for i := range apis {
 		d.apis[apis[i].key], apis[i].latency = &apis[i], new(histogram)
@@ -105,7 +105,8 @@ func (d *door) leave(r *request, o *outcome) {
 
 // admit keeps a client from seeing the cluster before its declared topics exist.
 func (d *door) admit(r *request) {
-	if r.caller.noteGreeting(r.body); r.fromNode() {
+	r.caller.noteGreeting(r.body)
+	if r.fromNode() {
 		return
 	}
 	r.caller.admitted = true

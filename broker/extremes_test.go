@@ -27,7 +27,8 @@ func eachExtreme(v reflect.Value, try func()) {
 	case reflect.String:
 		extremes = []any{"", "\x00\n/../\xff", strings.Repeat("a", math.MaxInt16)}
 	case reflect.Pointer:
-		if extremes = []any{reflect.Zero(v.Type()).Interface()}; !v.IsNil() {
+		extremes = []any{reflect.Zero(v.Type()).Interface()}
+		if !v.IsNil() {
 			eachExtreme(v.Elem(), try)
 		}
 	case reflect.Slice:

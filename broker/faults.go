@@ -20,7 +20,7 @@ func (r *request) handleWithFaults(faults *fault.Set) outcome {
 		r.notes.fault = "ended the fetch session, to see which partitions it reads"
 		return replyWith(refusal)
 	}
-	return r.suffer(faults.Judge(r.origin(), r.body))
+	return r.applyVerdict(faults.Judge(r.origin(), r.body))
 }
 
 // handleInChaos handles a client's request while chaos is on.
@@ -32,14 +32,14 @@ func (r *request) handleInChaos(plan *chaos.Plan) outcome {
 	}
 	var one fault.Set
 	_, _ = one.Add(*rule) // It has room.
-	return r.suffer(one.Judge(r.origin(), r.body))
+	return r.applyVerdict(one.Judge(r.origin(), r.body))
 }
 
 func (r *request) origin() fault.Origin {
 	return fault.Origin{Node: r.view.Config.NodeID, ClientID: r.ClientID, TopicName: r.topicName}
 }
 
-func (r *request) suffer(v fault.Verdict) outcome {
+func (r *request) applyVerdict(v fault.Verdict) outcome {
 	r.notes.fault, r.notes.injected = v.String(), v.Refusal != nil
 	if v.Delay > 0 {
 		r.caller.sendEarlier()

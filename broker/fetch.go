@@ -51,7 +51,8 @@ func (b *Broker) fetch(r *request, req *kmsg.FetchRequest) outcome {
 		return replyWith(&kmsg.FetchResponse{Version: req.Version, ErrorCode: protocol.Code(err)})
 	}
 	r.fetched = newFetchReply(b.sessions, f.session)
-	if f.read(); !f.ready() {
+	f.read()
+	if !f.ready() {
 		f.wait(b)
 	}
 	if f.replica >= 0 || r.quotas.allowFetch(f.bytes) {

@@ -108,12 +108,14 @@ func (c *fetchSessions) release(s *fetchSession) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.released.Broadcast()
-	if s.busy, s.usedAt = false, time.Now(); s.superseded() {
+	s.busy, s.usedAt = false, time.Now()
+	if s.superseded() {
 		s.close()
 		return
 	}
 	c.partitions += len(s.slots) - s.counted
-	if s.counted = len(s.slots); s.counted == 0 || c.partitions > maxSessionPartitions {
+	s.counted = len(s.slots)
+	if s.counted == 0 || c.partitions > maxSessionPartitions {
 		c.evict(s)
 	}
 }

@@ -62,7 +62,8 @@ func (f *fetching) fill(reply *fetchReply) {
 
 // fillNothing answers a consumer that is over its quota. What was found stays in the round, for its next request.
 func (f *fetching) fillNothing(reply *fetchReply) {
-	if reply.Version = f.Version; f.session.incremental {
+	reply.Version = f.Version
+	if f.session.incremental {
 		reply.SessionID = f.session.id
 	}
 }

@@ -165,7 +165,8 @@ func (s *fetchSlot) bind(p *replication.Partition) {
 	if s.session.watching && s.partition != nil {
 		s.partition.Unwatch(s)
 	}
-	if s.partition = p; s.session.watching && p != nil {
+	s.partition = p
+	if s.session.watching && p != nil {
 		p.Watch(s)
 	}
 }

@@ -83,7 +83,8 @@ func (f *fixture) exchange(id int32, frame []byte) int {
 	reply := kbin.Reader{Src: must(io.ReadAll(io.LimitReader(conn, int64(size))))}
 	reply.Int32()
 	if resp := kmsg.ResponseForKey(header.Key.Int16()); resp != nil && header.Key != kmsg.ApiVersions {
-		if resp.SetVersion(header.Version); resp.IsFlexible() {
+		resp.SetVersion(header.Version)
+		if resp.IsFlexible() {
 			kmsg.SkipTags(&reply)
 		}
 		if err := resp.ReadFrom(reply.Src); err != nil {

@@ -35,7 +35,9 @@ func topicOnDemand(view *replication.View, name string) kmsg.CreateTopicsRequest
 	set := func(key, value string) {
 		t.Configs = append(t.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: &value})
 	}
-	switch groups, txns := settings.Groups, settings.Transactions; name {
+	groups := settings.Groups
+	txns := settings.Transactions
+	switch name {
 	case metadata.OffsetsTopic:
 		t.NumPartitions = groups.OffsetsTopicPartitions
 		t.ReplicationFactor = int16(fit("offsets.topic.replication.factor", int(groups.OffsetsTopicReplicationFactor)))

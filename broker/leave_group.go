@@ -19,7 +19,8 @@ func (b *Broker) leaveGroup(r *request, req *kmsg.LeaveGroupRequest) kmsg.Respon
 	if r.may(req.Group) {
 		resp.Members, err = b.coordinators.groups.Leave(r.ctx, req.Group, req.Members)
 	}
-	if resp.ErrorCode = protocol.Code(err); err == nil && single {
+	resp.ErrorCode = protocol.Code(err)
+	if err == nil && single {
 		resp.ErrorCode = resp.Members[0].ErrorCode
 	}
 	return resp

@@ -79,11 +79,13 @@ func (f *fixture) furnishRichly() {
 func TestTheConnectionOverTheLimitIsClosedAndTheNextTakesAFreedPlace(t *testing.T) {
 	inBubble(t, 1, map[string]string{"max.connections": "1"}, func(f *fixture) {
 		first, ask := f.dial(1), unsized(&kmsg.MetadataRequest{})
-		if synctest.Wait(); f.exchange(1, ask) > 0 {
+		synctest.Wait()
+		if f.exchange(1, ask) > 0 {
 			f.Error("a second connection was served")
 		}
 		first.Close()
-		if synctest.Wait(); f.exchange(1, ask) == 0 {
+		synctest.Wait()
+		if f.exchange(1, ask) == 0 {
 			f.Error("the freed place was not given out")
 		}
 	})

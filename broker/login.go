@@ -48,7 +48,8 @@ type login struct {
 
 // secure runs the TLS handshake, if the listener has one, and opens the session.
 func (c *conn) secure() error {
-	if c.login.listener = c.server.node.security.Load().listeners[c.caller.listener.Name]; c.login.listener == nil {
+	c.login.listener = c.server.node.security.Load().listeners[c.caller.listener.Name]
+	if c.login.listener == nil {
 		return fmt.Errorf("the listener %s has been removed", c.caller.listener.Name)
 	}
 	if p := c.caller.listener.Protocol; p.UsesTLS() || p.UsesSASL() {

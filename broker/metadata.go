@@ -134,7 +134,8 @@ func (b *Broker) autoCreate(r *request, asked []kmsg.MetadataRequestTopic) map[s
 	ctx, cancel := context.WithTimeout(r.ctx, autoCreateTimeout)
 	defer cancel()
 	resp, err := b.member.Forward(ctx, create)
-	if r.view = b.View(); err != nil {
+	r.view = b.View()
+	if err != nil {
 		return refusals
 	}
 	for _, t := range resp.(*kmsg.CreateTopicsResponse).Topics {

@@ -34,7 +34,8 @@ type notes struct {
 }
 
 func (d *door) observeArrival(r *request) {
-	if r.notes.watched = !r.fromNode(); r.notes.watched {
+	r.notes.watched = !r.fromNode()
+	if r.notes.watched {
 		r.caller.activity.Begin(r.ClientID, r.body, r.view.Image, d.started.Add(r.arrived))
 	}
 	if d.auditor != nil {

@@ -66,7 +66,8 @@ func (c *offsetsToCommit) add(
 	if refusal == nil && topic.Partition(p.Partition) == nil {
 		refusal = kerr.UnknownTopicOrPartition
 	}
-	if *outcome = protocol.Code(refusal); refusal != nil {
+	*outcome = protocol.Code(refusal)
+	if refusal != nil {
 		return
 	}
 	c.outcomes = append(c.outcomes, outcome)

@@ -22,7 +22,8 @@ func (b *Broker) overtakenWatch() func(context.Context) {
 					continue
 				}
 				w, overtaken := log.CheckCommit(g.ID, l.ID(), record.Offset(o.Offset), l.Offsets().Start)
-				if behind[r] = overtaken; overtaken && !before[r] {
+				behind[r] = overtaken
+				if overtaken && !before[r] {
 					b.logger.Warn(w.Message, "partition", l.ID().String())
 				}
 			}

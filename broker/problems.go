@@ -40,7 +40,8 @@ func (d *dialFailures) note(listener, addr string, err error) {
 	defer d.mu.Unlock()
 	f, now := d.byAddr[addr], time.Now()
 	if err == nil {
-		if delete(d.byAddr, addr); f != nil && f.text != "" {
+		delete(d.byAddr, addr)
+		if f != nil && f.text != "" {
 			d.logger.Info("reached the node at " + addr + " again")
 		}
 		return
@@ -49,7 +50,8 @@ func (d *dialFailures) note(listener, addr string, err error) {
 		f = &dialFailure{first: now}
 		d.byAddr[addr] = f
 	}
-	if f.last = now; now.Sub(f.first) >= failureLasts || auth.IsRefusal(err) {
+	f.last = now
+	if now.Sub(f.first) >= failureLasts || auth.IsRefusal(err) {
 		text := fmt.Sprintf("cannot reach the node at %s on the listener %s: %v", addr, listener, err)
 		if f.text == "" || auth.IsRefusal(err) && !f.refused {
 			d.logger.Warn(text)

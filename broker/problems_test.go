@@ -23,7 +23,8 @@ func TestALastingFailureToDialIsWarnedOfOnceAndListedUntilItEnds(t *testing.T) {
 			}
 			time.Sleep(time.Second)
 		}
-		if d.note("SSL", "b:1", nil); d.lasting() != nil || strings.Count(out.String(), "WARN") != 1 {
+		d.note("SSL", "b:1", nil)
+		if d.lasting() != nil || strings.Count(out.String(), "WARN") != 1 {
 			t.Errorf("the list is %q, and the log:\n%s", d.lasting(), out.String())
 		}
 	})

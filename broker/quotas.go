@@ -45,7 +45,8 @@ func (d *door) applyQuotas(r *request, firstRequest bool) error {
 	if err := r.rest(time.Until(q.mutedUntil)); err != nil {
 		return err
 	}
-	if q.findLimits(r); firstRequest {
+	q.findLimits(r)
+	if firstRequest {
 		if err := q.admitConnection(r); err != nil {
 			return err
 		}
@@ -138,7 +139,8 @@ func (q *quotas) allowMutations(partitions int, knowsError bool) bool {
 		return true
 	}
 	now := time.Now()
-	if q.pause = q.meters.Take(q.mutations, q.mutationWindows, 0, now); q.pause > 0 && knowsError {
+	q.pause = q.meters.Take(q.mutations, q.mutationWindows, 0, now)
+	if q.pause > 0 && knowsError {
 		return false
 	}
 	q.pause = q.meters.Take(q.mutations, q.mutationWindows, float64(partitions), now)

@@ -24,7 +24,8 @@ func (f *fixture) setQuota(entity quota.Entity, key string, value float64) {
 }
 
 func (f *fixture) want(what string, got, want any) {
-	if f.Helper(); fmt.Sprint(got) != fmt.Sprint(want) {
+	f.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
 		f.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }
@@ -131,7 +132,8 @@ func TestAThrottleSlowsAReassignmentAtEitherEndUntilItIsLifted(t *testing.T) {
 				view := f.nodes[2].Broker().View()
 				return int(must(view.Local(view.Topics["t"], 0)).Log().Offsets().End)
 			}
-			if time.Sleep(20 * time.Second); copied() < 36 || copied() > 45 {
+			time.Sleep(20 * time.Second)
+			if copied() < 36 || copied() > 45 {
 				f.Errorf("%s: %d batches of 10 kB were copied in 20 s, at 20 kB a second", side, copied())
 			}
 			set(kmsg.ConfigResourceTypeTopic, "t", ".replication.throttled.replicas", "")

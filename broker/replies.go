@@ -69,7 +69,9 @@ func (r *replies) sendQueued() {
 		r.write(out)
 		r.queued.Add(int32(-joined))
 		r.drained.Add(-joined)
-		if out, joined = out[:0], 0; cap(out) > 2*keptReplyBytes {
+		out = out[:0]
+		joined = 0
+		if cap(out) > 2*keptReplyBytes {
 			out = nil
 		}
 	}
@@ -83,7 +85,8 @@ func (r *replies) sendQueued() {
 		if !reply.withheld {
 			out = protocol.AppendResponse(out, reply.correlationID, reply.reply)
 		}
-		if joined++; len(r.queue) == 0 || len(out) >= keptReplyBytes {
+		joined++
+		if len(r.queue) == 0 || len(out) >= keptReplyBytes {
 			send()
 		}
 	}
@@ -103,7 +106,8 @@ func (r *replies) flushIfFull() {
 
 func (r *replies) flush() {
 	r.write(r.out)
-	if r.out = r.out[:0]; cap(r.out) > 2*keptReplyBytes {
+	r.out = r.out[:0]
+	if cap(r.out) > 2*keptReplyBytes {
 		r.out = nil
 	}
 }

@@ -16,7 +16,8 @@ var chunks = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
 
 // sendFetched encodes all but the records, and then sends it with the records in the gaps.
 func (r *replies) sendFetched(correlationID int32, f *fetchReply) error {
-	if r.out = f.Append(r.out, correlationID); f.recordBytes == 0 {
+	r.out = f.Append(r.out, correlationID)
+	if f.recordBytes == 0 {
 		return nil
 	}
 	chunk := chunks.Get().(*[chunkBytes]byte)
@@ -87,7 +88,8 @@ func (w *chunkWriter) addRecords(s *fetchSlot) error {
 		if err == nil && !s.found.Committed { // For the same reason, the copy is good only if this broker still leads.
 			err = s.partition.Leads(record.LeaderEpoch(s.asked.CurrentLeaderEpoch))
 		}
-		if done += n; err != nil {
+		done += n
+		if err != nil {
 			return err
 		}
 	}

@@ -35,13 +35,13 @@ type request struct {
 	audited        *audit.Request // Nil while the audit is off.
 
 	// What the request holds until it is released.
-	turn    turn
+	permit  replyPermit
 	fetched *fetchReply
 }
 
 // release gives back what the handler took for its reply.
 func (r *request) release() {
-	r.turn.end()
+	r.permit.release()
 	if r.fetched != nil {
 		r.fetched.release()
 	}

@@ -65,7 +65,8 @@ func (s *server) bind(controller bool) error {
 func (s *server) take(l config.Listener) error {
 	sockets, err := s.node.ports.take(s.node.networkOf(l), l)
 	for _, socket := range sockets {
-		if s.sockets[socket] = l; s.started {
+		s.sockets[socket] = l
+		if s.started {
 			s.tasks.Go(func() { s.accept(socket, l) })
 		}
 	}
@@ -167,7 +168,8 @@ func (s *server) count(host string, n int) (total, fromHost int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.total += n
-	if s.byHost[host] += n; s.byHost[host] == 0 {
+	s.byHost[host] += n
+	if s.byHost[host] == 0 {
 		delete(s.byHost, host)
 	}
 	return s.total, s.byHost[host]

@@ -16,7 +16,8 @@ func (b *Broker) shareAcknowledge(r *request, req *kmsg.ShareAcknowledgeRequest)
 		resp.ErrorCode, resp.ErrorMessage = protocol.Code(err), protocol.Message(err)
 		return resp
 	}
-	if s.acknowledge(); req.ShareSessionEpoch == share.FinalEpoch {
+	s.acknowledge()
+	if req.ShareSessionEpoch == share.FinalEpoch {
 		s.session.End()
 	}
 	fetched := s.response()

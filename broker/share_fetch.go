@@ -30,9 +30,13 @@ func (b *Broker) shareFetch(r *request, req *kmsg.ShareFetchRequest) kmsg.Respon
 			Version: req.Version, ErrorCode: protocol.Code(err), ErrorMessage: protocol.Message(err),
 		}
 	}
-	if s.acknowledge(); req.ShareSessionEpoch == share.FinalEpoch {
+	s.acknowledge()
+	if req.ShareSessionEpoch == share.FinalEpoch {
 		s.session.End()
-	} else if partitions := s.updateSession(); !req.IsRenewAck && req.MaxRecords > 0 && req.MaxBytes > 0 {
+		return s.response()
+	}
+	partitions := s.updateSession()
+	if !req.IsRenewAck && req.MaxRecords > 0 && req.MaxBytes > 0 {
 		s.fetch(s.unrefused(partitions))
 		for _, k := range partitions {
 			if req.ShareSessionEpoch == share.OpeningEpoch { // The first reply lists even those with nothing to say.
@@ -82,7 +86,8 @@ func (s *sharing) fetch(partitions []sharestate.Key) {
 	defer timer.Stop()
 	for last := s.req.MaxWaitMillis <= 0 || len(partitions) == 0; s.ctx.Err() == nil; {
 		if last || s.req.MinBytes <= 1 || s.hasMinBytes(partitions) {
-			if s.acquire(partitions); last || s.urgent {
+			s.acquire(partitions)
+			if last || s.urgent {
 				return
 			}
 		}
@@ -116,7 +121,7 @@ func (s *sharing) hasMinBytes(partitions []sharestate.Key) bool {
 }
 
 func (s *sharing) acquire(partitions []sharestate.Key) {
-	want := share.Appetite{
+	want := share.FetchLimits{
 		Records: int(s.req.MaxRecords),
 		Bytes:   s.quotas.capFetch(int(min(s.req.MaxBytes, s.view.Config.Network.FetchMaxBytes))),
 		Exact:   s.req.ShareAcquireMode == recordLimitMode, AtLeastOne: true,

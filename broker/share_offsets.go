@@ -116,7 +116,8 @@ func (b *Broker) alterShareGroupOffsets(r *request, req *kmsg.AlterShareGroupOff
 			answer.TopicID = topic.ID
 		}
 		for i, p := range asked.Partitions {
-			if answer.Partitions[i].Partition = p.Partition; topic.Partition(p.Partition) == nil {
+			answer.Partitions[i].Partition = p.Partition
+			if topic.Partition(p.Partition) == nil {
 				answer.Partitions[i].ErrorCode = protocol.Code(cmp.Or[error](denied, kerr.UnknownTopicOrPartition))
 				continue
 			}

@@ -78,7 +78,8 @@ func (b *Broker) createForStreams(r *request, topics []kmsg.TopicInfo) (failure 
 			return "No ACL allows this member to create " + t.Topic + "."
 		}
 		topic := topicOnDemand(r.view, t.Topic)
-		if topic.NumPartitions = t.NumPartitions; t.ReplicationFactor > 0 {
+		topic.NumPartitions = t.NumPartitions
+		if t.ReplicationFactor > 0 {
 			topic.ReplicationFactor = t.ReplicationFactor
 		}
 		for _, c := range t.Configs {

@@ -80,7 +80,8 @@ func (b *Broker) registerPartition(r *request, w transactionalWrite) (code int16
 	id := w.partition.Log().ID()
 	topics := []transactionTopic{{Topic: id.Topic, Partitions: []int32{id.Partition}}}
 	if w.addsPartition && w.produce != nil && (len(w.produce.Topics) > 1 || len(w.produce.Topics[0].Partitions) > 1) {
-		if code = b.askTransactionCoordinator(r, w, topics, true); code != kerr.TransactionAbortable.Code {
+		code = b.askTransactionCoordinator(r, w, topics, true)
+		if code != kerr.TransactionAbortable.Code {
 			return code
 		}
 		// If that fails, the cause may lie with another partition.

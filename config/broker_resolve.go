@@ -178,7 +178,8 @@ func resolveTransactions(v view) Transactions {
 func splitSuperUsers(value string) []string {
 	var users []string
 	for user := range strings.SplitSeq(value, ";") {
-		if user = strings.TrimSpace(user); user != "" {
+		user = strings.TrimSpace(user)
+		if user != "" {
 			users = append(users, user)
 		}
 	}

@@ -95,13 +95,13 @@ func (v view) entry(d *definition) Entry {
 	}
 	if e.Sensitive || e.Value == null {
 		e.Value, e.Null = "", true
-	} else if s := v.effective(d); s.conceals(d) {
+	} else if s := v.effective(d); s.isProvidedSecret(d) {
 		e.Value = s.reference
 	}
 	for s := range v.candidates(d) {
 		if e.Sensitive {
 			s.Value, s.reference = "", ""
-		} else if s.conceals(d) {
+		} else if s.isProvidedSecret(d) {
 			s.Value = s.reference
 		} else if parsed, err := d.parse(s.Value); err == nil {
 			s.Value = parsed

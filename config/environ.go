@@ -123,7 +123,8 @@ func respellListenerKeys(given []Setting) {
 		given[i].Key = listenerPrefix + rest
 		for _, name := range names {
 			key, ok := strings.CutPrefix(rest, strings.NewReplacer("_", ".", "-", ".").Replace(name)+".")
-			if key = listenerPrefix + name + "." + key; ok && ScopeBroker.find(key) != nil {
+			key = listenerPrefix + name + "." + key
+			if ok && ScopeBroker.find(key) != nil {
 				given[i].Key = key
 			}
 		}

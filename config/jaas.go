@@ -114,7 +114,8 @@ func (s *jaasScanner) module() (LoginModule, bool) {
 // skipBlanks passes over spaces and comments.
 func (s *jaasScanner) skipBlanks() {
 	for {
-		switch s.rest = strings.TrimLeftFunc(s.rest, unicode.IsSpace); {
+		s.rest = strings.TrimLeftFunc(s.rest, unicode.IsSpace)
+		switch {
 		case strings.HasPrefix(s.rest, "/*"):
 			_, s.rest, _ = strings.Cut(s.rest[2:], "*/")
 		case strings.HasPrefix(s.rest, "//"):

@@ -152,7 +152,8 @@ func splitListenerKey(name string) (listener string, d *definition) {
 		return "", nil
 	}
 	listener, rest, _ = strings.Cut(rest, ".")
-	if d = ScopeBroker.lookup(rest); d != nil {
+	d = ScopeBroker.lookup(rest)
+	if d != nil {
 		return listener, d
 	}
 	mechanism, rest, _ := strings.Cut(rest, ".")

@@ -149,7 +149,8 @@ func resolveListeners(v view, protocols map[string]Protocol, controllerNames []s
 	for i := range listeners {
 		l := &listeners[i]
 		l.Controller = slices.Contains(controllerNames, l.Name)
-		if l.Protocol = protocols[l.Name]; l.Protocol == "" {
+		l.Protocol = protocols[l.Name]
+		if l.Protocol == "" {
 			return nil, v.setting("listeners").errorf("%w", errNoProtocol(l.Name))
 		}
 		if slices.ContainsFunc(listeners[:i], l.collidesWith) {
@@ -159,7 +160,8 @@ func resolveListeners(v view, protocols map[string]Protocol, controllerNames []s
 		if j := indexOfListener(advertised, l.Name); j >= 0 {
 			told = advertised[j]
 		}
-		if l.AdvertisedPort = told.Port; !everyInterface(told.Host) {
+		l.AdvertisedPort = told.Port
+		if !everyInterface(told.Host) {
 			l.AdvertisedHost = told.Host
 		}
 	}

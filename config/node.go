@@ -147,7 +147,8 @@ func (n *Node) resolveInterBroker(v view) error {
 func (n *Node) checkController(v view) error {
 	_, listens := n.Listener(n.ControllerListener)
 	alone := len(n.Voters) == 1 && n.IsController
-	switch names := v.setting("controller.listener.names"); {
+	names := v.setting("controller.listener.names")
+	switch {
 	case !n.IsController && listens:
 		return v.setting("listeners").errorf("%s is for controllers, and this node is none", n.ControllerListener)
 	case alone:

@@ -151,7 +151,8 @@ func expand(value string, providers map[string]provider) (string, error) {
 				return "", fmt.Errorf("${%s}: %w", printable(reference), err)
 			}
 		}
-		if out.WriteString(before + text); out.Len() > maxFileBytes {
+		out.WriteString(before + text)
+		if out.Len() > maxFileBytes {
 			return "", fmt.Errorf("it expands to more than %d MiB", maxFileBytes>>20)
 		}
 		value = after

@@ -97,14 +97,15 @@ func MayBeSecret(key string) bool {
 func (s Setting) shown(d *definition) Setting {
 	if d == nil || d.kind == TypePassword || s.Value == null {
 		s.Value = ""
-	} else if s.conceals(d) {
+	} else if s.isProvidedSecret(d) {
 		s.Value = s.reference
 	}
 	return s
 }
 
-// conceals reports whether a config provider gave the value, and it is more than a number or one of a few words.
-func (s Setting) conceals(d *definition) bool {
+// isProvidedSecret reports whether a config provider gave the value, and it is more than a number or one of a few
+// words.
+func (s Setting) isProvidedSecret(d *definition) bool {
 	if s.reference == "" {
 		return false
 	}

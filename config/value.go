@@ -171,7 +171,8 @@ func splitList(value string) []string {
 	var items []string
 	seen := map[string]bool{}
 	for item := range strings.SplitSeq(value, ",") {
-		if item = strings.TrimSpace(item); !seen[item] {
+		item = strings.TrimSpace(item)
+		if !seen[item] {
 			seen[item] = true
 			items = append(items, item)
 		}

@@ -27,7 +27,8 @@ func (f fixture) lists(words ...string) {
 	f.t.Helper()
 	f.until(func() string {
 		text, err := json.Marshal(f.Clients(f.ctx))
-		if f.must(err); slices.ContainsFunc(words, func(w string) bool { return !bytes.Contains(text, []byte(w)) }) {
+		f.must(err)
+		if slices.ContainsFunc(words, func(w string) bool { return !bytes.Contains(text, []byte(w)) }) {
 			return fmt.Sprintf("%s lacks some of %q", text, words)
 		}
 		return ""
@@ -37,7 +38,8 @@ func (f fixture) lists(words ...string) {
 func summary(r lab.Request) string {
 	text := r.ClientID + " " + r.API
 	for _, p := range r.Partitions {
-		if text += " " + p.Topic; p.LastOffset != nil {
+		text += " " + p.Topic
+		if p.LastOffset != nil {
 			text += fmt.Sprintf(" %d..%d", *p.Offset, *p.LastOffset)
 		}
 	}
@@ -115,7 +117,8 @@ func TestAFollowerSeesARecordsWayWithoutItsContents(t *testing.T) {
 			t.Errorf("the trace holds %s", text)
 		}
 		if r.Partitions[0].LastOffset != nil {
-			if moved = append(moved, summary(r)); len(moved) == 2 {
+			moved = append(moved, summary(r))
+			if len(moved) == 2 {
 				break
 			}
 		}
@@ -153,7 +156,8 @@ func TestAFailedLoginIsNamedWithoutItsPassword(t *testing.T) {
 	_ = f.client(kgo.ClientID("naive")).Ping(f.ctx)
 	f.lists("login-failed", "SASL_AUTHENTICATION_FAILED", "LOGIN_MISSING")
 	trace, err := f.Trace(f.ctx, lab.TraceFilter{})
-	if f.must(err); strings.Contains(fmt.Sprint(trace, f.Clients(f.ctx)), "hunter2") {
+	f.must(err)
+	if strings.Contains(fmt.Sprint(trace, f.Clients(f.ctx)), "hunter2") {
 		t.Error("the password was kept")
 	}
 }

@@ -92,7 +92,8 @@ func TestAWaitingReadOutlastsWhatATestDoesToTheCluster(t *testing.T) {
 	for r, err := range f.Consume(f.ctx, "orders", lab.Selection{Max: len(steps) + 1, Timeout: time.Minute}) {
 		f.must(err)
 		same(t, "the record", string(r.Value), fmt.Sprint(seen))
-		if seen++; seen <= len(steps) {
+		seen++
+		if seen <= len(steps) {
 			f.must(steps[seen-1]())
 			last := f.Topics()[0].Partitions - 1
 			f.must(errorOf(f.Produce(f.ctx, "orders", lab.Record{Value: lab.Bytes(fmt.Sprint(seen)), Partition: &last})))

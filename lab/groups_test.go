@@ -90,7 +90,8 @@ func (f fixture) joinAndFallSilent(id string, sessionMs int32) int16 {
 		}},
 	}
 	joined, err := join.RequestWith(f.ctx, client)
-	if f.must(err); joined.ErrorCode == 0 {
+	f.must(err)
+	if joined.ErrorCode == 0 {
 		f.must(errorOf((&kmsg.SyncGroupRequest{
 			Group: "g", Generation: joined.Generation, MemberID: joined.MemberID, InstanceID: &id,
 			ProtocolType: joined.ProtocolType, Protocol: joined.Protocol,

@@ -3,9 +3,9 @@
 //	c := lab.New(t, lab.Options{Brokers: 3})
 //	client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...))
 //
-// Each verb returns only when clients can see its effect, so tests need no sleeps. The HTTP API and the minikafka
-// command call the same methods. A Cluster is safe for concurrent use, never reads the environment, and leaves
-// signals and exits to its host.
+// Each verb returns only when clients can see its effect, so tests need no sleeps. The HTTP API, and through it
+// the minikafka command, offer the same verbs. A Cluster is safe for concurrent use, takes no setting from the
+// environment unless its Config says so, and leaves signals and exits to its host.
 package lab
 
 import (
@@ -109,7 +109,8 @@ func New(t testing.TB, o Options) *Cluster {
 		t.Fatal("minikafka: ", err)
 	}
 	t.Cleanup(func() {
-		if c.judge(t); t.Failed() {
+		c.judge(t)
+		if t.Failed() {
 			if troubles := c.Troubles(context.Background(), 0).Text; troubles != "" {
 				t.Log("what the broker saw:\n" + troubles)
 			}

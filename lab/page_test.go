@@ -125,7 +125,8 @@ func TestStreamsAreLimitedAndUnreadOnesHoldNothingUp(t *testing.T) {
 	for i := range page.MaxStreams + 1 {
 		resp := f.browse("/topics/orders/0", "text/event-stream")
 		defer resp.Body.Close()
-		if same(t, "refused", resp.StatusCode == http.StatusTooManyRequests, i == page.MaxStreams); i < page.MaxStreams {
+		same(t, "refused", resp.StatusCode == http.StatusTooManyRequests, i == page.MaxStreams)
+		if i < page.MaxStreams {
 			last = resp.Body
 		}
 	}

@@ -87,7 +87,8 @@ func TestAFaultHitsAPartitionThatAShareSessionNoLongerNames(t *testing.T) {
 	f.inject(lab.Fault{API: "ShareFetch", Group: "g", Topic: "orders", Error: "KAFKA_STORAGE_ERROR", Count: 1})
 	f.until(func() string {
 		trace, err := f.Trace(f.ctx, lab.TraceFilter{Errors: true, Group: "g", Topic: "orders"})
-		if f.must(err); !slices.ContainsFunc(trace.Requests, func(r lab.Request) bool { return r.Error == "KAFKA_STORAGE_ERROR" }) {
+		f.must(err)
+		if !slices.ContainsFunc(trace.Requests, func(r lab.Request) bool { return r.Error == "KAFKA_STORAGE_ERROR" }) {
 			return fmt.Sprintf("the trace has %+v", trace.Requests)
 		}
 		return ""

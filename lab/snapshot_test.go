@@ -131,7 +131,8 @@ func TestAReaderThatFollowsBeginsAgainAfterALoad(t *testing.T) {
 	path, values := f.save(), ""
 	for r, err := range f.Consume(f.ctx, "orders", lab.Selection{Max: 3, Timeout: time.Minute}) {
 		f.must(err)
-		if values += string(r.Value) + " "; values == "saved " {
+		values += string(r.Value) + " "
+		if values == "saved " {
 			f.must(f.load(path))
 			f.put("orders", "k=new")
 		}

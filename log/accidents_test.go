@@ -114,7 +114,9 @@ func TestAnyFlippedBitInAnOldSegmentCostsAtMostItsBatch(t *testing.T) {
 			f.edit(f.file(0, logSuffix), func(b []byte) []byte { b[at] ^= 1 << (at % 8); return b })
 			f.reopen()
 			const all = "0:a=1 1:b=1 2:c=1 3:d=1 4:e=1"
-			if got, hit := strings.Join(f.consume(0, 1, ToEnd), " "), at/batchBytes; got != all {
+			got := strings.Join(f.consume(0, 1, ToEnd), " ")
+			hit := at / batchBytes
+			if got != all {
 				equal(t, fmt.Sprint("records after byte ", at), got, all[:6*hit]+all[6*hit+6:])
 				f.wantLine(fmt.Sprintf("offsets %d to %[1]d are lost", hit))
 			}

@@ -58,7 +58,8 @@ func (a *alarm) ring() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.armed.Store(false)
-	if a.again = true; a.busy || a.stopped {
+	a.again = true
+	if a.busy || a.stopped {
 		return
 	}
 	a.busy = true
@@ -77,7 +78,8 @@ func (a *alarm) ring() {
 func (a *alarm) stop() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.stopped = true; a.timer != nil {
+	a.stopped = true
+	if a.timer != nil {
 		a.timer.Stop()
 	}
 }

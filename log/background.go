@@ -53,7 +53,8 @@ func (s *Store) initAlarms(startsMoved func(context.Context)) {
 		&a.highWatermarks:  func() { s.checkpointQuietly(highWatermarks) },
 		&a.recoveryPoints:  func() { s.checkpointQuietly(recoveryPoints) },
 		&a.starts: func() {
-			if s.checkpointQuietly(starts); startsMoved != nil {
+			s.checkpointQuietly(starts)
+			if startsMoved != nil {
 				startsMoved(s.stopping)
 			}
 		},
@@ -92,12 +93,13 @@ func (l *Log) SetConfig(c *config.Topic) {
 	if l.sizeBytes > 0 {
 		l.scheduleAfterAppend(c)
 	}
-	if l.due.cleaning = (time.Time{}); c.Compact && len(l.segments) > 1 {
+	l.due.cleaning = (time.Time{})
+	if c.Compact && len(l.segments) > 1 {
 		l.store.promptCleaner()
 	}
 }
 
-// scheduleAfterAppend books the work that a log with records needs. The caller holds mu.
+// scheduleAfterAppend plans the work that a log with records needs. The caller holds mu.
 func (l *Log) scheduleAfterAppend(c *config.Topic) {
 	if c.FlushInterval != config.Forever && l.due.flush.IsZero() && l.recoveryPoint < l.end {
 		l.flushBy(time.Now().Add(flushDelay(c, l.store.config.Load().Log.FlushSchedulerInterval)))
@@ -144,7 +146,8 @@ func (s *Store) checkPrompted() {
 		l.mu.Lock()
 		due := l.due
 		full := !due.retention.IsZero() && time.Until(due.retention) <= 0
-		if l.due.sizeCheck = false; full {
+		l.due.sizeCheck = false
+		if full {
 			l.due.retention = time.Time{}
 		} else if !due.retention.IsZero() {
 			s.alarms.promptRetention.setBy(due.retention)

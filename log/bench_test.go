@@ -104,7 +104,8 @@ func BenchmarkReadFromTheMiddle(b *testing.B) {
 	var from record.Offset
 	for b.Loop() {
 		r, err := l.Read(from, 1<<20, true, ToHighWatermark)
-		if r.Release(); err != nil {
+		r.Release()
+		if err != nil {
 			b.Fatal(err)
 		}
 		from = r.Next % r.Offsets.End

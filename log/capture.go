@@ -89,7 +89,8 @@ func (f *Folders) Capture(ids []ID) (copies []*Copy, err error) {
 				Topic: id.Topic, Partition: id.Partition, Start: int64(trustedStart(&marks, p)),
 				HighWatermark: int64(marks[highWatermarks][p]), CleanedTo: int64(marks[cleanerOffsets][p]),
 			}
-			if copies = append(copies, c); err == nil {
+			copies = append(copies, c)
+			if err == nil {
 				err = f.listSegments(dir, c)
 			}
 		}

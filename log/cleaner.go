@@ -25,7 +25,7 @@ var errLogChanged = errors.New("the log changed during compaction")
 
 // cleaner is what a store's passes share.
 type cleaner struct {
-	turn clock.Mutex // Held while logs are being compacted, so that no two passes meet in one log.
+	running clock.Mutex // Held while logs are being compacted, so that no two passes meet in one log.
 
 	mu        sync.Mutex
 	busyUntil time.Time // When the bytes so far would have been moved, at the throttled rate.
@@ -51,26 +51,27 @@ func (l *Log) HoldTombstones(outOfSync []int32) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	lifted := len(l.awaited) > 0 && len(outOfSync) == 0
-	if l.awaited = outOfSync; lifted && len(l.segments) > 1 && l.Config() != nil && l.Config().Compact {
+	l.awaited = outOfSync
+	if lifted && len(l.segments) > 1 && l.Config() != nil && l.Config().Compact {
 		l.store.promptCleaner()
 	}
 }
 
-// withTurn runs work once no other compaction is running. The context that it passes on ends with the store too.
-func (s *Store) withTurn(ctx context.Context, work func(context.Context) error) error {
+// withCleanerLock runs work once no other compaction is running. The context that it passes on ends with the store too.
+func (s *Store) withCleanerLock(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.stopping, cancel)()
-	if err := s.cleaner.turn.LockContext(ctx); err != nil {
+	if err := s.cleaner.running.LockContext(ctx); err != nil {
 		return err
 	}
-	defer s.cleaner.turn.Unlock()
+	defer s.cleaner.running.Unlock()
 	return work(ctx)
 }
 
 // cleanDue compacts logs, the dirtiest first, until none is due.
 func (s *Store) cleanDue(ctx context.Context) (events []Event, err error) {
-	err = s.withTurn(ctx, func(ctx context.Context) error {
+	err = s.withCleanerLock(ctx, func(ctx context.Context) error {
 		for ctx.Err() == nil && s.cleanerEnabled() {
 			due := s.dirtiest()
 			if len(due) == 0 {
@@ -86,7 +87,8 @@ func (s *Store) cleanDue(ctx context.Context) (events []Event, err error) {
 				})
 			}
 			err := threads.Wait()
-			if events = append(events, slices.Concat(done...)...); err != nil {
+			events = append(events, slices.Concat(done...)...)
+			if err != nil {
 				return err
 			}
 		}
@@ -160,7 +162,7 @@ func (l *Log) setHorizon(s *segment, horizon int64) {
 // Compact rolls the log and compacts it now, whatever its dirty ratio and minimum lag, and even if the cleaner is off.
 // Tombstones stay for delete.retention.ms as ever. It does nothing unless cleanup.policy includes compact.
 func (l *Log) Compact(ctx context.Context) (events []Event, err error) {
-	err = l.store.withTurn(ctx, func(ctx context.Context) error {
+	err = l.store.withCleanerLock(ctx, func(ctx context.Context) error {
 		if !l.Config().Compact {
 			return nil
 		}
@@ -175,7 +177,7 @@ func (l *Log) Compact(ctx context.Context) (events []Event, err error) {
 	return events, err
 }
 
-// clean makes one pass if one is due. The caller has the cleaner's turn.
+// clean makes one pass if one is due. The caller holds the cleaner's lock.
 func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 	truncations := l.truncations.Load()
 	log := l.snapshot()

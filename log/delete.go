@@ -144,7 +144,8 @@ func (s *Store) unlinkDue(early bool) (events []Event) {
 				}
 				return left <= 0 || early
 			})
-			if events = append(events, done...); err != nil {
+			events = append(events, done...)
+			if err != nil {
 				l.warn("cannot remove a deleted segment", err)
 				s.alarms.unlink.setIn(retryDelay)
 			}

@@ -16,9 +16,9 @@ const (
 // use. Most descriptors are left for connections, and for the program that embeds the broker.
 func maxOpenFiles() int { return min(disk.MaxDescriptors()/4, 4096) }
 
-// insist repeats a step for as long as it fails for want of a descriptor. It is for the middle of a change to several
-// files, where giving up would take the log offline. The step must be safe to repeat.
-func (s *Store) insist(step func() error) error {
+// retryForDescriptor repeats a step for as long as it fails for want of a descriptor. It is for the middle of a change
+// to several files, where giving up would take the log offline. The step must be safe to repeat.
+func (s *Store) retryForDescriptor(step func() error) error {
 	for left := descriptorLastRetries; ; time.Sleep(descriptorRetryDelay) {
 		err := step()
 		if s.stopping.Err() != nil {
@@ -32,5 +32,5 @@ func (s *Store) insist(step func() error) error {
 
 // syncFolder makes the names in the log's folder durable.
 func (l *Log) syncFolder() error {
-	return l.store.insist(func() error { return l.fs().SyncDir(l.path) })
+	return l.store.retryForDescriptor(func() error { return l.fs().SyncDir(l.path) })
 }

@@ -69,7 +69,8 @@ type Explanation struct {
 func (l *Log) Explain(with *config.Topic) Explanation {
 	l.checkFiles()
 	log := l.snapshot()
-	if log.config = cmp.Or(with, log.config); log.config == nil {
+	log.config = cmp.Or(with, log.config)
+	if log.config == nil {
 		return Explanation{Offsets: log.Offsets, SizeBytes: log.sizeBytes, StartAfter: log.Start}
 	}
 	l.findHorizons(&log)

@@ -136,7 +136,8 @@ func plain(at time.Time, pairs string) record.Batch { return batch(new(record.Bu
 
 func sequenced(id int64, epoch int16, sequence int32, transactional bool, pairs string) record.Batch {
 	var b record.Builder
-	if b.SetProducer(id, epoch, sequence); transactional {
+	b.SetProducer(id, epoch, sequence)
+	if transactional {
 		b.SetTransactional()
 	}
 	return batch(&b, time.Now(), pairs)

@@ -22,7 +22,8 @@ type unsynced struct {
 }
 
 func (u *unsynced) add(path string) {
-	if u.folder = true; !slices.Contains(u.files, path) {
+	u.folder = true
+	if !slices.Contains(u.files, path) {
 		u.files = append(u.files, path)
 	}
 }
@@ -120,7 +121,7 @@ func (w flushWork) run(l *Log) error {
 		}
 	}
 	_ = syncs.Wait() // They all return nil.
-	err := gravest(results)
+	err := worstFailure(results)
 	if err == nil && w.folder {
 		err = disk.IgnoreMissing(l.fs().SyncDir(l.path))
 	}
@@ -139,8 +140,8 @@ func (w flushWork) run(l *Log) error {
 	return nil
 }
 
-// gravest picks a failure of the disk before a want of descriptors, which must not hide one.
-func gravest(results []error) error {
+// worstFailure picks a failure of the disk before a want of descriptors, which must not hide one.
+func worstFailure(results []error) error {
 	for _, err := range results {
 		if err != nil && !disk.IsOutOfDescriptors(err) {
 			return err
@@ -207,7 +208,7 @@ func (l *Log) close() error {
 	if l.failure != nil || !l.touched {
 		return l.failure
 	}
-	return l.store.insist(l.seal)
+	return l.store.retryForDescriptor(l.seal)
 }
 
 // seal needs flushMu and writeMu.

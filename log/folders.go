@@ -70,7 +70,7 @@ func OpenFolders(fsys disk.FS, dirs []string, nodeID int32) (*Folders, error) {
 			}
 		}
 	}
-	f.takeRollCall()
+	f.orderFolders()
 	return f, nil
 }
 

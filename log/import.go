@@ -167,7 +167,8 @@ func (c *copier) addAbort(p Producer, at record.Offset) error {
 
 func (c *copier) add(b record.Batch) error {
 	c.end, c.epoch, c.unixMs = b.NextOffset(), b.LeaderEpoch(), b.MaxTimestamp()
-	if c.pending = append(c.pending, b...); len(c.pending) < largeReadBytes {
+	c.pending = append(c.pending, b...)
+	if len(c.pending) < largeReadBytes {
 		return nil
 	}
 	return c.flush()

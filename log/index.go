@@ -99,7 +99,8 @@ func (x *index) load(fsys disk.FS, path string) (indexEntry, bool, error) {
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if x.savedBytes = info.SizeBytes; err != nil || x.savedBytes == 0 {
+	x.savedBytes = info.SizeBytes
+	if err != nil || x.savedBytes == 0 {
 		return indexEntry{}, false, err
 	}
 	if x.savedBytes%x.entryBytes != 0 {

@@ -52,7 +52,8 @@ func (l *Log) load(clean bool) error {
 	if disk.IgnoreMissing(err) != nil {
 		return err
 	}
-	if l.id.TopicID = decodeTopicID(data); l.id.TopicID == [16]byte{} {
+	l.id.TopicID = decodeTopicID(data)
+	if l.id.TopicID == [16]byte{} {
 		l.store.dataMissing.Store(true) // It may yet be set aside, and by then the controller has asked.
 	}
 	files, err := l.list()
@@ -64,7 +65,8 @@ func (l *Log) load(clean bool) error {
 		return err
 	}
 	bases := files.bases(logSuffix)
-	if l.end = l.start; len(bases) > 0 {
+	l.end = l.start
+	if len(bases) > 0 {
 		l.end = bases[0]
 		if !deleting {
 			l.reportLost(l.start, bases[0], "their segment files are missing")
@@ -199,7 +201,8 @@ func (s *segment) readEnds(last indexEntry) (newest int64, _ error) {
 			return errBadIndex
 		}
 		err := s.follows(w.batch)
-		if s.next = w.batch.NextOffset(); w.batch.Count() > 0 {
+		s.next = w.batch.NextOffset()
+		if w.batch.Count() > 0 {
 			newest = max(newest, w.batch.MaxTimestamp())
 		}
 		return err

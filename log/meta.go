@@ -113,9 +113,9 @@ func (f *Folders) format(d *folder) error {
 	return disk.WriteFile(f.fs, path, f.encodeMeta(d.meta))
 }
 
-// takeRollCall puts the folders in the order in which the node got them, whatever order log.dirs has, and notices
+// orderFolders puts the folders in the order in which the node got them, whatever order log.dirs has, and notices
 // those that it had and has no more.
-func (f *Folders) takeRollCall() {
+func (f *Folders) orderFolders() {
 	var known, fresh []string
 	for _, d := range f.all {
 		known = append(known, strings.FieldsFunc(d.meta.siblings, func(r rune) bool { return r == ',' })...)
@@ -123,7 +123,8 @@ func (f *Folders) takeRollCall() {
 	present := map[string][16]byte{}
 	for _, d := range f.all {
 		id := encodeID(d.meta.directoryID)
-		if present[id] = d.meta.directoryID; d.meta.clusterID == "" {
+		present[id] = d.meta.directoryID
+		if d.meta.clusterID == "" {
 			fresh = append(fresh, id)
 		} else {
 			known = append(known, id)

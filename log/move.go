@@ -131,7 +131,7 @@ func (m *move) run(ctx context.Context) (err error) {
 		}
 	}
 	m.finishing = true
-	return l.store.withTurn(ctx, m.finish)
+	return l.store.withCleanerLock(ctx, m.finish)
 }
 
 // copySegments copies what the segments have gained since the last call, and returns how much that was.
@@ -198,7 +198,7 @@ func (m *move) pace(ctx context.Context, sizeBytes int64) error {
 	}
 }
 
-// finish makes the last three steps. The caller has the cleaner's turn.
+// finish makes the last three steps. The caller holds the cleaner's lock.
 func (m *move) finish(ctx context.Context) error {
 	l, s := m.log, m.log.store
 	s.lifecycleMu.Lock()
@@ -284,7 +284,7 @@ func (m *move) replaceOriginal(trashPath string) error {
 		func() error { return fsys.Rename(m.pathIn(movedFolder), m.pathIn("")) },
 		func() error { return errors.Join(fsys.Remove(moved), fsys.SyncDir(m.to.path)) },
 	} {
-		if err := l.store.insist(step); err != nil {
+		if err := l.store.retryForDescriptor(step); err != nil {
 			return err
 		}
 	}

@@ -86,7 +86,8 @@ func (p *pass) logChanged() bool {
 // countBytes counts bytes that were read or written. Now and then it waits for the throttle, and sees whether to go on.
 func (p *pass) countBytes(ctx context.Context, movedBytes int64) error {
 	const quantumBytes = 64 << 10
-	if p.unthrottledBytes += movedBytes; p.unthrottledBytes < quantumBytes {
+	p.unthrottledBytes += movedBytes
+	if p.unthrottledBytes < quantumBytes {
 		return nil
 	}
 	movedBytes, p.unthrottledBytes = p.unthrottledBytes, 0

@@ -112,7 +112,8 @@ func TestAMarkerGoesOnlyAfterItsDataAndThenItsHorizon(t *testing.T) {
 			must(t, err)
 			data, _ := f.bytesOf(0, 1<<20, ToEnd)
 			for b, err := range record.Batches(data) {
-				if must(t, err); b.IsControl() {
+				must(t, err)
+				if b.IsControl() {
 					count += b.Count()
 				}
 			}

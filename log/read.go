@@ -210,7 +210,8 @@ func (s *reader) seek(early func(indexEntry) bool, stop func(*walker) bool) (pla
 		if w.batch.BaseOffset() < next || w.batch.NextOffset() > s.next {
 			return place{}, errOutOfOrder(w)
 		}
-		if next = w.batch.NextOffset(); stop(w) {
+		next = w.batch.NextOffset()
+		if stop(w) {
 			return place{offset: w.batch.BaseOffset(), position: w.position}, nil
 		}
 	}

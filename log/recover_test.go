@@ -161,7 +161,8 @@ func FuzzLoad(f *testing.F) {
 			x.endTransaction(1, 0, round == 1)
 			x.closeSegment()
 		}
-		if x.write("k=good"); clean {
+		x.write("k=good")
+		if clean {
 			x.stop()
 		}
 		x.kill()

@@ -29,12 +29,14 @@ func (l *Log) repair(s *segment, cause error, attempt int) error {
 	case errors.Is(cause, fs.ErrNotExist):
 		return storageError(l.dropLost())
 	case errors.Is(cause, errBadIndex):
-		if cause = l.rebuildIndexes(i); cause == nil {
+		cause = l.rebuildIndexes(i)
+		if cause == nil {
 			return nil
 		}
 	}
 	if i >= 0 && attempt < maxReadAttempts && errors.Is(cause, record.ErrCorrupt) {
-		if cause = l.cutOutDamage(i); cause == nil {
+		cause = l.cutOutDamage(i)
+		if cause == nil {
 			return nil
 		}
 	}
@@ -151,11 +153,11 @@ func (l *Log) dropLost() error {
 	}
 	l.mu.Unlock()
 	if lostActive { // Offsets carry on in a new segment.
-		if err := l.store.insist(l.createFolder); err != nil {
+		if err := l.store.retryForDescriptor(l.createFolder); err != nil {
 			return l.fail(err)
 		}
 	}
-	if err := l.store.insist(func() error { return l.dropUnmarked(unmarked) }); err != nil {
+	if err := l.store.retryForDescriptor(func() error { return l.dropUnmarked(unmarked) }); err != nil {
 		return l.fail(err) // Or it would serve aborted records as committed.
 	}
 	return nil

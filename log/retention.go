@@ -56,7 +56,8 @@ func judgeRetention(log *snapshot, now clock.Clock) []verdict {
 
 // describe says which rule the segment breaks.
 func (v verdict) describe(log *snapshot, s *segment) string {
-	switch c := log.config; v.rule {
+	c := log.config
+	switch v.rule {
 	case byStart:
 		return fmt.Sprintf("all of it is below the log start offset, %d", log.Start)
 	case bySize:

@@ -23,7 +23,8 @@ func (f *Folders) BeginRun(run string) (remembered []string) {
 	first := true
 	for _, d := range f.all {
 		data, err := disk.ReadFile(f.fs, filepath.Join(d.path, runsFile))
-		switch runs := strings.Fields(string(data)); {
+		runs := strings.Fields(string(data))
+		switch {
 		case err != nil: // The folder is new.
 		case first:
 			remembered, first = runs, false

@@ -68,7 +68,8 @@ func TestDeleteOldestMakesRoomButSparesCompactedTopics(t *testing.T) {
 		must(t, err)
 		table.SetHighWatermark(1)
 		for range 100 {
-			if f.add(bulky()); f.store.UsedBytes() > 4_500_000 {
+			f.add(bulky())
+			if f.store.UsedBytes() > 4_500_000 {
 				t.Fatalf("%d bytes are in use", f.store.UsedBytes())
 			}
 		}

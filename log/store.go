@@ -85,7 +85,7 @@ func Open(folders *Folders, o Options) (*Store, error) {
 		fs: folders.fs, folders: folders, clock: o.Clock, cleanShutdown: true,
 		logger: logger.With("logger", "log"), cleanerLogger: logger.With("logger", "cleaner"),
 		logs: map[partition]*Log{}, undeleted: map[*Log]struct{}{}, counts: map[*folder]int{},
-		cleaner: cleaner{turn: clock.NewMutex()}, trouble: make(chan struct{}, 1),
+		cleaner: cleaner{running: clock.NewMutex()}, trouble: make(chan struct{}, 1),
 	}
 	s.config.Store(o.Config)
 	s.stopping, s.cancel = context.WithCancel(context.Background())
@@ -228,8 +228,8 @@ func (s *Store) halt() bool {
 	s.cancel()
 	s.lifecycleMu.Unlock()
 	s.alarms.stop()
-	s.cleaner.turn.Lock() // A compaction that was asked for may still be winding up.
-	defer s.cleaner.turn.Unlock()
+	s.cleaner.running.Lock() // A compaction that was asked for may still be winding up.
+	defer s.cleaner.running.Unlock()
 	return first
 }
 

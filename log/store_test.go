@@ -196,7 +196,8 @@ func TestReadersRacingWithAllBackgroundWorkSeeOnlyTrueRecords(t *testing.T) {
 					return err
 				}
 				data, err := r.AppendTo(nil)
-				if r.Release(); err != nil {
+				r.Release()
+				if err != nil {
 					return err
 				}
 				for b, err := range record.Batches(data) {

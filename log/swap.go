@@ -89,7 +89,8 @@ func (p *pass) copyGroup(ctx context.Context, group []segment, cleaned *segment,
 			changed = changed || kept == nil || &kept[0] != &w.batch[0]
 			if kept != nil {
 				cleaned.add(kept, p.before.config.IndexIntervalBytes)
-				if buffer = append(buffer, kept...); len(buffer) >= largeReadBytes {
+				buffer = append(buffer, kept...)
+				if len(buffer) >= largeReadBytes {
 					err = drain()
 				}
 			}
@@ -167,7 +168,8 @@ func (l *Log) finishInterrupted(files listing) (listing, error) {
 	changed := false
 	step := func(suffix string, do func(record.Offset) error) {
 		for _, base := range files.bases(suffix) {
-			if changed = true; err == nil {
+			changed = true
+			if err == nil {
 				err = do(base)
 			}
 		}

@@ -115,7 +115,8 @@ func (s *Store) emptyTrash() {
 func (s *Store) discard(folders ...trash) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.trash = append(s.trash, folders...); len(s.trash) > 0 {
+	s.trash = append(s.trash, folders...)
+	if len(s.trash) > 0 {
 		s.alarms.trash.setIn(0)
 	}
 }

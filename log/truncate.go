@@ -55,7 +55,7 @@ func (l *Log) truncate(offset record.Offset) error {
 		i = len(l.segments) - 1
 	}
 	var last *segment
-	err := l.store.insist(func() (err error) {
+	err := l.store.retryForDescriptor(func() (err error) {
 		last, err = l.reindexed(l.segments[i], offset)
 		return err
 	})
@@ -70,7 +70,7 @@ func (l *Log) truncate(offset record.Offset) error {
 	if err := l.removeSegments(dropped); err != nil {
 		return err
 	}
-	return l.store.insist(func() error { return l.trimFiles(last) })
+	return l.store.retryForDescriptor(func() error { return l.trimFiles(last) })
 }
 
 // trimFiles makes the files agree with a log that now ends in the given segment.
@@ -98,7 +98,7 @@ func (l *Log) restart(at record.Offset) error {
 	if err := l.removeSegments(dropped); err != nil {
 		return err
 	}
-	return l.store.insist(func() error { return l.beginAgain(at) })
+	return l.store.retryForDescriptor(func() error { return l.beginAgain(at) })
 }
 
 // beginAgain starts a log that has no segments at an offset.
@@ -142,7 +142,7 @@ func (l *Log) lowerMarks(offset record.Offset, kept []*segment) error {
 	}
 	l.epochs.DropFrom(offset)
 	l.mu.Unlock()
-	return l.store.insist(l.retractCheckpoints)
+	return l.store.retryForDescriptor(l.retractCheckpoints)
 }
 
 // removeSegments goes from the newest to the oldest, so that a crash leaves a log without holes.

@@ -56,7 +56,8 @@ func (w *walker) next() bool {
 	if w.position == w.end || !w.load(record.HeaderBytes) {
 		return false
 	}
-	if w.err = w.batch.CheckHeader(); w.err == nil {
+	w.err = w.batch.CheckHeader()
+	if w.err == nil {
 		w.fits(w.batch.SizeBytes())
 	}
 	return w.err == nil
@@ -88,7 +89,8 @@ func (w *walker) load(sizeBytes int64) bool {
 			w.buffer = make([]byte, n)
 		}
 		w.buffer, w.bufferAt = w.buffer[:n], w.position
-		if _, w.err = w.file.ReadAt(w.buffer, w.position); errors.Is(w.err, io.EOF) {
+		_, w.err = w.file.ReadAt(w.buffer, w.position)
+		if errors.Is(w.err, io.EOF) {
 			w.err = fmt.Errorf("%w: the file is shorter than %d bytes", record.ErrCorrupt, w.end)
 		}
 	}

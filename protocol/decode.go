@@ -34,11 +34,11 @@ func (r *Reader) Decode(ctx context.Context, req kmsg.Request, body []byte) erro
 		return fmt.Errorf("%d bytes of it are not records, and the limit is %d", plainBytes, MaxPlainBytes)
 	}
 	// kmsg checks each length against the bytes that are left, but what it builds can be a hundred times larger.
-	turn, err := r.budget.decoding.take(ctx, plainBytes, r.evict)
+	permit, err := r.budget.decoding.take(ctx, plainBytes, r.evict)
 	if err != nil {
 		return fmt.Errorf("its turn to be decoded did not come: %w", err)
 	}
-	defer turn.end()
+	defer permit.end()
 	entries, err := decodeAndCount(req, body)
 	if err != nil {
 		reflect.ValueOf(req).Elem().SetZero()
@@ -56,7 +56,8 @@ func decodeAndCount(req kmsg.Request, body []byte) (entries int, err error) {
 	if err := req.ReadFrom(body); err != nil {
 		return 0, err
 	}
-	if entries = countEntries(reflect.ValueOf(req)); entries > maxEntries {
+	entries = countEntries(reflect.ValueOf(req))
+	if entries > maxEntries {
 		return 0, fmt.Errorf("it has %d entries, and the limit is %d; split it", entries, maxEntries)
 	}
 	return entries, nil

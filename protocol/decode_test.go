@@ -62,7 +62,8 @@ func TestAFrameThatStallsKeepsItsMemoryOnlyWhileNobodyWaits(t *testing.T) {
 			return ctx
 		}
 		stalled := read(frame[:1<<20])
-		if time.Sleep(time.Minute); stalled.Err() != nil {
+		time.Sleep(time.Minute)
+		if stalled.Err() != nil {
 			t.Fatal("it was evicted for nobody: ", context.Cause(stalled))
 		}
 		whole := read(frame)

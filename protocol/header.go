@@ -45,7 +45,8 @@ func ParseHeader(frame []byte) (h Header, rest []byte, err error) {
 // SkipTags passes over the tagged fields that end a flexible header.
 func SkipTags(src []byte) ([]byte, error) {
 	w := walker{kbin.Reader{Src: src}, true}
-	if w.skipTags(); !w.Ok() {
+	w.skipTags()
+	if !w.Ok() {
 		return nil, errShortHeader
 	}
 	return w.Src, nil

@@ -118,7 +118,8 @@ func (r *Reader) readBorrowed(ctx context.Context, size int) (frame []byte, err 
 	for have < size {
 		r.loan.renew(arrivalGrace)
 		n, err := io.ReadAtLeast(r.conn, frame[have:], min(size-have, arrivalStepBytes))
-		if have += n; err != nil {
+		have += n
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -70,7 +70,8 @@ func (r *Registry) decode(subject string, data []byte) (id int32, document []byt
 	if err != nil {
 		return 0, nil, err
 	}
-	if err = schema.ErrTooLarge; len(payload) <= schema.MaxDecodedBytes {
+	err = schema.ErrTooLarge
+	if len(payload) <= schema.MaxDecodedBytes {
 		document, err = p.Decode(payload)
 	}
 	if err != nil {

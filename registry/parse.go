@@ -151,7 +151,8 @@ func (s *State) prepare(sent Schema, normalize bool) (Schema, *parsed, error) {
 	if err != nil {
 		return sent, nil, BadSchema.Errorf("Invalid schema: %w", err)
 	}
-	if sent.Text = p.Text(); normalize {
+	sent.Text = p.Text()
+	if normalize {
 		sent.Text = p.normalized()
 		slices.SortStableFunc(sent.References, compareReferences)
 	}

@@ -85,7 +85,8 @@ func (s *State) version(subject string, number int32, show Visibility) (*version
 		return nil, noSubject(subject)
 	}
 	if number != Latest {
-		if v = s.find(versionKey{subject, number}); v == nil || !show.admits(v) {
+		v = s.find(versionKey{subject, number})
+		if v == nil || !show.admits(v) {
 			return nil, NoVersion.Errorf("Version %d not found.", number)
 		}
 	}

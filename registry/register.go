@@ -166,7 +166,7 @@ func (s *State) satisfies(v *version, r Request, importing bool, next int32) boo
 }
 
 func (s *State) placeNew(c *candidate, number int32) error {
-	if problems := s.problems(*c, s.rivals(*c)); len(problems) > 0 {
+	if problems := s.problems(*c, s.mustAgreeWith(*c)); len(problems) > 0 {
 		return Incompatible.Errorf("Schema being registered is incompatible with an earlier schema for subject %q "+
 			"under %s, details: [%s]", c.Subject, s.EffectiveConfig(c.Subject).Level, strings.Join(problems, "; "))
 	}
@@ -207,15 +207,16 @@ func (s *State) placeImport(c *candidate, r Request, next int32) error {
 	return nil
 }
 
-// rivals are the versions that a new one must agree with, newest first.
-func (s *State) rivals(c candidate) (all []*version) {
+// mustAgreeWith lists the versions that a new one must agree with, newest first.
+func (s *State) mustAgreeWith(c candidate) (all []*version) {
 	config := s.EffectiveConfig(c.Subject)
 	transitive := strings.HasSuffix(config.Level, "_TRANSITIVE")
 	for _, v := range slices.Backward(s.subjects[c.Subject]) {
 		if v.Deleted || !config.inOneGroup(&v.Schema, &c.Schema) {
 			continue
 		}
-		if all = append(all, v); !transitive {
+		all = append(all, v)
+		if !transitive {
 			break
 		}
 	}
@@ -224,12 +225,12 @@ func (s *State) rivals(c candidate) (all []*version) {
 
 // Check says what would break if a schema followed one version or, given 0, what would stop its registration.
 func (s *State) Check(r Request, number int32) ([]string, error) {
-	var rivals []*version
+	var mustAgreeWith []*version
 	if number != 0 {
 		v, err := s.version(r.Subject, number, Live)
 		switch {
 		case err == nil:
-			rivals = []*version{v}
+			mustAgreeWith = []*version{v}
 		case number != Latest:
 			return nil, NoVersion.Errorf("Version %d not found.", number)
 		}
@@ -239,21 +240,21 @@ func (s *State) Check(r Request, number int32) ([]string, error) {
 		return nil, err
 	}
 	c = s.inherit(c)
-	if rivals == nil {
-		rivals = s.rivals(c)
+	if mustAgreeWith == nil {
+		mustAgreeWith = s.mustAgreeWith(c)
 	}
-	return s.problems(c, rivals), nil
+	return s.problems(c, mustAgreeWith), nil
 }
 
 // problems are those with the first rival that has any.
-func (s *State) problems(c candidate, rivals []*version) (problems []string) {
+func (s *State) problems(c candidate, mustAgreeWith []*version) (problems []string) {
 	const ours = "the new schema"
 	config := s.EffectiveConfig(c.Subject)
 	level := strings.TrimSuffix(config.Level, "_TRANSITIVE")
 	if level == "NONE" {
 		return nil
 	}
-	for _, v := range rivals {
+	for _, v := range mustAgreeWith {
 		if !config.inOneGroup(&v.Schema, &c.Schema) {
 			continue
 		}

@@ -33,11 +33,11 @@ const (
 type Log interface {
 	// End gives what tells this log from its namesakes, and the offset after its last committed record. Both are zero
 	// if there is no log yet.
-	End(ctx context.Context) (life metadata.UUID, end int64, _ error)
+	End(ctx context.Context) (logID metadata.UUID, end int64, _ error)
 	// Read yields the committed records from an offset on.
 	Read(ctx context.Context, from int64) iter.Seq2[api.Record, error]
 	// Append commits the records as one batch, or fails if the log is another or ends elsewhere. It creates the log.
-	Append(ctx context.Context, life metadata.UUID, end int64, records []api.Record) error
+	Append(ctx context.Context, logID metadata.UUID, end int64, records []api.Record) error
 }
 
 // Registry is safe for concurrent use.
@@ -54,7 +54,7 @@ type Registry struct {
 // position is the state after the records before an offset.
 type position struct {
 	state *State
-	life  metadata.UUID
+	logID metadata.UUID
 	next  int64
 }
 
@@ -107,10 +107,11 @@ func Change[T any](ctx context.Context, r *Registry, decide func(*State) (T, []a
 			at = r.at
 			answer, records, err = decide(at.state)
 		})
-		if wrote = err == nil && len(records) > 0; !wrote {
+		wrote = err == nil && len(records) > 0
+		if !wrote {
 			return nil
 		}
-		return r.log.Append(ctx, at.life, at.next, records)
+		return r.log.Append(ctx, at.logID, at.next, records)
 	})
 	if failure != nil {
 		return answer, failure
@@ -138,12 +139,12 @@ func retry(ctx context.Context, attempt func(context.Context) error) error {
 
 // catchUp applies what is new in the log. It begins again if the log was replaced, as by a reset or a snapshot.
 func (r *Registry) catchUp(ctx context.Context) error {
-	isCurrent := func() (at position, life metadata.UUID, end int64, current bool, err error) {
+	isCurrent := func() (at position, logID metadata.UUID, end int64, current bool, err error) {
 		ctx, cancel := context.WithTimeout(ctx, staleTimeout)
 		defer cancel()
 		r.look(func() { at = r.at })
-		life, end, err = r.log.End(ctx)
-		return at, life, end, at.state != nil && at.life == life && at.next == end, err
+		logID, end, err = r.log.End(ctx)
+		return at, logID, end, at.state != nil && at.logID == logID && at.next == end, err
 	}
 	if _, _, _, current, err := isCurrent(); current || err != nil {
 		return err
@@ -152,12 +153,12 @@ func (r *Registry) catchUp(ctx context.Context) error {
 		return err
 	}
 	defer r.reading.Unlock()
-	at, life, end, current, err := isCurrent()
+	at, logID, end, current, err := isCurrent()
 	if current || err != nil {
 		return err
 	}
-	if at.state == nil || at.life != life || at.next > end {
-		at = position{state: newState(), life: life}
+	if at.state == nil || at.logID != logID || at.next > end {
+		at = position{state: newState(), logID: logID}
 	}
 	records, err := r.readUpTo(ctx, at, end)
 	if err != nil {
@@ -170,7 +171,7 @@ func (r *Registry) catchUp(ctx context.Context) error {
 			r.logger.Warn(fmt.Sprintf("the registry passes over offset %d of %s: %v", record.Offset, Topic, err))
 		}
 	}
-	r.at = position{at.state, life, end}
+	r.at = position{at.state, logID, end}
 	return nil
 }
 
@@ -186,8 +187,8 @@ func (r *Registry) readUpTo(ctx context.Context, at position, end int64) (record
 			records = append(records, record)
 		}
 	}
-	life, _, err := r.log.End(ctx)
-	if err == nil && life != at.life {
+	logID, _, err := r.log.End(ctx)
+	if err == nil && logID != at.logID {
 		err = errors.New("it was replaced during a read")
 	}
 	return records, err

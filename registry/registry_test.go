@@ -55,7 +55,8 @@ func TestAFrameMayStandInAHeader(t *testing.T) {
 	r := api.Record{Key: api.Bytes("k"), Value: api.Bytes{14}, Headers: []api.Header{
 		{Key: "__value_schema_id", Value: slices.Concat([]byte{guidMagic}, guid[:])},
 	}}
-	if v.Registry.Decoder(t.Context(), "t")(&r); string(r.Value) != `{"a":7}` || r.ValueSchemaID != 1 || r.KeyError != "" {
+	v.Registry.Decoder(t.Context(), "t")(&r)
+	if string(r.Value) != `{"a":7}` || r.ValueSchemaID != 1 || r.KeyError != "" {
 		t.Errorf("got %+v", r)
 	}
 }

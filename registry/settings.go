@@ -39,7 +39,8 @@ func (s *State) Unalias(subject string) string {
 
 // Config is a scope's own, or with inherit what applies to it.
 func (s *State) Config(scope string, inherit bool) (Config, error) {
-	if own, found := s.configs[scope]; !inherit && scope != "" {
+	own, found := s.configs[scope]
+	if !inherit && scope != "" {
 		if !found {
 			return own, NoLevel.Errorf("Subject '%s' does not have subject-level compatibility configured", scope)
 		}
@@ -102,7 +103,8 @@ func (s *State) Mode(scope string, inherit bool) (string, error) {
 // SetMode lets a scope begin to import only if it has no live version, and then drops the soft-deleted ones.
 // With force, it does neither.
 func (s *State) SetMode(scope, mode string, force bool) (string, []api.Record, error) {
-	if mode = strings.ToUpper(mode); !slices.Contains([]string{ReadWrite, ReadOnly, ReadOnlyOverride, Import}, mode) {
+	mode = strings.ToUpper(mode)
+	if !slices.Contains([]string{ReadWrite, ReadOnly, ReadOnlyOverride, Import}, mode) {
 		return "", nil, BadMode.Errorf("Invalid mode %.40q; choose from READWRITE, READONLY, READONLY_OVERRIDE, IMPORT", mode)
 	}
 	var records []api.Record

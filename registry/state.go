@@ -84,7 +84,8 @@ func (s *State) apply(r api.Record) error {
 }
 
 func setOrDelete[V comparable](m map[string]V, key string, value V) {
-	if m[key] = value; value == *new(V) {
+	m[key] = value
+	if value == *new(V) {
 		delete(m, key)
 	}
 }
@@ -133,7 +134,8 @@ func (s *State) remove(v *version) {
 }
 
 func drop[K comparable](index map[K][]*version, key K, v *version) {
-	if index[key] = slices.DeleteFunc(index[key], func(other *version) bool { return other == v }); len(index[key]) == 0 {
+	index[key] = slices.DeleteFunc(index[key], func(other *version) bool { return other == v })
+	if len(index[key]) == 0 {
 		delete(index, key)
 	}
 }

@@ -82,7 +82,8 @@ func (p *Partition) mustCopyAfresh(batches []byte) bool {
 		if err != nil {
 			break // The append refuses it.
 		}
-		if next += record.Offset(b.Count()); next < b.NextOffset() {
+		next += record.Offset(b.Count())
+		if next < b.NextOffset() {
 			return true
 		}
 	}
@@ -132,7 +133,8 @@ func (p *Partition) restart(leaderStart record.Offset) error {
 // lost them. While that leader can still be replaced, the follower tells the controller instead, and keeps them.
 func (p *Partition) announceCut(from record.Offset, why string) error {
 	offsets := p.log.Offsets()
-	switch from = max(from, offsets.Start); {
+	from = max(from, offsets.Start)
+	switch {
 	case from >= offsets.HighWatermark && from < offsets.End && int32(p.log.EpochAt(from)) < p.state.UncleanEpoch:
 		// After a crash, this replica's high watermark may be behind the true one.
 		p.logger().Warn(fmt.Sprintf("%s; offsets %d to %d may have been committed, as the leader of epoch "+

@@ -114,7 +114,8 @@ func (s *followerSession) apply(resp *kmsg.FetchResponse, now time.Time) error {
 	if resp.ErrorCode != 0 {
 		return kerr.ErrorForCode(resp.ErrorCode)
 	}
-	if s.id = resp.SessionID; s.id != 0 { // Otherwise the leader has declined, and every request is a full one.
+	s.id = resp.SessionID
+	if s.id != 0 { // Otherwise the leader has declined, and every request is a full one.
 		s.epoch = s.epoch%math.MaxInt32 + 1
 	}
 	trimmed := false

@@ -83,14 +83,16 @@ func (p *Partition) Append(w Write) (Receipt, error) {
 
 // sync lets go of the lock while it waits for the disk, so that other writes can share the sync.
 func (p *Partition) sync(appended log.Appended) error {
-	if p.syncing++; p.syncing == 1 {
+	p.syncing++
+	if p.syncing == 1 {
 		p.synced = appended.BaseOffset
 	}
 	p.notify(true) // Followers may copy it meanwhile.
 	p.mu.Unlock()
 	err := p.log.Sync(appended.NextOffset)
 	p.mu.Lock()
-	if p.syncing--; err == nil {
+	p.syncing--
+	if err == nil {
 		p.synced = max(p.synced, appended.NextOffset)
 	}
 	return err

@@ -43,7 +43,8 @@ func (p *Partition) Read(f Fetch) (Fetched, error) {
 	var rate int64 = unthrottled
 	if f.Replica >= 0 {
 		bound, rate = log.ToEnd, p.sendingRate(f.Replica)
-		if f.MaxBytes = int(min(int64(f.MaxBytes), rate)); p.member.sending.take(rate, 0) > 0 {
+		f.MaxBytes = int(min(int64(f.MaxBytes), rate))
+		if p.member.sending.take(rate, 0) > 0 {
 			f.MaxBytes, f.AtLeastOne = 0, false
 		}
 	} else if f.ReadCommitted {
@@ -82,10 +83,12 @@ func (p *Partition) admit(f Fetch) (out Fetched, err error) {
 		return out, kerr.OffsetOutOfRange
 	}
 	if f.LastEpoch != AnyEpoch {
-		if out.Epoch, out.EpochEnd = p.log.EndOfEpoch(f.LastEpoch); out.EpochEnd == record.NoOffset {
+		out.Epoch, out.EpochEnd = p.log.EndOfEpoch(f.LastEpoch)
+		if out.EpochEnd == record.NoOffset {
 			return out, kerr.OffsetOutOfRange
 		}
-		if out.Diverged = out.Epoch < f.LastEpoch || out.EpochEnd < f.Offset; out.Diverged {
+		out.Diverged = out.Epoch < f.LastEpoch || out.EpochEnd < f.Offset
+		if out.Diverged {
 			if f.Replica >= 0 && p.yieldsTo(f) {
 				return Fetched{}, kerr.NotLeaderForPartition
 			}

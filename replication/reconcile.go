@@ -110,7 +110,8 @@ func (m *Member) remove(replicas ...*Partition) {
 func (m *Member) assignFetcher(p *Partition, leader *metadata.Broker, leaderEpoch int32) {
 	var next *fetcher
 	if leader != nil && leader.ID != m.id {
-		if next = m.fetchers[leader.ID]; next == nil {
+		next = m.fetchers[leader.ID]
+		if next == nil {
 			next = newFetcher(m, leader.ID)
 			m.fetchers[leader.ID] = next
 			m.tasks.Go(next.run)

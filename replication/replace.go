@@ -39,7 +39,8 @@ func (v *Voter) Replace(ctx context.Context, r *Replacement) (_ *metadata.Image,
 		if d.Origin.Replacement == r.ID {
 			return
 		}
-		if refusal = r.Check(d.Image); refusal == nil {
+		refusal = r.Check(d.Image)
+		if refusal == nil {
 			d.Replace(r)
 		}
 	})
@@ -70,11 +71,11 @@ func (m *Member) takeStage(image *metadata.Image) error {
 	if err := m.reconcile(without.Image); err != nil {
 		return err
 	}
-	return m.insistOnStage(store, stage, isReplaced)
+	return m.retryTakeStage(store, stage, isReplaced)
 }
 
-// insistOnStage never gives up: the replacement is committed, so there is no way back to the old logs.
-func (m *Member) insistOnStage(store *log.Store, stage uint64, isReplaced func(topic string) bool) error {
+// retryTakeStage never gives up: the replacement is committed, so there is no way back to the old logs.
+func (m *Member) retryTakeStage(store *log.Store, stage uint64, isReplaced func(topic string) bool) error {
 	const retryDelay = 100 * time.Millisecond
 	for warned := false; ; warned = true {
 		err := store.TakeStage(stage, isReplaced)

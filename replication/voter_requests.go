@@ -132,7 +132,8 @@ func (v *Voter) follow(ctx context.Context, req *request, resp *response) (err e
 		}
 	}
 	if image.Index > req.Index {
-		if resp.Entries = v.quorum.Since(req.Index); resp.Entries == nil {
+		resp.Entries = v.quorum.Since(req.Index)
+		if resp.Entries == nil {
 			resp.Snapshot, err = image.Encode()
 		}
 	}

@@ -64,7 +64,8 @@ func (v *Voter) watch() {
 		case <-v.ctx.Done():
 			return
 		case leading := <-v.quorum.Elected():
-			if settingsApplied = false; leading {
+			settingsApplied = false
+			if leading {
 				v.logElection()
 				noteElected()
 			}
@@ -87,7 +88,8 @@ func (v *Voter) watch() {
 			rebalanced = time.Now()
 		}
 		newlyElected := !settingsApplied
-		if settingsApplied = v.decideDue(settingsApplied, rebalance); settingsApplied && (newlyElected || ticked) {
+		settingsApplied = v.decideDue(settingsApplied, rebalance)
+		if settingsApplied && (newlyElected || ticked) {
 			v.suspectUnconnected()
 		}
 		v.keepClusterID()
@@ -168,7 +170,8 @@ func (v *Voter) watchForOtherCluster() {
 		for id := range v.options.Voters {
 			ctx, cancel := context.WithTimeout(v.ctx, maxInterval)
 			status, err := v.ask(ctx, id)
-			if cancel(); status.Leading && errors.Is(err, kerr.InconsistentClusterID) {
+			cancel()
+			if status.Leading && errors.Is(err, kerr.InconsistentClusterID) {
 				v.options.Fail(err)
 				return
 			}

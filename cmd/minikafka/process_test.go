@@ -105,7 +105,8 @@ func (p *process) ready() *process {
 func (p *process) ends(status int) string {
 	p.t.Helper()
 	rest, _ := p.stdout.ReadString(0)
-	if err := p.cmd.Wait(); p.cmd.ProcessState.ExitCode() != status {
+	err := p.cmd.Wait()
+	if p.cmd.ProcessState.ExitCode() != status {
 		p.t.Fatalf("%v ended with %v, want status %d\n%s%s", p.cmd.Args, err, status, rest, &p.stderr)
 	}
 	return rest

@@ -142,7 +142,8 @@ func checkOutcome(t *testing.T, dir, file string, want map[int64]string) {
 	kit.Must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 	var got map[int64]string
 	kit.Eventually(t, func() error { // The commit's marker may still be on its way.
-		if got = r.committed("orders"); !slices.Contains(slices.Collect(maps.Values(got)), "later") {
+		got = r.committed("orders")
+		if !slices.Contains(slices.Collect(maps.Values(got)), "later") {
 			return fmt.Errorf("a new record is not served, only %v\n%s", got, r.warnings())
 		}
 		return nil

@@ -51,7 +51,8 @@ func try(t *testing.T, brokers int, dirs string, settings ...string) *run {
 		o.Settings[settings[i]] = settings[i+1]
 	}
 	o.Logger = slog.New(slog.NewTextHandler(r, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	if r.Cluster, r.refusal = lab.Start(t.Context(), o); r.refusal == nil {
+	r.Cluster, r.refusal = lab.Start(t.Context(), o)
+	if r.refusal == nil {
 		t.Cleanup(func() { _ = r.Close() })
 	}
 	return r

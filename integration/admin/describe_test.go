@@ -34,7 +34,8 @@ func TestDescribeTopicPartitionsPagesThroughTopicsInNameOrder(t *testing.T) {
 				page = append(page, fmt.Sprint(strings.TrimPrefix(text(topic.Topic), prefix), p.Partition))
 			}
 		}
-		if pages = append(pages, page); resp.NextCursor == nil {
+		pages = append(pages, page)
+		if resp.NextCursor == nil {
 			break
 		}
 		req.Cursor = &kmsg.DescribeTopicPartitionsRequestCursor{Topic: resp.NextCursor.Topic, Partition: resp.NextCursor.Partition}

@@ -173,7 +173,8 @@ func awaitOverrides(e *kit.Env, topic string, want ...string) {
 				got = append(got, key+"="+text(c.Value))
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			return fmt.Errorf("overrides are %q, want %q", got, want)
 		}
 		return nil

@@ -92,7 +92,8 @@ func TestEachMistakeIsCaughtAndNothingElse(t *testing.T) {
 				codes[match[1]] = true
 			}
 			replays := strings.Contains(out, "Replay with: minikafka run --audit")
-			if t.Log(out); status != 3 || len(codes) != 1 || !codes[c.code] || replays != (c.flags != "") {
+			t.Log(out)
+			if status != 3 || len(codes) != 1 || !codes[c.code] || replays != (c.flags != "") {
 				t.Errorf("exit status %d, with the codes %v", status, codes)
 			}
 		})

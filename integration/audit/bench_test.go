@@ -27,7 +27,8 @@ func BenchmarkAudit(b *testing.B) {
 				for i := range requests {
 					records := make([]kit.Record, 140) // 16 KiB.
 					for j := range records {
-						if records[j].Value = fmt.Appendf(nil, "%100d", i*140+j); keys > 0 {
+						records[j].Value = fmt.Appendf(nil, "%100d", i*140+j)
+						if keys > 0 {
 							records[j].Key = fmt.Append(nil, "key-", (i*140+j)%keys)
 						}
 					}

@@ -40,7 +40,8 @@ func TestAHealthyGroupGetsNoFalseAlarm(t *testing.T) {
 		groups = append(groups, name)
 		kit.Must(t, c.CreateTopic(t.Context(), lab.Topic{Name: name, Partitions: 3, ReplicationFactor: 3}))
 		_, err := c.Produce(t.Context(), name, lab.Record{Value: lab.Bytes("before")})
-		if kit.Must(t, err); command == "" {
+		kit.Must(t, err)
+		if command == "" {
 			followWithFranz(t, c, name)
 			continue
 		}
@@ -97,7 +98,8 @@ func (w watcher) look(allowed ...lab.ReasonCode) (behind string) {
 	time.Sleep(100 * time.Millisecond)
 	for _, name := range w.groups {
 		x, err := w.c.ExplainGroup(w.t.Context(), name)
-		if kit.Must(w.t, err); len(x.Reasons) == 1 && x.Reasons[0].Code == lab.ReasonCaughtUp {
+		kit.Must(w.t, err)
+		if len(x.Reasons) == 1 && x.Reasons[0].Code == lab.ReasonCaughtUp {
 			g, err := w.c.Group(w.t.Context(), name)
 			kit.Must(w.t, err)
 			kit.Equal(w.t, name+" speaks the consumer protocol", g.Type == "consumer", strings.HasSuffix(name, "848"))

@@ -54,7 +54,8 @@ func TestConsumerProtocolAssignsAPartitionOnlyAfterItIsRevoked(t *testing.T) {
 	// Heartbeats that still claim all four release nothing.
 	kit.Throughout(t, time.Second, func() error {
 		a.report(a.reported)
-		if b.step(); len(b.assigned) > 0 || a.epoch != before {
+		b.step()
+		if len(b.assigned) > 0 || a.epoch != before {
 			return fmt.Errorf("b has %d partitions, and a went from epoch %d to %d", len(b.assigned), before, a.epoch)
 		}
 		return nil
@@ -156,7 +157,8 @@ func TestConsumerProtocolHoldsAStaticMembersPartitionsUntilItReturns(t *testing.
 
 	old.leave(-2)
 	kit.Throughout(t, 1500*time.Millisecond, func() error {
-		if a.step(); len(a.assigned) != 2 {
+		a.step()
+		if len(a.assigned) != 2 {
 			return fmt.Errorf("the other member has %d partitions", len(a.assigned))
 		}
 		return nil

@@ -110,7 +110,8 @@ func (c *consumer) step() *kmsg.ConsumerGroupHeartbeatResponse {
 func (c *consumer) awaitRevocation() {
 	c.g.T.Helper()
 	kit.Eventually(c.g.T, func() error {
-		if c.report(c.reported); len(c.assigned) >= len(c.reported) {
+		c.report(c.reported)
+		if len(c.assigned) >= len(c.reported) {
 			return fmt.Errorf("the member still has %d partitions", len(c.assigned))
 		}
 		return nil

@@ -43,7 +43,8 @@ func TestRebalanceAndOffsetsSurviveTheDeathOfTheirCoordinator(t *testing.T) {
 	}
 	a, b := g.consumer(), g.consumer()
 	kit.Eventually(t, func() error {
-		if beat(a, a.assigned); len(a.assigned) != 4 {
+		beat(a, a.assigned)
+		if len(a.assigned) != 4 {
 			return fmt.Errorf("a has %d partitions", len(a.assigned))
 		}
 		return nil
@@ -51,7 +52,8 @@ func TestRebalanceAndOffsetsSurviveTheDeathOfTheirCoordinator(t *testing.T) {
 	all := a.assigned
 	kit.Eventually(t, func() error {
 		beat(b, nil)
-		if beat(a, all); len(a.assigned) != 2 {
+		beat(a, all)
+		if len(a.assigned) != 2 {
 			return fmt.Errorf("a may keep %d partitions", len(a.assigned))
 		}
 		return nil

@@ -134,7 +134,8 @@ func (m *member) awaitRebalance() {
 	m.g.T.Helper()
 	var code int16
 	kit.Eventually(m.g.T, func() error {
-		if code = m.heartbeat(); code == 0 {
+		code = m.heartbeat()
+		if code == 0 {
 			return errNoRebalance
 		}
 		return nil
@@ -180,7 +181,8 @@ func (g *group) joinAll(newcomer *member) (leader *member, followers []*member) 
 		g.members = append(g.members, newcomer)
 	}
 	for _, m := range g.members {
-		if m.finishJoin(joins[m]); m.leads() {
+		m.finishJoin(joins[m])
+		if m.leads() {
 			leader = m
 		} else {
 			followers = append(followers, m)

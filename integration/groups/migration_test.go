@@ -30,7 +30,8 @@ func TestConsumerProtocolSharesAGroupWithAClassicMember(t *testing.T) {
 		count := 0
 		for p := range int32(4) {
 			if owns, _ := held.Load(p); owns == true {
-				if count++; besides[partition{id, p}] {
+				count++
+				if besides[partition{id, p}] {
 					t.Fatalf("both members own partition %d", p)
 				}
 			}

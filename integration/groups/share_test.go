@@ -95,7 +95,8 @@ func (q *queue) join() *worker {
 	w := &worker{queue: q, member: base64.RawURLEncoding.EncodeToString(id)}
 	kit.Eventually(q.T, func() error {
 		resp := w.beat(w.memberEpoch)
-		if w.memberEpoch = resp.MemberEpoch; resp.Assignment == nil || len(resp.Assignment.TopicPartitions) == 0 {
+		w.memberEpoch = resp.MemberEpoch
+		if resp.Assignment == nil || len(resp.Assignment.TopicPartitions) == 0 {
 			return fmt.Errorf("no partition yet: %+v", resp)
 		}
 		return nil
@@ -264,7 +265,8 @@ func TestShareStateSurvivesAKill(t *testing.T) {
 			w.gets(5, "0#1 1#1 2#1 3#1")
 			w.acks(nil, 0, accept, release, reject)
 			leader := e.Node(q.metadata().Partitions[0].Leader)
-			if leader.Kill(); nodes == 1 {
+			leader.Kill()
+			if nodes == 1 {
 				kit.Must(t, leader.Launch())
 				kit.Must(t, e.WaitReady())
 			}

@@ -159,7 +159,9 @@ func (r *reader) try(s step) error {
 	defer cancel()
 	var output, aside bytes.Buffer
 	cmd := r.command(ctx, s.script)
-	if cmd.Stdout, cmd.Stderr = &output, &output; s.exactly {
+	cmd.Stdout = &output
+	cmd.Stderr = &output
+	if s.exactly {
 		cmd.Stderr = &aside
 	}
 	began := time.Now()

@@ -75,7 +75,8 @@ func (s *siege) peakIsUnder(limitMiB int) {
 	kit.Must(s.t, err)
 	kib, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
 	kit.Must(s.t, err)
-	if s.t.Logf("peak resident memory: %d MiB", kib>>10); kib>>10 >= limitMiB {
+	s.t.Logf("peak resident memory: %d MiB", kib>>10)
+	if kib>>10 >= limitMiB {
 		s.t.Errorf("that is not under %d MiB", limitMiB)
 	}
 }

@@ -30,7 +30,8 @@ func open(t *testing.T, o lab.Options, topic, path string) tab {
 	declared, err := lab.ParseTopic(topic)
 	b.must(err)
 	o.Topics = []lab.Topic{declared}
-	if b.Cluster = lab.New(t, o); b.Token() != "" {
+	b.Cluster = lab.New(t, o)
+	if b.Token() != "" {
 		b.do(chromedp.Navigate(b.PageURL()))
 	}
 	b.visit(b.URL() + path)

@@ -95,7 +95,8 @@ func TestAvroVerdictsAndTextsAreJavas(t *testing.T) {
 			compatible++
 		}
 	}
-	if t.Logf("%d of %d pairs are compatible", compatible, len(pairs)); compatible < 500 || compatible > 2500 {
+	t.Logf("%d of %d pairs are compatible", compatible, len(pairs))
+	if compatible < 500 || compatible > 2500 {
 		t.Error("the pairs are too one-sided to prove much")
 	}
 }

@@ -93,7 +93,8 @@ func TestGroupsAndTransactionalIDsNeedTheirOwnACLs(t *testing.T) {
 	// answer waits out the codes of a coordinator that is still being set up.
 	answer := func(ask func() int16) (code int16) {
 		kit.Eventually(t, func() error {
-			if code = ask(); kerr.IsRetriable(kerr.ErrorForCode(code)) {
+			code = ask()
+			if kerr.IsRetriable(kerr.ErrorForCode(code)) {
 				return kerr.ErrorForCode(code)
 			}
 			return nil

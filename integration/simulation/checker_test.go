@@ -59,7 +59,8 @@ func (h *history) fail(err error)                   { h.locked(func() { h.failur
 
 func (h *history) noteCommit(offset int64, acknowledged bool) {
 	h.locked(func() {
-		if h.unknownCommits[offset] = !acknowledged; acknowledged {
+		h.unknownCommits[offset] = !acknowledged
+		if acknowledged {
 			h.lastCommit = offset
 		}
 	})

@@ -120,7 +120,8 @@ func (n *nemesis) compactWithout(id int32) {
 }
 
 func (n *nemesis) loseData(id int32, how func(int32)) {
-	if n.lossy = n.lossy && n.recovered() != nil; n.lossy {
+	n.lossy = n.lossy && n.recovered() != nil
+	if n.lossy {
 		return
 	}
 	if n.syncs && n.recovered() != nil { // Another machine may be back from a power cut with the only copies.

@@ -67,14 +67,16 @@ func (c *client) workOnce(h *history, node int32, topicID [16]byte, member strin
 				{Partition: queued.index, AcknowledgementBatches: acks},
 			}}},
 		})
-		if *epoch++; err == nil && len(resp.Topics) > 0 {
+		*epoch++
+		if err == nil && len(resp.Topics) > 0 {
 			p = resp.Topics[0].Partitions[0]
 		}
 		return p, err == nil && resp.ErrorCode == 0 && p.ErrorCode == 0 && p.AcknowledgeErrorCode == 0
 	}
 	held, reign := hold{node: node, askedAt: time.Now(), accepted: c.random.IntN(8) > 0}, c.world.reign(node)
 	p, ok := send(10, nil)
-	if held.gotAt = time.Now(); !ok || !c.pause(2*thinkTime) || len(p.AcquiredRecords) == 0 {
+	held.gotAt = time.Now()
+	if !ok || !c.pause(2*thinkTime) || len(p.AcquiredRecords) == 0 {
 		return ok && c.ctx.Err() == nil
 	}
 	verdict := int8(2)

@@ -43,8 +43,11 @@ func forEachSeed(t *testing.T, history func(*testing.T, uint64)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			if os.Getenv("SIM_ALL") != "" { // They run in turn, go on after a failure, and say at once how each ended.
 				t.Cleanup(func() { fmt.Printf("seed %d passed=%v\n", seed, !t.Failed()) })
-			} else if t.Parallel(); all.Failed() {
-				t.Skip("another history has failed")
+			} else {
+				t.Parallel()
+				if all.Failed() {
+					t.Skip("another history has failed")
+				}
 			}
 			synctest.Test(t, func(t *testing.T) { history(t, seed) })
 		})
@@ -137,7 +140,10 @@ func eventually(t *testing.T, what string, check func() error) {
 	for deadline, held := time.Now().Add(time.Minute), 0; time.Now().Before(deadline); time.Sleep(250 * time.Millisecond) {
 		if err = check(); err != nil {
 			held = 0
-		} else if held++; held == 3 {
+			continue
+		}
+		held++
+		if held == 3 {
 			return
 		}
 	}

@@ -63,7 +63,8 @@ func (c *client) keysOn(id int32) ([]string, error) {
 		}
 		fetched, next := recordsIn(resp, offset, true)
 		for _, r := range fetched.Records {
-			if keys[string(r.Key)] = true; r.Value == nil {
+			keys[string(r.Key)] = true
+			if r.Value == nil {
 				delete(keys, string(r.Key))
 			}
 		}

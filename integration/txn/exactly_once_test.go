@@ -56,10 +56,12 @@ func TestCopiersCopyEachRecordOnceWhileNodesAreKilled(t *testing.T) {
 	copies, positions := map[string]int{}, map[int32]int64{}
 	read := func(ctx context.Context) {
 		reader.PollFetches(ctx).EachRecord(func(r *kgo.Record) {
-			if positions[r.Partition] = r.Offset + 1; r.Attrs.IsControl() {
+			positions[r.Partition] = r.Offset + 1
+			if r.Attrs.IsControl() {
 				return
 			}
-			if copies[string(r.Key)]++; copies[string(r.Key)] == 2 {
+			copies[string(r.Key)]++
+			if copies[string(r.Key)] == 2 {
 				t.Errorf("record %s was copied twice", r.Key)
 			}
 		})

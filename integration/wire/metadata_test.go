@@ -100,7 +100,8 @@ func TestANullTopicListMeansAllTopicsAndAnEmptyOneMeansNone(t *testing.T) {
 		{0, false, true}, // Version 0 has no null list.
 	} {
 		req := metadataRequest()
-		if req.Version = c.version; c.null {
+		req.Version = c.version
+		if c.null {
 			req.Topics = nil
 		}
 		got := kit.Do[*kmsg.MetadataResponse](e, 1, req).Topics

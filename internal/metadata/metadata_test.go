@@ -51,7 +51,8 @@ func TestAChangeGivesTheSameImageEverywhereAndLeavesTheOldOneAlone(t *testing.T)
 				t.Fatal(err)
 			}
 			next, err := restored.Apply(index+1, change)
-			if d.Index = index + 1; err != nil || !bytes.Equal(encoded(t, next), encoded(t, d.Image)) {
+			d.Index = index + 1
+			if err != nil || !bytes.Equal(encoded(t, next), encoded(t, d.Image)) {
 				t.Fatalf("a voter that restored a snapshot came to another image (%v)", err)
 			}
 			if !bytes.Equal(encoded(t, image), before) {

@@ -44,7 +44,8 @@ func TestAKeptPortRefusesClientsAndOtherListenersUntilItIsUsedAgain(t *testing.T
 		if !network.Answers(reachable) {
 			t.Error("a port that is listened on does not answer")
 		}
-		if _ = l.Close(); network.Answers(reachable) {
+		_ = l.Close()
+		if network.Answers(reachable) {
 			t.Error("a closed port answers")
 		}
 	}

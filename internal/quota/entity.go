@@ -46,7 +46,8 @@ type Table = map[Entity]map[string]float64
 func EntityOf(parts ...Part) Entity {
 	texts := make([]string, len(parts))
 	for i, p := range parts {
-		if texts[i] = p.Type; p.Name != nil {
+		texts[i] = p.Type
+		if p.Name != nil {
 			texts[i] += "=" + url.QueryEscape(*p.Name)
 		}
 	}
@@ -57,7 +58,8 @@ func EntityOf(parts ...Part) Entity {
 func PartsOf(e Entity) (parts []Part) {
 	for text := range strings.SplitSeq(e, "&") {
 		kind, escaped, named := strings.Cut(text, "=")
-		if parts = append(parts, Part{Type: kind}); named {
+		parts = append(parts, Part{Type: kind})
+		if named {
 			name, _ := url.QueryUnescape(escaped) // EntityOf wrote it.
 			parts[len(parts)-1].Name = &name
 		}

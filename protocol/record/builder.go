@@ -77,7 +77,8 @@ type Rewriter struct{ writer writer }
 func (w *Rewriter) Begin(original Batch, deleteHorizonMs int64) {
 	var header [HeaderBytes]byte
 	copy(header[:], original)
-	if b := Batch(header[:]); deleteHorizonMs != NoTimestamp {
+	b := Batch(header[:])
+	if deleteHorizonMs != NoTimestamp {
 		*b.flags() |= deleteHorizonBit
 		b.putInt64(atBaseTimestamp, deleteHorizonMs)
 	}
@@ -130,7 +131,8 @@ func (w *writer) add(r *Record) {
 
 func (w *writer) compress(p []byte) {
 	if w.encoder == nil && w.err == nil {
-		if w.encoder, w.err = w.compression.encoder(); w.err == nil {
+		w.encoder, w.err = w.compression.encoder()
+		if w.err == nil {
 			w.encoder.Reset(&w.out)
 		}
 	}

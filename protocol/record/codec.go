@@ -133,7 +133,8 @@ func firstLZ4Frame(data []byte) ([]byte, error) {
 	bytesIf := func(flag byte, n int64) int64 { return n * int64(min(data[4]&flag, 1)) }
 	for at, end := headerBytes+bytesIf(contentSize, 8), int64(len(data)); at+wordBytes <= end; {
 		size := int64(binary.LittleEndian.Uint32(data[at:]) &^ storedAsIs)
-		if at += wordBytes; size == 0 {
+		at += wordBytes
+		if size == 0 {
 			return data[:min(at+bytesIf(contentChecksum, wordBytes), end)], nil
 		}
 		at += size + bytesIf(blockChecksums, wordBytes)

@@ -52,7 +52,8 @@ func varint(b []byte, at int) (value int64, next int) {
 	for shift := 0; uint(at) < uint(len(b)) && shift < 64; shift += 7 {
 		c := b[at]
 		zigzag |= uint64(c&0x7f) << (shift & 63)
-		if at++; c < 0x80 {
+		at++
+		if c < 0x80 {
 			return int64(zigzag>>1) ^ -int64(zigzag&1), at
 		}
 	}

@@ -179,7 +179,8 @@ func (k *skimmer) skip(n int64) {
 func (k *skimmer) varint() int64 {
 	ahead, _ := k.window.Peek(binary.MaxVarintLen64) // A short read shows as a bad varint.
 	value, n := varint(ahead, 0)
-	if k.skip(int64(n)); k.err != nil {
+	k.skip(int64(n))
+	if k.err != nil {
 		return 0
 	}
 	return value

@@ -137,7 +137,8 @@ func (r *Rules) checkRecords(b Batch) (maxTimestamp int64, numbered bool, err er
 	var blamed []Blame
 	cause := ErrInvalid
 	for len(blamed) < maxBlamed {
-		if maxTimestamp = max(maxTimestamp, s.skipOrdinary(ordinary{earliest, latest, needKeys})); !s.Next() {
+		maxTimestamp = max(maxTimestamp, s.skipOrdinary(ordinary{earliest, latest, needKeys}))
+		if !s.Next() {
 			break
 		}
 		i, timestamp := b.Count()-s.left-1, s.Record.Timestamp

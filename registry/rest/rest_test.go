@@ -30,7 +30,8 @@ func send(h http.Handler, line string, headers ...string) string {
 	})
 	req, answer := httptest.NewRequest(words[0], "http://localhost"+words[1], strings.NewReader(body)), httptest.NewRecorder()
 	for i := 0; i < len(headers); i += 2 {
-		if req.Header.Set(headers[i], headers[i+1]); headers[i] == "Host" {
+		req.Header.Set(headers[i], headers[i+1])
+		if headers[i] == "Host" {
 			req.Host = headers[i+1]
 		}
 	}

@@ -95,7 +95,8 @@ func check(c *call, s *registry.State) (v verdict, _ error) {
 	if refused, ok := errors.AsType[*registry.Error](err); ok && refused.Code == registry.BadSchema && c.flag("verbose") {
 		problems, err = []string{err.Error()}, nil
 	}
-	if v.Compatible = len(problems) == 0; c.flag("verbose") {
+	v.Compatible = len(problems) == 0
+	if c.flag("verbose") {
 		v.Messages = append([]string{}, problems...)
 	}
 	return v, err

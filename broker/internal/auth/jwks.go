@@ -32,7 +32,7 @@ type keySet struct {
 	read    func(context.Context) (io.ReadCloser, error)
 	refresh time.Duration
 
-	turn    clock.Mutex // Held while using the fields below.
+	mu      clock.Mutex // Held while using the fields below.
 	keys    []jose.JSONWebKey
 	triedAt time.Time
 	failure error
@@ -58,7 +58,7 @@ func newSignedChecker(o config.OAuth, module loginModule) (*tokenChecker, error)
 }
 
 func newKeySet(o config.OAuth, module loginModule) (*keySet, error) {
-	s := &keySet{refresh: o.KeysRefresh, turn: clock.NewMutex()}
+	s := &keySet{refresh: o.KeysRefresh, mu: clock.NewMutex()}
 	place, err := url.Parse(o.KeysURL)
 	if err != nil || !slices.Contains([]string{"file", "http", "https"}, place.Scheme) {
 		return nil, errors.New("expected a file:, http: or https: URL")
@@ -113,7 +113,8 @@ func (s *keySet) load(ctx context.Context) error {
 	for _, text := range set.Keys {
 		var key jose.JSONWebKey
 		if key.UnmarshalJSON(text) == nil && key.Use != "enc" {
-			if key = key.Public(); key.Valid() {
+			key = key.Public()
+			if key.Valid() {
 				keys = append(keys, key)
 			}
 		}
@@ -127,10 +128,10 @@ func (s *keySet) load(ctx context.Context) error {
 
 // find returns the keys with an id, or all of them for a token that names none.
 func (s *keySet) find(ctx context.Context, id string) ([]jose.JSONWebKey, error) {
-	if err := s.turn.LockContext(ctx); err != nil {
+	if err := s.mu.LockContext(ctx); err != nil {
 		return nil, err
 	}
-	defer s.turn.Unlock()
+	defer s.mu.Unlock()
 	matching := func() []jose.JSONWebKey {
 		return slices.DeleteFunc(slices.Clone(s.keys), func(k jose.JSONWebKey) bool { return id != "" && k.KeyID != id })
 	}

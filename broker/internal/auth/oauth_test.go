@@ -129,11 +129,13 @@ func FuzzBearerTokens(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message, claims string) {
 		s := open(t, l)
 		s.Handshake(&kmsg.SASLHandshakeRequest{Mechanism: oauthName})
-		if _, _ = s.Step([]byte(message)); s.Principal() != "" && !strings.Contains(message, "auth=") {
+		_, _ = s.Step([]byte(message))
+		if s.Principal() != "" && !strings.Contains(message, "auth=") {
 			t.Errorf("logged in as %s", s.Principal())
 		}
 		s = open(t, l)
-		if present(s, unsecured(claims)); s.Principal() != "" && !json.Valid([]byte(claims)) {
+		present(s, unsecured(claims))
+		if s.Principal() != "" && !json.Valid([]byte(claims)) {
 			t.Errorf("logged in as %s", s.Principal())
 		}
 	})

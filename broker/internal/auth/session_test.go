@@ -80,7 +80,8 @@ func TestSCRAMTakesTheDoubledNonceOfOlderLibrdkafka(t *testing.T) {
 	storedKey := sha256.Sum256(clientKey)
 	proof := metadata.SCRAMSHA256.HMAC(storedKey[:], "n=carol,r=mine,"+first+","+final)
 	subtle.XORBytes(proof, proof, clientKey)
-	if _, err := s.Step([]byte(final + ",p=" + base64.StdEncoding.EncodeToString(proof))); s.Principal() != "User:carol" {
+	_, err := s.Step([]byte(final + ",p=" + base64.StdEncoding.EncodeToString(proof)))
+	if s.Principal() != "User:carol" {
 		t.Errorf("got %q, %v", s.Principal(), err)
 	}
 }

@@ -132,7 +132,8 @@ func handOut(d demand, owners map[partition]int, targets []partitionSet) {
 		}
 		member := queue[next]
 		targets[member][p], owners[p] = 0, member
-		if next++; next == len(queue) || len(targets[queue[next]]) >= len(targets[member]) {
+		next++
+		if next == len(queue) || len(targets[queue[next]]) >= len(targets[member]) {
 			next = 0
 		}
 	}

@@ -101,7 +101,8 @@ func (s partitionSet) add(topicID [16]byte, indexes []int32, epoch int32) {
 type tally map[string]int
 
 func (t tally) add(name string, delta int) {
-	if t[name] += delta; t[name] == 0 {
+	t[name] += delta
+	if t[name] == 0 {
 		delete(t, name)
 	}
 }

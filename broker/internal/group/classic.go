@@ -153,8 +153,8 @@ func (g *classicGroup) remove(m *classicMember, why string) {
 	}
 }
 
-// dismiss refuses whatever request of the member is being held.
-func (g *classicGroup) dismiss(m *classicMember, why *kerr.Error) {
+// refuseHeld refuses whatever request of the member is being held.
+func (g *classicGroup) refuseHeld(m *classicMember, why *kerr.Error) {
 	g.answerJoin(m, refusedJoin(m.id, why))
 	g.answerSync(m, refusedSync(why))
 }

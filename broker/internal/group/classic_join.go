@@ -54,9 +54,9 @@ type joinEvent struct {
 	reply  chan<- *kmsg.JoinGroupResponse
 }
 
-// needsInvitation reports whether the sender must come back with a member id. Otherwise a client whose first join
+// needsMemberID reports whether the sender must come back with a member id. Otherwise a client whose first join
 // times out again and again would fill the group with members that nobody is behind.
-func (e joinEvent) needsInvitation() bool {
+func (e joinEvent) needsMemberID() bool {
 	return e.MemberID == "" && text(e.InstanceID) == "" && e.Version >= memberIDRequiredVersion
 }
 
@@ -116,16 +116,16 @@ func (g *classicGroup) joinClassic(e joinEvent) error {
 		return kerr.InconsistentGroupProtocol
 	}
 	switch former := g.static[text(e.InstanceID)]; {
-	case e.needsInvitation() && len(g.invited) >= maxInvited:
+	case e.needsMemberID() && len(g.invited) >= maxInvited:
 		return kerr.CoordinatorLoadInProgress // Invitations lapse, so it is worth trying again.
-	case e.needsInvitation():
-		g.invite(e)
+	case e.needsMemberID():
+		g.givePendingID(e)
 	case e.MemberID == "" && former != nil:
 		g.replaceStatic(former, e)
 	case e.MemberID == "":
 		g.admit(e.newMemberID(), e)
 	case g.invited[e.MemberID] != nil && former == nil:
-		g.uninvite(e.MemberID)
+		g.dropPendingID(e.MemberID)
 		g.admit(e.MemberID, e)
 	default:
 		m, err := g.identify(e.MemberID, e.InstanceID)
@@ -154,17 +154,17 @@ func (g *classicGroup) supports(e joinEvent) bool {
 	return e.ProtocolType == g.protocolType && sharesProtocol(e.Protocols, g.supporters, len(g.members))
 }
 
-func (g *classicGroup) invite(e joinEvent) {
+func (g *classicGroup) givePendingID(e joinEvent) {
 	id, timer := e.newMemberID(), new(shard.Timer)
 	g.invited[id] = timer
 	g.env.Schedule(timer, millis(e.SessionTimeoutMillis), func() {
-		g.uninvite(id)
+		g.dropPendingID(id)
 		g.endJoinPhaseIfAllJoined()
 	})
 	e.reply <- refusedJoin(id, kerr.MemberIDRequired)
 }
 
-func (g *classicGroup) uninvite(id string) {
+func (g *classicGroup) dropPendingID(id string) {
 	g.env.Cancel(g.invited[id])
 	delete(g.invited, id)
 }
@@ -206,7 +206,7 @@ func (g *classicGroup) rejoin(m *classicMember, e joinEvent) {
 
 // replaceStatic gives a restarted static member a new id, which fences its former self, and its old assignment.
 func (g *classicGroup) replaceStatic(m *classicMember, e joinEvent) {
-	g.dismiss(m, kerr.FencedInstanceID)
+	g.refuseHeld(m, kerr.FencedInstanceID)
 	formerLeader := g.leader
 	delete(g.members, m.id)
 	led := m.id == g.leader

@@ -99,7 +99,7 @@ func (g *classicGroup) evictMember(id, why string)  { g.remove(g.members[id], wh
 
 func (g *classicGroup) releaseMember(leaver kmsg.LeaveGroupRequestMember) (string, error) {
 	if g.invited[leaver.MemberID] != nil {
-		g.uninvite(leaver.MemberID)
+		g.dropPendingID(leaver.MemberID)
 		g.endJoinPhaseIfAllJoined()
 		return "", nil
 	}

@@ -182,10 +182,11 @@ func (g *consumerGroup) identify(memberID string, instanceID *string) (*consumer
 	}
 }
 
-// enrol finds or makes the member for a join. A static member that returns takes over from its former self.
-func (g *consumerGroup) enrol(memberID, instanceID string) (m *consumerMember, isNew bool) {
+// findOrAdd finds or makes the member for a join. A static member that returns takes over from its former self.
+func (g *consumerGroup) findOrAdd(memberID, instanceID string) (m *consumerMember, isNew bool) {
 	former := g.static[instanceID]
-	if m = g.members[memberID]; m != nil && (former == nil || former == m) {
+	m = g.members[memberID]
+	if m != nil && (former == nil || former == m) {
 		return m, false
 	}
 	if m != nil { // The id was in use under another instance id.

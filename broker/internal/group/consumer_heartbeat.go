@@ -194,7 +194,7 @@ func (g *consumerGroup) sender(req *heartbeatRequest, owned partitionSet) (m *co
 	if id == "" {
 		id = rand.Text()
 	}
-	m, isNew = g.enrol(id, instanceID)
+	m, isNew = g.findOrAdd(id, instanceID)
 	return m, isNew, nil
 }
 

@@ -106,7 +106,8 @@ func (g *consumerGroup) resolveRegexes(catalog Catalog, client Client, all bool)
 				names = append(names, name)
 			}
 		}
-		if slices.Sort(names); !resolved || !slices.Equal(names, before) {
+		slices.Sort(names)
+		if !resolved || !slices.Equal(names, before) {
 			g.matches[regex], changed = names, true
 			g.storeMatches(regex, catalog.Version())
 		}

@@ -44,7 +44,7 @@ type Coordinator struct {
 	options      Options
 	shards       *shard.Runtime[*machine]
 	groupCounts  groupCounts
-	stateChanges turns
+	stateChanges groupLocks
 }
 
 // New returns a coordinator that leads nothing yet.

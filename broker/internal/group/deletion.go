@@ -53,7 +53,8 @@ func (c *Coordinator) DeleteOffsets(ctx context.Context, groupID string, partiti
 		}
 		reads, existing := g.reads(), g.allOffsets()
 		for i, tp := range partitions {
-			if _, exists := existing[tp]; reads(tp.Topic) {
+			_, exists := existing[tp]
+			if reads(tp.Topic) {
 				outcomes[i] = kerr.GroupSubscribedToTopic
 			} else if exists {
 				g.deleteOffset(tp)

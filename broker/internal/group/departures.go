@@ -29,7 +29,8 @@ type Departure struct {
 
 func (g *group) noteDeparture(d Departure) {
 	d.MemberID, d.ClientID = fmt.Sprintf("%.*s", maxCauseRunes, d.MemberID), fmt.Sprintf("%.*s", maxCauseRunes, d.ClientID)
-	if d.At = g.Clock.Now(); d.Why != left {
+	d.At = g.Clock.Now()
+	if d.Why != left {
 		g.Logger.Warn("evicted a member", "group", g.id, "member", d.MemberID, "client", d.ClientID, "cause", "it "+d.Why)
 	}
 	if len(g.departures) == maxDeparturesKept {

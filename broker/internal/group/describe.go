@@ -85,7 +85,8 @@ func (c *Coordinator) DescribeConsumer(
 	ctx context.Context, groupID string,
 ) (kmsg.ConsumerGroupDescribeResponseGroup, error) {
 	d := kmsg.NewConsumerGroupDescribeResponseGroup()
-	if d.Group = groupID; groupID == "" {
+	d.Group = groupID
+	if groupID == "" {
 		return d, kerr.InvalidGroupID
 	}
 	err := inspect(ctx, c, groupID, consumerKind, func(g *consumerGroup) { g.describe(&d) })

@@ -71,7 +71,9 @@ func newReader(value []byte) *reader {
 func (r *reader) tag() *reader {
 	tagged := &reader{}
 	for n := r.Uvarint(); n > 0 && r.Ok(); n-- {
-		if number, content := r.Uvarint(), r.Span(int(r.Uvarint())); number == 0 {
+		number := r.Uvarint()
+		content := r.Span(int(r.Uvarint()))
+		if number == 0 {
 			tagged.Src = content
 		}
 	}

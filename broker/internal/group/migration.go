@@ -24,7 +24,7 @@ func (g *group) becomeConsumerGroup() error {
 		g.Logger.Info("group changes to the consumer protocol", "group", g.id, "members", len(upgraded.members))
 	}
 	for _, m := range classic.members {
-		classic.dismiss(m, kerr.RebalanceInProgress)
+		classic.refuseHeld(m, kerr.RebalanceInProgress)
 	}
 	if g.groups[g.id] != nil {
 		g.eraseMembership()

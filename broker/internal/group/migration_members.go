@@ -36,12 +36,12 @@ func (g *consumerGroup) admitClassic(e joinEvent) error {
 			return err
 		}
 	}
-	if e.needsInvitation() {
+	if e.needsMemberID() {
 		e.reply <- refusedJoin(id, kerr.MemberIDRequired)
 		return nil
 	}
 
-	m, isNew := g.enrol(id, instanceID)
+	m, isNew := g.findOrAdd(id, instanceID)
 	replacesConsumer := !isNew && m.classic == nil
 	g.advance(m, isNew, profile{
 		instanceID: instanceID, rackID: text(subscription.Rack), clientID: e.client.ID, clientHost: e.client.Host,

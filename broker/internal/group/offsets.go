@@ -105,7 +105,8 @@ func put[Inner ~map[K]V, K comparable, V any](outer *map[int64]Inner, producerID
 func (g *group) forgetOffset(tp TopicPartition) {
 	delete(g.offsets, tp)
 	for producerID, pending := range g.pendingOffsets {
-		if delete(pending, tp); len(pending) == 0 {
+		delete(pending, tp)
+		if len(pending) == 0 {
 			delete(g.pendingOffsets, producerID)
 		}
 	}

@@ -87,7 +87,9 @@ func (m *machine) commit(c Commit) (err error) {
 			committedAt: now, expiresAt: expiresAt,
 		}
 		old, had := g.offsets[o.TopicPartition]
-		if values[i].movedAt, values[i].isFirst = now, !had && c.Generation >= 0; had && old.offset == o.Offset {
+		values[i].movedAt = now
+		values[i].isFirst = !had && c.Generation >= 0
+		if had && old.offset == o.Offset {
 			values[i].movedAt, values[i].isFirst = old.movedAt, old.isFirst
 		}
 		batch.Records[i] = shard.Record{Key: g.offsetKey(o.TopicPartition), Value: values[i].encode()}

@@ -148,11 +148,15 @@ func (g *shareGroup) sender(req *kmsg.ShareGroupHeartbeatRequest) (*shareMember,
 // setProfile stores what a member says of itself. It returns a cause if the group needs another assignment.
 func (g *shareGroup) setProfile(m *shareMember, client Client, req *kmsg.ShareGroupHeartbeatRequest) (cause string) {
 	before := m.encodeProfile()
-	if m.clientID, m.clientHost = client.ID, client.Host; req.RackID != nil {
+	m.clientID = client.ID
+	m.clientHost = client.Host
+	if req.RackID != nil {
 		m.rackID = *req.RackID
 	}
 	if topics := sortedSet(req.SubscribedTopicNames); req.SubscribedTopicNames != nil && !slices.Equal(topics, m.topics) {
-		if m.topics, cause = topics, "member "+m.id+" changed its subscription"; m.epoch == joinEpoch {
+		m.topics = topics
+		cause = "member " + m.id + " changed its subscription"
+		if m.epoch == joinEpoch {
 			cause = "member " + m.id + " joined"
 		}
 	}
@@ -174,7 +178,8 @@ func (g *shareGroup) refresh(cause string) (incomplete bool) {
 	if cause != "" {
 		g.forceRebalance(cause)
 	}
-	if g.topicsChecked = 0; len(g.uninitialized()) > 0 {
+	g.topicsChecked = 0
+	if len(g.uninitialized()) > 0 {
 		return true
 	}
 	g.topicsChecked = catalog.Version()
@@ -184,7 +189,8 @@ func (g *shareGroup) refresh(cause string) (incomplete bool) {
 // DescribeShare answers ShareGroupDescribe for one group.
 func (c *Coordinator) DescribeShare(ctx context.Context, groupID string) (kmsg.ShareGroupDescribeResponseGroup, error) {
 	d := kmsg.NewShareGroupDescribeResponseGroup()
-	if d.GroupID = groupID; groupID == "" {
+	d.GroupID = groupID
+	if groupID == "" {
 		return d, kerr.InvalidGroupID
 	}
 	err := inspect(ctx, c, groupID, shareKind, func(g *shareGroup) { g.describe(&d) })

@@ -29,13 +29,13 @@ type ShareStates interface {
 	Delete(ctx context.Context, k sharestate.Key) error
 }
 
-// turns lets one change of a group's states run at a time.
-type turns struct {
+// groupLocks lets one change of a group's states run at a time.
+type groupLocks struct {
 	mu    sync.Mutex
-	taken map[string]chan struct{} // Each is closed at the end of its turn.
+	taken map[string]chan struct{} // Each is closed when its lock is released.
 }
 
-func (t *turns) alone(ctx context.Context, groupID string, change func() error) error {
+func (t *groupLocks) alone(ctx context.Context, groupID string, change func() error) error {
 	t.mu.Lock()
 	for t.taken[groupID] != nil {
 		other := t.taken[groupID]

@@ -77,7 +77,9 @@ func (s *story) streamsBeat(c stories.Command) []string {
 	if err != nil {
 		return []string{shardtest.OutcomeOf(err)}
 	}
-	if req.MemberEpoch, req.Topology = resp.MemberEpoch, nil; resp.ActiveTasks != nil {
+	req.MemberEpoch = resp.MemberEpoch
+	req.Topology = nil
+	if resp.ActiveTasks != nil {
 		req.ActiveTasks, req.StandbyTasks = resp.ActiveTasks, resp.StandbyTasks
 	}
 	partitions := func(list []kmsg.TaskIDs) (all []int32) {

@@ -261,7 +261,8 @@ func (s *story) fetch(c stories.Command) string {
 	line := shardtest.OutcomeOf(err)
 	for _, t := range topics {
 		for _, p := range t.Partitions {
-			if line += fmt.Sprintf(" %s/%d=%d", t.Topic, p.Partition, p.Offset); p.ErrorCode != 0 {
+			line += fmt.Sprintf(" %s/%d=%d", t.Topic, p.Partition, p.Offset)
+			if p.ErrorCode != 0 {
 				line += " " + shardtest.Outcome(p.ErrorCode)
 			}
 		}

@@ -128,7 +128,8 @@ func (g *streamsGroup) renewSession(m *streamsMember) {
 }
 
 func (g *streamsGroup) demandRevocation(m *streamsMember) {
-	if g.env.Cancel(&m.deadline); m.phase == phaseUnrevoked {
+	g.env.Cancel(&m.deadline)
+	if m.phase == phaseUnrevoked {
 		timeout := millis(m.rebalanceTimeoutMillis)
 		g.env.Schedule(&m.deadline, timeout, func() {
 			g.expel(m.id, fmt.Sprintf("did not give up its tasks within %v", timeout))
@@ -196,7 +197,8 @@ func (g *streamsGroup) evictMember(id, why string) {
 }
 
 func (g *streamsGroup) carryOnWithout(cause string) {
-	if g.bumpEpoch(cause); g.isEmpty() { // No heartbeat will come to assign.
+	g.bumpEpoch(cause)
+	if g.isEmpty() { // No heartbeat will come to assign.
 		g.shutdownBy = ""
 		g.env.Cancel(&g.delay)
 		g.computeTarget()

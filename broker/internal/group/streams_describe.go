@@ -55,7 +55,9 @@ func (g *streamsGroup) partitionsByEndpoint() []endpointPartitions {
 }
 
 func (g *streamsGroup) viewMembers(v *View) {
-	if v.Epoch, v.Assignor = g.epoch, streams.AssignorName; v.State == stateNotReady {
+	v.Epoch = g.epoch
+	v.Assignor = streams.AssignorName
+	if v.State == stateNotReady {
 		v.Problem = g.plan.Problem.StatusDetail
 	}
 	read, _ := g.topicsRead()
@@ -66,9 +68,9 @@ func (g *streamsGroup) viewMembers(v *View) {
 		}
 		member.setTimes(m.timeline, &m.session)
 		if m.phase == phaseUnrevoked {
-			member.owe("give up tasks", &m.deadline)
+			member.setAwaited("give up tasks", &m.deadline)
 		} else if m.epoch != g.targetEpoch {
-			member.owe("send a heartbeat", &m.deadline)
+			member.setAwaited("send a heartbeat", &m.deadline)
 		}
 		for _, t := range g.partitionsOf(m.assigned, streams.Active) {
 			member.add(t.Topic, t.Partitions)
@@ -81,7 +83,8 @@ func (g *streamsGroup) viewMembers(v *View) {
 func (c *Coordinator) DescribeStreams(ctx context.Context, groupID string,
 ) (kmsg.StreamsGroupDescribeResponseGroup, error) {
 	d := kmsg.NewStreamsGroupDescribeResponseGroup()
-	if d.Group = groupID; groupID == "" {
+	d.Group = groupID
+	if groupID == "" {
 		return d, kerr.InvalidGroupID
 	}
 	err := inspect(ctx, c, groupID, streamsKind, func(g *streamsGroup) { g.describe(&d) })

@@ -58,7 +58,8 @@ func (r *reader) tasks(epoch int32) streams.Tasks {
 			epochs := readList(tagged, tagged.Int32)
 			for i, index := range indexes {
 				t := streams.Task{Subtopology: id, Partition: index, Role: role}
-				if tasks[t] = epoch; len(epochs) == len(indexes) {
+				tasks[t] = epoch
+				if len(epochs) == len(indexes) {
 					tasks[t] = epochs[i]
 				}
 			}
@@ -76,7 +77,8 @@ func (p streamsProfile) encode() []byte {
 	b = kbin.AppendCompactNullableString(b, nullable(p.rackID))
 	b = kbin.AppendCompactString(kbin.AppendCompactString(b, p.clientID), p.clientHost)
 	b = kbin.AppendInt32(kbin.AppendInt32(b, p.rebalanceTimeoutMillis), p.topologyEpoch)
-	if b = kbin.AppendCompactString(b, p.processID); p.endpoint == nil {
+	b = kbin.AppendCompactString(b, p.processID)
+	if p.endpoint == nil {
 		b = kbin.AppendInt8(b, -1)
 	} else {
 		b = appendTag(kbin.AppendUint16(kbin.AppendCompactString(append(b, 1), p.endpoint.Host), p.endpoint.Port), nil)

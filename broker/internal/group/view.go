@@ -102,9 +102,9 @@ func (g *consumerGroup) viewMembers(v *View) {
 		member.Topics, member.Pattern = slices.Clone(g.subscriptionOf(m)), m.regex
 		member.setTimes(m.timeline, &m.session)
 		if m.phase == phaseUnrevoked {
-			member.owe("give up partitions", &m.deadline)
+			member.setAwaited("give up partitions", &m.deadline)
 		} else if m.epoch != g.targetEpoch {
-			member.owe("send a heartbeat", &m.deadline)
+			member.setAwaited("send a heartbeat", &m.deadline)
 		}
 		for topic, indexes := range m.assigned.named(g.Catalog()) {
 			member.add(topic.Name, indexes)
@@ -119,9 +119,9 @@ func (g *classicGroup) viewMembers(v *View) {
 		member := MemberView{ID: m.id, InstanceID: m.instanceID, ClientID: m.clientID, ClientHost: m.clientHost}
 		member.setTimes(m.timeline, &m.session)
 		if g.state == statePreparingRebalance && m.heldJoin == nil {
-			member.owe("rejoin", &g.phase)
+			member.setAwaited("rejoin", &g.phase)
 		} else if g.state == stateCompletingRebalance && m.id == g.leader {
-			member.owe("send the assignment", &g.phase)
+			member.setAwaited("send the assignment", &g.phase)
 		}
 		if g.protocolType == consumerProtocolType && len(m.protocols) > 0 {
 			subscription, _ := decodeSubscription(m.protocols[0].Metadata) // A malformed one shows no topics.
@@ -141,8 +141,8 @@ func (m *MemberView) setTimes(t timeline, session *shard.Timer) {
 	m.JoinedAt, m.AssignedAt, m.HeardAt, m.SessionEndsAt = t.joinedAt, t.assignedAt, t.heardAt, session.Due()
 }
 
-// owe follows setTimes. The wait ends at its deadline or with the member's session, whichever comes first.
-func (m *MemberView) owe(action string, deadline *shard.Timer) {
+// setAwaited follows setTimes. The wait ends at its deadline or with the member's session, whichever comes first.
+func (m *MemberView) setAwaited(action string, deadline *shard.Timer) {
 	m.Owes, m.OwesUntil = action, m.SessionEndsAt
 	if deadline.IsSet() && (m.OwesUntil.IsZero() || deadline.Due().Before(m.OwesUntil)) {
 		m.OwesUntil = deadline.Due()

@@ -55,7 +55,8 @@ func (c *fakeCatalog) with(name string, partitions int32) *fakeCatalog {
 		topic = Topic{ID: [16]byte{byte(next.version >> 8), byte(next.version)}, Name: name}
 	}
 	topic.Partitions = partitions
-	if next.topics[name] = topic; partitions == 0 {
+	next.topics[name] = topic
+	if partitions == 0 {
 		delete(next.topics, name)
 	}
 	return next

@@ -23,8 +23,8 @@ type Env struct {
 	ctx           context.Context // Ends with the machine.
 	discard       func()          // Ends the machine and loads another.
 
-	// turn is held during an event, whose write may wait for the disk.
-	turn      clock.Mutex
+	// eventMu is held during an event, whose write may wait for the disk.
+	eventMu   clock.Mutex
 	end       int64
 	changes   []Record
 	proposals []proposal
@@ -69,7 +69,7 @@ func (e *Env) Schedule(t *Timer, d time.Duration, event func()) {
 	}
 	var timer *time.Timer
 	fire := func() {
-		if t.pending == timer { // Otherwise it was cancelled while it waited for its turn.
+		if t.pending == timer { // Otherwise it was cancelled while it waited for the lock.
 			e.Cancel(t)
 			event()
 		}
@@ -93,8 +93,8 @@ func (e *Env) Cancel(t *Timer) {
 func (e *Env) stopTimersAtEnd() {
 	e.Go(func(ctx context.Context) {
 		<-ctx.Done()
-		e.turn.Lock()
-		defer e.turn.Unlock()
+		e.eventMu.Lock()
+		defer e.eventMu.Unlock()
 		for timer := range e.timers {
 			timer.Stop()
 		}
@@ -120,8 +120,8 @@ func (e *Env) AwaitReplicated(ctx context.Context) error {
 }
 
 func (e *Env) run(event func()) (end int64, err error) {
-	e.turn.Lock()
-	defer e.turn.Unlock()
+	e.eventMu.Lock()
+	defer e.eventMu.Unlock()
 	if e.ctx.Err() != nil {
 		return 0, kerr.NotCoordinator
 	}

@@ -60,7 +60,8 @@ func New[M Machine](options Options[M]) *Runtime[M] {
 func (r *Runtime[M]) Lead(partitions int32, led map[Lease]Journal) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.partitions = partitions; partitions > 0 && r.created != nil {
+	r.partitions = partitions
+	if partitions > 0 && r.created != nil {
 		close(r.created)
 		r.created = nil
 	} else if partitions == 0 && r.created == nil {

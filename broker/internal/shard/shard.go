@@ -61,7 +61,7 @@ func (s *shard[M]) load(next *incarnation[M]) error {
 	options := s.runtime.options
 	env := &Env{
 		lease: s.lease, journal: s.journal, tasks: &s.runtime.tasks, logger: options.Logger,
-		commitTimeout: options.CommitTimeout, turn: clock.NewMutex(),
+		commitTimeout: options.CommitTimeout, eventMu: clock.NewMutex(),
 	}
 	machine := options.New(env)
 	end, err := s.journal.Replay(s.ctx, machine.Replay)

@@ -12,8 +12,8 @@ import (
 // maxWindow is how far a window may grow to finish a batch. It is above any limit on locks, and a state can hold it.
 const maxWindow = 20_000
 
-// Appetite is how much a fetch still wants.
-type Appetite struct {
+// FetchLimits is how much a fetch still wants.
+type FetchLimits struct {
 	Records, Bytes int
 	Exact          bool // Records is a limit, where otherwise a batch is handed out whole (KIP-1206).
 	AtLeastOne     bool // The first batch may be larger than Bytes.
@@ -29,7 +29,7 @@ type Delivery struct {
 type acquisition struct {
 	*window
 	Delivery
-	want     *Appetite
+	want     *FetchLimits
 	settings config.ShareGroup
 	lock     lock
 	next     int64 // All before it has been looked at.
@@ -49,7 +49,8 @@ func (a *acquisition) readFrom(l Log) error {
 		if err == nil {
 			err = a.readRange(&found)
 		}
-		if found.Release(); err != nil {
+		found.Release()
+		if err != nil {
 			return err
 		}
 		if found.SizeBytes == 0 && a.want.AtLeastOne { // Then compaction has left nothing up to the end.
@@ -80,7 +81,8 @@ func (a *acquisition) readRange(found *log.Range) error {
 		if aborted, _ := found.Aborted.Fate(header); aborted || header.IsControl() || header.Count() == 0 {
 			first = last + 1 // It has nothing to deliver.
 		}
-		if a.skip(a.next, first-1); !a.wantsMore() || a.next > last {
+		a.skip(a.next, first-1)
+		if !a.wantsMore() || a.next > last {
 			continue
 		}
 		batches := slices.Grow(a.Batches, int(header.SizeBytes()))[:len(a.Batches)+int(header.SizeBytes())]
@@ -115,7 +117,8 @@ func (a *acquisition) lockUpTo(last, batchLen int64) (locked bool) {
 		}
 		taken := a.take(a.next, a.next+min(count, most)-1, a.lock)
 		a.Acquired, locked = sharestate.AppendRun(a.Acquired, taken), true
-		if a.want.Records -= int(taken.Len()); suspect {
+		a.want.Records -= int(taken.Len())
+		if suspect {
 			a.want.Records = 0
 			break
 		}

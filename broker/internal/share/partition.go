@@ -33,8 +33,8 @@ type Log interface {
 type partition struct {
 	*group
 	key sharestate.Key
-	// turn guards the rest. It is held while the state is stored.
-	turn clock.Mutex
+	// mu guards the rest. It is held while the state is stored.
+	mu clock.Mutex
 
 	window
 	log        Log // Nil until the state has been read, and once it is out of date.
@@ -48,10 +48,10 @@ type partition struct {
 
 // with runs an action on the window as it is in the log's epoch.
 func (p *partition) with(ctx context.Context, l Log, settings config.ShareGroup, action func() error) error {
-	if p.turn.LockContext(ctx) != nil {
+	if p.mu.LockContext(ctx) != nil {
 		return kerr.RequestTimedOut
 	}
-	defer p.endTurn()
+	defer p.unlock()
 	if p.log == nil || p.log.Epoch() != l.Epoch() || p.checkedFor != p.opened.Load() {
 		if err := p.load(l, settings); err != nil {
 			return p.noteFailure(err)
@@ -61,10 +61,10 @@ func (p *partition) with(ctx context.Context, l Log, settings config.ShareGroup,
 	return action()
 }
 
-// tend is with for a change that nobody waits for. If it cannot be stored now, it will be later.
-func (p *partition) tend(change func(config.ShareGroup)) {
-	p.turn.Lock()
-	defer p.endTurn()
+// changeInBackground is with for a change that nobody waits for. If it cannot be stored now, it will be later.
+func (p *partition) changeInBackground(change func(config.ShareGroup)) {
+	p.mu.Lock()
+	defer p.unlock()
 	if p.log != nil {
 		change(p.Settings(p.key.Group))
 		_ = p.store(&p.window)
@@ -146,9 +146,9 @@ func (p *partition) expire(settings config.ShareGroup) {
 	p.release(settings.DeliveryLimit, func(l lock) bool { return p.Clock.Since(l.since) >= l.duration })
 }
 
-// endTurn sets the timer for the next lock to expire, or for a change that is yet to be stored.
-func (p *partition) endTurn() {
-	defer p.turn.Unlock()
+// unlock sets the timer for the next lock to expire, or for a change that is yet to be stored.
+func (p *partition) unlock() {
+	defer p.mu.Unlock()
 	due := config.Forever
 	if p.changed {
 		due = retryInterval
@@ -162,11 +162,11 @@ func (p *partition) endTurn() {
 		p.timer.Stop()
 	}
 	if due != config.Forever && p.log != nil && p.ctx.Err() == nil {
-		p.timer = time.AfterFunc(due, func() { p.background(func() { p.tend(p.expire) }) })
+		p.timer = time.AfterFunc(due, func() { p.background(func() { p.changeInBackground(p.expire) }) })
 	}
 }
 
-func (p *partition) acquire(l lock, want *Appetite, settings config.ShareGroup) (Delivery, error) {
+func (p *partition) acquire(l lock, want *FetchLimits, settings config.ShareGroup) (Delivery, error) {
 	offsets, err := p.log.Offsets()
 	if err != nil {
 		return Delivery{}, nil //nolint:nilerr // A new leader has nothing to hand out until it knows what is committed.
@@ -181,7 +181,8 @@ func (p *partition) acquire(l lock, want *Appetite, settings config.ShareGroup) 
 	if len(a.Acquired) > 0 || errors.Is(err, kerr.OffsetOutOfRange) { // Retention has just moved the start.
 		err = nil
 	}
-	if failure := p.store(&p.window); p.log == nil {
+	failure := p.store(&p.window)
+	if p.log == nil {
 		return Delivery{}, failure
 	}
 	return a.Delivery, err

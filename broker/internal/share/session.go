@@ -67,7 +67,7 @@ func (s *Session) with(
 	g.mu.Lock()
 	p := g.partitions[k]
 	if p == nil {
-		p = &partition{group: g, key: k, turn: clock.NewMutex()}
+		p = &partition{group: g, key: k, mu: clock.NewMutex()}
 		g.partitions[k] = p
 	}
 	g.mu.Unlock()
@@ -79,9 +79,9 @@ func (s *Session) with(
 	})
 }
 
-// Acquire locks records for the member, and takes them off its appetite.
+// Acquire locks records for the member, and takes them off what it wants.
 func (s *Session) Acquire(
-	ctx context.Context, k sharestate.Key, l Log, settings config.ShareGroup, want *Appetite,
+	ctx context.Context, k sharestate.Key, l Log, settings config.ShareGroup, want *FetchLimits,
 ) (d Delivery, err error) {
 	err = s.with(ctx, k, l, settings, func(p *partition, held lock) (err error) {
 		d, err = p.acquire(held, want, settings)
@@ -99,7 +99,8 @@ func (s *Session) Waiting(ctx context.Context, k sharestate.Key, l Log, settings
 			return nil
 		}
 		found, err := l.Read(next, limit, true, settings.ReadCommitted)
-		if sizeBytes = found.SizeBytes; found.More {
+		sizeBytes = found.SizeBytes
+		if found.More {
 			sizeBytes = limit
 		}
 		found.Release()
@@ -135,7 +136,7 @@ func (s *Session) End() {
 	g.mu.Unlock()
 
 	for _, p := range partitions {
-		p.tend(func(settings config.ShareGroup) {
+		p.changeInBackground(func(settings config.ShareGroup) {
 			// Later locks are those of the member's next session.
 			p.release(settings.DeliveryLimit, func(l lock) bool { return l.member == s.member && !l.since.After(endedAt) })
 		})
@@ -149,7 +150,8 @@ func (s *Session) End() {
 func (g *group) leave() []*partition {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.users--; g.users > 0 {
+	g.users--
+	if g.users > 0 {
 		return nil
 	}
 	delete(g.groups, g.id)

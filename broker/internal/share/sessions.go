@@ -79,9 +79,9 @@ func (s *Sessions) Close() {
 }
 
 func (p *partition) forget() {
-	p.turn.Lock()
+	p.mu.Lock()
 	p.log = nil
-	p.endTurn()
+	p.unlock()
 }
 
 func (s *Sessions) background(task func()) {
@@ -163,7 +163,7 @@ func (s *Sessions) allPartitions() (all []*partition) {
 // Expire ends the locks that are due, without waiting for their timers.
 func (s *Sessions) Expire() {
 	for _, p := range s.allPartitions() {
-		p.tend(p.expire)
+		p.changeInBackground(p.expire)
 	}
 }
 
@@ -181,13 +181,13 @@ func (s *Sessions) Locks(wanted func(group string) bool) map[sharestate.Key][]Lo
 		if !wanted(p.key.Group) {
 			continue
 		}
-		p.turn.Lock()
+		p.mu.Lock()
 		for _, r := range p.runs {
 			if r.Status == sharestate.Acquired && p.log != nil {
 				locks[p.key] = append(locks[p.key], Lock{r.Run, r.member, p.Clock.Since(r.since), r.duration})
 			}
 		}
-		p.turn.Unlock()
+		p.mu.Unlock()
 	}
 	return locks
 }

@@ -124,9 +124,11 @@ func (s *story) do(c stories.Command) []string {
 // fetch offers a log that is one batch.
 func (s *story) fetch(c stories.Command) []string {
 	_, last := offsets(c.Args["batch"])
-	a := acquisition{want: &Appetite{Records: int(c.Int("records", 100)), Exact: c.Args["records"] != ""}, settings: s.settings}
+	a := acquisition{want: &FetchLimits{Records: int(c.Int("records", 100)), Exact: c.Args["records"] != ""}, settings: s.settings}
 	err := s.member(c).with(s.t.Context(), storyKey, s.log, s.settings, func(p *partition, held lock) error {
-		if a.window, a.lock = &p.window, held; a.wantsMore() {
+		a.window = &p.window
+		a.lock = held
+		if a.wantsMore() {
 			a.lockUpTo(last, last+1)
 		}
 		return nil
@@ -140,7 +142,8 @@ func (s *story) fetch(c stories.Command) []string {
 func offsets(text string) (first, last int64) {
 	from, to, isRange := strings.Cut(text, "-")
 	first, _ = strconv.ParseInt(from, 10, 64)
-	if last, _ = strconv.ParseInt(to, 10, 64); !isRange {
+	last, _ = strconv.ParseInt(to, 10, 64)
+	if !isRange {
 		last = first
 	}
 	return first, last
@@ -164,7 +167,8 @@ func FuzzAcknowledge(f *testing.F) {
 		}
 		acks, err := AppendAcks(nil, first, last, verdicts, true)
 		var w window
-		if w.take(0, 9, lock{member: "a"}); err != nil || w.acknowledge(acks, lock{member: "a"}, 5) != nil {
+		w.take(0, 9, lock{member: "a"})
+		if err != nil || w.acknowledge(acks, lock{member: "a"}, 5) != nil {
 			return
 		}
 		next := w.start

@@ -39,7 +39,8 @@ type window struct {
 func restore(s sharestate.State) window {
 	w := window{start: s.Start}
 	for _, r := range s.Runs {
-		if w.extendTo(r.First - 1); r.Status == sharestate.Acquired {
+		w.extendTo(r.First - 1)
+		if r.Status == sharestate.Acquired {
 			r.Status = sharestate.Available
 		}
 		w.runs = append(w.runs, run{Run: r})
@@ -176,7 +177,8 @@ func (w *window) release(deliveryLimit int16, picks func(lock) bool) {
 }
 
 func (w *window) giveBack(r *run, deliveryLimit int16) {
-	if w.unlock(r, sharestate.Available); r.Deliveries >= deliveryLimit {
+	w.unlock(r, sharestate.Available)
+	if r.Deliveries >= deliveryLimit {
 		r.Status = sharestate.Archived
 		w.exhausted = sharestate.AppendRun(w.exhausted, r.Run)
 	}

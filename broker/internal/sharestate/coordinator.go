@@ -131,7 +131,8 @@ func (c *Coordinator) Write(ctx context.Context, k Key, change State) error {
 		if change.StateEpoch != AnyEpoch && change.StateEpoch < s.StateEpoch {
 			return kerr.FencedStateEpoch
 		}
-		if s = s.merge(change); len(s.Runs) > MaxRuns {
+		s = s.merge(change)
+		if len(s.Runs) > MaxRuns {
 			return protocol.Errorf(kerr.InvalidRequest, "A state may have %d batches.", MaxRuns)
 		}
 		m.store(k, s)

@@ -82,10 +82,12 @@ func readTags(r *kbin.Reader, visit func(tag uint32, content *kbin.Reader)) {
 func decodeValue(kind int16, value []byte) (s snapshot, err error) {
 	r := &kbin.Reader{Src: value}
 	r.Int16() // Later versions may only add tags.
-	if s.epoch = r.Int32(); kind == snapshotKey {
+	s.epoch = r.Int32()
+	if kind == snapshotKey {
 		s.StateEpoch = r.Int32()
 	}
-	if s.LeaderEpoch, s.Start = r.Int32(), max(r.Int64(), NoOffset); kind == snapshotKey {
+	s.LeaderEpoch, s.Start = r.Int32(), max(r.Int64(), NoOffset)
+	if kind == snapshotKey {
 		_, s.writtenAt = r.Int64(), r.Int64()
 	}
 	s.Runs, s.Finished = combine(ReadRuns(r), s.Start), unknownCount
@@ -124,7 +126,8 @@ func (m *machine) replay(kind int16, k Key, value []byte) error {
 		return nil
 	}
 	s, err := decodeValue(kind, value)
-	if old, exists := m.states[k]; kind == snapshotKey {
+	old, exists := m.states[k]
+	if kind == snapshotKey {
 		m.set(k, s)
 	} else if exists {
 		old.State, old.updated = old.merge(s.State), true

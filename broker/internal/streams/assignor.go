@@ -37,7 +37,8 @@ func Assign(parts []Part, candidates []Candidate, standbys int) []Tasks {
 	var all, stateful []Task
 	for _, part := range parts {
 		for index := range part.Tasks {
-			if all = append(all, Task{part.ID, index, Active}); part.Stateful {
+			all = append(all, Task{part.ID, index, Active})
+			if part.Stateful {
 				stateful = append(stateful, Task{part.ID, index, Standby})
 			}
 		}
@@ -62,7 +63,8 @@ func (a *assignor) deal(tasks []Task, total int, roles ...Role) {
 		tasks = slices.DeleteFunc(tasks, func(t Task) bool {
 			for _, i := range a.had[t.As(role)] {
 				if load := len(a.targets[i]); a.fits(i, t) && (load < share || load == share && extra > 0) {
-					if a.give(i, t); load == share {
+					a.give(i, t)
+					if load == share {
 						extra--
 					}
 					return true

@@ -55,7 +55,8 @@ type planner struct {
 func NewPlan(t *Topology, partitionsOf func(topic string) int32) Plan {
 	p, absent := planner{t, map[string]int32{}}, []string{}
 	for _, name := range p.sources() {
-		if p.counts[name] = partitionsOf(name); p.counts[name] == 0 {
+		p.counts[name] = partitionsOf(name)
+		if p.counts[name] == 0 {
 			absent = append(absent, name)
 		}
 	}
@@ -76,7 +77,8 @@ func NewPlan(t *Topology, partitionsOf func(topic string) int32) Plan {
 		plan.Parts, tasks = append(plan.Parts, part), tasks+int64(part.Tasks)
 	}
 	plan.Partitions = p.counts
-	if plan.Missing, plan.Problem = p.checkInternal(partitionsOf); tasks > maxTasks {
+	plan.Missing, plan.Problem = p.checkInternal(partitionsOf)
+	if tasks > maxTasks {
 		plan.Missing = nil
 		plan.Problem = status(IncorrectlyPartitionedTopics, "The topology has %d tasks; the limit is %d.", tasks, maxTasks)
 	}

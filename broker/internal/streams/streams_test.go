@@ -51,7 +51,8 @@ func TestCheck(t *testing.T) {
 		"leave its partitions":   func(_, s *Subtopology) { s.StateChangelogTopics[0].NumPartitions = 1 },
 	} {
 		topology := join()
-		if spoil(&topology.Subtopologies[0], &topology.Subtopologies[1]); !strings.Contains(fmt.Sprint(Check(topology)), want) {
+		spoil(&topology.Subtopologies[0], &topology.Subtopologies[1])
+		if !strings.Contains(fmt.Sprint(Check(topology)), want) {
 			t.Errorf("got %v, want %s", Check(topology), want)
 		}
 	}
@@ -82,10 +83,12 @@ func reassign(t *rapid.T, parts []Part, candidates []Candidate, standbys, total 
 		active := 0
 		for task := range target {
 			place := fmt.Sprint(task.As(Active), candidates[i].Process)
-			if counts[task]++; copies[place] {
+			counts[task]++
+			if copies[place] {
 				t.Fatalf("%s is there twice", place)
 			}
-			if copies[place] = true; task.Role == Active {
+			copies[place] = true
+			if task.Role == Active {
 				active++
 			}
 		}

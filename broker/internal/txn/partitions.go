@@ -30,7 +30,8 @@ func (c *Coordinator) Add(ctx context.Context, id string, p shard.Producer, part
 			return nil
 		}
 		t.partitions = slices.Compact(slices.SortedFunc(slices.Values(append(missing, t.partitions...)), comparePartitions))
-		if t.version = 0; v2 {
+		t.version = 0
+		if v2 {
 			t.version = version2
 		}
 		m.propose(t)
@@ -51,7 +52,8 @@ func (c *Coordinator) Verify(ctx context.Context, id string, p shard.Producer, p
 	}
 	outcomes := make([]error, len(partitions))
 	for i, partition := range partitions {
-		if outcomes[i] = err; err == nil && !t.has(partition) {
+		outcomes[i] = err
+		if err == nil && !t.has(partition) {
 			outcomes[i] = kerr.TransactionAbortable
 		}
 	}

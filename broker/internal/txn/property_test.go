@@ -44,7 +44,8 @@ func play(s *story, script []string) (fault string) {
 		ok := strings.HasPrefix(s.dispatch(c), "ok")
 		commitAsked = commitAsked || ok && c.Verb == "commit"
 		for _, m := range s.takeMarkers() {
-			if outcomes = append(outcomes, m.Committed); m.Committed != commitAsked || outcomes[0] != m.Committed {
+			outcomes = append(outcomes, m.Committed)
+			if m.Committed != commitAsked || outcomes[0] != m.Committed {
 				return "a marker has the wrong outcome after: " + line
 			}
 			for _, t := range m.Topics {

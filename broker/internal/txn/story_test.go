@@ -177,7 +177,8 @@ func (s *story) request(c stories.Command) string {
 	case "verify":
 		err = s.Verify(ctx, "x", p, partitions)[0]
 	default:
-		if next, err = s.End(ctx, "x", p, c.Verb == "commit", v2); !v2 {
+		next, err = s.End(ctx, "x", p, c.Verb == "commit", v2)
+		if !v2 {
 			next = p
 		}
 	}

@@ -106,7 +106,8 @@ func (s *session) latency(replicas int16) (median, tail float64) {
 		next, _ := consumer.readFetch(offset)
 		took := time.Since(began)
 		producer.readAck()
-		if offset++; next != offset {
+		offset++
+		if next != offset {
 			panic("a waiting fetch came back without the new record")
 		}
 		return float64(took.Nanoseconds()) / 1000

@@ -73,7 +73,8 @@ func (s *session) rebalanceMillis(size int) float64 {
 	for range size {
 		m := s.newMember()
 		defer m.Close()
-		if members = append(members, m); len(members) == 1 {
+		members = append(members, m)
+		if len(members) == 1 {
 			rebalance(members) // A group that has a member waits for all who have been given an id.
 		}
 	}

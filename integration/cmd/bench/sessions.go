@@ -52,7 +52,8 @@ func (s *session) sessionLatency(partitions int32) float64 {
 		next, _ := consumer.readFetch(busy.FetchOffset)
 		took := time.Since(began)
 		producer.readAck()
-		if busy.FetchOffset++; next != busy.FetchOffset {
+		busy.FetchOffset++
+		if next != busy.FetchOffset {
 			panic("a waiting fetch came back without the new record")
 		}
 		return float64(took.Nanoseconds()) / 1000

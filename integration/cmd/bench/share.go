@@ -64,7 +64,8 @@ func (s *session) newWorker(topic string, partitions int32) *worker {
 		if err != nil { // The coordinator's topic is still being created.
 			return false
 		}
-		if beat.MemberEpoch = resp.MemberEpoch; resp.Assignment == nil || len(resp.Assignment.TopicPartitions) == 0 {
+		beat.MemberEpoch = resp.MemberEpoch
+		if resp.Assignment == nil || len(resp.Assignment.TopicPartitions) == 0 {
 			return false
 		}
 		wanted.TopicID = resp.Assignment.TopicPartitions[0].TopicID
@@ -144,7 +145,8 @@ func manyLocks(b *broker, partitions int32) {
 	locks := int64(partitions) * locksEach
 	for held := int64(0); held < locks; {
 		var got int64
-		if took := millis(func() { got = w.fetch(false) }); got > 0 {
+		took := millis(func() { got = w.fetch(false) })
+		if got > 0 {
 			held, times = held+got, append(times, 1000*took*sharePollRecords/float64(got))
 		}
 	}

@@ -62,7 +62,8 @@ func printTargets(brokers []*broker) {
 			continue
 		}
 		verdict := "SHORT"
-		if measured++; times >= t.times {
+		measured++
+		if times >= t.times {
 			verdict = "met"
 			met++
 		}

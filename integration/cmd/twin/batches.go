@@ -25,7 +25,8 @@ func (g *generator) addBatches(req *kmsg.ProduceRequest) {
 			}
 			batch := kit.NewBatch(records...)
 			key := fmt.Sprint(g.producer, topic.TopicID, topic.Partitions[i].Partition)
-			if skew := mostly[int32](g, 0, -1, 1); withProducer {
+			skew := mostly[int32](g, 0, -1, 1)
+			if withProducer {
 				batch.ProducerID, batch.ProducerEpoch, batch.FirstSequence = g.producer.id, g.producer.epoch, g.sequences[key]+skew
 			}
 			if req.TransactionID != nil {
@@ -40,11 +41,13 @@ func (g *generator) addBatches(req *kmsg.ProduceRequest) {
 // encode compresses one batch in three, and damages one in ten of those that travel alone.
 func (g *generator) encode(batch kmsg.RecordBatch, alone bool) []byte {
 	damage := mostly(g, "", "count", "delta", "magic", "codec", "short body", "trailing", "joined", "crc", "cut", "twice")
-	if g.damaged = alone && damage != ""; !alone {
+	g.damaged = alone && damage != ""
+	if !alone {
 		damage = ""
 	}
 	codecs := []kgo.CompressionCodec{kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression()}
-	if codec := oneOf(g, codecs...); oneOf(g, true, false, false) {
+	codec := oneOf(g, codecs...)
+	if oneOf(g, true, false, false) {
 		compressor, _ := kgo.DefaultCompressor(codec)
 		parts := [][]byte{batch.Records}
 		if damage == "joined" {

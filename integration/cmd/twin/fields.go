@@ -73,7 +73,8 @@ func (s *side) walk(v reflect.Value, path, name string, out fields) {
 				}
 			}
 			key := strings.Join(slices.DeleteFunc(id, func(s string) bool { return s == "" }), ",")
-			if seen[key]++; seen[key] > 1 && !splittable(v.Index(i)) {
+			seen[key]++
+			if seen[key] > 1 && !splittable(v.Index(i)) {
 				key += fmt.Sprint("#", seen[key])
 			}
 			s.walk(v.Index(i), path+"["+key+"]", name, out)

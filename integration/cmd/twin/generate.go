@@ -33,7 +33,8 @@ func oneOf[T any](g *generator, values ...T) T { return values[g.random.IntN(len
 
 // mostly gives the usual value nine times in ten.
 func mostly[T any](g *generator, usual T, odd ...T) T {
-	if other := oneOf(g, odd...); g.random.IntN(10) == 0 && !g.op.plain {
+	other := oneOf(g, odd...)
+	if g.random.IntN(10) == 0 && !g.op.plain {
 		return other
 	}
 	return usual
@@ -52,7 +53,8 @@ var configs = [][2]string{
 }
 
 func (g *generator) request(op operation, version int16) kmsg.Request {
-	if g.op = op; op.queue {
+	g.op = op
+	if op.queue {
 		req := g.queueRequest(op.key, version)
 		req.SetVersion(version)
 		return req
@@ -173,7 +175,8 @@ func (g *generator) value(name string) any {
 	case "Timestamp":
 		return oneOf(g, -1, -1, -2, -3, -4, -5, 0, g.now-3000, g.now-1000, g.now+86_400_000)
 	case "CurrentLeaderEpoch", "LeaderEpoch":
-		if epoch := mostly(g, oneOf(g, -1, 0), 1); !g.restarted {
+		epoch := mostly(g, oneOf(g, -1, 0), 1)
+		if !g.restarted {
 			return epoch
 		}
 		return -1

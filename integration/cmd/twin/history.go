@@ -76,7 +76,8 @@ func (t *twins) play(seed uint64, prefix string) (differs, explained bool) {
 		version := chooseVersion(choices, op.key, t.ours, t.kafka)
 		_, got := t.ours.do(op, version, draw, now)
 		asked, want := t.kafka.do(op, version, draw, now)
-		if t.requests++; t.verbose {
+		t.requests++
+		if t.verbose {
 			fmt.Printf("%d %s v%d %s\n    %s\n", step, op.name(), version, asked, want)
 		}
 		d, found := compare(got, want)
@@ -84,17 +85,20 @@ func (t *twins) play(seed uint64, prefix string) (differs, explained bool) {
 			continue
 		}
 		kind := op.name() + " " + d.kind()
-		if differs = true; d.deliberate(op.key, asked, t.ours) {
+		differs = true
+		if d.deliberate(op.key, asked, t.ours) {
 			kind = "deliberate: " + kind
 		} else {
 			explained = false
 		}
 		f := cmp.Or(t.findings[kind], &finding{step: t.steps})
-		if f.count++; step < f.step {
+		f.count++
+		if step < f.step {
 			f.step, f.example = step, fmt.Sprintf("seed %d step %d v%d %s\n      %s: ours %s, Kafka %s",
 				seed, step, version, asked, d.path, d.got, d.want)
 		}
-		if t.findings[kind] = f; op.changes && !t.ours.damaged {
+		t.findings[kind] = f
+		if op.changes && !t.ours.damaged {
 			break
 		}
 	}

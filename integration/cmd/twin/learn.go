@@ -49,7 +49,8 @@ func (g *generator) learn(req kmsg.Request, resp kmsg.Response) {
 }
 
 func (g *generator) learnInTeam(id string, resp *kmsg.ConsumerGroupHeartbeatResponse) {
-	if g.members[id] = (member{id, max(resp.MemberEpoch, 0)}); resp.Assignment != nil {
+	g.members[id] = (member{id, max(resp.MemberEpoch, 0)})
+	if resp.Assignment != nil {
 		g.owned[id] = nil
 		for _, t := range resp.Assignment.Topics {
 			g.owned[id] = append(g.owned[id], kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: t.TopicID, Partitions: t.Partitions})

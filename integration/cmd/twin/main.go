@@ -39,7 +39,8 @@ func main() {
 	flag.Parse()
 
 	report, unexplained := t.run(os.Getenv("BROKER"), *first, *histories)
-	if fmt.Print(report); unexplained > 0 {
+	fmt.Print(report)
+	if unexplained > 0 {
 		os.Exit(1)
 	}
 }

@@ -86,7 +86,8 @@ func pick(random *rand.Rand, step int, seed uint64) operation {
 	}
 	n := random.IntN(total)
 	for _, op := range operations {
-		switch n -= op.weight; {
+		n -= op.weight
+		switch {
 		case n >= 0:
 		case op.acl && !withACLs:
 			return pick(random, step, seed)

@@ -91,7 +91,8 @@ func (g *generator) membershipRequest(key kmsg.Key, topic string) kmsg.Request {
 	req := &kmsg.StreamsGroupHeartbeatRequest{
 		Group: streamers, MemberID: mostly(g, ownMemberID, ""), MemberEpoch: epoch(streamers), RebalanceTimeoutMillis: -1,
 	}
-	if source := mostly(g, topic, "none", "no/good"); req.MemberEpoch == 0 {
+	source := mostly(g, topic, "none", "no/good")
+	if req.MemberEpoch == 0 {
 		none := []kmsg.TaskIDs{}
 		req.ActiveTasks, req.StandbyTasks, req.WarmupTasks = none, none, none
 		req.RebalanceTimeoutMillis, req.ProcessID = 600_000, new("process")
@@ -105,7 +106,8 @@ func (g *generator) membershipRequest(key kmsg.Key, topic string) kmsg.Request {
 func (g *generator) learnInQueue(req kmsg.Request, resp kmsg.Response) {
 	switch resp := resp.(type) {
 	case *kmsg.ShareFetchResponse:
-		if id := *req.(*kmsg.ShareFetchRequest).MemberID; resp.ErrorCode == 0 {
+		id := *req.(*kmsg.ShareFetchRequest).MemberID
+		if resp.ErrorCode == 0 {
 			g.sessions[id]++
 			for _, t := range resp.Topics {
 				if runs := t.Partitions[0].AcquiredRecords; len(runs) > 0 {
@@ -114,8 +116,10 @@ func (g *generator) learnInQueue(req kmsg.Request, resp kmsg.Response) {
 			}
 		}
 	case *kmsg.ShareAcknowledgeResponse:
-		if id := *req.(*kmsg.ShareAcknowledgeRequest).MemberID; resp.ErrorCode == 0 {
-			if g.sessions[id]++; len(resp.Topics) > 0 && resp.Topics[0].Partitions[0].ErrorCode == 0 {
+		id := *req.(*kmsg.ShareAcknowledgeRequest).MemberID
+		if resp.ErrorCode == 0 {
+			g.sessions[id]++
+			if len(resp.Topics) > 0 && resp.Topics[0].Partitions[0].ErrorCode == 0 {
 				g.acquired[id]++
 			}
 		}

@@ -131,7 +131,8 @@ func (r *Rig) AwaitGone(topic string, ids ...int32) {
 	kit.Eventually(r.T, func() error {
 		for _, id := range ids {
 			left, _ := filepath.Glob(filepath.Join(r.Node(id).DataDir, topic+"-0*"))
-			if left = slices.DeleteFunc(left, func(path string) bool { return strings.HasSuffix(path, "-stray") }); len(left) > 0 {
+			left = slices.DeleteFunc(left, func(path string) bool { return strings.HasSuffix(path, "-stray") })
+			if len(left) > 0 {
 				return fmt.Errorf("node %d still has %v", id, left)
 			}
 		}

@@ -25,7 +25,7 @@ type Disk struct {
 	mu            sync.Mutex
 	root          *node
 	locks         map[string]bool
-	life          int // Handles and locks of an earlier life are dead.
+	run           int // Handles and locks from before the last crash are dead.
 	capacityBytes int64
 	usedBytes     int64
 	windows       bool
@@ -57,7 +57,8 @@ func split(name string) []string {
 func (m *Disk) find(parts []string) *node {
 	n := m.root
 	for _, part := range parts {
-		if n = n.children[part]; n == nil {
+		n = n.children[part]
+		if n == nil {
 			return nil
 		}
 	}
@@ -92,7 +93,7 @@ func (m *Disk) open(name string) (disk.File, error) {
 		return nil, pathError("open", name, syscall.EISDIR)
 	}
 	n.handles++
-	return &diskFile{mem: m, node: n, name: name, life: m.life}, nil
+	return &diskFile{mem: m, node: n, name: name, run: m.run}, nil
 }
 
 // Create implements disk.FS.
@@ -155,7 +156,8 @@ func (m *Disk) MkdirAll(dir string) error {
 			}
 			n.children[part] = newFolder()
 		}
-		if n = n.children[part]; n.children == nil {
+		n = n.children[part]
+		if n.children == nil {
 			return pathError("mkdir", dir, syscall.ENOTDIR)
 		}
 	}
@@ -215,7 +217,8 @@ func (n *node) walk(visit func(*node)) {
 // unlink frees a node's space, or leaves that to its last handle.
 func (m *Disk) unlink(n *node) {
 	n.walk(func(n *node) {
-		if n.unlinked = true; n.handles == 0 {
+		n.unlinked = true
+		if n.handles == 0 {
 			m.usedBytes -= int64(len(n.data))
 		}
 	})
@@ -270,7 +273,7 @@ func (m *Disk) Lock(name string) (io.Closer, error) {
 
 type diskLock struct {
 	mem   *Disk
-	locks map[string]bool // Those of the life in which it was taken.
+	locks map[string]bool // Those of the run in which it was taken.
 	name  string
 }
 

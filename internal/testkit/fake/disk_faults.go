@@ -34,7 +34,7 @@ func (m *Disk) FailAt(n int) {
 }
 
 // StopAt makes the nth change from now fail and every later one too, as if the process had died there.
-// Crash or LosePower then starts its next life.
+// Crash or LosePower then starts the next run.
 func (m *Disk) StopAt(n int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -64,7 +64,7 @@ func (m *Disk) OpenFiles() int {
 func (m *Disk) Crash() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.nextLife()
+	m.nextRun()
 }
 
 // LosePower is a Crash that also drops every byte and every name that was not synced.
@@ -78,11 +78,11 @@ func (m *Disk) LosePower() {
 			maps.Copy(n.children, n.syncedChildren)
 		}
 	})
-	m.nextLife()
+	m.nextRun()
 }
 
-func (m *Disk) nextLife() {
-	m.life++
+func (m *Disk) nextRun() {
+	m.run++
 	m.locks = map[string]bool{}
 	m.failAt, m.stopAt, m.usedBytes = 0, 0, 0
 	m.root.walk(func(n *node) {

@@ -13,7 +13,7 @@ type diskFile struct {
 	mem    *Disk
 	node   *node
 	name   string
-	life   int
+	run    int
 	closed bool
 }
 
@@ -21,7 +21,7 @@ type diskFile struct {
 func (f *diskFile) use(op string, do func() error) error {
 	f.mem.mu.Lock()
 	defer f.mem.mu.Unlock()
-	if f.closed || f.life != f.mem.life {
+	if f.closed || f.run != f.mem.run {
 		return pathError(op, f.name, fs.ErrClosed)
 	}
 	return do()
@@ -32,7 +32,8 @@ func (f *diskFile) ReadAt(p []byte, position int64) (n int, err error) {
 		if position < 0 {
 			return pathError("read", f.name, fs.ErrInvalid)
 		}
-		if n = copy(p, f.node.data[min(position, int64(len(f.node.data))):]); n < len(p) {
+		n = copy(p, f.node.data[min(position, int64(len(f.node.data))):])
+		if n < len(p) {
 			return io.EOF
 		}
 		return nil
@@ -100,7 +101,8 @@ func (f *diskFile) Stat() (info disk.Info, err error) {
 func (f *diskFile) Close() error {
 	return f.use("close", func() error {
 		f.closed = true
-		if f.node.handles--; f.node.handles == 0 && f.node.unlinked {
+		f.node.handles--
+		if f.node.handles == 0 && f.node.unlinked {
 			f.mem.usedBytes -= int64(len(f.node.data))
 		}
 		return nil

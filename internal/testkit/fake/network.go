@@ -44,7 +44,7 @@ func (f *Network) SetLink(from, to netip.Addr, l Link) {
 	defer f.mu.Unlock()
 	f.links[route{from, to}] = l
 	for p := range f.pipes {
-		p.rouse()
+		p.wakeReader()
 	}
 }
 
@@ -161,7 +161,7 @@ func (f *Network) newPipe(r route) *pipe {
 	return p
 }
 
-func (p *pipe) rouse() {
+func (p *pipe) wakeReader() {
 	select {
 	case p.wake <- struct{}{}:
 	default:
@@ -213,7 +213,8 @@ func (c *fakeConn) tryRead(buffer []byte) (n int, wait time.Time, err error) {
 		return 0, wait, io.EOF
 	}
 	n = copy(buffer, next.data)
-	if next.data = next.data[n:]; len(next.data) == 0 {
+	next.data = next.data[n:]
+	if len(next.data) == 0 {
 		p.packets = p.packets[1:]
 	}
 	return n, wait, nil
@@ -234,7 +235,7 @@ func (c *fakeConn) Write(data []byte) (int, error) {
 func (c *fakeConn) send(data []byte) {
 	if p := c.out; !p.unread {
 		p.packets = append(p.packets, packet{data, time.Now().Add(c.network.links[p.route].Delay)})
-		p.rouse()
+		p.wakeReader()
 	}
 }
 
@@ -245,7 +246,7 @@ func (c *fakeConn) Close() error {
 		c.send(nil)
 		c.out.ended, c.in.unread, c.in.packets = true, true, nil
 		delete(c.network.pipes, c.in)
-		c.in.rouse()
+		c.in.wakeReader()
 	}
 	return nil
 }
@@ -254,7 +255,7 @@ func (c *fakeConn) SetReadDeadline(t time.Time) error {
 	c.network.mu.Lock()
 	defer c.network.mu.Unlock()
 	c.in.deadline = t
-	c.in.rouse()
+	c.in.wakeReader()
 	return nil
 }
 

@@ -123,7 +123,8 @@ func TestWhatIsKeptOfClientsIsBounded(t *testing.T) {
 	}
 	connections, refusals := r.Snapshot(nil).Connections, 0
 	for _, c := range connections {
-		if refusals += len(c.Refusals); len(c.ClientID) > maxNameBytes+len("…") {
+		refusals += len(c.Refusals)
+		if len(c.ClientID) > maxNameBytes+len("…") {
 			t.Fatalf("a client id of %d bytes is kept", len(c.ClientID))
 		}
 	}

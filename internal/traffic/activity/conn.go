@@ -127,7 +127,8 @@ func (c *Conn) track(p partition, offset int64, now time.Time) *Read {
 		c.seen.ReadsLost = true
 		return nil
 	}
-	if c.recorder.trackedReads.Add(1); c.reads == nil {
+	c.recorder.trackedReads.Add(1)
+	if c.reads == nil {
 		c.reads = map[partition]*Read{}
 	}
 	c.reads[p] = &Read{Topic: p.topic, Partition: p.index, FirstOffset: offset, FirstAt: now}
@@ -182,11 +183,14 @@ func (c *Conn) noteFetched(e *Exchange) {
 		if read == nil {
 			continue
 		}
-		if read.LastAt, read.OutOfRange = e.EndedAt, f.outOfRange(); f.ErrorCode == 0 {
+		read.LastAt, read.OutOfRange = e.EndedAt, f.outOfRange()
+		if f.ErrorCode == 0 {
 			read.AnsweredAt = e.EndedAt
 		}
 		if f.Next > f.From {
-			if read.SentUpTo, read.LastSentAt = f.Next, e.EndedAt; read.FirstSentAt.IsZero() {
+			read.SentUpTo = f.Next
+			read.LastSentAt = e.EndedAt
+			if read.FirstSentAt.IsZero() {
 				read.FirstSentAt = e.EndedAt
 			}
 		}
@@ -217,7 +221,8 @@ func (c *Conn) copy(withReadsOf func(topic string) bool) Connection {
 		if !withReadsOf(p.topic) {
 			continue
 		}
-		if out.Reads = append(out.Reads, *read); read.inFullFetch == c.fullFetches {
+		out.Reads = append(out.Reads, *read)
+		if read.inFullFetch == c.fullFetches {
 			out.Reads[len(out.Reads)-1].LastAt = out.LastFetchAt
 		}
 	}

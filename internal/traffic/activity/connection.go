@@ -79,7 +79,8 @@ func Unreachable(conns []Connection, now time.Time) (last Connection, asked int,
 	for _, c := range conns {
 		// A client that has worked, and is now idle, asks every few minutes for no bad reason.
 		if c.WorkedAt.IsZero() && c.DirectedAt.After(workedAt) && (workedAt.IsZero() || c.LastAt.Sub(c.FirstAt) < lately) {
-			if asked += c.Directions; c.DirectedAt.After(last.DirectedAt) {
+			asked += c.Directions
+			if c.DirectedAt.After(last.DirectedAt) {
 				last = c
 			}
 		}

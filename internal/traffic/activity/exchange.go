@@ -143,10 +143,12 @@ func (e *Exchange) eachPart(visit func(found)) {
 }
 
 func (entry *Entry) addPart(f found, image *metadata.Image) {
-	if f.Error = ErrorName(f.code); entry.Error == "" {
+	f.Error = ErrorName(f.code)
+	if entry.Error == "" {
 		entry.Error, entry.Message = f.Error, f.message
 	}
-	if f.Topic = ClipName(topicName(image, f.Topic, f.topicID)); f.Topic == "" {
+	f.Topic = ClipName(topicName(image, f.Topic, f.topicID))
+	if f.Topic == "" {
 		return
 	}
 	switch known := entry.part(f.Topic, f.Partition); {
@@ -169,7 +171,9 @@ func (entry *Entry) refusals(injected bool) (all []Refusal) {
 	}
 	for _, p := range entry.Parts {
 		part := r
-		if part.Topic, part.Error = p.Topic, p.Error; p.Error != r.Error {
+		part.Topic = p.Topic
+		part.Error = p.Error
+		if p.Error != r.Error {
 			part.Message = ""
 		}
 		if p.Error != "" && len(all) < maxRefusalsPerConn && !slices.Contains(all, part) {

@@ -62,7 +62,8 @@ func (c *Conn) warnIfUnreachable(who Who, now time.Time) {
 	conns := slices.Clone(r.clients[who].closed)
 	for other := range r.clients[who].open {
 		seen := other.copy(func(string) bool { return false })
-		if conns = append(conns, seen); !seen.WorkedAt.IsZero() || len(conns) > 2*maxClosedPerClient {
+		conns = append(conns, seen)
+		if !seen.WorkedAt.IsZero() || len(conns) > 2*maxClosedPerClient {
 			break
 		}
 	}

@@ -100,7 +100,8 @@ func (r *Recorder) Forget() {
 	defer r.mu.Unlock()
 	r.gone, r.logged, r.autoCreated = nil, nil, nil
 	for who, c := range r.clients {
-		if c.closed = nil; len(c.open) == 0 {
+		c.closed = nil
+		if len(c.open) == 0 {
 			delete(r.clients, who)
 		}
 		for conn := range c.open {
@@ -126,7 +127,8 @@ func (r *Recorder) add(c *Conn, who Who) {
 
 func (r *Recorder) remove(c *Conn) {
 	last := c.copy(func(string) bool { return true })
-	if last.Open = false; len(last.Reads) > maxReadsOfClosed {
+	last.Open = false
+	if len(last.Reads) > maxReadsOfClosed {
 		last.Reads = nil
 	}
 	r.mu.Lock()
@@ -138,7 +140,8 @@ func (r *Recorder) remove(c *Conn) {
 		i := max(slices.IndexFunc(older, func(c Connection) bool { return c.Refusals == nil }), 0)
 		known.closed = slices.Delete(known.closed, i, i+1)
 	}
-	if known.closed = append(known.closed, last); len(known.open) > 0 {
+	known.closed = append(known.closed, last)
+	if len(known.open) > 0 {
 		return
 	}
 	if len(r.gone) == maxGoneClients {

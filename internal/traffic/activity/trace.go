@@ -117,7 +117,8 @@ func (t *trace) record(e *Entry) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	t.sequence = max(t.sequence+1, e.At.UnixNano())
-	if e.Sequence = t.sequence; e.failed() {
+	e.Sequence = t.sequence
+	if e.failed() {
 		t.refusals.add(e, KeptRefusals)
 	} else {
 		t.requests.add(e, KeptRequests)

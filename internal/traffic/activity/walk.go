@@ -83,7 +83,8 @@ func eachShared(resp kmsg.Response, visit func(found)) {
 			for _, run := range slices.Backward(p.AcquiredRecords) {
 				f.Offset, f.Records = run.FirstOffset, f.Records+run.LastOffset-run.FirstOffset+1
 			}
-			if f.code = cmp.Or(p.ErrorCode, p.AcknowledgeErrorCode); p.ErrorCode == 0 {
+			f.code = cmp.Or(p.ErrorCode, p.AcknowledgeErrorCode)
+			if p.ErrorCode == 0 {
 				f.message = textOf(reflect.ValueOf(p.AcknowledgeErrorMessage))
 				visit(f)
 			}
@@ -142,7 +143,8 @@ func walkStruct(v reflect.Value, f found, visit func(found)) {
 
 // textOf reads a string that may be nullable.
 func textOf(v reflect.Value) string {
-	if v = reflect.Indirect(v); v.Kind() == reflect.String {
+	v = reflect.Indirect(v)
+	if v.Kind() == reflect.String {
 		return v.String()
 	}
 	return ""

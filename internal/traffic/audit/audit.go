@@ -56,11 +56,11 @@ type Auditor struct {
 	mu        sync.Mutex
 	findings  findings
 	resetting bool
-	books
+	observed
 }
 
-// books are what a reset of the cluster wipes.
-type books struct {
+// observed is what a reset of the cluster wipes.
+type observed struct {
 	partitions   map[Partition]*partition
 	keys         map[uint64]placement // By the hash of topic and key.
 	tombstones   int                  // In all partitions.
@@ -83,7 +83,7 @@ type partition struct {
 	reads
 }
 
-// Bounds on the books.
+// Bounds on what is observed.
 const (
 	maxPartitions   = 100_000
 	maxKeys         = 1_000_000
@@ -95,10 +95,10 @@ const (
 )
 
 // New returns an auditor that has seen nothing.
-func New(cluster Cluster) *Auditor { return &Auditor{cluster: cluster, books: newBooks()} }
+func New(cluster Cluster) *Auditor { return &Auditor{cluster: cluster, observed: newObserved()} }
 
-func newBooks() books {
-	return books{
+func newObserved() observed {
+	return observed{
 		partitions: map[Partition]*partition{}, keys: map[uint64]placement{}, transactions: map[string]*transaction{},
 		members: map[member]sender{}, producers: map[Conn]*producerConn{}, habits: map[string]habit{},
 	}
@@ -142,7 +142,7 @@ func (a *Auditor) AroundReset() (done func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.inspect(&a.findings, Conn.closed)
-	a.books = newBooks()
+	a.observed = newObserved()
 	a.resetting = true
 	return func() {
 		a.mu.Lock()
@@ -155,7 +155,7 @@ func (a *Auditor) AroundReset() (done func()) {
 func (a *Auditor) Clear() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.findings, a.books = findings{}, newBooks()
+	a.findings, a.observed = findings{}, newObserved()
 }
 
 // inspect applies the rules that no request sets off. gone says whether the client of a connection has ended.

@@ -23,7 +23,8 @@ func (r *Request) leaveMembership(o *Outcome) {
 		}
 	}
 	evicted := func(m member, code int16) {
-		if _, known := a.members[m]; code == kerr.UnknownMemberID.Code {
+		_, known := a.members[m]
+		if code == kerr.UnknownMemberID.Code {
 			delete(a.members, m)
 		} else if known {
 			a.members[m] = r.sender
@@ -46,7 +47,8 @@ func (r *Request) leaveMembership(o *Outcome) {
 			delete(a.members, member{req.Group, m.MemberID})
 		}
 	case *kmsg.ConsumerGroupHeartbeatRequest:
-		if resp, ok := o.Reply.(*kmsg.ConsumerGroupHeartbeatResponse); req.MemberEpoch < 0 {
+		resp, ok := o.Reply.(*kmsg.ConsumerGroupHeartbeatResponse)
+		if req.MemberEpoch < 0 {
 			delete(a.members, member{req.Group, req.MemberID})
 		} else if ok && req.MemberEpoch == 0 && resp.MemberID != nil {
 			joined(member{req.Group, *resp.MemberID}, req.InstanceID)
@@ -94,7 +96,9 @@ func (a *Auditor) countRecords(s sender, records int64) {
 func (p *producerConn) addTo(habits map[string]habit) {
 	family := strings.TrimRight(p.client, "0123456789")
 	if h, known := habits[family]; known || len(habits) < maxConns {
-		if h.client, h.conns = p.client, h.conns+1; p.records == 1 {
+		h.client = p.client
+		h.conns = h.conns + 1
+		if p.records == 1 {
 			h.withOneOnly++
 		}
 		habits[family] = h

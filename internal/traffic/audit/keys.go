@@ -62,7 +62,8 @@ func (a *Auditor) placeKeys(p *partition, client string, s Stored, keys *keyList
 	reported := false
 	for _, k := range keys.all {
 		first, known := a.keys[k.hash]
-		switch here.offset = k.offset; {
+		here.offset = k.offset
+		switch {
 		case !known:
 			if a.hasRoom(len(a.keys), maxKeys, "keys") {
 				a.keys[k.hash] = here

@@ -72,7 +72,8 @@ func (a *Auditor) toldOffset(p *partition, name, client string, offset int64) {
 		if len(g.asking) == maxPerPartition { // Tools ask too, and never fetch.
 			clear(g.asking)
 		}
-		if g.asking[client] = offset; offset == unknown {
+		g.asking[client] = offset
+		if offset == unknown {
 			g.committed = unknown // Its offsets may have expired.
 		}
 	}
@@ -84,7 +85,8 @@ func (a *Auditor) fetched(p *partition, s sender, f activity.Fetched) {
 		return
 	}
 	if f.Next > f.From {
-		if p.sent.add(span{f.From, f.Next}); !a.hasRoom(len(p.sent)-1, maxPerPartition, "separate runs of read offsets") {
+		p.sent.add(span{f.From, f.Next})
+		if !a.hasRoom(len(p.sent)-1, maxPerPartition, "separate runs of read offsets") {
 			p.sent.add(span{p.sent[0].from, p.sent[1].to})
 		}
 	}
@@ -172,10 +174,15 @@ func (a *Auditor) committed(c commit) {
 	}
 	if c.byOperator || !c.member && !reading {
 		g.reached = unknown
-	} else if g.client, g.hasMembers = c.client, g.hasMembers || c.member; from != unknown {
-		a.checkSkipped(p, g, span{from, c.offset})
+	} else {
+		g.client = c.client
+		g.hasMembers = g.hasMembers || c.member
+		if from != unknown {
+			a.checkSkipped(p, g, span{from, c.offset})
+		}
 	}
-	if g.committed = max(c.offset, unknown); g.client == "" {
+	g.committed = max(c.offset, unknown)
+	if g.client == "" {
 		g.client = c.client
 	}
 }
@@ -203,7 +210,8 @@ func (a *Auditor) checkOvertaken(into *findings, p *partition, g *group, next in
 		return
 	}
 	start := a.cluster.Start(p.Partition)
-	if next = max(next, p.deletedUpTo); next < start {
+	next = max(next, p.deletedUpTo)
+	if next < start {
 		a.reportExpired(into, p, g, span{next, start})
 	}
 	a.checkTombstones(into, p, g, next)
@@ -226,7 +234,8 @@ func (a *Auditor) checkTombstones(into *findings, p *partition, g *group, next i
 			awaited = append(awaited, t.offset)
 		}
 	}
-	if slices.Sort(awaited); len(awaited) == 0 {
+	slices.Sort(awaited)
+	if len(awaited) == 0 {
 		return
 	}
 	for offset := range a.cluster.Offsets(p.Partition, awaited[0], awaited[len(awaited)-1]+1) {

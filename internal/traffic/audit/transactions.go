@@ -43,7 +43,8 @@ func (a *Auditor) openTransaction(id string, s sender) *transaction {
 }
 
 func (t *transaction) wrote(p *partition, offsets span) {
-	if t.written[p] = offsets.to; t.first == "" {
+	t.written[p] = offsets.to
+	if t.first == "" {
 		t.first = fmt.Sprintf(" at %s offset %d", p, offsets.from)
 	}
 }
@@ -64,7 +65,8 @@ func (r *Request) leaveTransaction(o *Outcome) {
 	case *kmsg.TxnOffsetCommitResponse:
 		r.commitInTransaction(o.Body.(*kmsg.TxnOffsetCommitRequest), resp)
 	case *kmsg.EndTxnResponse:
-		if req := o.Body.(*kmsg.EndTxnRequest); resp.ErrorCode == 0 {
+		req := o.Body.(*kmsg.EndTxnRequest)
+		if resp.ErrorCode == 0 {
 			a.endTransaction(a.transaction(req.TransactionalID), req.Commit)
 		}
 	}

@@ -39,7 +39,7 @@ type batch struct {
 	overtakers []*batch // Stored since this one was refused.
 }
 
-// promise is what a client was told of its writes in one leader epoch. The books hold the offset that they reach.
+// promise is what a client was told of its writes in one leader epoch. The auditor keeps the offset that they reach.
 type promise struct {
 	client string
 	epoch  int32
@@ -90,7 +90,8 @@ func (r *Request) expect(topic *metadata.Topic, index int32, data []byte) {
 	b := &batch{sender: r.sender}
 	if records.ProducerID() == record.NoProducerID {
 		scan(records, func(rec *record.Record) bool {
-			if hash := hashOf(rec); b.first == 0 {
+			hash := hashOf(rec)
+			if b.first == 0 {
 				b.first, b.firstTime = hash, rec.Timestamp
 				return true
 			} else if hash == b.first { // This application sends equal records.
@@ -102,8 +103,10 @@ func (r *Request) expect(topic *metadata.Topic, index int32, data []byte) {
 	a := r.auditor
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if b.partition = a.partition(topic, index); b.partition != nil {
-		if r.batches = append(r.batches, b); b.first != 0 {
+	b.partition = a.partition(topic, index)
+	if b.partition != nil {
+		r.batches = append(r.batches, b)
+		if b.first != 0 {
 			a.follow(b, records)
 		}
 	}

@@ -120,7 +120,8 @@ func (p *Plan) Draw(from fault.Origin, req kmsg.Request, fresh bool) *fault.Rule
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.stream(api)
-	if s.seen++; s.seen < s.next {
+	s.seen++
+	if s.seen < s.next {
 		return nil
 	}
 	// At least one request passes after a fault, so a retry succeeds.

@@ -180,7 +180,8 @@ func (s *Set) Judge(from Origin, req kmsg.Request) (v Verdict) {
 		if !hit {
 			continue
 		}
-		if e.Hits++; e.spent() {
+		e.Hits++
+		if e.spent() {
 			s.live.Add(-1)
 		}
 		v.Delay, v.Cleared = v.Delay+e.Delay, s.cleared

@@ -26,7 +26,8 @@ func (r *Reader) begin(ctx context.Context, t *metadata.Topic, spans []span) err
 		if err != nil {
 			return err
 		}
-		if newest = append(newest, found...); len(newest) > 2*s.Last {
+		newest = append(newest, found...)
+		if len(newest) > 2*s.Last {
 			newest = keepNewest(newest, s.Last)
 		}
 	}

@@ -110,7 +110,7 @@ func (r *Reader) pass(ctx context.Context, visit Visitor) (stopped bool, err err
 	if err != nil {
 		return false, err
 	}
-	order := inTurn
+	order := oneByOne
 	if r.selection.ByTime {
 		order = byTime
 	}
@@ -119,7 +119,8 @@ func (r *Reader) pass(ctx context.Context, visit Visitor) (stopped bool, err err
 		if taken {
 			p.take()
 		}
-		if stopped = !taken || !more; stopped {
+		stopped = !taken || !more
+		if stopped {
 			break
 		}
 	}
@@ -150,8 +151,8 @@ func (r *Reader) open(ctx context.Context) ([]*partitionReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.cursor.topic != lifeOf(t) {
-		r.cursor.topic, r.cursor.next = lifeOf(t), map[int32]record.Offset{}
+	if r.cursor.topic != contentID(t) {
+		r.cursor.topic, r.cursor.next = contentID(t), map[int32]record.Offset{}
 	}
 	spans := r.client.spans(ctx, t, s, r.cursor.sinceMs)
 	if s.Decode { // After the ends are known, so that it has the schema of every record before them.
@@ -166,7 +167,8 @@ func (r *Reader) open(ctx context.Context) ([]*partitionReader, error) {
 	}
 	partitions := make([]*partitionReader, len(spans))
 	for i, span := range spans {
-		if span.start = max(span.start, r.cursor.next[span.index]); span.err != nil {
+		span.start = max(span.start, r.cursor.next[span.index])
+		if span.err != nil {
 			span.start = r.cursor.next[span.index]
 		}
 		partitions[i] = &partitionReader{Reader: r, topic: t, span: span, fetchBytes: fetchBytes}

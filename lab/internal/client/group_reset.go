@@ -134,7 +134,8 @@ func (v Groups) topicsToReset(ctx context.Context, id string, named []string) ([
 			topics = append(topics, p.Topic)
 		}
 	}
-	if slices.Sort(topics); len(topics) == 0 {
+	slices.Sort(topics)
+	if len(topics) == 0 {
 		return nil, refusal.Invalidf("group %q has no offsets; name a topic with --topic", id)
 	}
 	return slices.Compact(topics), nil

@@ -10,8 +10,8 @@ import (
 // The two orders in which partitions are read. Each yields the partition whose record comes next, and expects the
 // caller to take that record or to stop.
 
-// inTurn finishes one partition before it begins the next.
-func inTurn(ctx context.Context, partitions []*partitionReader) iter.Seq[*partitionReader] {
+// oneByOne finishes one partition before it begins the next.
+func oneByOne(ctx context.Context, partitions []*partitionReader) iter.Seq[*partitionReader] {
 	return func(yield func(*partitionReader) bool) {
 		for _, p := range partitions {
 			for p.peek(ctx) != nil {

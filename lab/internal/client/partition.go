@@ -36,7 +36,8 @@ func (c *Client) spans(ctx context.Context, t *metadata.Topic, s *api.Selection,
 	for index := range int32(len(t.Partitions)) {
 		if s.Partition == nil || *s.Partition == index {
 			leader, err := leaderOf(t, index)
-			if all = append(all, span{index: index, err: err}); err == nil {
+			all = append(all, span{index: index, err: err})
+			if err == nil {
 				byLeader[leader] = append(byLeader[leader], len(all)-1)
 			}
 		}
@@ -137,7 +138,8 @@ func (p *partitionReader) advance(ctx context.Context) error {
 			return err
 		}
 	}
-	if p.start = min(next, p.end); next == batch.NextOffset() {
+	p.start = min(next, p.end)
+	if next == batch.NextOffset() {
 		p.fetched = rest
 	}
 	return nil
@@ -165,7 +167,7 @@ func (p *partitionReader) fetch(ctx context.Context) (err error) {
 		}
 	}
 	// A read goes by name, and names are used again.
-	if now := p.client.cluster.Metadata().Topics[p.topic.Name]; now == nil || lifeOf(now) != lifeOf(p.topic) {
+	if now := p.client.cluster.Metadata().Topics[p.topic.Name]; now == nil || contentID(now) != contentID(p.topic) {
 		return refusal.NotFoundf("the topic was deleted during the read")
 	}
 	p.fetched, p.uncommitted = run, map[int64]inspect.Transactions{}
@@ -205,7 +207,8 @@ func (p *partitionReader) decode(batch record.Batch) (record.Offset, error) {
 			r.Key, r.Value = slices.Clone(r.Key), slices.Clone(r.Value)
 			r.TimestampMs, r.Partition = new(found.Timestamp), new(p.index)
 			p.decoded = append(p.decoded, r)
-			if sizeBytes += r.SizeBytes(); p.toJSON != nil && sizeBytes > maxDecodedBytes {
+			sizeBytes += r.SizeBytes()
+			if p.toJSON != nil && sizeBytes > maxDecodedBytes {
 				return found.Offset + 1, nil
 			}
 		}

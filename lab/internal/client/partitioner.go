@@ -43,14 +43,14 @@ func asSarama(key []byte, partitions int32) (int32, bool) {
 }
 
 // Place is the partition for a record: its own, or its key's, or else the next in turn.
-func (pick Partitioner) Place(r *api.Record, partitions int32, turn *atomic.Uint32) int32 {
+func (pick Partitioner) Place(r *api.Record, partitions int32, keyless *atomic.Uint32) int32 {
 	if r.Partition != nil {
 		return *r.Partition
 	}
 	if index, ok := pick(r.Key, partitions); ok {
 		return index
 	}
-	return int32((turn.Add(1) - 1) % uint32(partitions))
+	return int32((keyless.Add(1) - 1) % uint32(partitions))
 }
 
 // murmur2 is Austin Appleby's hash with the seed that Kafka's producers use, so a key lands where they would put it.

@@ -88,10 +88,11 @@ func (s *Search) Step(ctx context.Context, while time.Duration, offline []int32)
 	if err != nil {
 		return Progress{}, err
 	}
-	if s.topic == nil || lifeOf(s.topic) != lifeOf(t) {
+	if s.topic == nil || contentID(s.topic) != contentID(t) {
 		s.restart()
 	}
-	if s.topic = withoutLeaders(t, offline); len(s.queue) == 0 {
+	s.topic = withoutLeaders(t, offline)
+	if len(s.queue) == 0 {
 		if err := s.fillQueue(ctx); err != nil {
 			return Progress{}, err
 		}
@@ -143,14 +144,18 @@ func (s *Search) fillQueue(ctx context.Context) (err error) {
 	}
 	s.failed, s.trouble = nil, nil
 	for _, sp := range spans {
-		if s.trouble = cmp.Or(s.trouble, sp.err); sp.err != nil {
+		s.trouble = cmp.Or(s.trouble, sp.err)
+		if sp.err != nil {
 			continue
 		}
-		if sp.start, s.seen[sp.index] = max(sp.start, s.seen[sp.index]), sp.end; sp.start < sp.end {
+		sp.start = max(sp.start, s.seen[sp.index])
+		s.seen[sp.index] = sp.end
+		if sp.start < sp.end {
 			s.queue = append(s.queue, stretch{sp, minChunkOffsets})
 		}
 	}
-	if s.total = offsetsIn(s.queue); s.query.Decode {
+	s.total = offsetsIn(s.queue)
+	if s.query.Decode {
 		s.reader.toJSON, err = s.reader.client.Schemas.Decoder(ctx, s.reader.name)
 	}
 	return err
@@ -180,17 +185,20 @@ func (s *Search) readRound(ctx context.Context, until time.Time) {
 	for range len(s.queue) {
 		st, chunkBegan := s.queue[0], time.Now()
 		chunk, rest := st.span, st
-		if s.queue = s.queue[1:]; s.query.OldestFirst {
+		s.queue = s.queue[1:]
+		if s.query.OldestFirst {
 			chunk.end = min(st.start+st.chunk, st.end)
 			rest.start = chunk.end
 		} else {
 			chunk.start = max(st.end-st.chunk, st.start)
 			rest.end = chunk.start
 		}
-		if st.err = s.read(ctx, chunk, s.consider); st.err != nil {
+		st.err = s.read(ctx, chunk, s.consider)
+		if st.err != nil {
 			s.failed = append(s.failed, st)
 		} else if rest.start < rest.end {
-			if rest.chunk = min(4*st.chunk, maxChunkOffsets); time.Since(chunkBegan) > quickChunk {
+			rest.chunk = min(4*st.chunk, maxChunkOffsets)
+			if time.Since(chunkBegan) > quickChunk {
 				rest.chunk = st.chunk
 			}
 			s.queue = append(s.queue, rest)
@@ -255,7 +263,8 @@ func (s *Search) Found(ctx context.Context, visit func(rank int, r *api.Record))
 			}
 		})
 	}
-	if whole = found == len(s.best); !whole {
+	whole = found == len(s.best)
+	if !whole {
 		s.restart()
 	}
 	return whole

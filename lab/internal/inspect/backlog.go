@@ -102,7 +102,8 @@ func (c *counter) count(l *log.Log) error {
 		default:
 			c.next = c.Offsets.HighWatermark
 		}
-		if found.Release(); err != nil {
+		found.Release()
+		if err != nil {
 			return err
 		}
 	}

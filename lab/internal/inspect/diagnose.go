@@ -20,7 +20,8 @@ type health struct {
 func healthOf(s *api.Status) health {
 	h := health{map[int32]api.State{}, map[int32]api.State{}, s.Controller >= 0}
 	for _, n := range s.Nodes {
-		if h.brokers[n.ID] = n.Broker; n.Voter != "" {
+		h.brokers[n.ID] = n.Broker
+		if n.Voter != "" {
 			h.voters[n.ID] = n.Voter
 		}
 	}

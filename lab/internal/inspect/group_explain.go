@@ -53,7 +53,8 @@ func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExp
 func (m *measured) neverWritten(topic string) (empty bool) {
 	for i, p := range m.Partitions {
 		if p.Topic == topic {
-			if empty = p.HighWatermark != nil && m.details[i].End == 0; !empty {
+			empty = p.HighWatermark != nil && m.details[i].End == 0
+			if !empty {
 				return false
 			}
 		}

@@ -66,7 +66,8 @@ func (m *measured) listPartitions(g *broker.Group, image *metadata.Image) {
 	rows, topics := map[api.TopicPartition]api.GroupPartition{}, map[string]bool{}
 	details := map[api.TopicPartition]reasons.Partition{}
 	for _, o := range g.Offsets {
-		if tp := api.TopicPartition(o.TopicPartition); o.Offset >= 0 {
+		tp := api.TopicPartition(o.TopicPartition)
+		if o.Offset >= 0 {
 			rows[tp] = api.GroupPartition{Committed: &o.Offset, CommittedAt: o.CommittedAt}
 			details[tp] = reasons.Partition{MovedAt: o.MovedAt, IsFirstCommit: o.IsFirst}
 			topics[o.Topic] = len(g.Members) == 0 && (g.ProtocolType == "consumer" || g.Type == api.StreamsGroup)
@@ -96,7 +97,8 @@ func (m *measured) listPartitions(g *broker.Group, image *metadata.Image) {
 	for _, tp := range slices.SortedFunc(maps.Keys(rows), func(a, b api.TopicPartition) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	}) {
-		if row := rows[tp]; image.Topics[tp.Topic].Partition(tp.Partition) != nil {
+		row := rows[tp]
+		if image.Topics[tp.Topic].Partition(tp.Partition) != nil {
 			row.Topic, row.Partition = tp.Topic, tp.Partition
 			m.Partitions, m.details = append(m.Partitions, row), append(m.details, details[tp])
 		}
@@ -125,7 +127,8 @@ func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Ima
 			detail.LastStable, detail.End = int64(b.Offsets.LastStable), int64(b.Offsets.End)
 			lag, detail.Unread = m.unread(p, b, connections)
 		}
-		switch name := fmt.Sprintf("%s-%d", p.Topic, p.Partition); {
+		name := fmt.Sprintf("%s-%d", p.Topic, p.Partition)
+		switch {
 		case !available:
 			p.LagReason = name + " is unavailable: it has no leader that answers"
 		case p.Committed == nil && (lag > 0 || !hasCommits): // Many clients commit nothing in an empty partition.

@@ -82,7 +82,8 @@ func (m *measured) setShareState(i int, from broker.SharePartition) {
 		p.Committed, m.details[i].IsFirstCommit = &s.Start, s.IsFirst
 	}
 	for _, run := range s.Runs {
-		if w.end = run.Last + 1; run.Status.IsFinished() {
+		w.end = run.Last + 1
+		if run.Status.IsFinished() {
 			w.finished = append(w.finished, [2]int64{run.First, run.Last})
 		}
 	}

@@ -76,7 +76,7 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 			s.Problems = slices.Concat(problems...)
 		})
 		answers, silent := askLeaderships.gather(ctx, in, via, struct{}{})
-		in.doubtSilent(s, silent)
+		in.markSilent(s, silent)
 		asking.Wait()
 		s.Problems = append(s.Problems, via.Problems()...) // These very questions may have met a new one.
 		slices.Sort(s.Problems)
@@ -85,7 +85,7 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 			leaders[key{l.Topic, l.Partition, l.Node}] = l
 		}
 	} else if s.Controller < 0 { // Nobody can be asked, and nobody keeps the metadata true.
-		in.doubtSilent(s, slices.Collect(maps.Keys(image.Brokers)))
+		in.markSilent(s, slices.Collect(maps.Keys(image.Brokers)))
 	}
 	nodes := healthOf(s)
 	for _, t := range image.SortedTopics() {
@@ -107,15 +107,16 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 	return s
 }
 
-// doubtSilent corrects the metadata, which calls a broker running until a controller fences it. With no quorum, that is
+// markSilent corrects the metadata, which calls a broker running until a controller fences it. With no quorum, that is
 // for ever.
-func (in *Inspector) doubtSilent(s *api.Status, silent []int32) {
+func (in *Inspector) markSilent(s *api.Status, silent []int32) {
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
 		if _, own := in.nodes.Broker(n.ID); own || !slices.Contains(silent, n.ID) || n.Broker != api.Running {
 			continue
 		}
-		if n.Broker = api.Unknown; n.Voter == api.Running {
+		n.Broker = api.Unknown
+		if n.Voter == api.Running {
 			n.Voter = api.Unknown
 		}
 	}

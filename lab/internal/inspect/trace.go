@@ -48,7 +48,8 @@ func (in *Inspector) ownTrace(q traceQuery) tracePage {
 
 func newTraceQuery(f api.TraceFilter) (q traceQuery, err error) {
 	q.Query = activity.Query{OnlyErrors: f.Errors, ClientID: f.ClientID, Topic: f.Topic, Group: f.Group}
-	if q.Places = map[int32]int64{}; f.API != "" {
+	q.Places = map[int32]int64{}
+	if f.API != "" {
 		names := []string{activity.ConnectionAPI}
 		for _, key := range broker.APIs() {
 			names = append(names, activity.APIName(key))
@@ -92,7 +93,8 @@ func (in *Inspector) keptRequests(ctx context.Context, f api.TraceFilter, follow
 	if err != nil {
 		return nil, err
 	}
-	if q.Follow = follow; follow {
+	q.Follow = follow
+	if follow {
 		in.nodes.Activity().FollowFor(followLease)
 	}
 	t, _ := in.nextRequests(ctx, q)
@@ -107,7 +109,8 @@ func (in *Inspector) FollowTrace(ctx context.Context, f api.TraceFilter) (iter.S
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	if q.Follow = !f.Errors; q.Follow { // Errors are always recorded.
+	q.Follow = !f.Errors
+	if q.Follow { // Errors are always recorded.
 		context.AfterFunc(ctx, in.nodes.Activity().Follow())
 	}
 	t, gap := in.nextRequests(ctx, q)
@@ -115,7 +118,9 @@ func (in *Inspector) FollowTrace(ctx context.Context, f api.TraceFilter) (iter.S
 		defer cancel()
 		for {
 			for _, r := range t.Requests {
-				if r.AfterGap, gap = gap, false; !yield(r) {
+				r.AfterGap = gap
+				gap = false
+				if !yield(r) {
 					return
 				}
 			}

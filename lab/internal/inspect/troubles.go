@@ -60,7 +60,8 @@ func DescribeRefusal(r *api.Request) string {
 func counted(lines []string) (kept []string) {
 	times := map[string]int{}
 	for _, line := range lines {
-		if times[line]++; times[line] == 1 {
+		times[line]++
+		if times[line] == 1 {
 			kept = append(kept, line)
 		}
 	}

@@ -12,7 +12,8 @@ func TestMembersAreReadyOnlyOnceEveryPartitionHasItsReader(t *testing.T) {
 	group := func(state string, readers ...string) *api.Group {
 		g := &api.Group{State: state, ProtocolType: "consumer", Members: []api.GroupMember{{ID: "m", Topics: []string{"orders"}}}}
 		for _, reader := range readers {
-			if g.Partitions = append(g.Partitions, api.GroupPartition{Topic: "orders", Member: reader}); reader != "" {
+			g.Partitions = append(g.Partitions, api.GroupPartition{Topic: "orders", Member: reader})
+			if reader != "" {
 				g.Members[0].Assigned = append(g.Members[0].Assigned, api.TopicPartition{Topic: "orders"})
 			}
 		}

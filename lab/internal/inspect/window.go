@@ -76,13 +76,15 @@ func readWindow(l *log.Log, c Cursor) (w Window, err error) {
 		if err != nil {
 			return w, err
 		}
-		if c.From = &end; found.Offset != record.NoOffset {
+		c.From = &end
+		if found.Offset != record.NoOffset {
 			c.From = new(int64(found.Offset))
 		}
 	}
 	at := min(max(*cmp.Or(c.From, c.Before, &end), start), end)
 	var found []Entry
-	if w.NewestFirst = c.From == nil; w.NewestFirst {
+	w.NewestFirst = c.From == nil
+	if w.NewestFirst {
 		w.Low, w.High = start, at
 		if found, err = r.last(at); len(found) == WindowRecords {
 			w.Low = found[0].Offset

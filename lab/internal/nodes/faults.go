@@ -127,7 +127,8 @@ func kafkaError(name string) (*kerr.Error, error) {
 	all := []*kerr.Error{kerr.UnknownServerError}
 	for code := range int16(maxCode) {
 		if e := kerr.TypedErrorForCode(code); e != nil && e.Code == code {
-			if all = append(all, e); strings.EqualFold(e.Message, name) {
+			all = append(all, e)
+			if strings.EqualFold(e.Message, name) {
 				return e, nil
 			}
 		}

@@ -45,7 +45,8 @@ func (h Handle) change(ctx context.Context, verb string, do func(context.Context
 		if err := do(ctx, n); err != nil {
 			return err
 		}
-		if line.Add("node", n.id, "controller", h.controller); s.logger.Enabled(ctx, line.Level) {
+		line.Add("node", n.id, "controller", h.controller)
+		if s.logger.Enabled(ctx, line.Level) {
 			_ = s.logger.Handler().Handle(ctx, line) // As with any line of the log, there is nobody to tell.
 		}
 		return s.startWaitingBrokers(ctx)

@@ -92,8 +92,11 @@ func shiftedListeners(base []config.Listener, index, count int) []config.Listene
 		})
 		if overlaps || l.Port == 0 {
 			l.Port, l.AdvertisedPort = 0, 0
-		} else if l.Port += index; l.AdvertisedPort != 0 {
-			l.AdvertisedPort += index
+		} else {
+			l.Port += index
+			if l.AdvertisedPort != 0 {
+				l.AdvertisedPort += index
+			}
 		}
 		shifted = append(shifted, l)
 	}

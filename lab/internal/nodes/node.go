@@ -85,7 +85,8 @@ func (n *node) describe(s api.NodeStatus) api.NodeStatus {
 			return api.Running
 		}
 	}
-	if s.ID = n.id; n.Config().IsController {
+	s.ID = n.id
+	if n.Config().IsController {
 		s.Voter = state(n.Voter() != nil, n.voterTap.Paused(), n.voterTap.Isolated())
 	}
 	if n.Config().IsBroker {

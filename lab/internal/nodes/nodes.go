@@ -60,7 +60,7 @@ type Set struct {
 
 	lastImage atomic.Pointer[metadata.Image]
 
-	turn   clock.Mutex // Held by the verb that is changing the cluster.
+	verbMu clock.Mutex // Held by the verb that is changing the cluster.
 	ctx    context.Context
 	cancel context.CancelFunc
 	tasks  sync.WaitGroup
@@ -76,7 +76,7 @@ func Open(o Options) (_ *Set, err error) {
 	}
 	s := &Set{
 		options: o, logger: slog.New(slog.NewMultiHandler(o.Logger.Handler(), o.Events)), ports: network.NewKeeper(),
-		ready: make(chan struct{}), failed: make(chan error, 1), turn: clock.NewMutex(),
+		ready: make(chan struct{}), failed: make(chan error, 1), verbMu: clock.NewMutex(),
 	}
 	s.chaos.set = s
 	if o.Audit {
@@ -203,7 +203,7 @@ func (s *Set) Failed() <-chan error { return s.failed }
 func (s *Set) Close() error {
 	s.cancel()
 	s.chaos.Stop()
-	s.turn.Lock()
+	s.verbMu.Lock()
 	s.ports.Close()
 	var stops errgroup.Group
 	for _, n := range s.nodes {

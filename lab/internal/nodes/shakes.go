@@ -37,11 +37,11 @@ func (s *Set) shake(ctx context.Context, plan *chaos.Plan) {
 				}
 				logger.Info("lab: chaos " + f.Text)
 			}
-			err := s.Exclusively(s.ctx, func(turn context.Context) error {
+			err := s.Exclusively(s.ctx, func(locked context.Context) error {
 				if ctx.Err() != nil || !s.whole() {
 					return nil
 				}
-				return s.shakeOnce(turn, f, announce)
+				return s.shakeOnce(locked, f, announce)
 			})
 			if err != nil && s.ctx.Err() == nil {
 				s.logger.Warn(fmt.Sprintf("chaos could not finish a %s: %v", f.Kind, err))
@@ -64,7 +64,8 @@ func (s *Set) shakeOnce(ctx context.Context, f chaos.Fault, announce func(string
 		if key == "" {
 			name, key = metadata.TransactionsTopic, f.TransactionalID
 		}
-		if topic = image.Topics[name]; topic != nil {
+		topic = image.Topics[name]
+		if topic != nil {
 			index = metadata.PartitionFor(key, int32(len(topic.Partitions)))
 		}
 	}

@@ -117,13 +117,13 @@ func (f *filling) addSchemas(ctx context.Context, d *nodes.Draft) (err error) {
 		return nil
 	}
 	if d.Metadata().Topics[registry.Topic] == nil {
-		topic := client.LedgerTopic(registry.Topic, len(d.Metadata().LiveBrokers()))
+		topic := client.RegistryTopic(registry.Topic, len(d.Metadata().LiveBrokers()))
 		if err := d.Create(client.CreateRequest([]api.Topic{topic})); err != nil {
 			return err
 		}
 	}
 	t := d.Metadata().Topics[registry.Topic]
-	if err := client.CheckLedger(t, d.Settings().Topic(t.Configs)); err != nil {
+	if err := client.CheckRegistryLog(t, d.Settings().Topic(t.Configs)); err != nil {
 		return fmt.Errorf("the registry cannot use its topic %s: %w", registry.Topic, err)
 	}
 	return fixtures.Append(d, t, 0, f.schemas.Added())

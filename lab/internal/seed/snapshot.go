@@ -152,7 +152,8 @@ func (s *Seed) needsSnapshot() (bool, error) {
 	if err := s.Nodes.ReadNote(startedFromFile, &loaded); err != nil {
 		return false, err
 	}
-	switch folder, _ := s.Nodes.Folder(); {
+	folder, _ := s.Nodes.Folder()
+	switch {
 	case loaded != "" || s.Nodes.Metadata().Origin.FromSnapshot:
 		s.Fixtures.Logger.Info("an earlier start has loaded a snapshot; minikafka reset loads " + s.Snapshot)
 		return false, nil

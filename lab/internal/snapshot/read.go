@@ -33,7 +33,8 @@ func Read(from io.Reader) (*Reader, error) {
 			"minikafka snapshot save wrote it, without compression: %v", err)
 	}
 	var head struct{ Format int }
-	if err = json.Unmarshal(text, &head); head.Format > Format {
+	err = json.Unmarshal(text, &head)
+	if head.Format > Format {
 		return nil, refusal.Invalidf("the snapshot has format %d, and this minikafka reads up to format %d; "+
 			"use a newer minikafka", head.Format, Format)
 	}

@@ -33,7 +33,8 @@ func Decode(data []byte, width int) ([][]string, error) {
 	}
 	rows := make([][]string, len(lines)-2)
 	for i, line := range lines[2:] {
-		if rows[i] = strings.Fields(line); len(rows[i]) != width {
+		rows[i] = strings.Fields(line)
+		if len(rows[i]) != width {
 			return nil, fmt.Errorf("%w: line %d does not have %d fields", ErrMalformed, i+3, width)
 		}
 	}

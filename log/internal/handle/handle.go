@@ -77,7 +77,8 @@ func (p *Pool) keep(h *Handle) bool {
 		p.count.Add(-1)
 		return false
 	}
-	if p.kept[h] = struct{}{}; len(p.kept) == 1 {
+	p.kept[h] = struct{}{}
+	if len(p.kept) == 1 {
 		p.opened()
 	}
 	return true

@@ -47,7 +47,8 @@ func TestAReaderOutlastsTheRemoval(t *testing.T) {
 	if _, err := h.Acquire(); !errors.Is(err, ErrRetired) {
 		t.Errorf("a later reader got %v", err)
 	}
-	if h.Release(); fs.OpenFiles() != 0 {
+	h.Release()
+	if fs.OpenFiles() != 0 {
 		t.Error("the last reader left the file open")
 	}
 }
@@ -84,7 +85,8 @@ func TestSweepClosesWhatWentUnusedSinceTheLast(t *testing.T) {
 	if p.Sweep() || busy.IsOpen() {
 		t.Error("a file outlasted a whole period without use")
 	}
-	if written(t, p, "/c"); sweepsAsked != 2 {
+	written(t, p, "/c")
+	if sweepsAsked != 2 {
 		t.Errorf("the pool asked for sweeps %d times, want once each time that it stopped being empty", sweepsAsked)
 	}
 }

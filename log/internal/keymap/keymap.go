@@ -97,7 +97,8 @@ func (m *Map) find(high uint64, low uint32) *slot {
 		if s := &m.slots[i]; s.delta == 0 || s.high == high && s.low == low {
 			return s
 		}
-		if i++; i == uint64(len(m.slots)) {
+		i++
+		if i == uint64(len(m.slots)) {
 			i = 0
 		}
 	}

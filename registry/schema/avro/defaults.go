@@ -25,7 +25,8 @@ func checkDefaults(record *node) error {
 type defaultCheck struct{ steps int }
 
 func (c *defaultCheck) suits(n *node, v *jsontree.Value, depth int) bool {
-	if c.steps++; v == nil || depth > schema.MaxDepth || c.steps > maxDefaultSteps {
+	c.steps++
+	if v == nil || depth > schema.MaxDepth || c.steps > maxDefaultSteps {
 		return false
 	}
 	unsuited := func(item *jsontree.Value) bool { return !c.suits(n.element, item, depth+1) }

@@ -20,7 +20,8 @@ var errShort = errors.New("it ends before its schema does")
 
 func measure(root *node, payload []byte) error {
 	m := meter{rest: payload}
-	if m.value(root, 0); m.err == nil && len(m.rest) > 0 {
+	m.value(root, 0)
+	if m.err == nil && len(m.rest) > 0 {
 		return fmt.Errorf("%d bytes follow the value", len(m.rest))
 	}
 	return m.err
@@ -60,7 +61,8 @@ func (m *meter) index(of *node, count int) int {
 
 func (m *meter) value(n *node, depth int) {
 	const leastBytes = 4 // Of any value in JSON, with its comma, roughly.
-	if m.sizeBytes += leastBytes; m.sizeBytes > schema.MaxDecodedBytes {
+	m.sizeBytes += leastBytes
+	if m.sizeBytes > schema.MaxDecodedBytes {
 		m.fail(schema.ErrTooLarge)
 	} else if depth > schema.MaxDepth {
 		m.fail(fmt.Errorf("it is nested more than %d deep", schema.MaxDepth))
@@ -82,11 +84,13 @@ func (m *meter) value(n *node, depth int) {
 	case "fixed":
 		m.skip(int64(n.size))
 	case "enum":
-		if i := m.index(n, len(n.symbols)); m.err == nil {
+		i := m.index(n, len(n.symbols))
+		if m.err == nil {
 			m.sizeBytes += int64(len(n.symbols[i]))
 		}
 	case "union":
-		if i := m.index(n, len(n.branches)); m.err == nil {
+		i := m.index(n, len(n.branches))
+		if m.err == nil {
 			m.value(n.branches[i], depth)
 		}
 	case "record":

@@ -119,7 +119,8 @@ func (s *Schema) parse(v *jsontree.Value, space string) (n *node, err error) {
 	case "fixed":
 		err = s.define(n, space)
 		size, bad := strconv.ParseUint(v.Get("size").String(), 10, 31)
-		if n.size = int(size); err == nil && bad != nil {
+		n.size = int(size)
+		if err == nil && bad != nil {
 			err = fmt.Errorf(`the fixed type %s needs a "size" from 0 up`, n.name)
 		}
 	case "array", "map":
@@ -238,7 +239,8 @@ func parseSymbols(n *node) (err error) {
 	n.symbols, err = stringsOf(n.source, "symbols")
 	seen := map[string]bool{}
 	for _, symbol := range n.symbols {
-		if err = cmp.Or(err, checkName("a symbol of "+n.name.short, symbol)); seen[symbol] {
+		err = cmp.Or(err, checkName("a symbol of "+n.name.short, symbol))
+		if seen[symbol] {
 			return fmt.Errorf("the enum %s has %s twice", n.name, symbol)
 		}
 		seen[symbol] = true

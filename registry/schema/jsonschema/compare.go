@@ -77,7 +77,8 @@ func (c *comparison) termOf(n *node) *term {
 		return t
 	}
 	t := &term{kind: "anything", node: n}
-	switch c.terms[n] = t; {
+	c.terms[n] = t
+	switch {
 	case n == nil:
 	case n.IsBool(false):
 		t.kind = "nothing"

@@ -19,7 +19,8 @@ func (c *comparison) keywords(kind string, reader, writer *node, place string) b
 	case "not":
 		before := len(c.Problems)
 		within := c.admits(writer.one["not"], reader.one["not"], place)
-		if c.Problems = c.Problems[:before]; !within {
+		c.Problems = c.Problems[:before]
+		if !within {
 			p.failf("NOT_TYPE_EXTENDED", "/not", "%s rules out more than %s", c.Reader, c.Writer)
 		}
 	case "string":
@@ -127,7 +128,7 @@ func (p *pair) is(kind string, n *node) bool { return p.termOf(n).kind == kind }
 func (p *pair) properties() {
 	read, written := p.reader.named["properties"], p.writer.named["properties"]
 	for _, name := range p.writer.Get("properties").Keys() {
-		rules := p.reader.governing(name)
+		rules := p.reader.schemasFor(name)
 		if read[name] != nil {
 			rules = rules[:1]
 		}
@@ -141,7 +142,7 @@ func (p *pair) properties() {
 		}
 	}
 	for _, name := range p.reader.Get("properties").Keys() {
-		rules := p.writer.governing(name)
+		rules := p.writer.schemasFor(name)
 		switch {
 		case written[name] != nil || p.is("anything", read[name]):
 		case rules == nil || p.is("anything", rules[0]):

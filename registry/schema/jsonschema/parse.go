@@ -176,7 +176,8 @@ func (c *compiler) compile(in *Schema, v *value) *node {
 		return c.nodes[v]
 	}
 	n := &node{value: v, one: map[string]*node{}, lists: map[string][]*node{}, named: map[string]map[string]*node{}}
-	if c.nodes[v] = n; !v.Is(jsontree.Object) && !v.Is(jsontree.Boolean) {
+	c.nodes[v] = n
+	if !v.Is(jsontree.Object) && !v.Is(jsontree.Boolean) {
 		c.fail("%.60s is no schema; write an object, true or false", v)
 	}
 	for _, key := range v.Keys() {
@@ -219,7 +220,8 @@ func (c *compiler) keyword(in *Schema, n *node, key string, v *value) {
 			c.member(in, n, key, name, v.Get(name))
 		}
 	case "type":
-		if n.types = stringsOf(v); !v.Is(jsontree.Array) {
+		n.types = stringsOf(v)
+		if !v.Is(jsontree.Array) {
 			n.types = []string{v.Str()}
 		}
 		for _, name := range n.types {
@@ -242,7 +244,8 @@ func (c *compiler) keyword(in *Schema, n *node, key string, v *value) {
 
 func (c *compiler) member(in *Schema, n *node, key, name string, v *value) {
 	if strings.HasPrefix(key, "depend") {
-		if key = "dependentSchemas"; v.Is(jsontree.Array) {
+		key = "dependentSchemas"
+		if v.Is(jsontree.Array) {
 			if n.needs == nil {
 				n.needs = map[string][]string{}
 			}
@@ -253,7 +256,8 @@ func (c *compiler) member(in *Schema, n *node, key, name string, v *value) {
 	if n.named[key] == nil {
 		n.named[key] = map[string]*node{}
 	}
-	if n.named[key][name] = c.compile(in, v); key == "patternProperties" {
+	n.named[key][name] = c.compile(in, v)
+	if key == "patternProperties" {
 		if pattern, err := regexp.Compile(name); err == nil {
 			n.patterns = append(n.patterns, patterned{pattern, n.named[key][name]})
 		}
@@ -300,8 +304,8 @@ func numberOf(v *value) (float64, bool) {
 	return number, true
 }
 
-// governing lists the schemas that a property must fit.
-func (n *node) governing(name string) (all []*node) {
+// schemasFor lists the schemas that a property must fit.
+func (n *node) schemasFor(name string) (all []*node) {
 	if declared := n.named["properties"][name]; declared != nil {
 		all = append(all, declared)
 	}

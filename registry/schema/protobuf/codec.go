@@ -96,7 +96,8 @@ func cutPath(payload []byte) (path []int64, rest []byte, _ error) {
 	if size <= 0 || count < 0 || count > schema.MaxDepth {
 		return nil, nil, bad
 	}
-	if rest = payload[size:]; count == 0 {
+	rest = payload[size:]
+	if count == 0 {
 		return []int64{0}, rest, nil
 	}
 	for range count {
@@ -114,7 +115,8 @@ func (c *codec) follow(path []int64, countEntries bool) (found protoreflect.Mess
 	for _, index := range path {
 		found = nil
 		for i := 0; i < within.Len() && index >= 0; i++ {
-			if found = within.Get(i); countEntries || !found.IsMapEntry() {
+			found = within.Get(i)
+			if countEntries || !found.IsMapEntry() {
 				index--
 			}
 		}

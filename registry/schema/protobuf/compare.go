@@ -97,18 +97,21 @@ func (c *comparison) oneofs(reader, writer *message, place string) {
 	var order []string
 	for _, r := range reader.Field {
 		oneof, w := oneofOf(reader, r).GetName(), written[r.GetNumber()]
-		switch readOneofs[oneof] = true; {
+		readOneofs[oneof] = true
+		switch {
 		case oneof == "" || w == nil:
 		case oneofOf(writer, w) != nil:
 			kept[oneof] = true
 		default:
-			if moved[oneof] = append(moved[oneof], r.GetName()); len(moved[oneof]) == 1 {
+			moved[oneof] = append(moved[oneof], r.GetName())
+			if len(moved[oneof]) == 1 {
 				order = append(order, oneof)
 			}
 		}
 	}
 	for _, oneof := range order {
-		if names := strings.Join(moved[oneof], ", "); len(moved[oneof]) > 1 {
+		names := strings.Join(moved[oneof], ", ")
+		if len(moved[oneof]) > 1 {
 			c.Addf("MULTIPLE_FIELDS_MOVED_TO_ONEOF", place+"."+oneof, "%s holds only one of %s, which %s can set together",
 				c.Reader, names, c.Writer)
 		} else if kept[oneof] {

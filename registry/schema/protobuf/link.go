@@ -84,8 +84,10 @@ func (l *linker) declare(own map[string]symbol, scope string, messages []*messag
 func (l *linker) linkAll(scope string, messages []*message, fields []*field) {
 	for _, f := range fields {
 		l.qualify(scope, f.Extendee)
-		if found := l.qualify(scope, f.TypeName); f.Type == nil {
-			if f.Type = pb.FieldDescriptorProto_TYPE_MESSAGE.Enum(); found.message == nil {
+		found := l.qualify(scope, f.TypeName)
+		if f.Type == nil {
+			f.Type = pb.FieldDescriptorProto_TYPE_MESSAGE.Enum()
+			if found.message == nil {
 				f.Type = pb.FieldDescriptorProto_TYPE_ENUM.Enum()
 			}
 		}
@@ -115,7 +117,8 @@ func (l *linker) qualify(scope string, name *string) symbol {
 		}
 		scope = scope[:strings.LastIndexByte(scope, '.')]
 	}
-	if l.err = fmt.Errorf("the type %s is not defined", relative); l.missing != "" {
+	l.err = fmt.Errorf("the type %s is not defined", relative)
+	if l.missing != "" {
 		l.err = fmt.Errorf("the type %s is unknown, as the import %w", relative, &schema.MissingError{Name: l.missing})
 	}
 	return symbol{}

@@ -32,7 +32,8 @@ func interpretOptions(f protoreflect.Message) {
 				kept++
 			}
 		}
-		if list.Truncate(kept); proto.Size(options.Interface()) == 0 {
+		list.Truncate(kept)
+		if proto.Size(options.Interface()) == 0 {
 			owner.Clear(slot)
 		}
 	})
@@ -80,7 +81,8 @@ func setStandard(options protoreflect.Message, o *option) bool {
 func nameOf(o *option) string {
 	parts := make([]string, len(o.Name))
 	for i, part := range o.Name {
-		if parts[i] = part.GetNamePart(); part.GetIsExtension() {
+		parts[i] = part.GetNamePart()
+		if part.GetIsExtension() {
 			parts[i] = "(" + parts[i] + ")"
 		}
 	}

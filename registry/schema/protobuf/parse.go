@@ -64,7 +64,8 @@ func textOf(raw []byte, given map[string]*Schema) (string, error) {
 	if plain, err := parseText(printFile(&f, false), given); err == nil {
 		if c, err := plain.codec(); err == nil {
 			var again file
-			if options.Resolver = c.types; options.Unmarshal(raw, &again) == nil {
+			options.Resolver = c.types
+			if options.Unmarshal(raw, &again) == nil {
 				return printFile(&again, false), nil
 			}
 		}

@@ -71,7 +71,8 @@ func (p *printer) gap(following int) {
 
 func (p *printer) block(head string, options proto.Message, body func()) {
 	p.linef("%s {", head)
-	if p.depth++; options != nil {
+	p.depth++
+	if options != nil {
 		for _, o := range optionsOf(options, p.sorted) {
 			p.linef("option %s;", o)
 		}
@@ -115,7 +116,8 @@ func isMapOf(f *field, entry *message) bool {
 // messagesBefore keeps each message at its position, by which records refer to it.
 func (p *printer) messagesBefore(n *nested, end int) {
 	for ; n.next < end; n.next++ {
-		if m := n.all[n.next]; !n.done[n.next] {
+		m := n.all[n.next]
+		if !n.done[n.next] {
 			p.message("message "+m.GetName(), m)
 		}
 	}
@@ -216,7 +218,8 @@ func (s syntax) label(f *field) string {
 
 func (p *printer) field(f *field, n *nested) {
 	var options []string
-	switch value := f.GetDefaultValue(); {
+	value := f.GetDefaultValue()
+	switch {
 	case f.DefaultValue == nil:
 	case f.GetType() == pb.FieldDescriptorProto_TYPE_STRING:
 		options = append(options, "default = "+quote(value))

@@ -98,7 +98,8 @@ func (d *Decision) deleteACLs(req *kmsg.DeleteACLsRequest) kmsg.Response {
 		removed = append(removed, matches...)
 		resp.Results = append(resp.Results, deletionResult(matches, err))
 	}
-	if before := len(d.ACLs); len(removed) > 0 {
+	before := len(d.ACLs)
+	if len(removed) > 0 {
 		d.Edit(metadata.Edit{RemoveACLs: removed})
 		d.notef("deleted %d ACL(s)", before-len(d.ACLs))
 	}

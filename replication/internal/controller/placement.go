@@ -81,11 +81,11 @@ func (p *placer) spread(count, replicationFactor int) ([]metadata.Partition, err
 
 // replicasFor deals leaders round the live brokers. Each round shifts the followers, so that a dead broker's
 // partitions fail over to different brokers. Racks without a replica come first, and fenced brokers last.
-func (p *placer) replicasFor(turn, replicationFactor int) []int32 {
+func (p *placer) replicasFor(position, replicationFactor int) []int32 {
 	n := len(p.live)
-	candidates := []*metadata.Broker{p.live[turn%n]}
+	candidates := []*metadata.Broker{p.live[position%n]}
 	for i := range n - 1 {
-		candidates = append(candidates, p.live[(turn+1+(turn/n+i)%(n-1))%n])
+		candidates = append(candidates, p.live[(position+1+(position/n+i)%(n-1))%n])
 	}
 	candidates = append(alternateRacks(candidates), p.fenced...)
 	replicas := make([]int32, replicationFactor)

@@ -55,7 +55,8 @@ func (d *Decision) alterQuota(entity quota.Entity, ops []kmsg.AlterClientQuotasR
 		if seen[op.Key] {
 			return protocol.Errorf(kerr.InvalidRequest, "%.40q is altered twice", op.Key)
 		}
-		if seen[op.Key] = true; op.Remove {
+		seen[op.Key] = true
+		if op.Remove {
 			delete(values, op.Key)
 			continue
 		}

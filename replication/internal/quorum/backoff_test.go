@@ -34,7 +34,8 @@ func TestTheTimeoutsBackOffAfterADelayAndComeDownAgain(t *testing.T) {
 
 		v.get(1).noteDelay(time.Second)
 		v.stop(2, 3)
-		if time.Sleep(3 * time.Second); v.get(1).Status().Leading {
+		time.Sleep(3 * time.Second)
+		if v.get(1).Status().Leading {
 			t.Error("a leader that has backed off still leads without a majority")
 		}
 	})

@@ -69,7 +69,8 @@ func checkHeaders(file *os.File) (empty bool, _ error) {
 		if _, err := file.ReadAt(header, page*pageBytes+begin); err != nil && !errors.Is(err, io.EOF) {
 			return false, err
 		}
-		if _, _ = sum.Write(header[:checksumAt]); sum.Sum64() != binary.NativeEndian.Uint64(header[checksumAt:]) {
+		_, _ = sum.Write(header[:checksumAt])
+		if sum.Sum64() != binary.NativeEndian.Uint64(header[checksumAt:]) {
 			return false, fmt.Errorf("header %d does not match its checksum", page)
 		}
 		pageBytes = int64(binary.NativeEndian.Uint32(header[pageSizeAt:]))
@@ -95,7 +96,8 @@ func readIndexes(file *os.File, options *bbolt.Options) (indexes []uint64, _ err
 		// Bolt's own check runs on another goroutine, where a fault cannot be caught, so this one reads everything first.
 		buckets := 0
 		err = tx.ForEach(func(name []byte, bucket *bbolt.Bucket) error {
-			if buckets++; string(name) != "logs" && string(name) != "conf" {
+			buckets++
+			if string(name) != "logs" && string(name) != "conf" {
 				return errors.New("a bucket has lost its name")
 			}
 			// A small bucket has no page of its own, but a leaf inside its parent's.

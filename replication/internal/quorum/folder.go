@@ -83,7 +83,8 @@ func (f Folder) read() (c contents, err error) {
 			c.snapshot, next = &s, s.index+1
 		}
 	}
-	if c.hasLog = len(c.entries) > 0; c.hasLog {
+	c.hasLog = len(c.entries) > 0
+	if c.hasLog {
 		last = c.entries[len(c.entries)-1].Index
 	}
 	c.entries = slices.DeleteFunc(c.entries, func(e *raft.Log) bool { return e.Index < next })
@@ -190,7 +191,8 @@ func readSnapshots(dir string) ([]storedSnapshot, error) {
 	for _, e := range entries {
 		s := storedSnapshot{path: filepath.Join(dir, e.Name())}
 		if _, err := fmt.Sscanf(e.Name(), "%d-%d-", &s.term, &s.index); err == nil && !strings.HasSuffix(e.Name(), ".tmp") {
-			if s.damage = s.read(); disk.IsOutOfDescriptors(s.damage) || errors.Is(s.damage, fs.ErrPermission) {
+			s.damage = s.read()
+			if disk.IsOutOfDescriptors(s.damage) || errors.Is(s.damage, fs.ErrPermission) {
 				return nil, s.damage
 			}
 			all = append(all, s)
@@ -224,7 +226,8 @@ func (s *storedSnapshot) read() error {
 		return fmt.Errorf("%s is damaged", metaPath)
 	}
 	sum := crc64.New(crc64.MakeTable(crc64.ECMA))
-	if _, _ = sum.Write(s.state); !bytes.Equal(sum.Sum(nil), meta.CRC) || meta.Size != int64(len(s.state)) {
+	_, _ = sum.Write(s.state)
+	if !bytes.Equal(sum.Sum(nil), meta.CRC) || meta.Size != int64(len(s.state)) {
 		return fmt.Errorf("%s does not match the checksum in meta.json, so one of them is damaged", statePath)
 	}
 	return nil

@@ -23,7 +23,8 @@ func countInFolder(t *testing.T, dir string, changes int64, snapshotsAfter ...in
 	v.storage[1] = storage
 	v.start(1)
 	for range changes {
-		if count = v.count(); len(snapshotsAfter) > 0 && count == snapshotsAfter[0] {
+		count = v.count()
+		if len(snapshotsAfter) > 0 && count == snapshotsAfter[0] {
 			v.must(v.get(1).raft.Snapshot().Error())
 			snapshotsAfter = snapshotsAfter[1:]
 		}

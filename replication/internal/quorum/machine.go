@@ -54,7 +54,8 @@ func (m *machine) Apply(entry *raft.Log) any {
 	if next == current {
 		return false
 	}
-	if m.unsaved += len(entry.Data) + entryOverheadBytes; m.unsaved >= snapshotBytes && len(m.snapshotDue) == 0 {
+	m.unsaved += len(entry.Data) + entryOverheadBytes
+	if m.unsaved >= snapshotBytes && len(m.snapshotDue) == 0 {
 		m.unsaved = 0
 		m.snapshotDue <- struct{}{}
 	}

@@ -73,7 +73,7 @@ type Quorum struct {
 	backoff    backoff
 	started    chan struct{} // Closed once raft is set; its own goroutines start before that.
 
-	turn         clock.Mutex // Held while committing.
+	commitMu     clock.Mutex // Held while committing.
 	caughtUpTerm uint64
 
 	ctx    context.Context
@@ -85,7 +85,7 @@ type Quorum struct {
 func Start(o Options) (*Quorum, error) {
 	q := &Quorum{
 		options: o, machine: newMachine(o.Fail),
-		accepted: make(chan net.Conn), started: make(chan struct{}), turn: clock.NewMutex(),
+		accepted: make(chan net.Conn), started: make(chan struct{}), commitMu: clock.NewMutex(),
 		requests: make(chan raft.RPC), hungUp: make(chan struct{}, 1),
 	}
 	q.ctx, q.cancel = context.WithCancel(context.Background())
@@ -103,11 +103,12 @@ func (q *Quorum) start() (err error) {
 	o := q.options
 	store := retryingStore{o.Storage.logs, o.Storage.stable, q.ctx, o.FreeSpace}
 	var logs raft.LogStore = store
-	if q.stable = store; len(o.Voters) == 1 {
+	q.stable = store
+	if len(o.Voters) == 1 {
 		logs = &deferringLog{LogStore: store}
 		q.stable, err = voteInMemory(o.Storage)
 	} else {
-		err = q.abstainIfForgetful()
+		err = q.abstainIfLogWasLost()
 	}
 	if err != nil {
 		return err
@@ -162,7 +163,7 @@ func voteInMemory(s *Storage) (raft.StableStore, error) {
 	return store, store.SetUint64([]byte("CurrentTerm"), term)
 }
 
-func (q *Quorum) abstainIfForgetful() error {
+func (q *Quorum) abstainIfLogWasLost() error {
 	s := q.options.Storage
 	last, err := s.logs.LastIndex()
 	if err == nil && (last == 0 || q.Forgotten() > 0) {
@@ -212,7 +213,7 @@ func (q *Quorum) lockForCommit(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(q.ctx, func() { cancel(raft.ErrRaftShutdown) })()
-	if q.turn.LockContext(ctx) != nil {
+	if q.commitMu.LockContext(ctx) != nil {
 		return context.Cause(ctx)
 	}
 	return nil
@@ -224,7 +225,7 @@ func (q *Quorum) Commit(ctx context.Context, decide func(*metadata.Image) metada
 	if err := q.lockForCommit(ctx); err != nil {
 		return nil, err
 	}
-	defer q.turn.Unlock()
+	defer q.commitMu.Unlock()
 	if err := q.catchUp(); err != nil {
 		return nil, err
 	}
@@ -267,7 +268,7 @@ func (q *Quorum) catchUp() error {
 // Close stops the voter and leaves its Storage open.
 func (q *Quorum) Close() {
 	q.cancel()
-	q.turn.Lock() // Raft never answers a commit that its shutdown catches between log and state machine.
+	q.commitMu.Lock() // Raft never answers a commit that its shutdown catches between log and state machine.
 	if q.raft != nil {
 		_ = q.raft.Shutdown().Error() // It is always nil.
 	}

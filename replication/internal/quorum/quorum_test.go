@@ -137,7 +137,8 @@ func TestTheFirstElectionWaitsOutNoTimeout(t *testing.T) {
 					t.Fatalf("%d voters had no leader 50 ms into their %s run", len(ids), run)
 				}
 				v.count()
-				if v.stop(ids[0]); len(ids) > 1 { // The lowest id is left with the shortest log.
+				v.stop(ids[0])
+				if len(ids) > 1 { // The lowest id is left with the shortest log.
 					v.count()
 				}
 				v.stop(ids...)
@@ -243,7 +244,8 @@ func TestASoleVoterKeepsEveryChangeOnDiskAndRefusesOtherVoters(t *testing.T) {
 		if got := v.count(); got != want || v.get(1).Status().Term <= term {
 			t.Errorf("run %d counted to %d in term %d, after term %d", want, got, v.get(1).Status().Term, term)
 		}
-		if term = v.get(1).Status().Term; want == 2 {
+		term = v.get(1).Status().Term
+		if want == 2 {
 			v.must(v.get(1).raft.Snapshot().Error())
 		}
 		v.stop(1)

@@ -82,7 +82,8 @@ type sharedPartition struct {
 // noteShareEpoch keeps the highest leader epoch in a partition's share states. A leader with a lower one is refused.
 func (r *run) noteShareEpoch(p sharedPartition, kind int16, encoded []byte) {
 	value := kbin.Reader{Src: encoded}
-	if value.Span(2 + 4); kind == 0 { // After its version and its own epoch, a snapshot has the state's epoch.
+	value.Span(2 + 4)
+	if kind == 0 { // After its version and its own epoch, a snapshot has the state's epoch.
 		value.Int32()
 	}
 	if r.shareEpochs == nil {
@@ -161,7 +162,8 @@ func (o *offsets) keep(store *log.Store, p *plan) (groups int, _ error) {
 		if t == nil || c.TopicID != t.id && c.TopicID != [16]byte{} {
 			continue
 		}
-		if names[key.group] = true; !t.counted && key.partition < maxPartitions {
+		names[key.group] = true
+		if !t.counted && key.partition < maxPartitions {
 			t.partitions = max(t.partitions, key.partition+1)
 		}
 		if err := commitForEver(store.Find(metadata.OffsetsTopic, key.index), key, c.OffsetCommitValue); err != nil {

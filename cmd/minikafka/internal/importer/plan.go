@@ -108,7 +108,8 @@ func commonestID(replicas []*replica) (commonest metadata.UUID) {
 	counts := map[metadata.UUID]int{}
 	for _, r := range replicas {
 		if id := r.ID.TopicID; id != [16]byte{} {
-			if counts[id]++; counts[id] > counts[commonest] {
+			counts[id]++
+			if counts[id] > counts[commonest] {
 				commonest = id
 			}
 		}

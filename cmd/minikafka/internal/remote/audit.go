@@ -29,7 +29,8 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	}
 	call := get(path + "?" + url.Values{"final": {fmt.Sprint(c.Final)}, "waive": c.Waive}.Encode())
 	err := show(ctx, &c.apiFlags, call, func(p *console.Printer, a *api.Audit) {
-		if PrintAudit(p, a); len(a.Findings) == 0 {
+		PrintAudit(p, a)
+		if len(a.Findings) == 0 {
 			p.Linef("There are no findings.")
 		}
 	})

@@ -174,7 +174,8 @@ func (c apiCall) request(ctx context.Context, address string) (*http.Request, er
 	if err != nil {
 		return nil, err
 	}
-	if req.Header.Set("Content-Type", "application/json"); isArchive {
+	req.Header.Set("Content-Type", "application/json")
+	if isArchive {
 		req.Header.Set("Content-Type", "application/x-tar")
 	}
 	if token := os.Getenv("MINIKAFKA_HTTP_TOKEN"); token != "" {

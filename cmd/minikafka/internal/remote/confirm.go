@@ -24,7 +24,8 @@ func (f *confirmFlags) confirmed(call func(confirm bool) error) error {
 	consequence, _, _ := strings.Cut(err.Error(), "; confirm it")
 	fmt.Fprintf(os.Stderr, "%s. Go on? [y/N] ", consequence)
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // No input is a no.
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		fmt.Fprintln(os.Stderr)
 		return errors.New("nothing was changed; answer y, or give --yes")
 	}

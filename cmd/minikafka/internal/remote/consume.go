@@ -112,7 +112,8 @@ func (c *consumeCommand) query() url.Values {
 // follows or waits outlasts a restart of the broker.
 func (c *consumeCommand) nextPage(ctx context.Context, query url.Values, printed int, wait time.Duration,
 ) (*recordsPage, error) {
-	if query.Set("min", "1"); c.Count > 0 {
+	query.Set("min", "1")
+	if c.Count > 0 {
 		query.Set("max", fmt.Sprint(c.Count-printed))
 	}
 	began, told := time.Now(), false

@@ -25,7 +25,8 @@ type recordPrinter struct {
 func (p *recordPrinter) print(records []json.RawMessage) error {
 	for _, text := range records {
 		var err error
-		if p.printed++; p.JSON {
+		p.printed++
+		if p.JSON {
 			err = p.printJSON(text)
 		} else {
 			err = p.printText(text)

@@ -87,7 +87,8 @@ func (c *produceCommand) jsonLines(flagged api.Record, input io.Reader) iter.Seq
 				continue
 			}
 			r.Partition, r.TimestampMs = cmp.Or(flagged.Partition, r.Partition), cmp.Or(flagged.TimestampMs, r.TimestampMs)
-			if r.Headers = append(r.Headers, flagged.Headers...); flagged.Key != nil {
+			r.Headers = append(r.Headers, flagged.Headers...)
+			if flagged.Key != nil {
 				r.Key = flagged.Key
 			}
 			if !yield(r, err) {

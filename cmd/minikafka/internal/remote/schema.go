@@ -97,7 +97,8 @@ type sourceArguments struct {
 
 func (a *sourceArguments) source() (s api.SchemaSource, err error) {
 	_, byName := schema.SplitFileName(a.File)
-	if s.Type = cmp.Or(a.Type, byName); s.Type == "" {
+	s.Type = cmp.Or(a.Type, byName)
+	if s.Type == "" {
 		return s, fmt.Errorf("%s does not end in .avsc, .proto or .schema.json; add --type avro, protobuf or json", a.File)
 	}
 	for _, text := range a.Reference {

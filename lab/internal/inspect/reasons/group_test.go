@@ -132,7 +132,8 @@ func TestEachRuleSpeaksOnlyOnItsEvidence(t *testing.T) {
 		reasons := Group(&s.Facts)
 		var codes []string
 		for _, r := range reasons {
-			if codes = append(codes, string(r.Code)); strings.Contains(r.Text, "%!") {
+			codes = append(codes, string(r.Code))
+			if strings.Contains(r.Text, "%!") {
 				t.Errorf("%s: %s", name, r.Text)
 			}
 		}

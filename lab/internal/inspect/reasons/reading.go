@@ -35,7 +35,8 @@ type reader struct {
 func newReader(m *api.GroupMember, connections []*activity.Connection, now time.Time) *reader {
 	r := &reader{GroupMember: m, reads: map[api.TopicPartition][]activity.Read{}}
 	for _, c := range connections {
-		if r.lastFetchAt = latest(r.lastFetchAt, c.LastFetchAt); c.Open && c.Fetching {
+		r.lastFetchAt = latest(r.lastFetchAt, c.LastFetchAt)
+		if c.Open && c.Fetching {
 			r.lastFetchAt = now
 		}
 		r.uncertain = r.uncertain || c.ReadsLost

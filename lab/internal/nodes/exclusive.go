@@ -37,8 +37,8 @@ func (s *Set) CheckOneProcess(verb string) error {
 // verbTimeout bounds a verb whose context does not.
 const verbTimeout = time.Minute
 
-// holdsTurn marks the context of a verb, so that it can call other verbs.
-type holdsTurn struct{}
+// holdsVerbLock marks the context of a verb, so that it can call other verbs.
+type holdsVerbLock struct{}
 
 // Exclusively runs one change to the cluster at a time. Verbs that do calls with its context are part of that change.
 func (s *Set) Exclusively(ctx context.Context, do func(context.Context) error) error {
@@ -49,14 +49,14 @@ func (s *Set) Exclusively(ctx context.Context, do func(context.Context) error) e
 
 // exclusivelyForLong is Exclusively for a change whose time grows with the data, and so has no limit.
 func (s *Set) exclusivelyForLong(ctx context.Context, do func(context.Context) error) error {
-	if ctx.Value(holdsTurn{}) == s {
+	if ctx.Value(holdsVerbLock{}) == s {
 		return do(ctx)
 	}
-	ctx, cancel := context.WithCancel(context.WithValue(ctx, holdsTurn{}, s))
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, holdsVerbLock{}, s))
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
-	if s.turn.LockContext(ctx) == nil {
-		defer s.turn.Unlock()
+	if s.verbMu.LockContext(ctx) == nil {
+		defer s.verbMu.Unlock()
 		if s.ctx.Err() == nil {
 			return do(ctx)
 		}

@@ -15,17 +15,17 @@ import (
 	"github.com/minikafka/minikafka/internal/refusal"
 )
 
-// Ledger is a compacted topic of one partition, whose writers each append only to the end that they have read.
-type Ledger struct {
+// RegistryLog is a compacted topic of one partition, whose writers each append only to the end that they have read.
+type RegistryLog struct {
 	client *Client
 	name   string
 }
 
-// Ledger returns the ledger of a name. Its topic is created by the first Append.
-func (c *Client) Ledger(name string) Ledger { return Ledger{c, name} }
+// RegistryLog returns the log in the topic of a name. Its topic is created by the first Append.
+func (c *Client) RegistryLog(name string) RegistryLog { return RegistryLog{c, name} }
 
 // End gives what tells the topic from its namesakes, and its high watermark. Both are zero if there is no topic.
-func (l Ledger) End(ctx context.Context) (life metadata.UUID, end int64, _ error) {
+func (l RegistryLog) End(ctx context.Context) (logID metadata.UUID, end int64, _ error) {
 	t, _, err := l.client.topic(l.name)
 	if errors.Is(err, refusal.ErrNotFound) && l.client.cluster.Metadata().Topics[l.name] == nil {
 		return metadata.UUID{}, 0, nil
@@ -37,17 +37,17 @@ func (l Ledger) End(ctx context.Context) (life metadata.UUID, end int64, _ error
 	if first.err != nil {
 		return metadata.UUID{}, 0, first.err
 	}
-	return lifeOf(t), int64(first.end), nil
+	return contentID(t), int64(first.end), nil
 }
 
 // Read yields the committed records from an offset on.
-func (l Ledger) Read(ctx context.Context, from int64) iter.Seq2[api.Record, error] {
+func (l RegistryLog) Read(ctx context.Context, from int64) iter.Seq2[api.Record, error] {
 	return l.client.Consume(ctx, l.name, api.Selection{Partition: new(int32(0)), Offset: from})
 }
 
 // Append commits the records as one batch, unless the topic is another or ends elsewhere.
-func (l Ledger) Append(ctx context.Context, life metadata.UUID, end int64, records []api.Record) error {
-	if life == (metadata.UUID{}) {
+func (l RegistryLog) Append(ctx context.Context, logID metadata.UUID, end int64, records []api.Record) error {
+	if logID == (metadata.UUID{}) {
 		if err := l.create(ctx); err != nil {
 			return refusal.Conflictf("%v", err) // Brokers may be on their way back.
 		}
@@ -56,10 +56,10 @@ func (l Ledger) Append(ctx context.Context, life metadata.UUID, end int64, recor
 	switch {
 	case err != nil:
 		return err
-	case life != lifeOf(t) && life != (metadata.UUID{}):
+	case logID != contentID(t) && logID != (metadata.UUID{}):
 		return refusal.Conflictf("it was replaced during a write")
 	}
-	if err := CheckLedger(t, settings); err != nil {
+	if err := CheckRegistryLog(t, settings); err != nil {
 		return err
 	}
 	data := kmsg.ProduceRequestTopicPartition{Records: fillBatch(records, math.MaxInt)}
@@ -68,8 +68,8 @@ func (l Ledger) Append(ctx context.Context, life metadata.UUID, end int64, recor
 	return err
 }
 
-// CheckLedger refuses a topic that cannot serve as a ledger.
-func CheckLedger(t *metadata.Topic, settings *config.Topic) error {
+// CheckRegistryLog refuses a topic that cannot serve as a registry's log.
+func CheckRegistryLog(t *metadata.Topic, settings *config.Topic) error {
 	if len(t.Partitions) != 1 || settings.Delete {
 		return refusal.Invalidf("it must have one partition and cleanup.policy=compact, or records would be lost; " +
 			"alter or delete it")
@@ -77,8 +77,8 @@ func CheckLedger(t *metadata.Topic, settings *config.Topic) error {
 	return nil
 }
 
-// LedgerTopic describes a ledger's topic, for a cluster of some number of brokers.
-func LedgerTopic(name string, brokers int) api.Topic {
+// RegistryTopic describes the topic of a registry's log, for a cluster of some number of brokers.
+func RegistryTopic(name string, brokers int) api.Topic {
 	const century = "3153600000000"
 	return api.Topic{Name: name, Partitions: 1, ReplicationFactor: int16(min(brokers, 3)), Configs: map[string]string{
 		"cleanup.policy": "compact", "unclean.leader.election.enable": "false",
@@ -87,10 +87,10 @@ func LedgerTopic(name string, brokers int) api.Topic {
 	}}
 }
 
-func (l Ledger) create(ctx context.Context) (err error) {
+func (l RegistryLog) create(ctx context.Context) (err error) {
 	image := l.client.cluster.Metadata()
 	for _, brokers := range []int{len(image.Brokers), len(image.LiveBrokers())} {
-		if err = l.client.createTopics(ctx, true, LedgerTopic(l.name, brokers)); err == nil {
+		if err = l.client.createTopics(ctx, true, RegistryTopic(l.name, brokers)); err == nil {
 			break
 		}
 	}
