@@ -3,6 +3,8 @@ package lab
 import "github.com/minikafka/minikafka/api"
 
 // The types of the verbs and reports. Package [api] documents their fields.
+//
+//nolint:revive // An alias needs no comment of its own.
 type (
 	Audit              = api.Audit
 	AuditOptions       = api.AuditOptions

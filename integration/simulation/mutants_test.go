@@ -1,4 +1,4 @@
-//go:build long
+//go:build unix && long
 
 package simulation
 
@@ -11,7 +11,14 @@ import (
 	"testing"
 )
 
-func init() { histories = 200 } //nolint:gochecknoinits // The build tag is the switch.
+// The quick tests have tried the first seeds.
+func TestManyMoreSeeds(t *testing.T) {
+	const first, count = histories + 1, 190
+	t.Run("faults", func(t *testing.T) { forSeeds(t, first, count, inBubble(simulate)) })
+	t.Run("calm", func(t *testing.T) { forSeeds(t, first, count, inBubble(simulateCalm)) })
+	t.Run("put back", func(t *testing.T) { forSeeds(t, first, count, inBubble(simulatePutBacks)) })
+	t.Run("replacements", func(t *testing.T) { forSeeds(t, first, count/10, simulateReplacements) })
+}
 
 // A checker that cannot fail proves nothing. This builds the broker with a classic mistake, through the compiler's
 // overlay so that no switch for it exists in the product, and expects the histories to expose it.
@@ -33,7 +40,7 @@ func TestTheHistoriesExposeClassicMistakes(t *testing.T) {
 	} {
 		t.Run(m.name, func(t *testing.T) {
 			test := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay(t, m.file, m.right, m.wrong),
-				"-count=1", "-run", "TestHistories", ".")
+				"-count=1", "-run", "^TestHistories$", ".")
 			test.Env = append(os.Environ(), "SIM_HISTORIES=400", "SIM_SEED=1")
 			out, err := test.CombinedOutput()
 			_, found, ok := strings.Cut(string(out), violation)

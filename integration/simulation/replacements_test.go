@@ -129,23 +129,21 @@ type replacementHistory struct {
 }
 
 func TestHistoriesOfReplacements(t *testing.T) {
+	forSeeds(t, setting(t, "SIM_SEED", 1), setting(t, "SIM_HISTORIES", 2), simulateReplacements)
+}
+
+func simulateReplacements(t *testing.T, seed uint64) {
 	binary := os.Getenv("SIM_BINARY")
 	if binary == "" {
 		var err error
 		binary, err = cluster.Minikafka()
 		kit.Must(t, err)
 	}
-	first := setting(t, "SIM_SEED", 1)
-	for seed := first; seed < first+setting(t, "SIM_HISTORIES", histories/5); seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			h := &replacementHistory{random: rand.New(rand.NewPCG(seed, 1)), dir: t.TempDir(), archives: map[string]contents{}}
-			h.begin(t, binary, []string{"3", "1"}[seed%2])
-			for range 8 {
-				h.write()
-				h.step()
-			}
-		})
+	h := &replacementHistory{random: rand.New(rand.NewPCG(seed, 1)), dir: t.TempDir(), archives: map[string]contents{}}
+	h.begin(t, binary, []string{"3", "1"}[seed%2])
+	for range 8 {
+		h.write()
+		h.step()
 	}
 }
 

@@ -19,8 +19,8 @@ import (
 
 const strikes = 8
 
-// histories is how many run unless SIM_HISTORIES says otherwise. The long tests raise it.
-var histories uint64 = 10
+// histories is how many run unless SIM_HISTORIES says otherwise.
+const histories = 10
 
 func setting(t *testing.T, name string, otherwise uint64) uint64 {
 	t.Helper()
@@ -38,8 +38,17 @@ func TestHistories(t *testing.T) { forEachSeed(t, simulate) }
 
 func forEachSeed(t *testing.T, history func(*testing.T, uint64)) {
 	t.Helper()
-	all, first := t, setting(t, "SIM_SEED", 1)
-	for seed := first; seed < first+setting(t, "SIM_HISTORIES", histories); seed++ {
+	forSeeds(t, setting(t, "SIM_SEED", 1), setting(t, "SIM_HISTORIES", histories), inBubble(history))
+}
+
+func inBubble(history func(*testing.T, uint64)) func(*testing.T, uint64) {
+	return func(t *testing.T, seed uint64) { synctest.Test(t, func(t *testing.T) { history(t, seed) }) }
+}
+
+func forSeeds(t *testing.T, first, count uint64, history func(*testing.T, uint64)) {
+	t.Helper()
+	all := t
+	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			if os.Getenv("SIM_ALL") != "" { // They run in turn, go on after a failure, and say at once how each ended.
 				t.Cleanup(func() { fmt.Printf("seed %d passed=%v\n", seed, !t.Failed()) })
@@ -49,7 +58,7 @@ func forEachSeed(t *testing.T, history func(*testing.T, uint64)) {
 					t.Skip("another history has failed")
 				}
 			}
-			synctest.Test(t, func(t *testing.T) { history(t, seed) })
+			history(t, seed)
 		})
 	}
 }

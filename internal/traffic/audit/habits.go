@@ -48,11 +48,12 @@ func (r *Request) leaveMembership(o *Outcome) {
 		}
 	case *kmsg.ConsumerGroupHeartbeatRequest:
 		resp, ok := o.Reply.(*kmsg.ConsumerGroupHeartbeatResponse)
-		if req.MemberEpoch < 0 {
+		switch {
+		case req.MemberEpoch < 0:
 			delete(a.members, member{req.Group, req.MemberID})
-		} else if ok && req.MemberEpoch == 0 && resp.MemberID != nil {
+		case ok && req.MemberEpoch == 0 && resp.MemberID != nil:
 			joined(member{req.Group, *resp.MemberID}, req.InstanceID)
-		} else if ok {
+		case ok:
 			evicted(member{req.Group, req.MemberID}, resp.ErrorCode)
 		}
 	}
@@ -97,7 +98,7 @@ func (p *producerConn) addTo(habits map[string]habit) {
 	family := strings.TrimRight(p.client, "0123456789")
 	if h, known := habits[family]; known || len(habits) < maxConns {
 		h.client = p.client
-		h.conns = h.conns + 1
+		h.conns++
 		if p.records == 1 {
 			h.withOneOnly++
 		}
