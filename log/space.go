@@ -52,28 +52,34 @@ func (d *folder) claimRoom(sizeBytes int64) error {
 	if d.hasRoom(sizeBytes) {
 		return nil
 	}
+	return d.errFull()
+}
+
+func (d *folder) errFull() error {
 	return fmt.Errorf("%w: the volume of %s has only its reserve left; delete a topic, lower a retention or free space",
 		ErrFull, d.path)
 }
 
-// CheckRoom says whether clients could still write volumeBytes to each of the store's volumes, and whether its logs
-// could grow by growthBytes.
+// CheckRoom says whether each of the store's volumes could take volumeBytes more from clients, and whether its logs
+// could grow by growthBytes. Either is negative if more is to be deleted than written.
 func (s *Store) CheckRoom(volumeBytes, growthBytes int64) error {
 	c := s.config.Load()
 	if c.Log.DiskMaxBytes > 0 && s.UsedBytes()+growthBytes > c.Log.DiskMaxBytes && !c.Log.DeleteOldest {
 		return fmt.Errorf("%w, %s; raise the limit", errAtCap, cite(c.Setting("minikafka.disk.max.bytes")))
 	}
 	for _, d := range s.folders.all {
-		d.creditBytes.Store(0) // So that the volume is measured now.
-		if err := d.claimRoom(volumeBytes); err != nil {
-			return err
+		d.volumeMu.Lock()
+		fits := d.spareBytes() >= volumeBytes
+		d.volumeMu.Unlock()
+		if !fits {
+			return d.errFull()
 		}
 	}
 	return nil
 }
 
 // spareBytes measures what clients may still write, after it has set the reserve aside if that is called for.
-// The caller of It holds volumeMu.
+// The caller holds volumeMu.
 func (d *folder) spareBytes() int64 {
 	space, err := d.fs.Space(d.path)
 	if err != nil || space.TotalBytes == 0 || space.FreeBytes >= lowBytes {
@@ -146,8 +152,7 @@ func (l *Log) claimSpace(sizeBytes int, privileged bool) error {
 	s.reclaimMu.Lock()
 	defer s.reclaimMu.Unlock()
 	for {
-		s.emptyTrash()
-		s.unlinkDue(true) // Their delay is a courtesy to readers, who do not need it here.
+		s.Reclaim()
 		err := l.tryClaim(n)
 		if err == nil {
 			return nil
@@ -162,6 +167,35 @@ func (l *Log) claimSpace(sizeBytes int, privileged bool) error {
 			return err
 		}
 	}
+}
+
+// Reclaim frees at once the space of all that has been deleted. The caller must not hold a log's lock.
+func (s *Store) Reclaim() {
+	for _, l := range s.Logs() {
+		l.warn("cannot make room", l.deleteBelowStart())
+	}
+	s.emptyTrash()
+	s.unlinkDue(true) // Their delay is a courtesy to readers, who do not need it here.
+}
+
+// deleteBelowStart deletes the segments that hold only deleted records. Retention would keep the active one until it
+// rolls, which takes a write, and so never happens on a full disk.
+func (l *Log) deleteBelowStart() error {
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	if l.failure != nil || l.Config() == nil {
+		return nil
+	}
+	start := l.Offsets().Start
+	var reasons []string
+	for _, s := range l.segments {
+		if s.next > start || s.sizeBytes == 0 {
+			break
+		}
+		reasons = append(reasons, fmt.Sprintf("all of it is below the log start offset, %d, and the disk is full", start))
+	}
+	_, err := l.deleteOldest(reasons)
+	return err
 }
 
 var errAtCap = fmt.Errorf("%w: the node's logs have reached their limit", ErrFull)

@@ -48,6 +48,17 @@ func TestAFullDiskRefusesClientsAloneAndRecoversByItself(t *testing.T) {
 	}
 }
 
+func TestAFullDiskGivesUpAnActiveSegmentWhoseRecordsAreDeleted(t *testing.T) {
+	story(t, "minikafka.disk.max.bytes=2000000", "", func(f *fixture) {
+		f.fill()
+		end := f.Offsets().End
+		must(t, f.AdvanceStart(end))
+		f.add(bulky())
+		equal(t, "the start", f.Offsets().Start, end)
+		equal(t, "segments", len(f.segments), 1)
+	})
+}
+
 func TestTheReserveServesWhenSomethingElseFillsTheVolume(t *testing.T) {
 	story(t, "", "", func(f *fixture) {
 		f.fs.SetCapacity(8 << 20)

@@ -90,6 +90,9 @@ func (s *Stage) Install(id ID, c *Copy, unpack func(dir string) error) error {
 // Find returns a staged log for reading, or nil.
 func (s *Stage) Find(topic string, number int32) *Log { return s.store.Find(topic, number) }
 
+// SizeBytes is what the staged logs will count against minikafka.disk.max.bytes.
+func (s *Stage) SizeBytes() int64 { return s.store.UsedBytes() }
+
 // Seal closes the logs, and makes them durable.
 func (s *Stage) Seal() error {
 	err := s.store.Close()

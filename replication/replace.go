@@ -6,6 +6,7 @@ package replication
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -20,11 +21,18 @@ import (
 type Replacement = controller.Replacement
 
 // Preview returns the metadata as it would be after a replacement and then a request for new topics, along with the
-// answer to that request. It commits nothing.
-func (v *Voter) Preview(r *Replacement, req *kmsg.CreateTopicsRequest,
+// answer to that request. The new topics take the absent brokers for fenced. It commits nothing.
+func (v *Voter) Preview(r *Replacement, req *kmsg.CreateTopicsRequest, absent []int32,
 ) (*metadata.Image, *kmsg.CreateTopicsResponse, error) {
 	d := controller.Decide(v.Image(), v.options.Config)
 	d.Replace(r)
+	for _, b := range d.LiveBrokers() {
+		if slices.Contains(absent, b.ID) {
+			fenced := *b
+			fenced.Fenced = true
+			d.Edit(metadata.Edit{Broker: &fenced})
+		}
+	}
 	resp, err := d.Answer(req)
 	if err != nil {
 		return nil, nil, err

@@ -37,10 +37,14 @@ type Skipped struct {
 	// Exempt says, by topic, how many of the first skips do not age its records. Those skips were made before the topic
 	// was emptied, so whatever it holds now came after them, however old its timestamp is.
 	Exempt map[string]int `json:"exempt,omitempty"`
+	// Spared has, by topic, the negative skips that it kept through a reset. Without them, records that came from an old
+	// snapshot would expire.
+	Spared map[string][]Skip `json:"spared,omitempty"`
 }
 
 // Exempting returns a copy in which none of the skips so far ages the records of some topics.
 func (s Skipped) Exempting(topics []string) Skipped {
+	s = s.Without(func(topic string) bool { return slices.Contains(topics, topic) })
 	if len(s.Skips) == 0 {
 		return s
 	}
@@ -49,18 +53,58 @@ func (s Skipped) Exempting(topics []string) Skipped {
 	for _, topic := range topics {
 		exempt[topic] = len(s.Skips)
 	}
-	return Skipped{Skips: s.Skips, Exempt: exempt}
+	s.Exempt = exempt
+	return s
+}
+
+// Without returns a copy that says nothing of some topics in particular.
+func (s Skipped) Without(isDropped func(topic string) bool) Skipped {
+	s.Exempt, s.Spared = maps.Clone(s.Exempt), maps.Clone(s.Spared)
+	maps.DeleteFunc(s.Exempt, func(topic string, _ int) bool { return isDropped(topic) })
+	maps.DeleteFunc(s.Spared, func(topic string, _ []Skip) bool { return isDropped(topic) })
+	return s
+}
+
+// Sparing returns a copy in which the records of some topics keep only the negative skips that they had before.
+func (s Skipped) Sparing(topics []string, before Skipped) Skipped {
+	s = s.Exempting(topics)
+	for _, topic := range topics {
+		kept := slices.Clone(before.Spared[topic])
+		for i, skip := range before.Skips {
+			if skip.By < 0 && i >= before.Exempt[topic] {
+				kept = append(kept, skip)
+			}
+		}
+		if len(kept) == 0 {
+			continue
+		}
+		if s.Spared == nil {
+			s.Spared = map[string][]Skip{}
+		}
+		s.Spared[topic] = kept
+	}
+	return s
 }
 
 // Since is the age of a timestamp in a topic. It saturates instead of overflowing.
 func (s Skipped) Since(topic string, t time.Time) time.Duration {
 	age := time.Since(t)
+	for _, skip := range s.Spared[topic] {
+		age = skip.addTo(age, t)
+	}
 	for i, skip := range s.Skips {
-		if skip.At.After(t) && i >= s.Exempt[topic] {
-			age = min(age, math.MaxInt64-max(skip.By, 0)) + skip.By
+		if i >= s.Exempt[topic] {
+			age = skip.addTo(age, t)
 		}
 	}
 	return age
+}
+
+func (s Skip) addTo(age time.Duration, stamp time.Time) time.Duration {
+	if !s.At.After(stamp) {
+		return age
+	}
+	return min(age, math.MaxInt64-max(s.By, 0)) + s.By
 }
 
 // Wall is the system clock with skips. The zero value has none.

@@ -40,7 +40,7 @@ type Origin struct {
 	Replacement uint64 `json:"replacement"`
 	// FromSnapshot says that the snapshot which the cluster was started with has been loaded.
 	FromSnapshot bool `json:"fromSnapshot,omitempty"`
-	// FirstProducerID is the lowest that can have been given out since a snapshot was last loaded.
+	// FirstProducerID is the lowest that can have been given out since the last reset or load of a snapshot.
 	FirstProducerID int64 `json:"firstProducerId,omitempty"`
 }
 

@@ -33,7 +33,7 @@ const markerPatience = 250 * time.Millisecond
 type Cluster interface {
 	// NewProducerID returns an id that nobody has had.
 	NewProducerID(ctx context.Context) (int64, error)
-	// PredatesLoad reports whether a producer id was given out before a snapshot was last loaded.
+	// PredatesLoad reports whether a producer id was given out before the last reset or load of a snapshot.
 	PredatesLoad(producerID int64) bool
 	// Leader returns the broker that leads a partition, or -1 if none does now. A deleted partition does not exist.
 	Leader(topic string, partition int32) (broker int32, exists bool)

@@ -32,6 +32,8 @@ type Draft struct {
 	spool   *spoolWriter // Nil until a record is added.
 	// addedBytes is what each broker must store of the added records.
 	addedBytes map[int32]int64
+	// overheadBytes is what their files may take beyond that, on all brokers together.
+	overheadBytes int64
 }
 
 func (s *Set) newDraft(r Replacement) (*Draft, error) {
@@ -46,14 +48,17 @@ func (s *Set) newDraft(r Replacement) (*Draft, error) {
 			ID: newReplacementID(), Reset: r.Reset, Spared: r.Spared, Removed: r.Removed, HasFixtures: map[string]bool{},
 		},
 	}
+	d.plan = &plan{Appends: map[string]*appends{}}
 	if r.Reset {
 		d.skipped = clock.Skipped{}
+		if a := r.Archive; a != nil {
+			d.change.ID, d.change.Saved, d.change.FromSnapshot = a.id, a.Image, a.FromStart
+			d.skipped = a.SkipsAt(time.Now())
+		}
+		d.plan.Spared = slices.Sorted(maps.Keys(r.Spared))
+		d.skipped = d.skipped.Sparing(d.plan.Spared, s.clock.Skipped())
 	}
-	if a := r.Archive; a != nil {
-		d.change.ID, d.change.Saved, d.change.FromSnapshot = a.id, a.Image, a.FromStart
-		d.skipped = a.SkipsAt(time.Now()).Exempting(slices.Collect(maps.Keys(r.Spared)))
-	}
-	d.plan = &plan{id: d.change.ID, AbortTransactions: r.Reset && len(r.Spared) > 0, Appends: map[string]*appends{}}
+	d.plan.id = d.change.ID
 	if r.Empty {
 		d.empty(r)
 	}
@@ -89,7 +94,7 @@ func (d *Draft) Age(topic string, stamp time.Time) time.Duration {
 // Create adds topics, which must be new.
 func (d *Draft) Create(req *kmsg.CreateTopicsRequest) error {
 	req.SetVersion(req.MaxVersion())
-	image, resp, err := d.voter.Preview(d.change, req)
+	image, resp, err := d.voter.Preview(d.change, req, d.archive.brokenBrokers())
 	if err != nil {
 		return err
 	}
@@ -156,17 +161,39 @@ func (d *Draft) Append(topic string, index int32, b record.Batch) (err error) {
 	if d.plan.Appends[topic] == nil {
 		d.plan.Appends[topic] = &appends{Topic: t.ID, From: map[int32]int64{}}
 	}
-	sizeBytes := b.SizeBytes()
+	replicas := t.Partition(index).Replicas
 	if _, begun := d.plan.Appends[topic].From[index]; !begun {
+		if err := d.checkFollowers(t, index); err != nil {
+			return err
+		}
 		if d.plan.Appends[topic].From[index], err = d.End(topic, index); err != nil {
 			return err
 		}
-		sizeBytes += log.OverheadBytes
+		d.overheadBytes += log.OverheadBytes * int64(len(replicas))
 	}
-	for _, broker := range t.Partition(index).Replicas {
-		d.addedBytes[broker] += sizeBytes
+	for _, broker := range replicas {
+		d.addedBytes[broker] += b.SizeBytes()
 	}
 	return noRoom(d.spool.add(topic, index, b))
+}
+
+// checkFollowers refuses a partition whose writes would wait for a replica that does not fetch.
+func (d *Draft) checkFollowers(t *metadata.Topic, index int32) error {
+	state := t.Partition(index)
+	for _, id := range state.Replicas {
+		if id == state.Leader {
+			continue
+		}
+		if d.archive.lags(id) { // It would join the ISR of an empty partition.
+			return refusal.Conflictf("broker %d lags in the snapshot, so writes to %s-%d would wait for it; leave that "+
+				"topic out of the fixtures", id, t.Name, index)
+		}
+		if slices.Contains(state.ISR, id) && !d.set.fetching(id) {
+			return refusal.Conflictf("broker %d is in the ISR of %s-%d and does not fetch, so no write would be "+
+				"acknowledged; heal it first, or reset with --mend", id, t.Name, index)
+		}
+	}
+	return nil
 }
 
 func noRoom(err error) error {
@@ -187,42 +214,63 @@ func (d *Draft) seal() error {
 		if err := d.spool.close(); err != nil {
 			return noRoom(err)
 		}
-		if err := d.checkRoom(); err != nil {
+		err := d.checkRoom()
+		if err != nil {
+			d.set.reclaimSpace()
+			err = d.checkRoom()
+		}
+		if err != nil {
 			return fmt.Errorf("there is no room for the fixtures, so nothing was changed: %w", err)
 		}
 	}
-	d.skipped.Exempt = maps.Clone(d.skipped.Exempt)
-	maps.DeleteFunc(d.skipped.Exempt, func(topic string, _ int) bool { return d.image.Topics[topic] == nil })
+	d.skipped = d.skipped.Without(func(topic string) bool { return d.image.Topics[topic] == nil })
 	if !reflect.DeepEqual(d.skipped, d.set.clock.Skipped()) {
 		d.plan.skipped = &d.skipped
 	}
 	return noRoom(d.set.writePlan(d.plan))
 }
 
-// checkRoom counts on what the replacement deletes for the limit of each node, but not for the volume. That space comes
-// free only some time after the commit.
+// checkRoom counts on the space of what the replacement deletes.
 func (d *Draft) checkRoom() error {
-	var volumeBytes int64
-	for _, sizeBytes := range d.addedBytes {
-		volumeBytes += sizeBytes
-	}
+	volumeBytes := d.overheadBytes
+	growthBytes := map[*log.Store]int64{}
 	for _, n := range d.set.nodes {
+		volumeBytes += d.addedBytes[n.id]
 		b := n.Broker()
 		if b == nil {
 			continue
 		}
-		growthBytes := d.addedBytes[n.id]
-		for _, l := range b.Store().Logs() {
-			t := d.image.Topics[l.ID().Topic]
-			if t == nil || !d.isLive(t) || slices.ContainsFunc(d.emptied, func(e *metadata.Topic) bool { return e.ID == t.ID }) {
-				growthBytes -= l.SizeBytes()
-			}
+		deletedBytes := d.deletedBytes(b.Store())
+		growthBytes[b.Store()] = d.addedBytes[n.id] + d.archive.sizeBytesOn(n.id) - deletedBytes
+		if len(d.set.folder.dirs) == 1 { // Otherwise the space might come free on another volume.
+			volumeBytes -= deletedBytes
 		}
-		if err := b.Store().CheckRoom(volumeBytes, growthBytes); err != nil {
+	}
+	for store, growth := range growthBytes {
+		if err := store.CheckRoom(volumeBytes, growth); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (d *Draft) deletedBytes(store *log.Store) (sizeBytes int64) {
+	for _, l := range store.Logs() {
+		t := d.image.Topics[l.ID().Topic]
+		if t == nil || !d.isLive(t) || slices.ContainsFunc(d.emptied, func(e *metadata.Topic) bool { return e.ID == t.ID }) {
+			sizeBytes += l.SizeBytes()
+		}
+	}
+	return sizeBytes
+}
+
+// reclaimSpace asks every broker, since they share their volumes.
+func (s *Set) reclaimSpace() {
+	for _, n := range s.nodes {
+		if b := n.Broker(); b != nil {
+			b.Store().Reclaim()
+		}
+	}
 }
 
 func (d *Draft) discard() {

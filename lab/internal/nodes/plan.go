@@ -26,8 +26,8 @@ type plan struct {
 	id      uint64
 	skipped *clock.Skipped // Nil if the skips stay as they are.
 
-	AbortTransactions bool                `json:"abortTransactions,omitempty"`
-	Appends           map[string]*appends `json:"appends,omitempty"` // By topic. The batches are in the spoolFile.
+	Spared  []string            `json:"spared,omitempty"`  // Their open transactions are to be aborted.
+	Appends map[string]*appends `json:"appends,omitempty"` // By topic. The batches are in the spoolFile.
 }
 
 // appends says where in a topic the plan's batches go.
@@ -60,7 +60,7 @@ func (s *Set) planFolders() (names []string) {
 }
 
 func (s *Set) writePlan(p *plan) error {
-	hasSteps := p.AbortTransactions || len(p.Appends) > 0
+	hasSteps := len(p.Spared) > 0 || len(p.Appends) > 0
 	if s.folder.ephemeral || !hasSteps && p.skipped == nil {
 		return nil
 	}
@@ -115,8 +115,9 @@ func (s *Set) carryOut(ctx context.Context, p *plan) error {
 	if err := s.Exclusively(ctx, s.awaitStable); err != nil {
 		return err
 	}
-	if p.AbortTransactions {
-		if err := s.Exclusively(ctx, s.abortOpenTransactions); err != nil {
+	if len(p.Spared) > 0 {
+		abort := func(ctx context.Context) error { return s.abortOpenTransactions(ctx, p.Spared) }
+		if err := s.Exclusively(ctx, abort); err != nil {
 			return err
 		}
 	}

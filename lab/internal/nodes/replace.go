@@ -38,7 +38,7 @@ type Replacement struct {
 
 	// Fill adds topics and records. It may be nil.
 	Fill func(context.Context, *Draft) error
-	// Loaded is called when the cluster holds all of the Archive, before any node is cut off again. It may be nil.
+	// Loaded is called when the cluster holds all of the Archive, before any voter is cut off again. It may be nil.
 	Loaded func(context.Context)
 }
 

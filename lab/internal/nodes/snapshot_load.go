@@ -100,6 +100,32 @@ func (a *StagedArchive) hasRecords(topic string) bool {
 	return slices.ContainsFunc(a.Logs, func(l *log.Copy) bool { return l.Topic == topic && l.Start < l.HighWatermark })
 }
 
+// sizeBytesOn is how much of the archive, which may be nil, is staged on a node.
+func (a *StagedArchive) sizeBytesOn(node int32) int64 {
+	if a == nil {
+		return 0
+	}
+	return a.stages[node].SizeBytes()
+}
+
+// brokenBrokers lists those that were not plainly running at the save. The archive may be nil.
+func (a *StagedArchive) brokenBrokers() (ids []int32) {
+	if a == nil {
+		return nil
+	}
+	for _, n := range a.Nodes {
+		if n.Broker != api.Running {
+			ids = append(ids, n.ID)
+		}
+	}
+	return ids
+}
+
+// lags reports whether a broker lagged at the save. The archive may be nil.
+func (a *StagedArchive) lags(id int32) bool {
+	return a != nil && a.Nodes[slices.Index(a.NodeIDs(), id)].Broker == api.Lagging
+}
+
 func (a *StagedArchive) seal() error {
 	for _, stage := range a.stages {
 		if err := stage.Seal(); err != nil {
@@ -169,12 +195,12 @@ func (all Snapshots) check(m *snapshot.Manifest) (faults []fault.Rule, err error
 
 // restoreNodes follows the commit, and leaves the nodes as broken as they were at the save. Every broker's fetches are
 // stalled when it is called. Those that were not copying from their leaders stay so, or the ISRs would not be the saved
-// ones. finish and loaded are called while the cluster still takes writes.
+// ones. finish and loaded are called while the cluster still has its controller.
 func (a *StagedArchive) restoreNodes(ctx context.Context, finish func(context.Context) error,
 	loaded func(context.Context),
 ) error {
 	s := a.set
-	if err := s.Exclusively(ctx, a.stopBrokers); err != nil {
+	if err := s.Exclusively(ctx, a.breakBrokers); err != nil {
 		return err
 	}
 	if err := finish(ctx); err != nil {
@@ -187,10 +213,11 @@ func (a *StagedArchive) restoreNodes(ctx context.Context, finish func(context.Co
 		_, _ = s.faults.Add(rule) // The check has counted them.
 	}
 	a.warnOfSettings()
-	return s.Exclusively(ctx, a.cutOff)
+	return s.Exclusively(ctx, a.breakVoters)
 }
 
-func (a *StagedArchive) stopBrokers(ctx context.Context) (err error) {
+// breakBrokers stops, pauses, isolates and stalls those that were so at the save.
+func (a *StagedArchive) breakBrokers(ctx context.Context) (err error) {
 	for i, n := range a.set.nodes {
 		if state := a.Nodes[i].Broker; state == api.Stopped || state == api.Starting {
 			n.HandOver(ctx)
@@ -199,24 +226,17 @@ func (a *StagedArchive) stopBrokers(ctx context.Context) (err error) {
 		}
 	}
 	for i, n := range a.set.nodes {
-		if a.Nodes[i].Broker == api.Running {
-			n.setLagging(false)
-		}
+		state := a.Nodes[i].Broker
+		n.brokerTap.SetPaused(state == api.Paused)
+		n.brokerTap.SetIsolated(state == api.Isolated)
+		n.setLagging(state == api.Lagging)
 	}
 	return err
 }
 
-// cutOff pauses, isolates and stops what was so at the save. The voters come last, as the rest needs a controller.
-func (a *StagedArchive) cutOff(ctx context.Context) error {
+// breakVoters comes last, as all else needs a controller.
+func (a *StagedArchive) breakVoters(ctx context.Context) error {
 	s, states := a.set, a.Nodes
-	for i, n := range s.nodes {
-		n.brokerTap.SetPaused(states[i].Broker == api.Paused)
-		n.brokerTap.SetIsolated(states[i].Broker == api.Isolated)
-		n.setLagging(states[i].Broker == api.Lagging)
-	}
-	if err := s.awaitStable(ctx); err != nil {
-		return err
-	}
 	for i, n := range s.nodes {
 		n.voterTap.SetPaused(states[i].Voter == api.Paused)
 		n.voterTap.SetIsolated(states[i].Voter == api.Isolated)

@@ -46,14 +46,22 @@ func (s *Set) Spare(patterns []string) (Spared, error) {
 }
 
 // abortOpenTransactions follows a reset, which has removed their coordinators. Nothing else would ever end them, and
-// read_committed consumers of a spared topic would wait behind them for ever.
-func (s *Set) abortOpenTransactions(ctx context.Context) error {
+// read_committed consumers of a spared topic would wait behind them for ever. Those begun since the reset go on.
+func (s *Set) abortOpenTransactions(ctx context.Context, spared []string) error {
+	firstNewID := s.Metadata().Origin.FirstProducerID
 	for _, n := range s.nodes {
+		b := n.healthy()
+		if b == nil { // It was broken in the snapshot.
+			continue
+		}
 		req := &kmsg.WriteTxnMarkersRequest{Version: 1}
-		for p := range n.Broker().View().Partitions() {
+		for p := range b.View().Partitions() {
 			id := p.Log().ID()
+			if !slices.Contains(spared, id.Topic) || p.Leads(replication.AnyEpoch) != nil {
+				continue
+			}
 			for _, producer := range p.Log().Producers() {
-				if producer.TransactionStart != record.NoOffset && p.Leads(replication.AnyEpoch) == nil {
+				if producer.TransactionStart != record.NoOffset && producer.ID < firstNewID {
 					req.Markers = append(req.Markers, kmsg.WriteTxnMarkersRequestMarker{
 						ProducerID: producer.ID, ProducerEpoch: producer.Epoch, CoordinatorEpoch: max(producer.CoordinatorEpoch, 0),
 						Topics: []kmsg.WriteTxnMarkersRequestMarkerTopic{{Topic: id.Topic, Partitions: []int32{id.Partition}}},
@@ -61,7 +69,7 @@ func (s *Set) abortOpenTransactions(ctx context.Context) error {
 				}
 			}
 		}
-		resp, err := n.Broker().Send(ctx, n.id, req)
+		resp, err := b.Send(ctx, n.id, req)
 		if err != nil {
 			return err
 		}

@@ -97,8 +97,8 @@ func (s *Set) appendSpool(ctx context.Context, p *plan) error {
 	}
 }
 
-// appendOnce rides out a change of leader. arrived remembers, by partition, how many records an earlier run has
-// written.
+// appendOnce rides out a change of leader, and a disk that is full of what the replacement deleted. arrived remembers,
+// by partition, how many records an earlier run has written.
 func (s *Set) appendOnce(ctx context.Context, p *plan, entry spooled, arrived map[topicPartition]int32) error {
 	const (
 		retryDelay = 20 * time.Millisecond
@@ -131,6 +131,7 @@ func (s *Set) appendOnce(ctx context.Context, p *plan, entry spooled, arrived ma
 		if !errors.Is(err, refusal.ErrConflict) || time.Now().After(giveUp) || !clock.Sleep(ctx, retryDelay) {
 			return err
 		}
+		s.reclaimSpace()
 	}
 }
 

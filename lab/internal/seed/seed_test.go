@@ -19,6 +19,7 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
+	"github.com/minikafka/minikafka/lab/internal/snapshot"
 	"github.com/minikafka/minikafka/registry"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -348,5 +349,60 @@ func TestAReplacementIsWholeOrAbsentAfterOneFailedWriteAtAnyStep(t *testing.T) {
 				m.stop()
 			}
 		})
+	}
+}
+
+func TestAResetWithFixturesWorksOnADiskThatClientsHaveFilled(t *testing.T) {
+	for _, keep := range []bool{false, true} {
+		m := newMachine(t, 3)
+		m.disk.SetCapacity(16 << 20)
+		m.fixtures = writeFixtures(t)
+		m.start()
+		for _, sizeBytes := range []int{500_000, 5000} {
+			filler := api.Record{Value: make([]byte, sizeBytes)}
+			for err := error(nil); err == nil; {
+				_, err = m.Client.ProduceWith(t.Context(), "orders", api.ProduceOptions{}, filler)
+			}
+		}
+		m.must(m.Reset(t.Context(), api.ResetOptions{KeepTopics: keep}))
+		if got := m.contents(); !strings.HasSuffix(got, "orders: f1 f2 f3 users: u") {
+			t.Errorf("with KeepTopics %v: %.200s", keep, got)
+		}
+	}
+}
+
+func TestASparedTopicStaysAsYoungAsItsSnapshotMadeIt(t *testing.T) {
+	m := newMachine(t, 1)
+	m.start()
+	m.put("orders")
+	savedAt := time.Now().Add(-30 * day)
+	old := api.Record{Value: []byte("old"), TimestampMs: new(savedAt.UnixMilli() - 1)}
+	_, err := m.Client.ProduceWith(t.Context(), "orders", api.ProduceOptions{}, old)
+	m.must(err)
+	saved := m.save()
+	loadOld := func(spared nodes.Spared) {
+		archive, err := snapshot.Read(bytes.NewReader(saved))
+		m.must(err)
+		archive.SavedAt = savedAt
+		staged, err := m.Nodes.Snapshots().Stage(archive, spared)
+		m.must(err)
+		defer staged.Close()
+		m.must(m.Nodes.Replace(t.Context(), nodes.Replacement{Reset: true, Archive: staged, Spared: spared}))
+	}
+	for i, step := range []func(){
+		func() { loadOld(nil) },
+		func() { loadOld(nodes.Spared{"orders": true}) },
+		func() { m.must(m.Reset(t.Context(), api.ResetOptions{Except: []string{"orders"}})) },
+		func() { m.stop(); m.start() },
+		func() { m.must(m.Load(t.Context(), bytes.NewReader(m.save()))) },
+	} {
+		step()
+		if got, want := m.contents(), "skipped 0d; orders: old"; got != want {
+			t.Fatalf("after step %d: got %s, want %s", i, got, want)
+		}
+	}
+	m.advance(7 * day)
+	if got, want := m.contents(), "skipped 7d; orders:"; got != want {
+		t.Fatalf("got %s, want %s", got, want)
 	}
 }

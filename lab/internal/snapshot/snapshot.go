@@ -75,7 +75,7 @@ func (m *Manifest) SkipsAt(now time.Time) clock.Skipped {
 	}
 	at := time.UnixMilli(min(newest+1, now.UnixMilli()))
 	back := clock.Skip{At: at, By: min(m.SavedAt.Sub(now), 0)}
-	return clock.Skipped{Skips: append(slices.Clone(m.Skips), back), Exempt: m.Exempt}
+	return clock.Skipped{Skips: append(slices.Clone(m.Skips), back), Exempt: m.Exempt, Spared: m.Spared}
 }
 
 // MarksFixtures reports whether the archive's format says which topics have had their fixtures.

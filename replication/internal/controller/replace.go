@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
@@ -45,6 +46,7 @@ func (r *Replacement) removes(topic string) bool {
 
 // Replace makes a replacement that has passed its Check.
 func (d *Decision) Replace(r *Replacement) {
+	settings := d.layers()
 	before := map[metadata.UUID]*metadata.Topic{}
 	for _, t := range d.SortedTopics() {
 		if r.removes(t.Name) {
@@ -61,6 +63,9 @@ func (d *Decision) Replace(r *Replacement) {
 	origin.FromSnapshot = origin.FromSnapshot || r.FromSnapshot
 	if r.Saved != nil {
 		d.restore(r, before)
+	}
+	if r.Reset {
+		d.keepRetention(r.Spared, settings)
 		origin.FirstProducerID = d.NextProducerID
 	}
 	d.SetOrigin(origin)
@@ -91,6 +96,28 @@ func (d *Decision) restore(r *Replacement, before map[metadata.UUID]*metadata.To
 		}
 	}
 	d.notef("restored a snapshot of %d topics", len(r.Saved.Topics))
+}
+
+// keepRetention gives spared topics, as settings of their own, the retention that they had from the cluster. Its new
+// defaults might delete their records.
+func (d *Decision) keepRetention(spared map[string]bool, before *config.Layers) {
+	keys := []string{"cleanup.policy", "retention.bytes", "retention.ms"}
+	for _, t := range d.SortedTopics() {
+		if !spared[t.Name] {
+			continue
+		}
+		kept := map[string]string{}
+		now := d.layers().DescribeTopic(t.Configs)
+		for i, was := range before.DescribeTopic(t.Configs) {
+			if slices.Contains(keys, was.Key) && was.Value != now[i].Value {
+				kept[was.Key] = was.Value
+			}
+		}
+		if len(kept) > 0 {
+			maps.Copy(kept, t.Configs)
+			d.Edit(metadata.Edit{TopicSettings: &metadata.TopicSettings{Topic: t.ID, Configs: kept, MinISR: t.MinISR}})
+		}
+	}
 }
 
 // replaceSettings gives the cluster the dynamic settings and the quotas of another image.
