@@ -3,9 +3,9 @@ package api
 // AuditOptions shape an audit's report.
 type AuditOptions struct {
 	// Final says that the application has ended, so a transaction that is still open is abandoned.
-	Final bool
+	Final bool `query:"final"`
 	// Waive are codes that do not count, beside those that were waived at the start.
-	Waive []string
+	Waive []string `query:"waive,commas"`
 }
 
 // Audit is what the brokers saw the application get wrong.

@@ -8,7 +8,7 @@ type ChaosOptions struct {
 	// None means all.
 	Kinds []string `json:"kinds,omitempty"`
 	// Intensity is low, medium or high. The default is medium.
-	Intensity string `json:"intensity,omitempty"`
+	Intensity string `json:"intensity,omitempty" enum:"low,medium,high"`
 }
 
 // Chaos is the spell of chaos that is on, or else the last one.

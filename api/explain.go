@@ -9,9 +9,9 @@ import (
 // ExplainOptions narrow or vary an explanation. The zero value explains a whole topic as it is.
 type ExplainOptions struct {
 	// Partitions are those to explain. None means all.
-	Partitions []int32
+	Partitions []int32 `query:"partition"`
 	// With are topic settings to suppose, on top of those in force. Nothing is changed.
-	With map[string]string
+	With map[string]string `query:"with"`
 }
 
 // Explanation says why each segment of a topic is still on the disk.

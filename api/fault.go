@@ -13,7 +13,8 @@ type Fault struct {
 	// What happens. A delay may go with an error or a drop.
 	Error string   `json:"error,omitempty"` // Such as NOT_LEADER_OR_FOLLOWER. It replaces the work on what matches.
 	Delay Duration `json:"delay,omitempty"`
-	Drop  string   `json:"drop,omitempty"`
+	// Drop closes the connection before the work, or after it.
+	Drop string `json:"drop,omitempty" enum:"request,response"`
 
 	// Which requests it hits. Each filter that is left out matches all.
 	Node      *int32 `json:"node,omitempty"`
@@ -24,6 +25,6 @@ type Fault struct {
 	Count     int    `json:"count,omitempty"` // How many; 0 is all, until the faults are cleared.
 
 	// AddFault and Faults fill these in.
-	ID   int `json:"id"`
-	Hits int `json:"hits"`
+	ID   int `json:"id" request:"optional"`
+	Hits int `json:"hits" request:"optional"`
 }

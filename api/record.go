@@ -9,18 +9,17 @@ import (
 
 // Record is one message. A nil Key or Value is null; a null value is a tombstone.
 type Record struct {
-	Key     Bytes    `json:"key"`
-	Value   Bytes    `json:"value"`
+	Key     Bytes    `json:"key" request:"optional"`
+	Value   Bytes    `json:"value" request:"optional"`
 	Headers []Header `json:"headers,omitempty"`
 	// TimestampMs is in Unix milliseconds. Produce takes nil for now.
 	TimestampMs *int64 `json:"timestampMs,omitempty"`
 	// Partition is chosen by Produce if it is nil: by the key's hash, as Java's producer does, and in turn without one.
 	Partition *int32 `json:"partition,omitempty"`
 	// Offset is set by Consume.
-	Offset int64 `json:"offset"`
-	// Consume sets Aborted if the record's transaction was rolled back, and Uncommitted if that is still open.
-	Aborted     bool `json:"aborted,omitempty"`
-	Uncommitted bool `json:"uncommitted,omitempty"`
+	Offset      int64 `json:"offset" request:"optional"`
+	Aborted     bool  `json:"aborted,omitempty"`     // Set by Consume if the record's transaction was rolled back.
+	Uncommitted bool  `json:"uncommitted,omitempty"` // Set by Consume if its transaction is still open.
 	// With Selection.Decode, these are the ids of the schemas by which Key and Value were turned into JSON.
 	KeySchemaID   int32 `json:"keySchemaId,omitempty"`
 	ValueSchemaID int32 `json:"valueSchemaId,omitempty"`
@@ -43,7 +42,7 @@ func (r *Record) SizeBytes() int {
 // Header travels beside a record's key and value.
 type Header struct {
 	Key   string `json:"key"`
-	Value Bytes  `json:"value"`
+	Value Bytes  `json:"value" request:"optional"`
 }
 
 // Bytes is a key or a value. In JSON it is null, a string, or {"base64": "…"} if it is not UTF-8.

@@ -45,7 +45,7 @@ type SchemaVerdict struct {
 
 // SchemaDeletion says what to delete of a subject. The zero value hides every version.
 type SchemaDeletion struct {
-	Version int32 // Only this one.
+	Version int32 `query:"version"` // Only this one. 0 is all.
 	// Permanent also removes the schemas' ids, so that records which were written with them can no longer be read.
-	Permanent bool
+	Permanent bool `query:"permanent"`
 }

@@ -31,9 +31,10 @@ const (
 type NodeStatus struct {
 	ID      int32  `json:"id"`
 	Address string `json:"address,omitempty"` // As advertised.
-	Broker  State  `json:"broker,omitempty"`
-	Fenced  bool   `json:"fenced"` // The controller lets it neither lead nor be in an ISR.
-	Voter   State  `json:"voter,omitempty"`
+	// Broker is running, stopped, starting, paused, isolated, lagging, silent or unknown.
+	Broker State `json:"broker,omitempty"`
+	Fenced bool  `json:"fenced"` // The controller lets it neither lead nor be in an ISR.
+	Voter  State `json:"voter,omitempty"`
 }
 
 // PartitionStatus is one partition. Its offsets are -1 if no leader could be asked.

@@ -14,9 +14,9 @@ import (
 // Topic describes a topic. When one is created, a zero count stands for the broker's default.
 type Topic struct {
 	Name              string            `json:"name"`
-	Partitions        int32             `json:"partitions,omitempty"`
-	ReplicationFactor int16             `json:"replicationFactor,omitempty"`
-	Configs           map[string]string `json:"configs,omitempty"` // Its overrides, such as retention.ms.
+	Partitions        int32             `json:"partitions,omitempty"`        // num.partitions by default.
+	ReplicationFactor int16             `json:"replicationFactor,omitempty"` // default.replication.factor by default.
+	Configs           map[string]string `json:"configs,omitempty"`           // Its overrides, such as retention.ms.
 }
 
 // TopicDescription is a topic with the state of each of its partitions.

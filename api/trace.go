@@ -4,11 +4,11 @@ import "time"
 
 // TraceFilter picks requests. A field that is empty picks all.
 type TraceFilter struct {
-	Errors   bool // Only refusals and injected faults.
-	ClientID string
-	Topic    string
-	Group    string // A Fetch names no group.
-	API      string // As Kafka names it, such as Produce.
+	Errors   bool   `query:"errors"`   // Only refusals and injected faults.
+	ClientID string `query:"clientId"` // Only this client.
+	Topic    string `query:"topic"`    // Only requests that name this topic.
+	Group    string `query:"group"`    // Only requests that name this group. A Fetch names none.
+	API      string `query:"api"`      // Only this API, as Kafka names it, such as Produce.
 }
 
 // Trace is the requests that the brokers have kept, oldest first.

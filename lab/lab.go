@@ -175,7 +175,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	}
 	if c.http, err = httpapi.Listen(ctx, httpapi.Options{
 		Settings: c.nodes.Settings(), Throwaway: o.Config == nil || o.Ephemeral, Nodes: c.nodes, Routes: c.routes,
-		AllLogIn: func() bool { return c.nodes.Guests().AllLogIn() }, RefuseBrowser: page.Refuse, Logger: logger,
+		RefuseBrowser: page.Refuse, Logger: logger,
 	}); err != nil {
 		return err
 	}
@@ -222,18 +222,12 @@ func (o *Options) settings() (*config.Static, error) {
 
 // routes are all that the HTTP listener serves.
 func (c *Cluster) routes() []httpapi.Route {
-	verbs := httpapi.API{
-		Topics: c.client, Records: c.client, Reports: c.inspector,
-		Nodes: c.nodes, Time: c.nodes.Time(), Faults: c.nodes.Faults(), Reset: &c.seed,
-		Chaos: c.nodes.Chaos(), Audit: c.nodes.Audit(),
-		Waiter: c.waiter(), Snapshots: &c.seed, Schemas: c.schemas,
-		GroupReports: c.inspector, Groups: c.client.Groups(c.inspector), Clients: c.inspector,
-	}
-	pages := page.Sources{API: &verbs, Details: c.inspector, Reader: c.client, Process: c.nodes, URL: c.http.URL}
+	parts := &httpapi.Lab{Nodes: c.nodes, Client: c.client, Inspector: c.inspector, Seed: &c.seed, Schemas: c.schemas}
+	pages := page.Sources{Lab: parts, URL: c.http.URL}
 	if c.schemas.Registry != nil {
 		pages.Registry = c.schemas
 	}
-	return slices.Concat(verbs.Routes(), page.Routes(pages), httpapi.MetricsRoutes(c.inspector))
+	return slices.Concat(parts.Routes(), page.Routes(pages), httpapi.MetricsRoutes(c.inspector))
 }
 
 // Failed delivers the reason why a node cannot go on, such as another node having taken its id.

@@ -48,7 +48,8 @@
           <compilerArgs><arg>-Xlint:all,-classfile</arg><arg>-Werror</arg></compilerArgs>
         </configuration>
       </plugin>
-      <!-- Gson goes into the jar under another name, so it cannot clash with a project's own. -->
+      <!-- Gson goes into the jar under another name, so it cannot clash with a project's own. Its licence goes with
+           it, from src/main/resources/META-INF/licenses. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.0</version>

@@ -69,22 +69,11 @@ func Reply[Out any](handle func(*http.Request) (Out, error)) http.Handler {
 	})
 }
 
-// Exchange is Reply for a function that also takes the request's JSON body. No body reads as the zero value.
-func Exchange[In, Out any](handle func(*http.Request, In) (Out, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		in, err := readBody[In](w, r)
-		if err != nil {
-			WriteError(w, err)
-			return
-		}
-		Reply(func(r *http.Request) (Out, error) { return handle(r, in) }).ServeHTTP(w, r)
-	})
-}
-
-func readBody[In any](w http.ResponseWriter, r *http.Request) (in In, _ error) {
-	control := http.NewResponseController(w)
+// readBody reads the request's JSON. No body reads as the zero value.
+func readBody[In any](r request) (in In, _ error) {
+	control := http.NewResponseController(r.w)
 	_ = control.SetReadDeadline(time.Now().Add(network.HTTPReadTimeout)) // Only a test's recorder has no deadlines.
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, MaxBodyBytes))
+	decoder := json.NewDecoder(http.MaxBytesReader(r.w, r.http.Body, MaxBodyBytes))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&in)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

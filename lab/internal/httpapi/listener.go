@@ -14,6 +14,7 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/network"
+	"github.com/minikafka/minikafka/lab/internal/nodes"
 )
 
 // ListenerKey is the setting that holds the listener's address.
@@ -24,9 +25,7 @@ type Options struct {
 	Settings *config.Broker
 	// Throwaway lets the listener make up a token, since whoever started the cluster can pass it on.
 	Throwaway bool
-	Nodes     Nodes
-	// AllLogIn reports whether every Kafka listener needs a login, which a change at run time can bring about.
-	AllLogIn func() bool
+	Nodes     *nodes.Set
 	// Routes is called on the first request, which most clusters never get.
 	Routes func() []Route
 	// RefuseBrowser answers in place of the JSON error, if a person has opened an address outside the API.
@@ -61,7 +60,8 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 	}
 	socket, err := network.OS{}.Listen(address)
 	if err != nil && !o.Settings.IsSet(ListenerKey) {
-		if socket, err = (network.OS{}).Listen(net.JoinHostPort(host, "0")); err == nil {
+		socket, err = network.OS{}.Listen(net.JoinHostPort(host, "0"))
+		if err == nil {
 			o.Logger.Warn(fmt.Sprintf("the HTTP port %s is taken, so this broker uses %s; give its subcommands --http %[2]s",
 				address, socket.Addr()))
 		}
@@ -70,7 +70,8 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 		return l, fmt.Errorf("cannot serve HTTP on %s; choose another address with --http, or turn it off: %w", address, err)
 	}
 	_, port, _ := net.SplitHostPort(socket.Addr().String())
-	l.Addr, l.URL = socket.Addr().String(), "http://"+network.Reachable(host, socket)
+	l.Addr = socket.Addr().String()
+	l.URL = "http://" + network.Reachable(host, socket)
 	ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	l.server = network.ServeHTTP(ctx, socket, l.guard(port, o.refuse, l.route(o)), o.Logger)
 	return l, nil
@@ -102,7 +103,7 @@ func (l *Listener) route(o Options) http.Handler {
 			o.refuse(w, r, Errorf(http.StatusServiceUnavailable, "the broker is still starting"))
 			return
 		}
-		if l.Token == "" && r.URL.Path != HealthPath && o.AllLogIn() {
+		if l.Token == "" && r.URL.Path != HealthPath && o.Nodes.Guests().AllLogIn() { // A setting can change at run time.
 			o.refuse(w, r, Errorf(http.StatusForbidden,
 				"Kafka's clients must now log in, so this port needs a token; restart the broker with MINIKAFKA_HTTP_TOKEN"))
 			return
@@ -147,7 +148,8 @@ func Authenticates(settings *config.Broker) bool {
 
 // chooseToken takes the token from the settings, or makes one up where one is needed and allowed.
 func (l *Listener) chooseToken(settings *config.Broker, host string, throwaway bool) error {
-	l.Token, l.signIn = settings.HTTPToken, rand.Text()
+	l.Token = settings.HTTPToken
+	l.signIn = rand.Text()
 	switch {
 	case l.Token != "", network.IsLoopback(host) && !Authenticates(settings):
 	case throwaway:

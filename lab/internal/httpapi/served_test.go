@@ -14,16 +14,23 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 )
 
+func noError(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func callRoute(t *testing.T, c *lab.Cluster, method, path, body string) (status int, answer any) {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), method, c.URL()+path, strings.NewReader(body))
-	httpapi.NoError(t, err)
+	noError(t, err)
 	req.Header.Set("Content-Type", "application/json")
 	resp, err := http.DefaultClient.Do(req)
-	httpapi.NoError(t, err)
+	noError(t, err)
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
-	httpapi.NoError(t, err)
+	noError(t, err)
 	if err := json.Unmarshal(text, &answer); err != nil {
 		t.Fatalf("%s %s answered %d, %q", method, path, resp.StatusCode, text)
 	}
@@ -33,24 +40,31 @@ func callRoute(t *testing.T, c *lab.Cluster, method, path, body string) (status 
 func joinGroup(t *testing.T, c *lab.Cluster) {
 	t.Helper()
 	consumer, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.ConsumerGroup("readers"), kgo.ConsumeTopics("orders"))
-	httpapi.NoError(t, err)
+	noError(t, err)
 	t.Cleanup(consumer.Close)
-	httpapi.NoError(t, consumer.PollFetches(t.Context()).Err())
+	noError(t, consumer.PollFetches(t.Context()).Err())
 }
 
 func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
 	t.Parallel()
-	doc, err := openapi3.NewLoader().LoadFromData(httpapi.OpenAPI)
-	httpapi.NoError(t, err)
-	httpapi.NoError(t, doc.Validate(t.Context())) // The samples too, which are its examples.
+	doc, err := openapi3.NewLoader().LoadFromFile("openapi.json")
+	noError(t, err)
+	noError(t, doc.Validate(t.Context())) // Its examples too.
 	c := lab.New(t, lab.Options{Brokers: 2, SchemaRegistry: true, Audit: true})
 	fill := strings.NewReplacer("{topic}", "orders", "{id}", "2", "{verb}", "kill", "{group}", "readers", "{subject}", "orders-value")
-	for o := range httpapi.Samples {
+	for _, o := range httpapi.Verbs() {
+		if strings.HasSuffix(o.Pattern, " /v1/snapshot") { // Its bodies are not JSON, and the subcommand's test calls it.
+			continue
+		}
 		if strings.HasSuffix(o.Pattern, "/rebalance") { // From here on the group needs a member.
 			joinGroup(t, c)
 		}
 		method, path, _ := strings.Cut(o.Pattern, " ")
-		status, answer := callRoute(t, c, method, fill.Replace(path)+o.Query, o.Body)
+		query, body := "", o.Example
+		if strings.HasPrefix(o.Example, "?") {
+			query, body = o.Example, ""
+		}
+		status, answer := callRoute(t, c, method, fill.Replace(path)+query, body)
 		if status != http.StatusOK {
 			t.Fatalf("%s answered %d: %v", o.Pattern, status, answer)
 		}
@@ -79,11 +93,19 @@ func TestARefusedRequestGetsItsStatusAndAReason(t *testing.T) {
 		{"POST /v1/nodes/1/lag", ``, 409, "--brokers 3"},
 		{"GET /v1/topics/orders/records?from=start", ``, 400, "partition, offset, max"},
 		{"GET /v1/topics/orders/records?offset=-1", ``, 400, "from 0 up"},
+		{"GET /v1/topics/orders/records?partition=4294967296", ``, 400, "from 0 up"},
+		{"GET /v1/topics/orders/records?since=-1s", ``, 400, "since must be a duration"},
+		{"GET /v1/topics/orders/records?header=a", ``, 400, "header must be KEY=VALUE"},
+		{"GET /v1/topics/orders/records?encoding=hex", ``, 400, "encoding must be text or base64"},
+		{"GET /v1/topics/orders/explain?with=retention.ms", ``, 400, "with: "},
+		{"GET /v1/topics/orders/explain?partitions=1", ``, 400, "choose from partition, with"},
+		{"GET /v1/trace?errors=maybe", ``, 400, "errors must be true or false"},
 		{"POST /v1/topics/orders/records", `{"records": [{"value": {"id": 1}}]}`, 400, "base64"},
 	} {
 		method, path, _ := strings.Cut(r.call, " ")
 		status, answer := callRoute(t, c, method, path, r.body)
-		if reason, _ := answer.(map[string]any)["error"].(string); status != r.status || !strings.Contains(reason, r.want) {
+		reason, _ := answer.(map[string]any)["error"].(string)
+		if status != r.status || !strings.Contains(reason, r.want) {
 			t.Errorf("%s %s: got %d, %v; want %d, %q", r.call, r.body, status, answer, r.status, r.want)
 		}
 	}

@@ -17,7 +17,7 @@ func (s *site) resetGroup(f *fields) action {
 		warn: always(fmt.Sprintf("The group's committed offsets move to %s, so it reads records again or skips them. "+
 			"Where it stands now is not kept.", to.To)),
 		run: func(ctx context.Context) (string, error) {
-			g, err := s.Groups.Reset(ctx, id, to)
+			g, err := s.Groups().Reset(ctx, id, to)
 			if err != nil || g.Lag == nil {
 				return "the offsets have moved", err
 			}
@@ -29,7 +29,7 @@ func (s *site) resetGroup(f *fields) action {
 func (s *site) evict(f *fields) action {
 	id, member := f.Get("group"), f.Get("member")
 	return action{command: command("group evict", operand(id, member)), run: func(ctx context.Context) (string, error) {
-		_, err := s.Groups.Evict(ctx, id, member)
+		_, err := s.Groups().Evict(ctx, id, member)
 		return "evicted; a client that still runs will join again", err
 	}}
 }
@@ -37,7 +37,7 @@ func (s *site) evict(f *fields) action {
 func (s *site) rebalance(f *fields) action {
 	id := f.Get("group")
 	return action{command: command("group rebalance", operand(id)), run: func(ctx context.Context) (string, error) {
-		_, err := s.Groups.Rebalance(ctx, id)
+		_, err := s.Groups().Rebalance(ctx, id)
 		return "done", err
 	}}
 }
@@ -47,7 +47,7 @@ func (s *site) deleteGroup(f *fields) action {
 	return action{
 		command: command("group delete", operand(id)),
 		warn:    always("This deletes the group with its committed offsets, for good."),
-		run:     func(ctx context.Context) (string, error) { return "deleted", s.Groups.Delete(ctx, id) },
+		run:     func(ctx context.Context) (string, error) { return "deleted", s.Groups().Delete(ctx, id) },
 		next:    "/groups",
 	}
 }

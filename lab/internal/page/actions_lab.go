@@ -30,21 +30,23 @@ func (s *site) advance(f *fields) action {
 	return action{
 		command: command("advance", operand(f.word("duration"))),
 		warn:    always(warning),
-		run:     func(ctx context.Context) (string, error) { return summary(s.Time.Advance(ctx, time.Duration(d))) },
+		run: func(ctx context.Context) (string, error) {
+			return summary(s.Nodes.Time().Advance(ctx, time.Duration(d)))
+		},
 	}
 }
 
 func (s *site) roll(f *fields) action {
 	return action{
 		command: command("roll", operand(f.Get("topic"))),
-		run:     func(ctx context.Context) (string, error) { return summary(s.Time.Roll(ctx, f.Get("topic"))) },
+		run:     func(ctx context.Context) (string, error) { return summary(s.Nodes.Time().Roll(ctx, f.Get("topic"))) },
 	}
 }
 
 func (s *site) compact(f *fields) action {
 	return action{
 		command: command("compact", operand(f.Get("topic"))),
-		run:     func(ctx context.Context) (string, error) { return summary(s.Time.Compact(ctx, f.Get("topic"))) },
+		run:     func(ctx context.Context) (string, error) { return summary(s.Nodes.Time().Compact(ctx, f.Get("topic"))) },
 	}
 }
 

@@ -62,7 +62,7 @@ func (s *site) write(f *fields, r api.Record, warning string) action {
 			return strings.TrimSpace(warning + "\n" + stray), err
 		},
 		run: func(ctx context.Context) (string, error) {
-			written, err := s.Records.ProduceWith(ctx, topic, o, r)
+			written, err := s.Client.ProduceWith(ctx, topic, o, r)
 			if err != nil {
 				return "", err
 			}
@@ -74,7 +74,7 @@ func (s *site) write(f *fields, r api.Record, warning string) action {
 
 // warnOfStrayKey speaks up if a record is sent to another partition than its key belongs in.
 func (s *site) warnOfStrayKey(ctx context.Context, name string, o api.ProduceOptions, r api.Record) (string, error) {
-	topic, err := s.Topics.Topic(name)
+	topic, err := s.Client.Topic(name)
 	if err != nil || r.Key == nil || r.Partition == nil {
 		return "", err
 	}

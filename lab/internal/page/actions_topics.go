@@ -32,7 +32,7 @@ func (s *site) createTopic(f *fields) action {
 	return action{
 		command: command("topic create", flag("partitions", f.word("partitions")),
 			flag("replication-factor", f.word("replicas")), flags("config", words), operand(cmp.Or(t.Name, "NAME"))),
-		run: func(ctx context.Context) (string, error) { return "created", s.Topics.CreateTopic(ctx, t) },
+		run: func(ctx context.Context) (string, error) { return "created", s.Client.CreateTopic(ctx, t) },
 	}
 }
 
@@ -41,7 +41,7 @@ func (s *site) deleteTopic(f *fields) action {
 	return action{
 		command: command("topic delete", operand(name)),
 		warn:    always(fmt.Sprintf("This deletes %s with all its records, for good.", name)),
-		run:     func(ctx context.Context) (string, error) { return "deleted", s.Topics.DeleteTopic(ctx, name) },
+		run:     func(ctx context.Context) (string, error) { return "deleted", s.Client.DeleteTopic(ctx, name) },
 		next:    "/",
 	}
 }
@@ -58,7 +58,7 @@ func (s *site) alterTopic(f *fields) action {
 			return strings.TrimSpace(warning + when(change.Partitions > 0,
 				"\nPartitions cannot be removed again, and most keys will go to another one than before.")), err
 		},
-		run: func(ctx context.Context) (string, error) { return "changed", s.Topics.AlterTopic(ctx, name, change) },
+		run: func(ctx context.Context) (string, error) { return "changed", s.Client.AlterTopic(ctx, name, change) },
 	}
 }
 
@@ -71,11 +71,11 @@ func decidesRetention(key string) bool {
 func (s *site) previewRetention(ctx context.Context, topic string, change api.TopicChange) (string, error) {
 	with := map[string]string{}
 	if slices.ContainsFunc(change.Unset, decidesRetention) {
-		report, err := s.Reports.Config(ctx, topic)
+		report, err := s.Inspector.Config(ctx, topic)
 		if err != nil {
 			return "", err
 		}
-		for _, row := range settingsOn(report, replicaNodes(s.Process.Metadata().Topics[topic])) {
+		for _, row := range settingsOn(report, replicaNodes(s.Nodes.Metadata().Topics[topic])) {
 			if slices.Contains(change.Unset, row.Key) && len(row.Overrides) > 0 {
 				with[row.Key] = inTopicUnit(row.Overrides[0])
 			}
@@ -84,7 +84,7 @@ func (s *site) previewRetention(ctx context.Context, topic string, change api.To
 	if maps.Copy(with, change.Set); !slices.ContainsFunc(slices.Collect(maps.Keys(with)), decidesRetention) {
 		return "", nil
 	}
-	x, err := s.Reports.Explain(ctx, topic, api.ExplainOptions{With: with})
+	x, err := s.Inspector.Explain(ctx, topic, api.ExplainOptions{With: with})
 	if err != nil {
 		return "", err
 	}

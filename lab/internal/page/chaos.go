@@ -39,7 +39,7 @@ func (s *site) startChaos(f *fields) action {
 		command: command("chaos start", flag("seed", f.word("seed")), flag("kinds", strings.Join(o.Kinds, ",")),
 			flag("intensity", o.Intensity)),
 		run: func(context.Context) (string, error) {
-			c, err := s.Chaos.Start(o)
+			c, err := s.Nodes.Chaos().Start(o)
 			return fmt.Sprint("chaos is on, with the seed ", orZero(orZero(c).Seed)), err
 		},
 	}
@@ -47,7 +47,7 @@ func (s *site) startChaos(f *fields) action {
 
 func (s *site) stopChaos(*fields) action {
 	return action{command: command("chaos stop"), run: func(context.Context) (string, error) {
-		return "chaos is off, after " + count(s.Chaos.Stop().Total, "fault"), nil
+		return "chaos is off, after " + count(s.Nodes.Chaos().Stop().Total, "fault"), nil
 	}}
 }
 
@@ -55,6 +55,6 @@ func (s *site) clearAudit(*fields) action {
 	return action{
 		command: command("audit --clear"),
 		warn:    always("This drops the audit's findings, so they no longer fail a run."),
-		run:     func(context.Context) (string, error) { return "the audit begins anew", s.Audit.Clear() },
+		run:     func(context.Context) (string, error) { return "the audit begins anew", s.Nodes.Audit().Clear() },
 	}
 }

@@ -17,7 +17,7 @@ type clientsPage struct {
 func (clientsPage) Heading() (template, title string) { return "clients", "Clients" }
 
 func (s *site) clientsPage(r *http.Request) (Content, error) {
-	list := s.Clients.Clients(r.Context())
+	list := s.Inspector.Clients(r.Context())
 	return clientsPage{
 		s.frame(r.Context()), api.Remarks{SilentNodes: list.SilentNodes},
 		Paginate(list.Clients, rowsPerPage, r.URL.Query(), "clients"),
@@ -44,7 +44,7 @@ func (s *site) tracePage(r *http.Request) (Content, error) {
 	p.Command = command("trace --follow", when(filter.Errors, "--errors"), flag("client-id", filter.ClientID),
 		flag("topic", filter.Topic), flag("group", filter.Group), flag("api", filter.API))
 	var trace *api.Trace
-	if trace, p.Mistake = s.Details.WatchTrace(r.Context(), filter); p.Mistake == nil {
+	if trace, p.Mistake = s.Inspector.WatchTrace(r.Context(), filter); p.Mistake == nil {
 		slices.Reverse(trace.Requests)
 		p.SilentNodes, p.Requests = trace.SilentNodes, Paginate(trace.Requests, rowsPerPage, f.Values, "requests")
 	}

@@ -26,7 +26,7 @@ func (s *site) clusterPage(r *http.Request) (Content, error) {
 	const eventsShown, troubledShown, topicsShown = 40, 6, 20
 	p := clusterPage{frame: s.frame(r.Context()), Incomplete: true, Filter: strings.TrimSpace(r.URL.Query().Get("name"))}
 	p.Events = s.events(r.Context(), "", eventsShown)
-	if disk, err := s.Reports.Disk(r.Context()); err == nil {
+	if disk, err := s.Inspector.Disk(r.Context()); err == nil {
 		p.Disk, p.Incomplete = *disk, len(disk.SilentNodes) > 0
 	}
 	var topics []api.TopicDisk

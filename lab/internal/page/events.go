@@ -26,7 +26,7 @@ type Event struct {
 // events arranges up to a number of the newest events, newest first. Given a partition, it keeps those about it.
 // Otherwise it leaves out the routine of the internal topics, whose hundred partitions would bury the rest.
 func (s *site) events(ctx context.Context, partition string, most int) (events []Event) {
-	for _, e := range ofLivingTopics(s.Details.Events(ctx), s.Process.Metadata()) {
+	for _, e := range ofLivingTopics(s.Inspector.Events(ctx), s.Nodes.Metadata()) {
 		wanted := e.Fact("partition") == partition
 		if partition == "" {
 			wanted = !e.IsRoutine()

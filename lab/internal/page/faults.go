@@ -22,9 +22,9 @@ func (faultsPage) Heading() (template, title string) { return "faults", "Faults"
 func (faultsPage) CommandFor(f api.Fault) string { return faultCommand(&f) }
 
 func (s *site) faultsPage(r *http.Request) (Content, error) {
-	p := faultsPage{frame: s.frame(r.Context()), Chaos: viewOfChaos(s.Chaos.Report(), r.URL.Query())}
-	p.Faults = Paginate(s.Faults.List(), rowsPerPage, r.URL.Query(), "faults")
-	p.Audit, p.NoAudit = s.Audit.Report(api.AuditOptions{})
+	p := faultsPage{frame: s.frame(r.Context()), Chaos: viewOfChaos(s.Nodes.Chaos().Report(), r.URL.Query())}
+	p.Faults = Paginate(s.Nodes.Faults().List(), rowsPerPage, r.URL.Query(), "faults")
+	p.Audit, p.NoAudit = s.Nodes.Audit().Report(api.AuditOptions{})
 	return p, nil
 }
 
@@ -43,14 +43,14 @@ func (s *site) addFault(f *fields) action {
 		Group: f.Get("group"), ClientID: f.Get("client"), Count: int(orZero(number[int32](f, "count"))),
 	}
 	return action{command: faultCommand(&fault), run: func(context.Context) (string, error) {
-		added, err := s.Faults.Add(fault)
+		added, err := s.Nodes.Faults().Add(fault)
 		return fmt.Sprintf("fault %d is in force", added.ID), err
 	}}
 }
 
 func (s *site) clearFaults(*fields) action {
 	return action{command: command("fault clear"), run: func(context.Context) (string, error) {
-		s.Faults.Clear()
+		s.Nodes.Faults().Clear()
 		return "no fault is left", nil
 	}}
 }

@@ -27,11 +27,11 @@ type frame struct {
 }
 
 func (s *site) frame(ctx context.Context) frame {
-	f := frame{Status: s.Reports.Status(ctx), site: s, NoVerbs: s.Nodes.CheckOneProcess("a button")}
+	f := frame{Status: s.Inspector.Status(ctx), site: s, NoVerbs: s.Nodes.CheckOneProcess("a button")}
 	if address := strings.TrimPrefix(s.URL, "http://"); address != config.Defaults().Broker().HTTPListener {
 		f.HTTP = address
 	}
-	own, addrs := s.Process.IDs(), s.Nodes.Addrs()
+	own, addrs := s.Nodes.IDs(), s.Nodes.Addrs()
 	for _, n := range f.Nodes {
 		if i := slices.Index(own, n.ID); i >= 0 {
 			n.Address = addrs[i]
@@ -71,7 +71,7 @@ func (f frame) ButtonsFor(id int32) (buttons []button) {
 }
 
 func (f frame) findPartition(topic, number string) (none api.PartitionStatus, _ error) {
-	if _, err := refusal.FindTopic(f.site.Process.Metadata(), topic); err != nil {
+	if _, err := refusal.FindTopic(f.site.Nodes.Metadata(), topic); err != nil {
 		return none, err
 	}
 	partitions := inspect.PartitionsOf(f.Status, topic)

@@ -38,7 +38,7 @@ func (groupsPage) Heading() (template, title string) { return "groups", "Groups"
 func (groupsPage) Summary(g api.Group) groupRow { return summarize(g) }
 
 func (s *site) groupsPage(r *http.Request) (Content, error) {
-	list, err := s.GroupReports.Groups(r.Context())
+	list, err := s.Inspector.Groups(r.Context())
 	if errors.Is(err, refusal.ErrConflict) { // No broker runs, which the empty page allows for.
 		list = &api.GroupList{}
 	} else if err != nil {
@@ -71,12 +71,12 @@ func (p groupPage) failure() error { return p.Absent }
 func (s *site) groupPage(r *http.Request) (Content, error) {
 	query := r.URL.Query()
 	id := cmp.Or(r.PathValue("group"), query.Get("id"))
-	x, err := s.GroupReports.ExplainGroup(r.Context(), id)
+	x, err := s.Inspector.ExplainGroup(r.Context(), id)
 	if err != nil {
 		return nil, err
 	}
 	p := groupPage{frame: s.frame(r.Context()), Reasons: x.Reasons, Remarks: api.Remarks{SilentNodes: x.SilentNodes}}
-	g, err := s.GroupReports.Group(r.Context(), id)
+	g, err := s.Inspector.Group(r.Context(), id)
 	if err != nil { // A group that never came to be has reasons too.
 		p.Group.ID, p.Absent = id, err
 		return p, nil

@@ -50,7 +50,7 @@ func (s *site) serveDownload(w http.ResponseWriter, r *http.Request) {
 	topic, f := r.PathValue("topic"), &fields{Values: r.URL.Query()}
 	selection, fromMs := s.selectionOf(f), f.timeMs("time")
 	selection.ByTime = true
-	reader, err := s.Records.NewReader(topic, selection, "")
+	reader, err := s.Client.NewReader(topic, selection, "")
 	begun := false
 	begin := func() {
 		w.Header().Set("Content-Type", "application/x-ndjson")

@@ -17,9 +17,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/minikafka/minikafka/api"
-	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/client"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
@@ -37,31 +34,9 @@ var files embed.FS
 
 // Sources are what the pages draw on.
 type Sources struct {
-	*httpapi.API
-	Details  Details
-	Reader   Reader
-	Process  Process
+	*httpapi.Lab
 	Registry client.Schemas // Nil while it is off.
 	URL      string         // Of the HTTP listener.
-}
-
-// Details are the reports that the HTTP API has no route for.
-type Details interface {
-	Replicas(ctx context.Context, q inspect.ReplicaQuery) []inspect.Replica
-	Events(ctx context.Context) []inspect.Event
-	WatchTrace(ctx context.Context, f api.TraceFilter) (*api.Trace, error)
-}
-
-// Reader finds records.
-type Reader interface {
-	NewSearch(topic string, q client.Query) *client.Search
-}
-
-// Process is what the pages need to know of the nodes of this process.
-type Process interface {
-	IDs() []int32
-	Metadata() *metadata.Image
-	Clock() clock.Clock
 }
 
 // site is the pages of one cluster.

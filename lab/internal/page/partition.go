@@ -101,7 +101,7 @@ func (s *site) partitionPage(r *http.Request) (Content, error) {
 }
 
 func (p *partitionPage) readReplicas(ctx context.Context, query url.Values, cursor inspect.Cursor) error {
-	x, err := p.site.Reports.Explain(ctx, p.Topic, api.ExplainOptions{Partitions: []int32{p.Row.Partition}})
+	x, err := p.site.Inspector.Explain(ctx, p.Topic, api.ExplainOptions{Partitions: []int32{p.Row.Partition}})
 	if err != nil {
 		return err
 	}
@@ -118,12 +118,12 @@ func (p *partitionPage) readReplicas(ctx context.Context, query url.Values, curs
 			p.Axis.From = min(p.Axis.From, r.Segments[i].BaseOffset)
 		}
 	}
-	groups, err := p.site.GroupReports.Groups(ctx)
+	groups, err := p.site.Inspector.Groups(ctx)
 	if err != nil {
 		return err
 	}
 	p.Groups = Paginate(positionsIn(groups, p.Topic, p.Row.Partition), groupsOnStrip, query, "groups")
-	replicas := p.site.Details.Replicas(ctx,
+	replicas := p.site.Inspector.Replicas(ctx,
 		inspect.ReplicaQuery{Topic: p.Topic, Partition: p.Row.Partition, Node: p.Node, Cursor: cursor})
 	for i := range p.Replicas {
 		view := &p.Replicas[i]

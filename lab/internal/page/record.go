@@ -59,7 +59,7 @@ func (s *site) readRecord(ctx context.Context, in api.PartitionStatus, offset in
 	if strings.HasPrefix(in.Problem, offline) {
 		return nil, refusal.Conflictf("%s-%d is %s", in.Topic, in.Partition, in.Problem)
 	}
-	reader, err := s.Records.NewReader(in.Topic, api.Selection{Partition: &in.Partition, Offset: offset}, "")
+	reader, err := s.Client.NewReader(in.Topic, api.Selection{Partition: &in.Partition, Offset: offset}, "")
 	if err == nil {
 		err = reader.Read(ctx, 1, func(r api.Record) (taken, more bool) {
 			found = &r

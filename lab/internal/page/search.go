@@ -42,9 +42,9 @@ func (p *searchPage) Searching() bool { return p.Read < p.Total }
 func (s *site) serveSearch(w http.ResponseWriter, r *http.Request) {
 	topic, f := r.PathValue("topic"), &fields{Values: r.URL.Query()}
 	q := s.queryOf(f)
-	search := s.Reader.NewSearch(topic, q)
+	search := s.Client.NewSearch(topic, q)
 	s.serve(func(r *http.Request) (Content, error) {
-		if _, err := refusal.FindTopic(s.Process.Metadata(), topic); err != nil {
+		if _, err := refusal.FindTopic(s.Nodes.Metadata(), topic); err != nil {
 			return nil, err
 		}
 		p := &searchPage{frame: s.frame(r.Context()), Topic: topic, Form: f.Values, OldestFirst: q.OldestFirst}
@@ -129,7 +129,7 @@ func (p *searchPage) describe(f *fields, q *client.Query) {
 	}
 	since := ""
 	if ms := f.timeMs("time"); ms != nil {
-		age := max(p.site.Process.Clock().Of(p.Topic).Since(time.UnixMilli(*ms)), 0)
+		age := max(p.site.Nodes.Clock().Of(p.Topic).Since(time.UnixMilli(*ms)), 0)
 		since = api.Duration(age.Truncate(time.Minute) + time.Minute).String()
 	}
 	decoded := slices.ContainsFunc(p.Rows, func(v recordView) bool { return v.Key.SchemaID+v.Value.SchemaID != 0 })

@@ -28,18 +28,18 @@ func (p *topicPage) Heading() (template, title string) { return "topic", p.Topic
 func (s *site) topicPage(r *http.Request) (Content, error) {
 	ctx := r.Context()
 	p := topicPage{frame: s.frame(ctx), Topic: r.PathValue("topic")}
-	topic, err := refusal.FindTopic(s.Process.Metadata(), p.Topic)
+	topic, err := refusal.FindTopic(s.Nodes.Metadata(), p.Topic)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := s.Reports.Config(ctx, p.Topic)
+	settings, err := s.Inspector.Config(ctx, p.Topic)
 	if err == nil {
 		p.sortSettings(settings, replicaNodes(topic))
 	} else if !errors.Is(err, refusal.ErrConflict) { // With no broker running, the partitions can still be listed.
 		return nil, err
 	}
 	sizes := map[int32]api.PartitionDisk{}
-	if disk, err := s.Reports.Disk(ctx); err == nil {
+	if disk, err := s.Inspector.Disk(ctx); err == nil {
 		if i := slices.IndexFunc(disk.Topics, func(t api.TopicDisk) bool { return t.Topic == p.Topic }); i >= 0 {
 			p.Disk = &disk.Topics[i]
 		}

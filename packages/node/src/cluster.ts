@@ -1,14 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { Api, type Duration, MinikafkaError, WaitTimeout, duration } from "./http.js";
+import { Api, type Duration, MinikafkaError, type Settings, WaitTimeout, duration, pairs } from "./http.js";
 import { Process } from "./process.js";
 import type { KafkaRecord, NewRecord, RecordJson, Selection } from "./records.js";
 import { fromJson, queryOf, toJson } from "./records.js";
 import type * as reports from "./reports.js";
-
-/** Keys of server.properties, or of a topic. */
-export type Settings = Record<string, string | number | boolean>;
+import { Verbs } from "./verbs.js";
 
 export interface StartOptions {
   brokers?: number;
@@ -44,11 +42,6 @@ export interface SchemaOptions {
   references?: { name: string; subject: string; version?: number }[];
 }
 
-type Waiting = { timeout?: Duration };
-
-const pairs = (settings: Settings = {}) => Object.entries(settings).map(([key, value]) => `${key}=${value}`);
-const texts = (settings: Settings = {}) => Object.fromEntries(Object.entries(settings).map(([k, v]) => [k, String(v)]));
-
 /** Starts a throwaway cluster on free ports. */
 export async function start(options: StartOptions = {}): Promise<Cluster> {
   const cluster = new Cluster();
@@ -57,7 +50,7 @@ export async function start(options: StartOptions = {}): Promise<Cluster> {
 }
 
 /** A running cluster. Each verb resolves once clients can see its effect. */
-export class Cluster {
+export class Cluster extends Verbs {
   #running?: { process: Process; api: Api; ready: Record<string, string | undefined> };
 
   /** @internal */
@@ -78,7 +71,8 @@ export class Cluster {
     return this.#running;
   }
 
-  #call<T>(route: string, names: (string | number)[] = [], fields: object = {}): Promise<T> {
+  /** @internal */
+  protected call<T>(route: string, names: (string | number)[] = [], fields: object = {}): Promise<T> {
     return this.#now.api.call<T>(route, names, fields);
   }
 
@@ -117,34 +111,6 @@ export class Cluster {
     await this.#running?.process.close();
   }
 
-  // Topics
-
-  createTopic(
-    name: string,
-    { configs, ...counts }: { partitions?: number; replicationFactor?: number; configs?: Settings } = {},
-  ): Promise<reports.Topic> {
-    return this.#call("POST /v1/topics", [], { name, ...counts, configs: texts(configs) });
-  }
-
-  async topics(): Promise<reports.Topic[]> {
-    return (await this.#call<reports.TopicsBody>("GET /v1/topics")).topics;
-  }
-
-  describeTopic(topic: string): Promise<reports.TopicDescription> {
-    return this.#call("GET /v1/topics/{topic}", [topic]);
-  }
-
-  alterTopic(
-    topic: string,
-    { configs, ...rest }: { partitions?: number; configs?: Settings; unset?: string[] },
-  ): Promise<reports.Topic> {
-    return this.#call("PATCH /v1/topics/{topic}", [topic], { ...rest, set: texts(configs) });
-  }
-
-  async deleteTopic(topic: string): Promise<void> {
-    await this.#call("DELETE /v1/topics/{topic}", [topic]);
-  }
-
   // Records
 
   /**
@@ -158,7 +124,7 @@ export class Cluster {
   ): Promise<reports.Written[]> {
     const all = [records].flat().map((record) => toJson(typeof record === "string" ? { value: record } : record));
     const route = "POST /v1/topics/{topic}/records";
-    return (await this.#call<reports.WrittenBody>(route, [topic], { ...options, records: all })).written;
+    return (await this.call<reports.WrittenBody>(route, [topic], { ...options, records: all })).written;
   }
 
   /** Reads the records that match. */
@@ -167,7 +133,7 @@ export class Cluster {
     for (let cursor: string | undefined = ""; cursor !== undefined && records.length !== count; ) {
       const query = { ...queryOf(selection), cursor, max: count && count - records.length };
       const page: { records: RecordJson[]; next?: string; timedOut?: string } =
-        await this.#call("GET /v1/topics/{topic}/records", [topic], query);
+        await this.call("GET /v1/topics/{topic}/records", [topic], query);
       if (page.timedOut) throw new WaitTimeout(page.timedOut);
       records.push(...page.records.map(fromJson));
       cursor = page.next;
@@ -178,150 +144,39 @@ export class Cluster {
   // Schemas
 
   registerSchema(subject: string, text: string, options: SchemaOptions = {}): Promise<reports.Schema> {
-    return this.#call("POST /v1/subjects/{subject}", [subject], { ...options, text });
+    return this.call("POST /v1/subjects/{subject}", [subject], { ...options, text });
   }
 
   /** Says what a schema would break, and changes nothing. */
   checkSchema(subject: string, text: string, options: SchemaOptions = {}): Promise<reports.SchemaVerdict> {
-    return this.#call("POST /v1/subjects/{subject}/check", [subject], { ...options, text });
-  }
-
-  async subjects(): Promise<reports.Subject[]> {
-    return (await this.#call<reports.SubjectsBody>("GET /v1/subjects")).subjects;
-  }
-
-  schema(subject: string, version?: number): Promise<reports.Schema> {
-    return this.#call("GET /v1/subjects/{subject}", [subject], { version });
-  }
-
-  /** Deletes one version, or all, and returns their numbers. */
-  async deleteSchema(subject: string, options: { version?: number; permanent?: boolean } = {}): Promise<number[]> {
-    return (await this.#call<reports.DeletedVersions>("DELETE /v1/subjects/{subject}", [subject], options)).versions;
-  }
-
-  // Waiting. At the timeout, each throws a WaitTimeout that says why.
-
-  /** Waits until a group has committed every record that it could read. */
-  async waitCaughtUp(group: string, { timeout }: Waiting = {}): Promise<void> {
-    await this.#call("POST /v1/wait", [], { group, caughtUp: true, timeout: duration(timeout) });
-  }
-
-  /** Waits until a group is stable with this many members, and has its partitions. */
-  async waitMembers(group: string, members: number, { timeout }: Waiting = {}): Promise<void> {
-    await this.#call("POST /v1/wait", [], { group, members, timeout: duration(timeout) });
-  }
-
-  /** Waits until a topic holds this many committed records. */
-  async waitRecords(topic: string, records: number, { timeout }: Waiting = {}): Promise<void> {
-    await this.#call("POST /v1/wait", [], { topic, records, timeout: duration(timeout) });
+    return this.call("POST /v1/subjects/{subject}/check", [subject], { ...options, text });
   }
 
   // Groups
 
-  async groups(): Promise<reports.Group[]> {
-    return (await this.#call<reports.GroupList>("GET /v1/groups")).groups;
-  }
-
-  describeGroup(group: string): Promise<reports.Group> {
-    return this.#call("GET /v1/groups/{group}", [group]);
-  }
-
-  /** Says why a group gets no records. */
-  explainGroup(group: string): Promise<reports.GroupExplanation> {
-    return this.#call("GET /v1/groups/{group}/explain", [group]);
-  }
-
   /** Moves a group's offsets to earliest, latest, an offset, a time, or a time ago such as -1h. */
   resetGroup(group: string, to: string | number, options: { topics?: string[] } = {}): Promise<reports.Group> {
-    return this.#call("POST /v1/groups/{group}/reset", [group], { ...options, to: String(to) });
+    return this.call("POST /v1/groups/{group}/reset", [group], { ...options, to: String(to) });
   }
 
-  /** Removes one member, or all, as if its session had expired. */
-  evict(group: string, member?: string): Promise<reports.Group> {
-    return this.#call("POST /v1/groups/{group}/evict", [group], { member });
-  }
-
-  rebalance(group: string): Promise<reports.Group> {
-    return this.#call("POST /v1/groups/{group}/rebalance", [group]);
-  }
-
-  async deleteGroup(group: string): Promise<void> {
-    await this.#call("DELETE /v1/groups/{group}", [group]);
-  }
-
-  // Time, nodes and faults
-
-  /** Makes everything older, and returns what retention and compaction then did. */
-  async advance(by: Duration): Promise<reports.Event[]> {
-    return (await this.#call<reports.EventsBody>("POST /v1/advance", [], { duration: duration(by) })).events;
-  }
-
-  async roll(topic: string): Promise<reports.Event[]> {
-    return (await this.#call<reports.EventsBody>("POST /v1/topics/{topic}/roll", [topic])).events;
-  }
-
-  async compact(topic: string): Promise<reports.Event[]> {
-    return (await this.#call<reports.EventsBody>("POST /v1/topics/{topic}/compact", [topic])).events;
-  }
+  // Nodes and faults
 
   node(id: number): ClusterNode {
     const verb = (name: string) => (options = {}) =>
-      this.#call<reports.NodeStatus>("POST /v1/nodes/{id}/{verb}", [id, name], options);
+      this.call<reports.NodeStatus>("POST /v1/nodes/{id}/{verb}", [id, name], options);
     return {
       kill: verb("kill"), stop: verb("stop"), start: verb("start"), pause: verb("pause"), resume: verb("resume"),
       isolate: verb("isolate"), lag: verb("lag"), heal: verb("heal"),
-      advertise: (address, listener) => this.#call("PUT /v1/nodes/{id}/advertised", [id], { address, listener }),
+      advertise: (address, listener) => this.call("PUT /v1/nodes/{id}/advertised", [id], { address, listener }),
     };
   }
 
   /** Makes clients' requests of an API, such as Produce, fail, wait or vanish. */
   addFault(fault: FaultOptions): Promise<reports.Fault> {
-    return this.#call("POST /v1/faults", [], { ...fault, delay: duration(fault.delay) });
+    return this.call("POST /v1/faults", [], { ...fault, delay: duration(fault.delay) });
   }
 
-  async faults(): Promise<reports.Fault[]> {
-    return (await this.#call<reports.FaultsBody>("GET /v1/faults")).faults;
-  }
-
-  async clearFaults(): Promise<void> {
-    await this.#call("DELETE /v1/faults");
-  }
-
-  /** Shakes clients with what a real cluster does to them, until stopChaos. Without a seed, one is drawn. */
-  startChaos(
-    options: { seed?: number; kinds?: string[]; intensity?: "low" | "medium" | "high" } = {},
-  ): Promise<reports.Chaos> {
-    return this.#call("POST /v1/chaos", [], options);
-  }
-
-  stopChaos(): Promise<reports.Chaos> {
-    return this.#call("DELETE /v1/chaos");
-  }
-
-  chaos(): Promise<reports.Chaos> {
-    return this.#call("GET /v1/chaos");
-  }
-
-  /** What the application got wrong, with args: ["--audit"]. With final, what it has left open counts. */
-  audit(options: { final?: boolean; waive?: string[] } = {}): Promise<reports.Audit> {
-    return this.#call("GET /v1/audit", [], options);
-  }
-
-  async clearAudit(): Promise<void> {
-    await this.#call("DELETE /v1/audit");
-  }
-
-  // The whole cluster
-
-  /**
-   * Returns the cluster to how it started. keepTopics deletes only records, and with mend faults too. The registry is
-   * cleared only with schemas, since clients remember its ids.
-   */
-  async reset(
-    options: { keepTopics?: boolean; mend?: boolean; schemas?: boolean; except?: string[] } = {},
-  ): Promise<void> {
-    await this.#call("POST /v1/reset", [], options);
-  }
+  // Snapshots
 
   async saveSnapshot(path: string): Promise<void> {
     await pipeline(await this.#now.api.open("GET /v1/snapshot", [], {}, ""), createWriteStream(path));
@@ -333,38 +188,14 @@ export class Cluster {
 
   // Reports
 
-  status(): Promise<reports.Status> {
-    return this.#call("GET /v1/status");
-  }
-
-  disk(): Promise<reports.DiskReport> {
-    return this.#call("GET /v1/disk");
-  }
-
   /** Each setting in force with its source: a topic's, or the brokers' own. */
   config(topic?: string): Promise<reports.ConfigReport> {
-    return topic === undefined ? this.#call("GET /v1/config") : this.#call("GET /v1/topics/{topic}/config", [topic]);
-  }
-
-  /** Says why each segment is still there, or would be with other settings. */
-  explain(topic: string, options: { with?: Settings } = {}): Promise<reports.Explanation> {
-    return this.#call("GET /v1/topics/{topic}/explain", [topic], { with: pairs(options.with) });
-  }
-
-  async clients(): Promise<reports.Client[]> {
-    return (await this.#call<reports.ClientList>("GET /v1/clients")).clients;
-  }
-
-  /** The latest refusals, and with args: ["--trace"] the other requests too. */
-  async trace(
-    filter: { errors?: boolean; clientId?: string; topic?: string; group?: string; api?: string } = {},
-  ): Promise<reports.Request[]> {
-    return (await this.#call<reports.Trace>("GET /v1/trace", [], filter)).requests;
+    return topic === undefined ? this.call("GET /v1/config") : this.call("GET /v1/topics/{topic}/config", [topic]);
   }
 
   /** The broker's warnings, its refusals and each stuck group's reasons, as a failed test's report has them. */
   troubles({ since }: { since?: Duration } = {}): Promise<string> {
-    return this.#call<reports.Troubles>("GET /v1/troubles", [], { since: duration(since) }).then(
+    return this.call<reports.Troubles>("GET /v1/troubles", [], { since: duration(since) }).then(
       (troubles) => troubles.text,
       (error: Error) => `${error.message}\n${this.#now.process.log}`,
     );

@@ -5,6 +5,9 @@ import { text } from "node:stream/consumers";
 /** Milliseconds, or text such as "8d". */
 export type Duration = number | string;
 
+/** Keys of server.properties, or of a topic. */
+export type Settings = Record<string, string | number | boolean>;
+
 /** The broker has refused, or cannot be reached. */
 export class MinikafkaError extends Error {
   override name = "MinikafkaError";
@@ -23,6 +26,16 @@ export class WaitTimeout extends MinikafkaError {
 /** @internal */
 export function duration(value: Duration | undefined): string | undefined {
   return typeof value === "number" ? `${Math.max(Math.round(value * 1000), 1)}us` : value;
+}
+
+/** @internal */
+export function texts(settings: Settings = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, String(value)]));
+}
+
+/** @internal */
+export function pairs(settings: Settings = {}): string[] {
+  return Object.entries(settings).map(([key, value]) => `${key}=${value}`);
 }
 
 /** Escapes every byte but letters and digits, so that no name is taken for a step of a path, such as "..". */
@@ -45,10 +58,10 @@ export class Api {
   async open(route: string, names: (string | number)[], query: object, body: string | Readable): Promise<Readable> {
     const [method, pattern = ""] = route.split(" ");
     const unused = [...names];
-    const pairs = Object.entries(query).flatMap(([name, value]: [string, unknown]) =>
+    const parameters = Object.entries(query).flatMap(([name, value]: [string, unknown]) =>
       value === undefined ? [] : [value].flat().map((one) => `${name}=${escape(one)}`),
     );
-    const path = `${pattern.replace(/{\w+}/g, () => escape(unused.shift()))}?${pairs.join("&")}`;
+    const path = `${pattern.replace(/{\w+}/g, () => escape(unused.shift()))}?${parameters.join("&")}`;
     const headers = this.token ? { Authorization: `Bearer ${this.token}` } : {};
     const answer = await new Promise<IncomingMessage>((resolve, reject) => {
       const sent = request(this.url, { method, path, headers, agent: false }, resolve).on("error", (error) =>

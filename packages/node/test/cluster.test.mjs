@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
 import { mkdtempSync, readdirSync, watch } from "node:fs";
 import { createRequire } from "node:module";
@@ -8,6 +9,11 @@ import { join } from "node:path";
 import * as hooks from "node:test";
 import { promisify } from "node:util";
 import { MinikafkaError, WaitTimeout, forTests, start } from "minikafka";
+
+// integration/packages reads these lines, and fails if a route is never called.
+subscribe("http.client.response.finish", ({ request }) => {
+  process.stderr.write(`REQUEST: ${request.path} ${request.method}\n`);
+});
 
 const { test } = hooks;
 process.env.KAFKA_COMPRESSION_TYPE = "not a codec";
@@ -37,12 +43,22 @@ test("every verb answers, on a cluster that was reset", async () => {
   await k.waitCaughtUp(group);
   await k.waitMembers(group, 0);
   assert.equal((await k.explainGroup(group)).group, (await k.groups())[0].id);
+  await assert.rejects(k.evict(group), { status: 409, message: /has no members/ });
+  await assert.rejects(k.rebalance(group), { status: 409, message: /has no members/ });
+  assert.ok(Array.isArray(await k.compact("users")));
+  assert.equal((await k.describeTopic("users")).states[0].endOffset, 1);
+  assert.deepEqual([(await k.config("users")).topic, (await k.config()).nodes.length], ["users", 2]);
+  assert.deepEqual((await k.explain("users", { with: { "retention.ms": 1 } })).effect.with, { "retention.ms": "1" });
+  assert.deepEqual(await k.clients(), []);
   await k.saveSnapshot(archive);
   await k.deleteGroup(group);
   await k.deleteTopic("users");
   await k.loadSnapshot(archive);
   assert.equal((await k.describeGroup(group)).lag, 0);
   assert.equal((await k.addFault({ api: "Produce", delay: 2000 })).delay, "2s");
+  await k.clearFaults();
+  assert.deepEqual(await k.faults(), []);
+  await k.addFault({ api: "Fetch", drop: "request" });
   assert.equal((await k.node(2).kill()).broker, "stopped");
   assert.deepEqual((await k.disk()).silentNodes, [2]);
   await k.reset({ keepTopics: true, mend: true, except: ["users"] });
@@ -50,6 +66,30 @@ test("every verb answers, on a cluster that was reset", async () => {
   assert.deepEqual([(await k.status()).skipped, await k.faults(), await k.trace({ errors: true })], ["1m", [], []]);
   await assert.rejects(k.roll(".."), { status: 404, message: /no topic/ });
   await assert.rejects(k.loadSnapshot("missing.tar"), { code: "ENOENT" });
+});
+
+test("nodes break and mend", async (t) => {
+  const k = await start({ brokers: 2 });
+  t.after(() => k.close());
+  for (const [breaks, state, mends] of [
+    ["pause", "paused", "resume"], ["isolate", "isolated", "heal"], ["lag", "lagging", "heal"], ["stop", "stopped", "start"],
+  ]) {
+    assert.equal((await k.node(2)[breaks]()).broker, state);
+    assert.equal((await k.node(2)[mends]()).broker, "running");
+  }
+  const address = k.brokers[1].replace("127.0.0.1", "localhost");
+  assert.equal((await k.node(2).advertise(address)).address, address);
+});
+
+test("chaos and the audit answer", async (t) => {
+  const k = await start({ args: ["--audit"] });
+  t.after(() => k.close());
+  assert.deepEqual((await k.startChaos({ seed: 7, kinds: ["delay"], intensity: "low" })).kinds, ["delay"]);
+  assert.deepEqual([(await k.chaos()).seed, (await k.stopChaos()).running], [7, false]);
+  await k.clearAudit();
+  assert.deepEqual((await k.audit({ final: true, waive: ["duplicate-write"] })).findings, []);
+  assert.equal(await k.troubles({ since: "1m" }), "");
+  await assert.rejects(k.audit({ finale: true }), { status: 400, message: /finale/ });
 });
 
 test("both kinds of module get the same classes, and a failed start says why", async () => {

@@ -9,28 +9,19 @@ from pathlib import Path
 from typing import Literal
 
 from minikafka import reports
-from minikafka._http import Api, Duration, MinikafkaError, WaitTimeout, duration
+from minikafka._http import Api, Duration, MinikafkaError, Settings, WaitTimeout, duration, listed, pairs
 from minikafka._process import Process
 from minikafka._records import Data, Headers, PageJson, Record, as_bytes, as_pairs, from_json, to_json
+from minikafka._verbs import Verbs
 
-Settings = Mapping[str, str | int | bool]
 Partitioner = Literal["murmur2", "crc32", "fnv1a"]
 SchemaType = Literal["AVRO", "PROTOBUF", "JSON"]
-Intensity = Literal["low", "medium", "high"]
 FilePath = str | PathLike[str]
 
 
-def _texts(settings: Settings | None) -> dict[str, str]:
-    return {k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in (settings or {}).items()}
-
-
-def _listed(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
 def _source(text: str, type_: SchemaType, references: Mapping[str, str] | None) -> dict[str, object]:
-    listed = [{"name": name, "subject": subject} for name, subject in (references or {}).items()]
-    return {"text": text, "type": type_, "references": listed}
+    entries = [{"name": name, "subject": subject} for name, subject in (references or {}).items()]
+    return {"text": text, "type": type_, "references": entries}
 
 
 def start(
@@ -48,8 +39,8 @@ def start(
 
     A topic is NAME[:PARTITIONS[:RF[:KEY=VALUE...]]], and args are further flags of `minikafka serve`.
     """
-    flags = [f"--topic={topic}" for topic in _listed(topics)]
-    flags += [f"--override={key}={value}" for key, value in _texts(settings).items()]
+    flags = [f"--topic={topic}" for topic in listed(topics)]
+    flags += [f"--override={pair}" for pair in pairs(settings)]
     flags += [f"--user={name}:{password}" for name, password in (users or {}).items()]
     flags += [] if brokers is None else [f"--brokers={brokers}"]
     flags += [f"--fixtures={fspath(fixtures)}"] if fixtures else []
@@ -63,7 +54,8 @@ class Node:
     """The verbs that break a node hit its broker, and with `controller` its Raft voter too."""
 
     def __init__(self, api: Api, node_id: int) -> None:
-        self._api, self._id = api, node_id
+        self._api = api
+        self._id = node_id
 
     def _do(self, verb: str, controller: bool = False) -> reports.NodeStatus:
         return self._api.call(reports.NodeStatus, "POST /v1/nodes/{id}/{verb}", self._id, verb, controller=controller)
@@ -106,7 +98,7 @@ class Node:
         return self._api.call(reports.NodeStatus, route, self._id, address=address, listener=listener)
 
 
-class Cluster:
+class Cluster(Verbs):
     """Get one from the fixture `minikafka`, or from `start`."""
 
     def __init__(self, process: Process, token: str) -> None:
@@ -132,34 +124,6 @@ class Cluster:
     def close(self) -> None:
         """Stops the cluster, and removes its data."""
         self._process.close()
-
-    # Topics
-
-    def create_topic(
-        self,
-        name: str,
-        *,
-        partitions: int | None = None,
-        replication_factor: int | None = None,
-        configs: Settings | None = None,
-    ) -> reports.Topic:
-        fields = {"partitions": partitions, "replicationFactor": replication_factor, "configs": _texts(configs)}
-        return self._call(reports.Topic, "POST /v1/topics", name=name, **fields)
-
-    def topics(self) -> list[reports.Topic]:
-        return self._call(reports.TopicsBody, "GET /v1/topics").topics
-
-    def describe_topic(self, topic: str) -> reports.TopicDescription:
-        return self._call(reports.TopicDescription, "GET /v1/topics/{topic}", topic)
-
-    def alter_topic(
-        self, topic: str, *, partitions: int | None = None, configs: Settings | None = None, unset: Sequence[str] = ()
-    ) -> reports.Topic:
-        fields = {"partitions": partitions, "set": _texts(configs), "unset": _listed(unset)}
-        return self._call(reports.Topic, "PATCH /v1/topics/{topic}", topic, **fields)
-
-    def delete_topic(self, topic: str) -> None:
-        self._call(object, "DELETE /v1/topics/{topic}", topic)
 
     # Records
 
@@ -256,127 +220,18 @@ class Cluster:
         source = _source(text, type_, references)
         return self._call(reports.SchemaVerdict, "POST /v1/subjects/{subject}/check", subject, **source)
 
-    def subjects(self) -> list[reports.Subject]:
-        return self._call(reports.SubjectsBody, "GET /v1/subjects").subjects
-
-    def schema(self, subject: str, version: int | None = None) -> reports.Schema:
-        return self._call(reports.Schema, "GET /v1/subjects/{subject}", subject, version=version)
-
-    def delete_schema(self, subject: str, version: int | None = None, *, permanent: bool = False) -> list[int]:
-        """Deletes one version, or all, and returns their numbers."""
-        route = "DELETE /v1/subjects/{subject}"
-        return self._call(reports.DeletedVersions, route, subject, version=version, permanent=permanent).versions
-
-    # Waiting. At the timeout, each raises a WaitTimeout that says why.
-
-    def wait_caught_up(self, group: str, *, timeout: Duration | None = None) -> None:
-        """Waits until a group has committed every record that it could read."""
-        self._call(object, "POST /v1/wait", group=group, caughtUp=True, timeout=duration(timeout))
-
-    def wait_members(self, group: str, members: int, *, timeout: Duration | None = None) -> None:
-        """Waits until a group is stable with this many members, and has its partitions."""
-        self._call(object, "POST /v1/wait", group=group, members=members, timeout=duration(timeout))
-
-    def wait_records(self, topic: str, records: int, *, timeout: Duration | None = None) -> None:
-        """Waits until a topic holds this many committed records."""
-        self._call(object, "POST /v1/wait", topic=topic, records=records, timeout=duration(timeout))
-
     # Groups
-
-    def groups(self) -> list[reports.Group]:
-        return self._call(reports.GroupList, "GET /v1/groups").groups
-
-    def describe_group(self, group: str) -> reports.Group:
-        return self._call(reports.Group, "GET /v1/groups/{group}", group)
-
-    def explain_group(self, group: str) -> reports.GroupExplanation:
-        """Says why a group gets no records."""
-        return self._call(reports.GroupExplanation, "GET /v1/groups/{group}/explain", group)
 
     def reset_group(self, group: str, to: str | int, *, topics: str | Sequence[str] = ()) -> reports.Group:
         """Moves a group's offsets to earliest, latest, an offset, a time, or a time ago such as -1h."""
-        return self._call(reports.Group, "POST /v1/groups/{group}/reset", group, to=str(to), topics=_listed(topics))
+        return self._call(reports.Group, "POST /v1/groups/{group}/reset", group, to=str(to), topics=listed(topics))
 
-    def evict(self, group: str, member: str | None = None) -> reports.Group:
-        """Removes one member, or all, as if its session had expired."""
-        return self._call(reports.Group, "POST /v1/groups/{group}/evict", group, member=member)
-
-    def rebalance(self, group: str) -> reports.Group:
-        return self._call(reports.Group, "POST /v1/groups/{group}/rebalance", group)
-
-    def delete_group(self, group: str) -> None:
-        self._call(object, "DELETE /v1/groups/{group}", group)
-
-    # Time, nodes and faults
-
-    def advance(self, by: Duration) -> list[reports.Event]:
-        """Makes everything older, and returns what retention and compaction then did."""
-        return self._call(reports.EventsBody, "POST /v1/advance", duration=duration(by)).events
-
-    def roll(self, topic: str) -> list[reports.Event]:
-        return self._call(reports.EventsBody, "POST /v1/topics/{topic}/roll", topic).events
-
-    def compact(self, topic: str) -> list[reports.Event]:
-        return self._call(reports.EventsBody, "POST /v1/topics/{topic}/compact", topic).events
+    # Nodes
 
     def node(self, node_id: int) -> Node:
         return Node(self._api, node_id)
 
-    def add_fault(
-        self,
-        api: str,
-        *,
-        error: str | None = None,
-        delay: Duration | None = None,
-        drop: Literal["request", "response"] | None = None,
-        count: int | None = None,
-        node: int | None = None,
-        topic: str | None = None,
-        partition: int | None = None,
-        group: str | None = None,
-        client_id: str | None = None,
-    ) -> reports.Fault:
-        """Makes clients' requests of an API, such as Produce, fail, wait or vanish."""
-        effect = {"error": error, "delay": duration(delay), "drop": drop, "count": count}
-        scope = {"node": node, "topic": topic, "partition": partition, "group": group, "clientId": client_id}
-        return self._call(reports.Fault, "POST /v1/faults", api=api, **effect, **scope)
-
-    def faults(self) -> list[reports.Fault]:
-        return self._call(reports.FaultsBody, "GET /v1/faults").faults
-
-    def clear_faults(self) -> None:
-        self._call(object, "DELETE /v1/faults")
-
-    def start_chaos(
-        self, seed: int | None = None, *, kinds: str | Sequence[str] = (), intensity: Intensity | None = None
-    ) -> reports.Chaos:
-        """Shakes clients with what a real cluster does to them, until stop_chaos. Without a seed, one is drawn."""
-        return self._call(reports.Chaos, "POST /v1/chaos", seed=seed, kinds=_listed(kinds), intensity=intensity)
-
-    def stop_chaos(self) -> reports.Chaos:
-        return self._call(reports.Chaos, "DELETE /v1/chaos")
-
-    def chaos(self) -> reports.Chaos:
-        return self._call(reports.Chaos, "GET /v1/chaos")
-
-    def audit(self, *, final: bool = False, waive: str | Sequence[str] = ()) -> reports.Audit:
-        """What the application got wrong, with args=["--audit"]. With final, what it has left open counts."""
-        return self._call(reports.Audit, "GET /v1/audit", final=final, waive=_listed(waive))
-
-    def clear_audit(self) -> None:
-        self._call(object, "DELETE /v1/audit")
-
-    # The whole cluster
-
-    def reset(
-        self, *, keep_topics: bool = False, mend: bool = False, schemas: bool = False, except_: str | Sequence[str] = ()
-    ) -> None:
-        """Returns the cluster to how it started. keep_topics deletes only records, and with mend faults too.
-
-        The registry is cleared only with schemas, since clients remember its ids.
-        """
-        spared = {"except": _listed(except_)}
-        self._call(object, "POST /v1/reset", keepTopics=keep_topics, mend=mend, schemas=schemas, **spared)
+    # Snapshots
 
     def save_snapshot(self, path: FilePath) -> None:
         with self._api.open("GET /v1/snapshot") as archive, Path(path).open("wb") as file:
@@ -388,38 +243,11 @@ class Cluster:
 
     # Reports
 
-    def status(self) -> reports.Status:
-        return self._call(reports.Status, "GET /v1/status")
-
-    def disk(self) -> reports.DiskReport:
-        return self._call(reports.DiskReport, "GET /v1/disk")
-
     def config(self, topic: str | None = None) -> reports.ConfigReport:
         """Each setting in force with its source: a topic's, or the brokers' own."""
         if topic is None:
             return self._call(reports.ConfigReport, "GET /v1/config")
         return self._call(reports.ConfigReport, "GET /v1/topics/{topic}/config", topic)
-
-    def explain(self, topic: str, *, with_: Settings | None = None) -> reports.Explanation:
-        """Says why each segment is still there, or would be with other settings."""
-        supposed = {"with": [f"{key}={value}" for key, value in _texts(with_).items()]}
-        return self._call(reports.Explanation, "GET /v1/topics/{topic}/explain", topic, **supposed)
-
-    def clients(self) -> list[reports.Client]:
-        return self._call(reports.ClientList, "GET /v1/clients").clients
-
-    def trace(
-        self,
-        *,
-        errors: bool = False,
-        client_id: str | None = None,
-        topic: str | None = None,
-        group: str | None = None,
-        api: str | None = None,
-    ) -> list[reports.Request]:
-        """The latest refusals, and with args=["--trace"] the other requests too."""
-        query = {"errors": errors, "clientId": client_id, "topic": topic, "group": group, "api": api}
-        return self._call(reports.Trace, "GET /v1/trace", **query).requests
 
     def troubles(self, *, since: Duration | None = None) -> str:
         """The broker's warnings, its refusals and each stuck group's reasons, as a failed test's report has them."""

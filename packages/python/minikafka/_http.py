@@ -6,7 +6,7 @@ import json
 import re
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, BinaryIO, TypeVar
@@ -16,6 +16,9 @@ T = TypeVar("T")
 
 Duration = float | timedelta | str
 """Seconds, a timedelta, or text such as "8d"."""
+
+Settings = Mapping[str, str | int | bool]
+"""Keys of server.properties, or of a topic."""
 
 
 class MinikafkaError(Exception):
@@ -37,6 +40,18 @@ def duration(value: Duration | None) -> str | None:
     return f"{max(round(seconds * 1e6), 1)}us"
 
 
+def texts(settings: Settings | None) -> dict[str, str]:
+    return {k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in (settings or {}).items()}
+
+
+def pairs(settings: Settings | None) -> list[str]:
+    return [f"{key}={value}" for key, value in texts(settings).items()]
+
+
+def listed(values: str | int | Sequence[str | int]) -> list[str | int]:
+    return [values] if isinstance(values, str | int) else list(values)
+
+
 class Api:
     """Uses no proxy, whatever the environment says."""
 
@@ -44,7 +59,7 @@ class Api:
         self._address = urlsplit(url).netloc
         self._headers = {"Connection": "close"} | ({"Authorization": "Bearer " + token} if token else {})
 
-    def call(self, kind: type[T], route: str, *names: str | int, **fields: object) -> T:
+    def call(self, kind: type[T], route: str, /, *names: str | int, **fields: object) -> T:
         """Fills the route's {…} with names. The fields that are not None are its query, or its body if it takes one."""
         given = {name: value for name, value in fields.items() if value is not None}
         if route.startswith(("GET ", "DELETE ")):

@@ -36,6 +36,9 @@ def test_every_verb_answers(minikafka, tmp_path):
     k.wait_caught_up(group)
     k.wait_members(group, 0)
     assert [g.id for g in k.groups()] == [k.describe_group(group).id] == [k.explain_group(group).group] == [group]
+    for verb in k.evict, k.rebalance:
+        with pytest.raises(MinikafkaError, match="has no members"):
+            verb(group)
     k.save_snapshot(tmp_path / "state.tar")
     k.delete_group(group)
     k.delete_topic("users")
@@ -52,6 +55,24 @@ def test_every_verb_answers(minikafka, tmp_path):
     with pytest.raises(MinikafkaError, match="no topic") as refusal:
         k.roll("..")
     assert refusal.value.status == 404 and len(k.topics()) == 2
+
+
+def test_nodes_break_and_mend():
+    with start(brokers=2) as k:
+        node = k.node(2)
+        steps = [node.pause, node.resume, node.isolate, node.heal, node.lag, node.heal, node.stop, node.start]
+        assert [step().broker for step in steps[:4]] == ["paused", "running", "isolated", "running"]
+        assert [step().broker for step in steps[4:]] == ["lagging", "running", "stopped", "running"]
+        address = k.bootstrap.split(",")[1].replace("127.0.0.1", "localhost")
+        assert node.advertise(address).address == address
+
+
+def test_chaos_and_the_audit_answer():
+    with start(args=["--audit"]) as k:
+        assert k.start_chaos(7, kinds="delay", intensity="low").kinds == ["delay"]
+        assert (k.chaos().seed, k.chaos().intensity, k.stop_chaos().running) == (7, "low", False)
+        k.clear_audit()
+        assert k.audit(final=True, waive="duplicate-write").findings == [] and k.troubles(since=60) == ""
 
 
 def test_tests_are_kept_apart_and_a_failure_says_why(pytester, monkeypatch):

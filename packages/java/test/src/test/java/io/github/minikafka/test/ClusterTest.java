@@ -12,6 +12,8 @@ import io.github.minikafka.KafkaRecord;
 import io.github.minikafka.Minikafka;
 import io.github.minikafka.MinikafkaException;
 import io.github.minikafka.Selection;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,6 +39,13 @@ class ClusterTest {
   @Test
   void thePackageBringsNoLibraryUnderItsOwnName() {
     assertThrows(ClassNotFoundException.class, () -> Class.forName("com.google.gson.Gson"));
+  }
+
+  @Test
+  void theLibraryInsideItBringsItsLicence() throws IOException {
+    try (var licence = Cluster.class.getResourceAsStream("/META-INF/licenses/gson/LICENSE")) {
+      assertTrue(new String(licence.readAllBytes(), StandardCharsets.UTF_8).contains("Apache License"));
+    }
   }
 
   @Test
@@ -78,13 +87,23 @@ class ClusterTest {
     assertEquals("rolled", k.roll("users").get(0).action());
     assertTrue(k.resetGroup(group, "latest", "users").partitions().get(0).committedAt().getEpochSecond() > 0);
     k.waitCaughtUp(group, LONG);
+    k.waitMembers(group, 0, LONG);
     assertEquals(k.explainGroup(group).group(), k.groups().get(0).id());
+    assertEquals(409, assertThrows(MinikafkaException.class, () -> k.evict(group, null)).status());
+    assertEquals(409, assertThrows(MinikafkaException.class, () -> k.rebalance(group)).status());
+    assertTrue(k.compact("users").stream().allMatch(event -> event.topic().equals("users")));
+    assertEquals(1, k.describeTopic("users").states().get(0).endOffset());
+    assertEquals(List.of("users", 2), List.of(k.config("users").topic(), k.config().nodes().size()));
+    assertEquals(List.of(), k.clients());
     k.saveSnapshot(dir.resolve("state.tar"));
     k.deleteGroup(group);
     k.deleteTopic("users");
     k.loadSnapshot(dir.resolve("state.tar"));
     assertEquals(0, k.describeGroup(group).lag());
     assertEquals("2s", k.addFault(Fault.on("Produce").delay(Duration.ofSeconds(2))).delay());
+    k.clearFaults();
+    assertEquals(List.of(), k.faults());
+    k.addFault(Fault.on("Fetch").dropRequest());
     assertEquals("stopped", k.node(2).kill().broker());
     assertEquals(List.of(2), k.disk().silentNodes());
     assertEquals(Map.of("retention.ms", "1"), k.explain("users", "retention.ms=1").effect().with());
@@ -92,6 +111,40 @@ class ClusterTest {
     k.advance(Duration.ofMinutes(1));
     assertEquals(List.of("1m", List.of(), List.of()), List.of(k.status().skipped(), k.faults(), k.trace()));
     assertEquals(404, assertThrows(MinikafkaException.class, () -> k.roll("..")).status());
+  }
+
+  @Test
+  void nodesBreakAndMend() {
+    try (var k = Cluster.start("--brokers=2")) {
+      var node = k.node(2);
+      assertEquals(List.of("paused", "running"), List.of(node.pause().broker(), node.resume().broker()));
+      assertEquals(List.of("isolated", "running"), List.of(node.isolate().broker(), node.heal().broker()));
+      assertEquals(List.of("lagging", "running"), List.of(node.lag().broker(), node.heal().broker()));
+      assertEquals(List.of("stopped", "running"), List.of(node.stop().broker(), node.start().broker()));
+      var address = k.bootstrap().split(",")[1].replace("127.0.0.1", "localhost");
+      assertEquals(address, node.advertise(address).address());
+    }
+  }
+
+  @Test
+  void chaosAndTheAuditAnswer() {
+    try (var k = Cluster.start("--audit")) {
+      assertEquals(List.of("delay"), k.startChaos(7, "low", "delay").kinds());
+      assertEquals("medium", k.startChaos(8).intensity());
+      assertEquals(List.of(8L, false), List.of(k.chaos().seed(), k.stopChaos().running()));
+      k.clearAudit();
+      assertEquals(List.of(), k.audit(true, "duplicate-write").findings());
+      assertEquals("", k.troubles(LONG));
+    }
+  }
+
+  @Test
+  void topicsGrowAndEmpty(Cluster k) {
+    k.createTopic("orders", 1);
+    assertEquals(2, k.growTopic("orders", 2).partitions());
+    k.produce("orders", "k", "x");
+    k.emptyTopics();
+    assertEquals(List.of(), k.consume("orders"));
   }
 
   @Test

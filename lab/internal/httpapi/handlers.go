@@ -1,0 +1,85 @@
+package httpapi
+
+// This file has the handlers that take more than one step. Records, snapshots and the trace have files of their own.
+
+import (
+	_ "embed"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/minikafka/minikafka/api"
+)
+
+//go:embed openapi.json
+var openAPI []byte
+
+func serveOpenAPI(r request) error {
+	r.w.Header().Set("Content-Type", "application/json")
+	_, _ = r.w.Write(openAPI) // The client has gone, and there is nobody to tell.
+	return nil
+}
+
+func createTopic(r request, topic api.Topic) (api.Topic, error) {
+	if err := r.Client.CreateTopic(r.ctx, topic); err != nil {
+		return api.Topic{}, err
+	}
+	return r.Client.Topic(topic.Name)
+}
+
+func alterTopic(r request, change api.TopicChange) (api.Topic, error) {
+	if err := r.Client.AlterTopic(r.ctx, r.topic(), change); err != nil {
+		return api.Topic{}, err
+	}
+	return r.Client.Topic(r.topic())
+}
+
+func advance(r request, in advanceBody) (eventsBody, error) {
+	if err := r.confirm("advance", in.Confirm, "deletes for good whatever then is past its retention"); err != nil {
+		return eventsBody{}, err
+	}
+	events, err := r.Nodes.Time().Advance(r.ctx, time.Duration(in.Duration))
+	return eventsBody{events}, err
+}
+
+func reset(r request, in resetBody) (none, error) {
+	if err := r.confirm("reset", in.Confirm, "deletes every record"); err != nil {
+		return none{}, err
+	}
+	return none{}, r.Seed.Reset(r.ctx, in.ResetOptions)
+}
+
+// confirm keeps a request that destroys data from reaching, by accident, a folder that someone meant to keep.
+func (r request) confirm(verb string, confirmed bool, consequence string) error {
+	if err := r.Nodes.CheckOneProcess(verb); err != nil {
+		return err
+	}
+	folder, kept := r.Nodes.Folder()
+	if confirmed || !kept {
+		return nil
+	}
+	return Errorf(http.StatusPreconditionRequired,
+		`%s %s in %s; confirm it with --yes, or "confirm": true in the request`, verb, consequence, folder)
+}
+
+func applyToNode(r request, in nodeBody) (api.NodeStatus, error) {
+	return r.onNode(func(id int32) error { return r.Nodes.Apply(r.ctx, id, r.http.PathValue("verb"), in.Controller) })
+}
+
+func advertise(r request, in advertiseBody) (api.NodeStatus, error) {
+	return r.onNode(func(id int32) error { return r.Nodes.Advertise(r.ctx, id, in.Listener, in.Address) })
+}
+
+// onNode runs a verb on the node that the path names, and returns that node's new state.
+func (r request) onNode(verb func(id int32) error) (api.NodeStatus, error) {
+	id, err := strconv.ParseInt(r.http.PathValue("id"), 10, 32)
+	if err != nil {
+		return api.NodeStatus{}, r.Nodes.NoSuchNode(strconv.Quote(r.http.PathValue("id")))
+	}
+	if err := verb(int32(id)); err != nil {
+		return api.NodeStatus{}, err
+	}
+	states := r.Nodes.States()
+	return states[slices.IndexFunc(states, func(n api.NodeStatus) bool { return n.ID == int32(id) })], nil
+}
