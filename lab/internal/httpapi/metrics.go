@@ -73,7 +73,8 @@ func collectTopics(byTopic map[string][]inspect.ReplicaFigures, node string, out
 
 func collectHealth(s *api.Status, out scrape) {
 	add := func(name, help string, applies func(*api.PartitionStatus) bool) {
-		metric, counts := out.family(gauge, name, help), map[string]float64{}
+		metric := out.family(gauge, name, help)
+		counts := map[string]float64{}
 		for i := range s.Partitions {
 			p := &s.Partitions[i]
 			count := counts[p.Topic]

@@ -61,9 +61,11 @@ func (s *site) serveAction(w http.ResponseWriter, r *http.Request) {
 			f.err = a.carryOut(r.Context(), f.Get("step"), &out)
 		}
 		if f.err != nil {
-			out.Outcome, out.Error = "", visible(f.err.Error())
+			out.Outcome = ""
+			out.Error = visible(f.err.Error())
 		}
-		out.Warning, out.Outcome = visible(out.Warning), visible(out.Outcome)
+		out.Warning = visible(out.Warning)
+		out.Outcome = visible(out.Outcome)
 		return out, nil
 	}).ServeHTTP(w, r)
 }

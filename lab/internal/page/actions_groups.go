@@ -8,7 +8,8 @@ import (
 )
 
 func (s *site) resetGroup(f *fields) action {
-	id, to := f.Get("group"), api.GroupReset{To: f.word("to")}
+	id := f.Get("group")
+	to := api.GroupReset{To: f.word("to")}
 	if topic := f.word("topic"); topic != "" {
 		to.Topics = []string{topic}
 	}
@@ -27,7 +28,8 @@ func (s *site) resetGroup(f *fields) action {
 }
 
 func (s *site) evict(f *fields) action {
-	id, member := f.Get("group"), f.Get("member")
+	id := f.Get("group")
+	member := f.Get("member")
 	return action{command: command("group evict", operand(id, member)), run: func(ctx context.Context) (string, error) {
 		_, err := s.Groups().Evict(ctx, id, member)
 		return "evicted; a client that still runs will join again", err

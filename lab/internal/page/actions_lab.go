@@ -13,7 +13,8 @@ import (
 )
 
 func (s *site) changeNode(f *fields) action {
-	id, verb := orZero(number[int32](f, "node")), f.Get("verb")
+	id := orZero(number[int32](f, "node"))
+	verb := f.Get("verb")
 	return action{
 		command: command("node", quote(verb), fmt.Sprint(id)),
 		run:     func(ctx context.Context) (string, error) { return "done", s.Nodes.Apply(ctx, id, verb, false) },

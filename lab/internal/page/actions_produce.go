@@ -12,7 +12,9 @@ import (
 
 // produce writes one record from a form's key, value and headers.
 func (s *site) produce(f *fields) action {
-	key, value, tombstone := f.Get("key"), f.text("value"), f.Has("tombstone")
+	key := f.Get("key")
+	value := f.text("value")
+	tombstone := f.Has("tombstone")
 	r := api.Record{Headers: f.headers("headers"), Partition: number[int32](f, "partition")}
 	if key != "" {
 		r.Key = api.Bytes(key)
@@ -37,7 +39,8 @@ func (s *site) produce(f *fields) action {
 func (s *site) produceLine(f *fields) action {
 	var records []api.Record
 	for line, err := range api.ReadLines(strings.NewReader(strings.ReplaceAll(f.text("line"), "\n", " ")), time.Now()) {
-		if records = append(records, line.Record); err != nil {
+		records = append(records, line.Record)
+		if err != nil {
 			f.refuse("%v", err)
 		}
 	}
@@ -53,7 +56,8 @@ func subjectFlags(f *fields) string {
 }
 
 func (s *site) write(f *fields, r api.Record, warning string) action {
-	topic, o := f.Get("topic"), api.ProduceOptions{Subject: f.word("subject"), KeySubject: f.word("key-subject")}
+	topic := f.Get("topic")
+	o := api.ProduceOptions{Subject: f.word("subject"), KeySubject: f.word("key-subject")}
 	return action{
 		command: `printf '%s\n' ` + quote(lineToSend(&r)) + " | " +
 			command("produce --format=jsonl", subjectFlags(f), operand(topic)),

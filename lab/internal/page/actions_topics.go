@@ -81,7 +81,8 @@ func (s *site) previewRetention(ctx context.Context, topic string, change api.To
 			}
 		}
 	}
-	if maps.Copy(with, change.Set); !slices.ContainsFunc(slices.Collect(maps.Keys(with)), decidesRetention) {
+	maps.Copy(with, change.Set)
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(with)), decidesRetention) {
 		return "", nil
 	}
 	x, err := s.Inspector.Explain(ctx, topic, api.ExplainOptions{With: with})
@@ -114,7 +115,8 @@ func describeEffect(x *api.Explanation) string {
 		lines = append(lines[:maxLines], fmt.Sprintf("And %d more like these.", len(lines)-maxLines))
 	}
 	first := "Retention would delete nothing at its next check."
-	if incomplete := len(x.SilentNodes) > 0; x.Effect.FreedBytes > 0 || incomplete {
+	incomplete := len(x.SilentNodes) > 0
+	if x.Effect.FreedBytes > 0 || incomplete {
 		first = "What retention would delete at its next check: " +
 			disk.FormatCountedSize(x.Effect.FreedBytes, incomplete) + "."
 	}

@@ -44,9 +44,11 @@ func (s *site) tracePage(r *http.Request) (Content, error) {
 	p.Command = command("trace --follow", when(filter.Errors, "--errors"), flag("client-id", filter.ClientID),
 		flag("topic", filter.Topic), flag("group", filter.Group), flag("api", filter.API))
 	var trace *api.Trace
-	if trace, p.Mistake = s.Inspector.WatchTrace(r.Context(), filter); p.Mistake == nil {
+	trace, p.Mistake = s.Inspector.WatchTrace(r.Context(), filter)
+	if p.Mistake == nil {
 		slices.Reverse(trace.Requests)
-		p.SilentNodes, p.Requests = trace.SilentNodes, Paginate(trace.Requests, rowsPerPage, f.Values, "requests")
+		p.SilentNodes = trace.SilentNodes
+		p.Requests = Paginate(trace.Requests, rowsPerPage, f.Values, "requests")
 	}
 	return p, nil
 }

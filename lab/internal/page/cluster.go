@@ -27,11 +27,13 @@ func (s *site) clusterPage(r *http.Request) (Content, error) {
 	p := clusterPage{frame: s.frame(r.Context()), Incomplete: true, Filter: strings.TrimSpace(r.URL.Query().Get("name"))}
 	p.Events = s.events(r.Context(), "", eventsShown)
 	if disk, err := s.Inspector.Disk(r.Context()); err == nil {
-		p.Disk, p.Incomplete = *disk, len(disk.SilentNodes) > 0
+		p.Disk = *disk
+		p.Incomplete = len(disk.SilentNodes) > 0
 	}
 	var topics []api.TopicDisk
 	for _, t := range p.Disk.Topics {
-		if p.AwaitingUnlinkBytes += t.AwaitingUnlinkBytes; strings.Contains(t.Topic, p.Filter) {
+		p.AwaitingUnlinkBytes += t.AwaitingUnlinkBytes
+		if strings.Contains(t.Topic, p.Filter) {
 			topics = append(topics, t)
 		}
 	}

@@ -32,7 +32,8 @@ type Datum struct {
 func datumOf(e inspect.Excerpt) Datum { return datumWithin(e, maxTextBytes) }
 
 func datumWithin(e inspect.Excerpt, textBytes int) Datum {
-	d, data := Datum{SizeBytes: e.SizeBytes}, e.Head
+	d := Datum{SizeBytes: e.SizeBytes}
+	data := e.Head
 	head := data[:min(len(data), textBytes)]
 	for cut := 1; cut < utf8.UTFMax && len(head) < len(data) && !utf8.RuneStart(data[len(head)]); cut++ {
 		head = head[:len(head)-1]
@@ -44,9 +45,11 @@ func datumWithin(e inspect.Excerpt, textBytes int) Datum {
 		d.Kind = "empty"
 	case isBinary(head):
 		head = data[:min(len(data), max(textBytes/64, maxHexBytes))]
-		d.Kind, d.Text = "hex", fmt.Sprintf("% x", head)
+		d.Kind = "hex"
+		d.Text = fmt.Sprintf("% x", head)
 	default:
-		d.Kind, d.Text = "text", string(head)
+		d.Kind = "text"
+		d.Text = string(head)
 		if indented, ok := indent(head); ok {
 			d.Kind, d.Text = "json", indented
 		}

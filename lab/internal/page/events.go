@@ -26,7 +26,7 @@ type Event struct {
 // events arranges up to a number of the newest events, newest first. Given a partition, it keeps those about it.
 // Otherwise it leaves out the routine of the internal topics, whose hundred partitions would bury the rest.
 func (s *site) events(ctx context.Context, partition string, most int) (events []Event) {
-	for _, e := range ofLivingTopics(s.Inspector.Events(ctx), s.Nodes.Metadata()) {
+	for _, e := range ofExistingTopics(s.Inspector.Events(ctx), s.Nodes.Metadata()) {
 		wanted := e.Fact("partition") == partition
 		if partition == "" {
 			wanted = !e.IsRoutine()
@@ -38,9 +38,9 @@ func (s *site) events(ctx context.Context, partition string, most int) (events [
 	return events
 }
 
-// ofLivingTopics turns events round, to the newest first. It drops those about the partitions of a topic that has been
+// ofExistingTopics puts the newest event first. It drops those about the partitions of a topic that has been
 // deleted since, even if another has taken its name.
-func ofLivingTopics(all []inspect.Event, image *metadata.Image) (kept []inspect.Event) {
+func ofExistingTopics(all []inspect.Event, image *metadata.Image) (kept []inspect.Event) {
 	bornLater := map[string]bool{}
 	for _, e := range slices.Backward(all) {
 		if e.Fact("change") != "" {
@@ -60,7 +60,7 @@ func eventOf(e inspect.Event) Event {
 	for _, f := range e.Facts {
 		switch {
 		case f.Key == "logger" || f.Key == "change" || f.Value == "false":
-		case saysAgain(e, f):
+		case isRepeated(e, f):
 		case f.Key == "node":
 			out.Node = f.Value
 		case f.Key == "reason" || f.Key == "cause" || f.Key == "error":
@@ -68,7 +68,8 @@ func eventOf(e inspect.Event) Event {
 		case f.Key == "partition" && topic != "":
 			out.Subject, out.Link = f.Value, "/topics/"+topic+"/"+index
 		case f.Key == "group":
-			out.Subject, out.Link = f.Value, groupPath(f.Value)
+			out.Subject = f.Value
+			out.Link = groupPath(f.Value)
 		case f.Key == "bytes":
 			bytes, _ := strconv.ParseInt(f.Value, 10, 64) // The log wrote it from a number.
 			out.Facts = append(out.Facts, disk.FormatSize(bytes))
@@ -79,8 +80,8 @@ func eventOf(e inspect.Event) Event {
 	return out
 }
 
-// saysAgain reports a fact that would only repeat a name in the message.
-func saysAgain(e inspect.Event, f inspect.Fact) bool {
+// isRepeated reports a fact that would only repeat a name in the message.
+func isRepeated(e inspect.Event, f inspect.Fact) bool {
 	topic, _ := e.Partition()
 	isName := f.Key == "partition" && topic != "" || f.Key == "topic" && e.Fact("change") != ""
 	return isName && strings.Contains(e.Message, f.Value)

@@ -18,7 +18,7 @@ func TestEventsOfADeletedTopicGoEvenIfItsNameIsBack(t *testing.T) {
 	logger.Info("orders-0 is new", "partition", "orders-0")
 	logger.Info("rolled", "partition", "orders-0")
 	var got string
-	for _, e := range ofLivingTopics(f.Events(), &metadata.Image{Topics: map[string]*metadata.Topic{"orders": {}}}) {
+	for _, e := range ofExistingTopics(f.Events(), &metadata.Image{Topics: map[string]*metadata.Topic{"orders": {}}}) {
 		shown := eventOf(e)
 		got += fmt.Sprintf("%s %q %v; ", shown.Message, shown.Link, shown.Facts)
 	}

@@ -31,7 +31,8 @@ func (s *site) frame(ctx context.Context) frame {
 	if address := strings.TrimPrefix(s.URL, "http://"); address != config.Defaults().Broker().HTTPListener {
 		f.HTTP = address
 	}
-	own, addrs := s.Nodes.IDs(), s.Nodes.Addrs()
+	own := s.Nodes.IDs()
+	addrs := s.Nodes.Addrs()
 	for _, n := range f.Nodes {
 		if i := slices.Index(own, n.ID); i >= 0 {
 			n.Address = addrs[i]

@@ -47,8 +47,10 @@ func lineToSend(r *api.Record) string {
 
 // serveDownload sends every record that a search matches, as it reads them.
 func (s *site) serveDownload(w http.ResponseWriter, r *http.Request) {
-	topic, f := r.PathValue("topic"), &fields{Values: r.URL.Query()}
-	selection, fromMs := s.selectionOf(f), f.timeMs("time")
+	topic := r.PathValue("topic")
+	f := &fields{Values: r.URL.Query()}
+	selection := s.selectionOf(f)
+	fromMs := f.timeMs("time")
 	selection.ByTime = true
 	reader, err := s.Client.NewReader(topic, selection, "")
 	begun := false

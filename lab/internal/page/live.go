@@ -37,9 +37,10 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, render func() (ren
 	w.Header().Set("Content-Type", eventStream)
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	renderings, pulse := make(chan rendering), time.NewTicker(pulseInterval)
+	renderings := make(chan rendering)
+	pulse := time.NewTicker(pulseInterval)
 	defer pulse.Stop()
-	go renderAgainAndAgain(ctx, render, renderings)
+	go renderUntilDone(ctx, render, renderings)
 	for sent := (rendering{}); ; {
 		var err error
 		select {
@@ -52,7 +53,8 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, render func() (ren
 			case latest == sent:
 				err = send(w, struct{ Same bool }{true})
 			default:
-				sent, err = latest, send(w, latest)
+				sent = latest
+				err = send(w, latest)
 			}
 		}
 		if err != nil {
@@ -61,8 +63,8 @@ func (s *site) stream(w http.ResponseWriter, r *http.Request, render func() (ren
 	}
 }
 
-// renderAgainAndAgain closes the channel once ctx has ended.
-func renderAgainAndAgain(ctx context.Context, render func() (rendering, error), out chan<- rendering) {
+// renderUntilDone closes the channel once ctx has ended.
+func renderUntilDone(ctx context.Context, render func() (rendering, error), out chan<- rendering) {
 	defer close(out)
 	for {
 		began := time.Now()
@@ -71,7 +73,8 @@ func renderAgainAndAgain(ctx context.Context, render func() (rendering, error), 
 		if err != nil || ctx.Err() != nil {
 			return
 		}
-		if out <- latest; !latest.unfinished && !clock.Sleep(ctx, rest) {
+		out <- latest
+		if !latest.unfinished && !clock.Sleep(ctx, rest) {
 			return
 		}
 	}

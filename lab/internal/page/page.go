@@ -128,7 +128,8 @@ func (s *site) render(content Content, failure error) (rendering, error) {
 	var main bytes.Buffer
 	name, title := content.Heading()
 	err := s.templates().ExecuteTemplate(&main, name+".html", content)
-	r.Title, r.Main = visible(title), template.HTML(visible(main.String())) // The template has escaped it.
+	r.Title = visible(title)
+	r.Main = template.HTML(visible(main.String())) // The template has escaped it.
 	return r, err
 }
 

@@ -28,7 +28,8 @@ func TestADatumIsShownAsWhatItIs(t *testing.T) {
 		strings.Repeat("€", 10_000):  {Kind: "text", Text: strings.Repeat("€", maxTextBytes/3), Cut: true},
 		strings.Repeat("\x80", 1000): {Kind: "hex", Text: strings.Repeat("80 ", maxHexBytes-1) + "80", Cut: true},
 	} {
-		if want.SizeBytes = int64(len(text)); datumOf(whole(text)) != want {
+		want.SizeBytes = int64(len(text))
+		if datumOf(whole(text)) != want {
 			t.Errorf("%.40q gives %.40v", text, datumOf(whole(text)))
 		}
 	}
@@ -52,13 +53,15 @@ func TestAStripAccountsForEverySegmentInFewBlocks(t *testing.T) {
 		segments = append(segments, Block{State: Active, BaseOffset: axis.To, NextOffset: axis.To})
 		strip, drawn := axis.Draw(segments, nil), 0
 		for _, b := range strip.Blocks {
-			if last := segments[drawn+b.Segments-1]; b.Index != drawn || b.State != last.State ||
+			last := segments[drawn+b.Segments-1]
+			if b.Index != drawn || b.State != last.State ||
 				b.NextOffset != last.NextOffset || b.X < 0 || b.X+b.Width > 100 {
 				t.Fatalf("after %d segments comes %+v", drawn, b)
 			}
 			drawn += b.Segments
 		}
-		if ticks := len(axis.Ticks()); drawn != len(segments) || len(strip.Blocks) > 400 || ticks < 1 || ticks > 6 {
+		ticks := len(axis.Ticks())
+		if drawn != len(segments) || len(strip.Blocks) > 400 || ticks < 1 || ticks > 6 {
 			t.Fatalf("%d of %d segments in %d blocks, with %d ticks", drawn, len(segments), len(strip.Blocks), ticks)
 		}
 	})

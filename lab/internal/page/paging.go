@@ -19,7 +19,8 @@ func Paginate[T any](all []T, perPage int, query url.Values, parameter string) P
 	number, _ := strconv.Atoi(query.Get(parameter)) // Anything else means the first.
 	pages := max((len(all)+perPage-1)/perPage, 1)
 	number = min(max(number, 1), pages)
-	from, to := (number-1)*perPage, min(number*perPage, len(all))
+	from := (number - 1) * perPage
+	to := min(number*perPage, len(all))
 	p := Paged[T]{Rows: all[from:to], First: from + 1, Last: to, Total: len(all)}
 	link := func(number int) string {
 		changed := url.Values{}
@@ -28,10 +29,12 @@ func Paginate[T any](all []T, perPage int, query url.Values, parameter string) P
 		return "?" + changed.Encode() + "#" + parameter
 	}
 	if number > 1 {
-		p.Start, p.Previous = link(1), link(number-1)
+		p.Start = link(1)
+		p.Previous = link(number - 1)
 	}
 	if number < pages {
-		p.Next, p.End = link(number+1), link(pages)
+		p.Next = link(number + 1)
+		p.End = link(pages)
 	}
 	return p
 }

@@ -76,10 +76,12 @@ func (*partitionPage) LinkTo(node int32, b Block) string {
 }
 
 func (s *site) partitionPage(r *http.Request) (Content, error) {
-	ctx, query := r.Context(), r.URL.Query()
+	ctx := r.Context()
+	query := r.URL.Query()
 	p := partitionPage{frame: s.frame(ctx), Topic: r.PathValue("topic"), Node: -1, Opened: query.Get("open")}
 	var err error
-	if p.Row.PartitionStatus, err = p.findPartition(p.Topic, r.PathValue("partition")); err != nil {
+	p.Row.PartitionStatus, err = p.findPartition(p.Topic, r.PathValue("partition"))
+	if err != nil {
 		return nil, err
 	}
 	f := &fields{Values: query}
@@ -105,7 +107,8 @@ func (p *partitionPage) readReplicas(ctx context.Context, query url.Values, curs
 	if err != nil {
 		return err
 	}
-	if p.Remarks = x.Remarks; len(x.Replicas) == 0 {
+	p.Remarks = x.Remarks
+	if len(x.Replicas) == 0 {
 		return nil
 	}
 	p.Node, p.Axis.From = x.Replicas[0].Node, math.MaxInt64
@@ -113,7 +116,8 @@ func (p *partitionPage) readReplicas(ctx context.Context, query url.Values, curs
 		if query.Get("node") == strconv.Itoa(int(r.Node)) {
 			p.Node = r.Node
 		}
-		p.Axis.From, p.Axis.To = min(p.Axis.From, r.StartOffset), max(p.Axis.To, r.EndOffset)
+		p.Axis.From = min(p.Axis.From, r.StartOffset)
+		p.Axis.To = max(p.Axis.To, r.EndOffset)
 		for i := range r.Segments {
 			p.Axis.From = min(p.Axis.From, r.Segments[i].BaseOffset)
 		}
@@ -146,7 +150,8 @@ func (p *partitionPage) readReplicas(ctx context.Context, query url.Values, curs
 
 func (p *partitionPage) draw(view *replicaView, in inspect.Replica, query url.Values) {
 	r := view.Log
-	rows, blocks := make([]segmentRow, len(r.Segments)), make([]Block, len(r.Segments))
+	rows := make([]segmentRow, len(r.Segments))
+	blocks := make([]Block, len(r.Segments))
 	for i := range r.Segments {
 		s := &r.Segments[i]
 		rows[i] = segmentRow{s, stateOf(in, s, r)}
@@ -168,7 +173,8 @@ func (p *partitionPage) draw(view *replicaView, in inspect.Replica, query url.Va
 			marks = append(marks, Mark{Name: at.Group, Offset: *at.Committed, Group: true})
 		}
 	}
-	view.Strip, view.Segments = p.Axis.Draw(blocks, marks), in.Segments
+	view.Strip = p.Axis.Draw(blocks, marks)
+	view.Segments = in.Segments
 }
 
 func stateOf(in inspect.Replica, s *api.Segment, r *api.ReplicaExplanation) State {

@@ -47,8 +47,10 @@ func (s *site) recordPage(r *http.Request) (Content, error) {
 	}
 	decoded := *raw
 	s.decoder(ctx, p.Topic)(&decoded)
-	p.Record, p.Line = viewOf(&decoded, wholeTextBytes), lineOf(&decoded)
-	if p.Editor = s.textFields(ctx, p.Topic, &decoded); p.Editor == nil {
+	p.Record = viewOf(&decoded, wholeTextBytes)
+	p.Line = lineOf(&decoded)
+	p.Editor = s.textFields(ctx, p.Topic, &decoded)
+	if p.Editor == nil {
 		raw.TimestampMs = nil // The copy is a new record.
 		p.Editor = url.Values{"line": {lineToSend(raw)}}
 	}
@@ -107,7 +109,8 @@ func (s *site) textFields(ctx context.Context, topic string, r *api.Record) url.
 		headers = append(headers, line)
 		fits = fits && h.Value != nil && !strings.Contains(h.Key, "=") && fitsField([]byte(line), false)
 	}
-	if form.Set("headers", strings.Join(headers, "\n")); r.Value == nil {
+	form.Set("headers", strings.Join(headers, "\n"))
+	if r.Value == nil {
 		form.Set("tombstone", "on")
 	}
 	if r.KeySchemaID != 0 {
@@ -159,8 +162,10 @@ func viewOf(r *api.Record, textBytes int) recordView {
 		Partition: *r.Partition, Offset: r.Offset, TimestampMs: *r.TimestampMs, Aborted: r.Aborted,
 		Uncommitted: r.Uncommitted, Key: datum(r.Key, textBytes), Value: datum(r.Value, textBytes),
 	}
-	v.Key.SchemaID, v.Key.Undecoded = r.KeySchemaID, when(looksFramed(r.Key), r.KeyError)
-	v.Value.SchemaID, v.Value.Undecoded = r.ValueSchemaID, when(looksFramed(r.Value), r.ValueError)
+	v.Key.SchemaID = r.KeySchemaID
+	v.Key.Undecoded = when(looksFramed(r.Key), r.KeyError)
+	v.Value.SchemaID = r.ValueSchemaID
+	v.Value.Undecoded = when(looksFramed(r.Value), r.ValueError)
 	shown := min(len(r.Headers), max(textBytes/maxHexBytes, 1))
 	for _, h := range r.Headers[:shown] {
 		v.Headers = append(v.Headers, headerView{visible(shorten(h.Key, maxHexBytes)), datum(h.Value, textBytes)})
@@ -189,8 +194,10 @@ func viewOfEntry(e inspect.Entry, partition int32, decode func(*api.Record)) ent
 		decode(&r)
 	}
 	v := viewOf(&r, maxTextBytes)
-	if v.MoreHeaders = e.MoreHeaders; !whole {
-		v.Key, v.Value = datumOf(e.Key), datumOf(e.Value)
+	v.MoreHeaders = e.MoreHeaders
+	if !whole {
+		v.Key = datumOf(e.Key)
+		v.Value = datumOf(e.Value)
 	}
 	for i := range v.Headers {
 		v.Headers[i].Value = datumOf(e.Headers[i].Value)

@@ -13,7 +13,8 @@ import (
 // load it.
 func Refuse(w http.ResponseWriter, _ *http.Request, why error) {
 	style, _ := files.ReadFile("assets/page.css") // It is embedded.
-	hash, status := sha256.Sum256(style), httpapi.StatusOf(why)
+	hash := sha256.Sum256(style)
+	status := httpapi.StatusOf(why)
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; "+
 		"style-src 'sha256-"+base64.StdEncoding.EncodeToString(hash[:])+"'")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -52,13 +52,16 @@ func (p subjectPage) Command(version int32) string {
 }
 
 func (s *site) subjectPage(r *http.Request) (_ Content, err error) {
-	ctx, f := r.Context(), &fields{Values: r.URL.Query()}
-	version, against := orZero(number[int32](f, "version")), number[int32](f, "against")
+	ctx := r.Context()
+	f := &fields{Values: r.URL.Query()}
+	version := orZero(number[int32](f, "version"))
+	against := number[int32](f, "against")
 	if f.err != nil {
 		return nil, f.err
 	}
 	p := subjectPage{frame: s.frame(ctx), Against: orZero(against)}
-	if p.Schema, err = s.Schemas.Schema(ctx, cmp.Or(r.PathValue("subject"), f.Get("id")), version); err != nil {
+	p.Schema, err = s.Schemas.Schema(ctx, cmp.Or(r.PathValue("subject"), f.Get("id")), version)
+	if err != nil {
 		return nil, err
 	}
 	subjects, err := s.Schemas.Subjects(ctx)
@@ -68,10 +71,12 @@ func (s *site) subjectPage(r *http.Request) (_ Content, err error) {
 	if i := slices.IndexFunc(subjects, func(s api.Subject) bool { return s.Name == p.Schema.Subject }); i >= 0 {
 		p.Subject = subjects[i]
 	}
-	if i := slices.Index(p.Subject.Versions, p.Schema.Version); against == nil && i > 0 {
+	i := slices.Index(p.Subject.Versions, p.Schema.Version)
+	if against == nil && i > 0 {
 		p.Against = p.Subject.Versions[i-1]
 	}
-	if p.Text = readable(p.Schema.Text); p.Against == 0 {
+	p.Text = readable(p.Schema.Text)
+	if p.Against == 0 {
 		return p, nil
 	}
 	other, err := s.Schemas.Schema(ctx, p.Schema.Subject, p.Against)

@@ -40,7 +40,8 @@ func (p *searchPage) Searching() bool { return p.Read < p.Total }
 
 // serveSearch keeps one search for as long as the request lasts, which for a live page is until it is closed.
 func (s *site) serveSearch(w http.ResponseWriter, r *http.Request) {
-	topic, f := r.PathValue("topic"), &fields{Values: r.URL.Query()}
+	topic := r.PathValue("topic")
+	f := &fields{Values: r.URL.Query()}
 	q := s.queryOf(f)
 	search := s.Client.NewSearch(topic, q)
 	s.serve(func(r *http.Request) (Content, error) {
@@ -48,7 +49,8 @@ func (s *site) serveSearch(w http.ResponseWriter, r *http.Request) {
 			return nil, err
 		}
 		p := &searchPage{frame: s.frame(r.Context()), Topic: topic, Form: f.Values, OldestFirst: q.OldestFirst}
-		if p.Trouble = f.err; f.err == nil { // A mistake is shown beside the form, where it can be mended.
+		p.Trouble = f.err
+		if f.err == nil { // A mistake is shown beside the form, where it can be mended.
 			p.find(r.Context(), search, q.Partition)
 			p.describe(f, &q)
 		}
@@ -70,7 +72,8 @@ func (s *site) selectionOf(f *fields) api.Selection {
 func (s *site) queryOf(f *fields) client.Query {
 	q := client.Query{Selection: s.selectionOf(f), Count: rowsPerPage + 1, OldestFirst: f.Has("oldest")}
 	if ms := f.timeMs("time"); ms != nil {
-		q.OldestFirst, q.After = true, &client.Place{TimestampMs: *ms, Partition: -1}
+		q.OldestFirst = true
+		q.After = &client.Place{TimestampMs: *ms, Partition: -1}
 	}
 	if after := f.word("after"); after != "" {
 		q.After = &client.Place{}
@@ -89,7 +92,8 @@ func (p *searchPage) find(ctx context.Context, search *client.Search, only *int3
 			away = append(away, status.Partition)
 		}
 	}
-	if p.step(ctx, search, away); len(away) > 0 {
+	p.step(ctx, search, away)
+	if len(away) > 0 {
 		p.Trouble = fmt.Errorf("the search leaves out %s; %s-%d is %s", count(len(away), "partition"), p.Topic, away[0],
 			partitions[away[0]].Problem)
 	}
@@ -98,8 +102,10 @@ func (p *searchPage) find(ctx context.Context, search *client.Search, only *int3
 func (p *searchPage) step(ctx context.Context, search *client.Search, offline []int32) {
 	for range 2 { // Once more, if retention or compaction has taken a record that was found.
 		var err error
-		if p.Progress, err = search.Step(ctx, searchStep, offline); err != nil {
-			if p.Trouble = err; ctx.Err() != nil {
+		p.Progress, err = search.Step(ctx, searchStep, offline)
+		if err != nil {
+			p.Trouble = err
+			if ctx.Err() != nil {
 				p.Trouble = errors.New("a leader does not answer, so the records cannot be read; minikafka status says more")
 			}
 			return
@@ -110,7 +116,8 @@ func (p *searchPage) step(ctx context.Context, search *client.Search, offline []
 			return
 		}
 	}
-	p.Read, p.Total = 0, max(p.Total, 1)
+	p.Read = 0
+	p.Total = max(p.Total, 1)
 }
 
 // describe adds the links and the command.
@@ -118,7 +125,8 @@ func (p *searchPage) describe(f *fields, q *client.Query) {
 	form := maps.Clone(f.Values)
 	maps.DeleteFunc(form, func(name string, values []string) bool { return name == "after" || values[0] == "" })
 	p.Download = "/topics/" + p.Topic + "/records.jsonl?" + form.Encode()
-	if p.Filtered = len(form) > 0; f.Has("after") {
+	p.Filtered = len(form) > 0
+	if f.Has("after") {
 		p.First = "?" + form.Encode()
 	}
 	if len(p.Rows) > rowsPerPage {

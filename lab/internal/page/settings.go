@@ -39,7 +39,8 @@ func settingsOn(report *api.ConfigReport, ids []int32) (rows []settingRow) {
 				return r.Key == v.Key && r.Value == v.Value && r.Setting.Source == v.Setting.Source
 			})
 			if i < 0 {
-				i, rows = len(rows), append(rows, settingRow{ConfigValue: v})
+				i = len(rows)
+				rows = append(rows, settingRow{ConfigValue: v})
 			}
 			rows[i].Nodes = append(rows[i].Nodes, n.Node)
 		}
@@ -75,7 +76,8 @@ const practicallyForever = 200 * 365 * 24 * time.Hour
 // Meaning gives a time or a size in the units that people think in.
 func (s settingRow) Meaning() string {
 	n, err := strconv.ParseInt(s.Value, 10, 64)
-	isTime, isSize := strings.HasSuffix(s.Key, ".ms"), strings.HasSuffix(s.Key, ".bytes")
+	isTime := strings.HasSuffix(s.Key, ".ms")
+	isSize := strings.HasSuffix(s.Key, ".bytes")
 	switch {
 	case err != nil || n == 0 || !isTime && !isSize:
 		return ""

@@ -126,12 +126,16 @@ func (a Axis) Draw(segments []Block, marks []Mark) Strip {
 		if b.State == Replaced {
 			continue
 		}
-		b.Index, b.Segments, b.X = i, 1, a.place(b.BaseOffset)
+		b.Index = i
+		b.Segments = 1
+		b.X = a.place(b.BaseOffset)
 		b.Width = a.place(b.NextOffset) - b.X
 		if n := len(s.Blocks) - 1; n >= 0 && s.Blocks[n].State == b.State && max(s.Blocks[n].Width, b.Width) < narrowest {
 			run := &s.Blocks[n]
-			run.NextOffset, run.Width = b.NextOffset, b.X+b.Width-run.X
-			run.Segments, run.SizeBytes = run.Segments+1, run.SizeBytes+b.SizeBytes
+			run.NextOffset = b.NextOffset
+			run.Width = b.X + b.Width - run.X
+			run.Segments++
+			run.SizeBytes += b.SizeBytes
 			continue
 		}
 		if b.State == Active {
@@ -156,14 +160,16 @@ func (a Axis) placeMarks(marks []Mark) (placed []Mark) {
 			placed[i].Name += " = " + m.Name
 			continue
 		}
-		m.Name, m.X = shorten(m.Name, maxLabelRunes), a.place(m.Offset)
+		m.Name = shorten(m.Name, maxLabelRunes)
+		m.X = a.place(m.Offset)
 		m.OnLeft = m.X > 50
 		placed = append(placed, m)
 	}
 	slices.SortStableFunc(placed, func(a, b Mark) int { return cmp.Compare(math.Abs(a.X-50), math.Abs(b.X-50)) })
 	for i := range placed {
 		m := &placed[i]
-		m.Name, m.Y = m.Name+" "+strconv.FormatInt(m.Offset, 10), firstRowY
+		m.Name += " " + strconv.FormatInt(m.Offset, 10)
+		m.Y = firstRowY
 		if m.Group {
 			m.Name = "▲ group " + m.Name
 		}

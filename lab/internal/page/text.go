@@ -91,7 +91,8 @@ func when(condition bool, word string) string {
 
 // operand writes names as the last arguments of a command.
 func operand(names ...string) string {
-	words, dashed := make([]string, len(names)), false
+	words := make([]string, len(names))
+	dashed := false
 	for i, name := range names {
 		words[i], dashed = quote(name), dashed || strings.HasPrefix(name, "-")
 	}
