@@ -26,6 +26,9 @@ type request struct {
 	Proposals   []controller.Proposal    `json:"proposals,omitempty"`
 	ProducerIDs bool                     `json:"producerIds,omitempty"`
 	Admin       *envelope                `json:"admin,omitempty"`
+
+	// OnceApplied comes from a voter whose Raft log is an older copy. It is the last index that the voter had applied.
+	OnceApplied uint64 `json:"onceApplied,omitempty"`
 }
 
 // envelope is a client's request or its response, in Kafka's encoding.

@@ -4,10 +4,13 @@ package replication
 // the records, and must not cost any of them. The controller's part is in [controller.Decision.Distrust].
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/protocol"
 	"github.com/minikafka/minikafka/replication/internal/controller"
 )
 
@@ -33,6 +36,14 @@ func (v *Voter) noteApplied() {
 			stopping = true
 		}
 	}
+}
+
+// tell sends another voter the last index that this one applied before its log was put back.
+func (v *Voter) tell(ctx context.Context, id int32, applied uint64) error {
+	req := v.statusRequest()
+	req.OnceApplied = applied
+	resp, err := protocol.Call[response](ctx, v.peers, v.options.Voters[id], protocol.KeyControl, req)
+	return cmp.Or(err, resp.err())
 }
 
 // distrustIfOlder begins a decision. It does something only in the first one on an older copy of the log.

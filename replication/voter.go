@@ -61,7 +61,7 @@ func StartVoter(o VoterOptions) (*Voter, error) {
 	v.quorum, err = quorum.Start(quorum.Options{
 		ID: v.config.NodeID, Voters: slices.Collect(maps.Keys(o.Voters)), Storage: o.Storage.storage, Logger: o.Logger,
 		Dial: v.dialRaft, Ask: v.ask, FreeSpace: func() { o.Folders.ReleaseReserve() }, Fail: o.Fail,
-		Records: recordsIn(o.Folders), Applied: o.Folders.RaftIndex(),
+		Records: recordsIn(o.Folders), Applied: o.Folders.RaftIndex(), Tell: v.tell,
 	})
 	if err != nil {
 		return nil, err

@@ -33,6 +33,8 @@ func (v *Voter) handle(ctx context.Context, req *request) *response {
 	case req.Heartbeat:
 		resp.SessionMs = v.config.Replication.SessionTimeout.Milliseconds()
 		err = v.heartbeat(ctx, req)
+	case req.OnceApplied > 0:
+		v.quorum.Hear(req.OnceApplied)
 	case req.Follow:
 		err = v.follow(ctx, req, resp)
 	case req.Admin != nil:

@@ -211,3 +211,32 @@ func comeBack(t *testing.T, order [2]int32, gap time.Duration) {
 	w.start(order[1])
 	eventually(t, "the partitions take writes again", writeToAll)
 }
+
+// Node 1 finds nothing wrong with its own Raft log, and it wins the election.
+func TestAVoterThatStoppedBeforeTheOthersLearnsThatAllRaftLogsAreOlder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, false)
+		c := w.newClient(t.Context(), rand.New(rand.NewPCG(1, 1)))
+		defer w.close(0)
+		defer c.close()
+		eventually(t, "the cluster starts", w.recovered)
+		if err := c.create(topic, 1, nil); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(5 * time.Second)
+		backups := map[int32]*replication.RaftStorage{}
+		w.forAll(func(id int32) { backups[id] = w.copyOfRaft(id) })
+		w.node(1).StopVoter()
+		w.kill(1)
+		time.Sleep(5 * time.Second)
+		w.killAtOnce()
+		w.forAll(func(id int32) {
+			w.machines[id].raft = backups[id]
+			w.start(id)
+		})
+		eventually(t, "the cluster recovers", w.recovered)
+		if got := w.broker(1).View().Topics[topic].Configs["retention.ms"]; got != "-1" {
+			t.Errorf("retention.ms is %q, so the controller has trusted the older metadata", got)
+		}
+	})
+}

@@ -26,6 +26,9 @@ func (q *Quorum) watchLeader() {
 			return
 		}
 		q.noteDelay(time.Since(began) - wait)
+		if leader := q.Status().Leader; q.heard.Load() > 0 && leader >= 0 && leader != q.options.ID {
+			q.heard.Store(0) // That one has heard it too.
+		}
 		if missed() && clock.Sleep(q.ctx, time.Duration(rank+1)*turnLength) && missed() {
 			q.standNow()
 		}

@@ -40,10 +40,11 @@ type Options struct {
 	// Applied is the index of the last entry that this voter is known to have applied, in any earlier run.
 	Applied uint64
 
-	Dial      func(ctx context.Context, id int32) (net.Conn, error) // A connection that the other end gives to Serve.
-	Ask       func(ctx context.Context, id int32) (Status, error)   // The Status of another voter.
-	FreeSpace func()                                                // Called when a write has failed.
-	Fail      func(error)                                           // Called when the log cannot be understood.
+	Dial      func(ctx context.Context, id int32) (net.Conn, error)     // A connection that the other end gives to Serve.
+	Ask       func(ctx context.Context, id int32) (Status, error)       // The Status of another voter.
+	Tell      func(ctx context.Context, id int32, applied uint64) error // Has another voter call Hear.
+	FreeSpace func()                                                    // Called when a write has failed.
+	Fail      func(error)                                               // Called when the log cannot be understood.
 }
 
 // Status is what a voter knows of the quorum.
@@ -69,6 +70,7 @@ type Quorum struct {
 	hungUp     chan struct{} // Holds a value after another voter has closed a connection.
 	abstaining atomic.Bool
 	forgotten  atomic.Uint64 // See Forgotten.
+	heard      atomic.Uint64 // See Hear.
 	hasRecords bool          // See Status.
 	backoff    backoff
 	started    chan struct{} // Closed once raft is set; its own goroutines start before that.
@@ -230,6 +232,7 @@ func (q *Quorum) Commit(ctx context.Context, decide func(*metadata.Image) metada
 		return nil, err
 	}
 	image, _ := q.Image()
+	q.compareWithHeard(image.Index)
 	change := decide(image)
 	if change.IsEmpty() {
 		return image, nil
@@ -245,6 +248,7 @@ func (q *Quorum) Commit(ctx context.Context, decide func(*metadata.Image) metada
 	if applied, _ := future.Response().(bool); !applied {
 		return nil, errors.New("another change was committed first")
 	}
+	q.heard.Store(0)
 	q.forgotten.Store(0)
 	image, _ = q.Image()
 	return image, nil
