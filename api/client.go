@@ -35,4 +35,8 @@ type ClientError struct {
 	Topic   string    `json:"topic,omitempty"`
 	Group   string    `json:"group,omitempty"`
 	Message string    `json:"message,omitempty"`
+	// InjectedBy is "fault" or "chaos" if the error came from there, and not from the broker's own work.
+	InjectedBy string `json:"injectedBy,omitempty"`
+	// Remedy says what a user can do about it, if anything.
+	Remedy string `json:"remedy,omitempty"`
 }

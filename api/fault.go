@@ -1,5 +1,7 @@
 package api
 
+import "fmt"
+
 // What a Fault may drop.
 const (
 	DropRequest  = "request"  // The connection closes instead of the work.
@@ -27,4 +29,34 @@ type Fault struct {
 	// AddFault and Faults fill these in.
 	ID   int `json:"id" request:"optional"`
 	Hits int `json:"hits" request:"optional"`
+}
+
+// InForce reports whether it has requests left to hit.
+func (f *Fault) InForce() bool { return f.Count == 0 || f.Hits < f.Count }
+
+// Describe says what it does to which requests, such as "refuses Fetch for topic orders with REQUEST_TIMED_OUT".
+func (f *Fault) Describe() string {
+	requests := f.API
+	if f.Topic != "" {
+		requests += " for topic " + f.Topic
+	}
+	if f.Partition != nil {
+		requests += fmt.Sprint(" in partition ", *f.Partition)
+	}
+	if f.Group != "" {
+		requests += fmt.Sprintf(" for group %q", f.Group)
+	}
+	if f.ClientID != "" {
+		requests += fmt.Sprintf(" of client %q", f.ClientID)
+	}
+	if f.Node != nil {
+		requests += fmt.Sprint(" at node ", *f.Node)
+	}
+	switch {
+	case f.Error != "":
+		return fmt.Sprintf("refuses %s with %s", requests, f.Error)
+	case f.Drop != "":
+		return fmt.Sprintf("drops the %s of %s", f.Drop, requests)
+	}
+	return fmt.Sprintf("delays %s by %v", requests, f.Delay)
 }

@@ -25,7 +25,7 @@ type Group struct {
 	// Lag is the sum over Partitions. It is nil if any of theirs is, and LagReason then says why.
 	Lag       *int64 `json:"lag"`
 	LagReason string `json:"lagReason,omitempty"`
-	// CaughtUp says that it has committed every record that it could read, in every topic that it subscribes to.
+	// CaughtUp says that it has committed every record in Partitions, and that the output of its transactions is visible.
 	CaughtUp bool `json:"caughtUp"`
 
 	Members    []GroupMember    `json:"members"`
@@ -162,6 +162,12 @@ const (
 	ReasonRecordsLocked        ReasonCode = "records-locked"
 	ReasonOutOfDeliveries      ReasonCode = "out-of-deliveries"
 	ReasonNotReady             ReasonCode = "not-ready"
+	ReasonFetchRefused         ReasonCode = "fetch-refused"
+	ReasonCommitRefused        ReasonCode = "commit-refused"
+	ReasonFault                ReasonCode = "fault"
+	ReasonNotReplicated        ReasonCode = "not-replicated"
+	ReasonNoReader             ReasonCode = "no-reader"
+	ReasonOutputHidden         ReasonCode = "output-hidden"
 	ReasonCaughtUp             ReasonCode = "caught-up"
 )
 

@@ -9,6 +9,10 @@ type Status struct {
 	Partitions []PartitionStatus `json:"partitions"`
 	// Problems say which nodes cannot connect or log in to which, and which advertise the same address.
 	Problems []string `json:"problems,omitempty"`
+	// Faults are those that have been added and have requests left to hit.
+	Faults []Fault `json:"faults,omitempty"`
+	// Chaos says that chaos is on.
+	Chaos bool `json:"chaos,omitempty"`
 }
 
 // State is what has become of a broker or a voter.
@@ -51,7 +55,8 @@ type PartitionStatus struct {
 	StartOffset   int64 `json:"startOffset"`
 	HighWatermark int64 `json:"highWatermark"`
 	EndOffset     int64 `json:"endOffset"`
-	// Lag is how many offsets each follower is behind, by node id. One that has not fetched from this leader is left out.
+	// Lag is how many offsets each follower is behind, by node id. One that is away, or has not fetched from this
+	// leader, is left out.
 	Lag map[int32]int64 `json:"lag"`
 	// Problem says why it is offline or refuses writes, and what would mend that.
 	Problem string `json:"problem,omitempty"`

@@ -4,7 +4,7 @@ import "time"
 
 // TraceFilter picks requests. A field that is empty picks all.
 type TraceFilter struct {
-	Errors   bool   `query:"errors"`   // Only refusals and injected faults.
+	Errors   bool   `query:"errors"`   // Only refusals and injected faults, without routine errors.
 	ClientID string `query:"clientId"` // Only this client.
 	Topic    string `query:"topic"`    // Only requests that name this topic.
 	Group    string `query:"group"`    // Only requests that name this group. A Fetch names none.
@@ -32,10 +32,16 @@ type Request struct {
 	Partitions     []RequestPartition `json:"partitions,omitempty"`
 	MorePartitions bool               `json:"morePartitions,omitempty"`
 
-	Error   string  `json:"error"` // The name of the first, or empty.
-	Message string  `json:"message,omitempty"`
-	Fault   string  `json:"fault,omitempty"` // What an injected fault did to the request.
-	TookMs  float64 `json:"tookMs"`
+	Error   string `json:"error"` // The name of the first, or empty.
+	Message string `json:"message,omitempty"`
+	Fault   string `json:"fault,omitempty"` // What an injected fault did to the request.
+	// InjectedBy is "fault" or "chaos" if the error came from there, and not from the broker's own work.
+	InjectedBy string `json:"injectedBy,omitempty"`
+	// Routine marks an error that healthy clients get too, as a step of the protocol or the answer to a probe.
+	Routine bool `json:"routine,omitempty"`
+	// Remedy says what a user can do about the error, if anything.
+	Remedy string  `json:"remedy,omitempty"`
+	TookMs float64 `json:"tookMs"`
 	// AfterGap tells a follower that it fell behind, and has missed requests before this one.
 	AfterGap bool `json:"afterGap,omitempty"`
 }

@@ -3,13 +3,17 @@ package api
 // Condition is what Wait waits for. If it asks for several things, they must all hold.
 type Condition struct {
 	Group string `json:"group,omitempty"`
-	// CaughtUp wants the group to have committed every record that it could read, in every partition that it subscribes
-	// to. A group that does not exist yet is not caught up.
+	// CaughtUp wants the group to have committed every record that was written, and the output of the transactions that
+	// committed them to be visible. That covers every partition of the topics that it subscribes to, did when its members
+	// went, or commits in. A group that does not exist yet is not caught up.
 	CaughtUp bool `json:"caughtUp,omitempty"`
 	// Members wants the group to be stable with exactly this many members, and with its partitions assigned.
 	Members *int `json:"members,omitempty"`
 
+	// Topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
 	Topic string `json:"topic,omitempty"`
+	// Partition narrows Topic to one of its partitions.
+	Partition *int32 `json:"partition,omitempty"`
 	// Records wants the topic to hold at least this many records that a read_committed consumer would get.
 	Records int `json:"records,omitempty"`
 

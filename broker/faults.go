@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/traffic/activity"
 	"github.com/minikafka/minikafka/internal/traffic/chaos"
 	"github.com/minikafka/minikafka/internal/traffic/fault"
 	"github.com/minikafka/minikafka/protocol"
@@ -17,10 +18,10 @@ var errInjected = errors.New("a fault that was added says so")
 // handleWithFaults handles a client's request of an API for which a test has added faults.
 func (r *request) handleWithFaults(faults *fault.Set) outcome {
 	if refusal := r.makeExplicit(); refusal != nil {
-		r.notes.fault = "ended the fetch session, to see which partitions it reads"
+		r.notes.why = "a fault on Fetch ends sessions, to see which partitions they read"
 		return replyWith(refusal)
 	}
-	return r.applyVerdict(faults.Judge(r.origin(), r.body))
+	return r.applyVerdict(faults.Judge(r.origin(), r.body), activity.ByFault)
 }
 
 // handleInChaos handles a client's request while chaos is on.
@@ -32,15 +33,18 @@ func (r *request) handleInChaos(plan *chaos.Plan) outcome {
 	}
 	var one fault.Set
 	_, _ = one.Add(*rule) // It has room.
-	return r.applyVerdict(one.Judge(r.origin(), r.body))
+	return r.applyVerdict(one.Judge(r.origin(), r.body), activity.ByChaos)
 }
 
 func (r *request) origin() fault.Origin {
 	return fault.Origin{Node: r.view.Config.NodeID, ClientID: r.ClientID, TopicName: r.topicName}
 }
 
-func (r *request) applyVerdict(v fault.Verdict) outcome {
-	r.notes.fault, r.notes.injected = v.String(), v.Refusal != nil
+func (r *request) applyVerdict(v fault.Verdict, source activity.Injection) outcome {
+	r.notes.fault = v.String()
+	if v.Refusal != nil {
+		r.notes.injection = source
+	}
 	if v.Delay > 0 {
 		r.caller.sendEarlier()
 		select {

@@ -24,13 +24,13 @@ const ownClientID = "minikafka"
 
 // notes are what handlers find out about a request that its reply has no place for.
 type notes struct {
-	watched  bool // It is a client's.
-	fault    string
-	injected bool
-	why      string
-	denied   access // The last check that failed, and on what.
-	deniedOn string
-	written  []activity.Written
+	watched   bool // It is a client's.
+	fault     string
+	injection activity.Injection
+	why       string
+	denied    access // The last check that failed, and on what.
+	deniedOn  string
+	written   []activity.Written
 }
 
 func (d *door) observeArrival(r *request) {
@@ -82,7 +82,7 @@ func (d *door) observeOutcome(r *request, o *outcome, took time.Duration) {
 	e := activity.Exchange{
 		ClientID: r.ClientID, Key: r.Key, Version: r.Version, Request: r.body, Reply: o.reply, Image: r.view.Image,
 		EndedAt: d.started.Add(r.arrived + took), Took: took, Fetched: fetched,
-		Written: r.notes.written, Fault: r.notes.fault, Injected: r.notes.injected, Why: r.notes.why,
+		Written: r.notes.written, Fault: r.notes.fault, Injection: r.notes.injection, Why: r.notes.why,
 	}
 	if !r.notes.watched {
 		e.ClientID = ownClientID

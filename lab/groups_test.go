@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
@@ -172,7 +173,7 @@ func TestLagCountsRecordsAndNotMarkersOrGaps(t *testing.T) {
 	f.must(reader.CommitRecords(f.ctx, f.next(reader)))
 	f.explains("open-transaction", `"checkout"`, "careful", "probably", "offset 6")
 	f.lags("1")
-	same(t, "caught up with what it can read", f.group().CaughtUp, true)
+	same(t, "caught up before the transaction has ended", f.group().CaughtUp, false)
 	end(kgo.TryAbort, 8)
 	f.explains("caught-up")
 }
@@ -289,4 +290,65 @@ func TestTroublesAreTheRefusalsAndTheStuckGroupsAndNothingElse(t *testing.T) {
 		!strings.HasSuffix(lines[0], "(2 times)") || !strings.HasPrefix(lines[1], `group "stuck": no-members: `) {
 		t.Errorf("got %q", lines)
 	}
+}
+
+func TestAnExplanationNamesWhatTheBrokerAnsweredAndTheFaultBehindIt(t *testing.T) {
+	f := start(t, quickGroups(nil), "orders")
+	f.put("orders", "a=1")
+	f.inject(lab.Fault{API: "Fetch", Error: "KAFKA_STORAGE_ERROR"})
+	reader := f.member("reader", "orders")
+	f.explains("fetch-refused", `"reader"`, "KAFKA_STORAGE_ERROR", "fault 1, which refuses Fetch", "fault clear")
+	same(t, "the faults in the status", len(f.Status(f.ctx).Faults), 1)
+	f.lists(`"injectedBy":"fault","remedy":"Remove the fault`)
+	f.ClearFaults()
+	read := f.next(reader)
+	f.explains("")
+
+	f.inject(lab.Fault{API: "OffsetCommit", Error: "INVALID_COMMIT_OFFSET_SIZE"})
+	f.fails(reader.CommitRecords(f.ctx, read), kerr.InvalidCommitOffsetSize)
+	f.explains("commit-refused", "OffsetCommit", "from fault")
+	f.ClearFaults()
+	f.inject(lab.Fault{API: "Fetch", Drop: lab.DropRequest})
+	f.put("orders", "b=2")
+	f.explains("commit-refused fault", "drops the request of Fetch")
+	f.ClearFaults()
+	f.must(reader.CommitRecords(f.ctx, f.next(reader)))
+	f.explains("caught-up")
+}
+
+func TestAnExplanationNamesTooSmallAnISR(t *testing.T) {
+	o := quickGroups(map[string]string{"min.insync.replicas": "3"})
+	o.Brokers = 3
+	f := start(t, o, "orders:1:3")
+	f.put("orders", "a=1")
+	reader := f.member("reader", "orders")
+	f.must(reader.CommitRecords(f.ctx, f.next(reader)))
+	f.explains("caught-up")
+	victim := slices.DeleteFunc([]int32{1, 2, 3}, func(id int32) bool {
+		return id == f.partition("orders").Leader || id == f.group().Coordinator
+	})[0]
+	f.must(f.Node(victim).Kill(f.ctx))
+	if lag, known := f.partition("orders").Lag[victim]; known {
+		t.Errorf("a stopped follower has the lag %d", lag)
+	}
+	f.must(f.send(f.once(kgo.RequiredAcks(kgo.LeaderAck())), "orders", "held"))
+	f.explains("commit-refused not-replicated", "__consumer_offsets-0", "high watermark of orders-0", "min.insync.replicas=3")
+	f.must(f.Node(victim).Start(f.ctx))
+	f.must(reader.CommitRecords(f.ctx, f.next(reader)))
+	f.explains("caught-up")
+}
+
+func TestTroublesShowWhoWroteAndReadWhat(t *testing.T) {
+	f := start(t, quickGroups(nil), "invoices", "orders")
+	shop := f.client(kgo.ClientID("shop"), kgo.AllowAutoTopicCreation())
+	f.must(f.send(shop, "invoice", "1"))
+	f.must(f.send(shop, "orders", "1"))
+	reader := f.member("billing", "orders")
+	f.must(reader.CommitRecords(f.ctx, f.next(reader)))
+	same(t, "the troubles", f.Troubles(f.ctx, 0).Text, `traffic: topic "invoice" was written by client "shop" and read by `+
+		`no client; it was made on first use by client "shop" (did you mean "invoices"?)`+"\n"+
+		`traffic: topic "orders" was written by client "shop" and read by client "billing"`+"\n")
+	errors, err := f.Trace(f.ctx, lab.TraceFilter{Errors: true})
+	f.must(err)
+	same(t, "the errors of healthy clients", len(errors.Requests), 0)
 }

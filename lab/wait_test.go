@@ -46,3 +46,31 @@ func TestWaitReturnsWhenTheApplicationIsDoneAndOtherwiseSaysWhy(t *testing.T) {
 		f.fails(f.Wait(f.ctx, c), lab.ErrInvalid)
 	}
 }
+
+func TestAWaitRemembersWhatMembersSubscribedToOverARestart(t *testing.T) {
+	t.Parallel()
+	for name, protocol := range map[string][]kgo.Opt{
+		"classic":  {kgo.Balancers(kgo.RangeBalancer())},
+		"consumer": {kgo.ServerSideBalancer(), kgo.ConsumeRegex()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := lab.Options{Dir: t.TempDir()}
+			f := start(t, o, "aa", "bb:2")
+			f.put("aa", "k=1")
+			reader := f.member("reader", "aa", append(protocol, kgo.ConsumeTopics("aa", "bb"))...)
+			f.must(reader.CommitRecords(f.ctx, f.next(reader)))
+			whole := lab.Condition{Group: "g", CaughtUp: true}
+			f.must(f.Wait(f.ctx, whole))
+			reader.Close()
+			f.put("bb", "k=2")
+			whole.Timeout = lab.Duration(time.Millisecond)
+			for range 2 {
+				f.must(f.Wait(f.ctx, lab.Condition{Group: "g", CaughtUp: true, Topic: "aa"}))
+				f.must(f.Wait(f.ctx, lab.Condition{Group: "g", CaughtUp: true, Topic: "bb", Partition: new(int32(1))}))
+				f.fails(f.Wait(f.ctx, whole), lab.ErrTimeout, "nothing was committed in bb-0")
+				f.must(f.Close())
+				f = open(t, o)
+			}
+		})
+	}
+}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"runtime"
+	"runtime/debug"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -42,7 +42,7 @@ func (r *Reader) Decode(ctx context.Context, req kmsg.Request, body []byte) erro
 	entries, err := decodeAndCount(req, body)
 	if err != nil {
 		reflect.ValueOf(req).Elem().SetZero()
-		runtime.GC() // Or the next one would be built beside the remains of this one.
+		debug.FreeOSMemory() // Or the next one would be built beside the remains of this one.
 		return err
 	}
 	if r.entries, err = r.budget.entries.take(ctx, entries, r.evict); err != nil {

@@ -21,6 +21,9 @@
 // A fourth kind runs the real binary on a real disk. It saves and loads snapshots, resets with fixtures and skips time,
 // and kills the broker at random instants. The cluster must then hold all of its old contents or all of the new.
 //
+// A fifth kind plays a consumer group by hand against package lab, with lagging followers and transactions. It checks
+// each wait and each reason of an explanation against what it knows to be true.
+//
 //	go test ./integration/simulation                                # a few of each kind
 //	SIM_HISTORIES=5000 go test -timeout 0 ./integration/simulation  # more
 //	SIM_ALL=1 SIM_SEED=100 go test -v ./integration/simulation      # from seed 100, one at a time, past any failure

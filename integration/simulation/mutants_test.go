@@ -17,6 +17,7 @@ func TestManyMoreSeeds(t *testing.T) {
 	t.Run("faults", func(t *testing.T) { forSeeds(t, first, count, inBubble(simulate)) })
 	t.Run("calm", func(t *testing.T) { forSeeds(t, first, count, inBubble(simulateCalm)) })
 	t.Run("put back", func(t *testing.T) { forSeeds(t, first, count, inBubble(simulatePutBacks)) })
+	t.Run("verdicts", func(t *testing.T) { forSeeds(t, first, count/5, simulateVerdicts) })
 	t.Run("replacements", func(t *testing.T) { forSeeds(t, first, count/10, simulateReplacements) })
 }
 

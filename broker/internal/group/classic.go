@@ -142,6 +142,7 @@ func (g *classicGroup) add(m *classicMember) {
 // remove takes a member out and answers its held requests. The caller rebalances.
 func (g *classicGroup) remove(m *classicMember, why string) {
 	g.noteDeparture(Departure{MemberID: m.id, ClientID: m.clientID, JoinedAt: m.joinedAt, Why: why})
+	g.rememberSubscription(g.topicsOf(m), "")
 	g.answerJoin(m, refusedJoin("", kerr.UnknownMemberID))
 	g.answerSync(m, refusedSync(kerr.UnknownMemberID))
 	g.env.Cancel(&m.session)

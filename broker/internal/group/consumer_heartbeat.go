@@ -255,6 +255,7 @@ func (g *consumerGroup) demand(m *consumerMember, action string) {
 func (g *consumerGroup) evictMember(id, why string) {
 	m := g.members[id]
 	g.noteDeparture(Departure{MemberID: id, ClientID: m.clientID, JoinedAt: m.joinedAt, Why: why})
+	g.rememberSubscription(m.topics, m.regex)
 	g.remove(m)
 }
 

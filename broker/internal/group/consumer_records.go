@@ -73,6 +73,9 @@ func (g *consumerGroup) replay(k key, value []byte) error {
 	if value == nil {
 		switch k.kind {
 		case memberProfileKey:
+			if m := g.members[k.name]; m != nil {
+				g.rememberSubscription(m.topics, m.regex)
+			}
 			delete(g.members, k.name)
 		case regexKey:
 			delete(g.matches, k.name)

@@ -54,6 +54,7 @@ type group struct {
 	offsetsChecked uint64            // The version of the catalog that the offsets were last held against.
 	rebalances     []Rebalance
 	departures     []Departure
+	memory
 }
 
 // Rebalance is the start of one rebalance.

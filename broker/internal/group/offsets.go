@@ -147,6 +147,9 @@ func (m *machine) endTransaction(producerID int64, commit bool) {
 			}
 		}
 		delete(g.pendingOffsets, producerID)
+		if commit {
+			g.committers = addBounded(g.committers, producerID, maxCommitters)
+		}
 	}
 	delete(m.inTransaction, producerID)
 }

@@ -147,10 +147,18 @@ func (g *group) replayClassic(value []byte) error {
 		return nil
 	}
 	classic, err := decodeClassicGroup(g, value)
-	if err == nil {
-		g.membership = classic
+	if err != nil {
+		return err
 	}
-	return err
+	if before, ok := g.membership.(*classicGroup); ok {
+		for id, m := range before.members {
+			if classic.members[id] == nil {
+				g.rememberSubscription(before.topicsOf(m), "")
+			}
+		}
+	}
+	g.membership = classic
+	return nil
 }
 
 // replayer is a membership that is stored in many records.

@@ -99,6 +99,7 @@ func (g *shareGroup) renewSession(m *shareMember) {
 func (g *shareGroup) evictMember(id, why string) {
 	m := g.members[id]
 	g.noteDeparture(Departure{MemberID: id, ClientID: m.clientID, JoinedAt: m.joinedAt, Why: why})
+	g.rememberSubscription(m.topics, "")
 	g.env.Cancel(&m.session)
 	delete(g.members, id)
 	g.recordAll(g.erasures(id, shareProgressKey, shareTargetKey, shareProfileKey))

@@ -62,6 +62,11 @@ func (g *streamsGroup) viewMembers(v *View) {
 	}
 	read, _ := g.topicsRead()
 	topics := slices.Sorted(maps.Keys(read))
+	if g.isEmpty() && g.topology != nil {
+		for i := range g.topology.Subtopologies {
+			v.FormerTopics = append(v.FormerTopics, streams.Inputs(&g.topology.Subtopologies[i])...)
+		}
+	}
 	for _, m := range sortedValues(g.members) {
 		member := MemberView{
 			ID: m.id, InstanceID: m.instanceID, ClientID: m.clientID, ClientHost: m.clientHost, Topics: topics,

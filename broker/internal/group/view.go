@@ -25,6 +25,10 @@ type View struct {
 	Shared       []TopicPartition // The partitions in which a share group has a state.
 	Rebalances   []Rebalance      // The latest under this coordinator, oldest first.
 	Departures   []Departure      // Likewise.
+	// FormerTopics are those that members subscribed to when they went.
+	FormerTopics []string
+	// Committers are the ids of the producers whose transactions have committed offsets.
+	Committers []int64
 }
 
 // MemberView is one member of a View.
@@ -82,6 +86,7 @@ func (g *group) view() View {
 	v := View{
 		ID: g.id, Type: g.membership.kind(), ProtocolType: g.membership.memberType(), State: g.membership.currentState(),
 		Rebalances: slices.Clone(g.rebalances), Departures: slices.Clone(g.departures),
+		FormerTopics: g.formerlyRead(), Committers: slices.Clone(g.committers),
 	}
 	for _, tp := range g.offsets.sortedKeys() {
 		o := g.offsets[tp]
@@ -100,6 +105,9 @@ func (g *consumerGroup) viewMembers(v *View) {
 	for _, m := range sortedValues(g.members) {
 		member := MemberView{ID: m.id, InstanceID: m.instanceID, ClientID: m.clientID, ClientHost: m.clientHost}
 		member.Topics, member.Pattern = slices.Clone(g.subscriptionOf(m)), m.regex
+		if m.regex != "" && g.topicsChecked != g.Catalog().Version() { // Only the next heartbeat looks at new topics.
+			member.Topics = sortedSet(append(member.Topics, g.matching(m.regex)...))
+		}
 		member.setTimes(m.timeline, &m.session)
 		if m.phase == phaseUnrevoked {
 			member.setAwaited("give up partitions", &m.deadline)
@@ -123,10 +131,7 @@ func (g *classicGroup) viewMembers(v *View) {
 		} else if g.state == stateCompletingRebalance && m.id == g.leader {
 			member.setAwaited("send the assignment", &g.phase)
 		}
-		if g.protocolType == consumerProtocolType && len(m.protocols) > 0 {
-			subscription, _ := decodeSubscription(m.protocols[0].Metadata) // A malformed one shows no topics.
-			member.Topics = sortedSet(subscription.Topics)
-		}
+		member.Topics = g.topicsOf(m)
 		var assignment kmsg.ConsumerMemberAssignment
 		if g.protocolType == consumerProtocolType && assignment.ReadFrom(m.assignment) == nil {
 			for _, t := range assignment.Topics {

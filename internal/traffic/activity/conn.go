@@ -2,6 +2,7 @@ package activity
 
 import (
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -136,19 +137,28 @@ func (c *Conn) track(p partition, offset int64, now time.Time) *Read {
 }
 
 // note updates what is known of the connection from a request that has been answered.
-func (c *Conn) note(e *Exchange) {
+func (c *Conn) note(e *Exchange, failed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	seen := &c.seen
 	seen.Principal, seen.LastAt = e.Principal, e.EndedAt
+	if !failed && e.Key != kmsg.Fetch {
+		if seen.SucceededAt == nil {
+			seen.SucceededAt = map[string]time.Time{}
+		}
+		seen.SucceededAt[APIName(e.Key)] = e.EndedAt
+	}
 	switch req := e.Request.(type) {
+	case *kmsg.TxnOffsetCommitRequest:
+		seen.CommitsFor = addName(seen.CommitsFor, ClipName(req.Group))
 	case *kmsg.ApiVersionsRequest:
 		if req.ClientSoftwareName != "" {
 			seen.Software, seen.Version = ClipName(req.ClientSoftwareName), ClipName(req.ClientSoftwareVersion)
 		}
 	case *kmsg.ProduceRequest:
 		for i := range req.Topics {
-			if topic := e.Image.Topics[topicName(e.Image, req.Topics[i].Topic, req.Topics[i].TopicID)]; topic != nil {
+			topic := e.Image.Topics[topicName(e.Image, req.Topics[i].Topic, req.Topics[i].TopicID)]
+			if topic != nil && (!failed || tookAny(e, topic)) {
 				seen.WrittenTopics = addName(seen.WrittenTopics, topic.Name)
 			}
 		}
@@ -166,6 +176,15 @@ func (c *Conn) note(e *Exchange) {
 		seen.Directions++
 		seen.DirectedAt, seen.Advertised, seen.Reached = e.EndedAt, e.Advertised, e.Reached
 	}
+}
+
+// tookAny reports whether a Produce request was accepted for some partition of a topic.
+func tookAny(e *Exchange, topic *metadata.Topic) bool {
+	reply, _ := e.Reply.(*kmsg.ProduceResponse)
+	accepted := func(p kmsg.ProduceResponseTopicPartition) bool { return p.ErrorCode == 0 }
+	return reply != nil && slices.ContainsFunc(reply.Topics, func(t kmsg.ProduceResponseTopic) bool {
+		return topicName(e.Image, t.Topic, t.TopicID) == topic.Name && slices.ContainsFunc(t.Partitions, accepted)
+	})
 }
 
 // worksAtAnyBroker picks what a client sends over its bootstrap connection, before it goes where it is told to.
@@ -217,6 +236,7 @@ func (c *Conn) copy(withReadsOf func(topic string) bool) Connection {
 	out := c.seen
 	out.Groups, out.Refusals = slices.Clone(out.Groups), slices.Clone(out.Refusals)
 	out.ReadTopics, out.WrittenTopics = slices.Clone(out.ReadTopics), slices.Clone(out.WrittenTopics)
+	out.CommitsFor, out.SucceededAt = slices.Clone(out.CommitsFor), maps.Clone(out.SucceededAt)
 	for p, read := range c.reads {
 		if !withReadsOf(p.topic) {
 			continue
@@ -235,6 +255,7 @@ func (c *Conn) forget() {
 	c.recorder.trackedReads.Add(-int64(len(c.reads)))
 	s := &c.seen
 	c.reads, s.Groups, s.ReadTopics, s.WrittenTopics, s.Refusals, s.ReadsLost = nil, nil, nil, nil, nil, false
+	s.CommitsFor = nil
 }
 
 // topicName allows for the versions that name a topic by its id.

@@ -17,6 +17,9 @@ type Connection struct {
 
 	Groups, ReadTopics, WrittenTopics []string
 	Refusals                          []Refusal // One of each kind, the latest last.
+	CommitsFor                        []string  // The groups whose offsets it has added to a transaction.
+	// SucceededAt is when a request of each API, by name, last got no error. Reads tell that of a Fetch.
+	SucceededAt map[string]time.Time
 
 	Reads       []Read
 	ReadsLost   bool // There were too many to track, so a partition that is not in Reads may still be read.
@@ -36,7 +39,7 @@ type Refusal struct {
 	API, Error   string
 	Group, Topic string // Either may be empty.
 	Message      string
-	Injected     bool
+	Injection    Injection
 	Count        int
 	At           time.Time // Of the latest.
 }

@@ -26,10 +26,10 @@ type Exchange struct {
 	Fetched []Fetched
 	Written []Written // Only while someone traces.
 
-	Fault    string // What an injected fault did to it.
-	Injected bool   // That included refusing it, or some of it.
-	Why      string // What the broker knows of a refusal that the reply has no place for.
-	Denied   string // The last ACL check that failed. Not each of those leads to a refusal.
+	Fault     string    // What an injected fault did to it.
+	Injection Injection // Set if that included refusing it, or some of it.
+	Why       string    // What the broker knows of a refusal that the reply has no place for.
+	Denied    string    // The last ACL check that failed. Not each of those leads to a refusal.
 
 	// Advertised is set if the reply gave this broker's address, and that is not the one that the client has Reached.
 	Advertised, Reached string
@@ -56,32 +56,39 @@ type Written struct {
 
 // End notes how a request has ended.
 func (c *Conn) End(e *Exchange) {
-	c.note(e)
+	failed := e.failed()
+	c.note(e, failed)
 	if e.Advertised != "" && e.SeesAllBrokers {
 		c.warnIfUnreachable(Who{ClipName(e.ClientID), c.origin.Host}, e.EndedAt)
 	}
-	entry := c.recorder.Trace(c.origin, e)
+	entry := c.recorder.traceExchange(c.origin, e, failed)
 	if entry == nil {
 		return
 	}
-	for _, r := range entry.refusals(e.Injected) {
+	for _, r := range entry.refusals() {
 		c.noteRefusal(r)
 		c.logRefusal(entry.Who, r)
 	}
 }
 
-// Trace counts and traces a request without listing its sender as a client. It returns the entry, if it made one.
-func (r *Recorder) Trace(from Origin, e *Exchange) *Entry {
-	if !e.failed() && e.Fault == "" && !r.Tracing() {
+// Trace counts and traces a request without listing its sender as a client.
+func (r *Recorder) Trace(from Origin, e *Exchange) { r.traceExchange(from, e, e.failed()) }
+
+// traceExchange returns the entry, if it made one.
+func (r *Recorder) traceExchange(from Origin, e *Exchange, failed bool) *Entry {
+	if !failed && e.Fault == "" && !r.Tracing() {
 		return nil
 	}
 	entry := &Entry{
 		Who: Who{ClipName(e.ClientID), from.Host}, Principal: e.Principal, Node: from.Node,
 		API: APIName(e.Key), Version: e.Version, Groups: groupsOf(e.Request), Fault: e.Fault, At: e.EndedAt, Took: e.Took,
+		Injection: e.Injection,
 	}
 	entry.fill(e)
+	entry.Routine = entry.Error != "" && e.Injection == ""
 	for _, name := range entry.errorNames() {
 		r.count(ErrorKind{from.Node, entry.API, name})
+		entry.Routine = entry.Routine && IsRoutine(entry.API, name)
 	}
 	r.record(entry)
 	return entry
@@ -124,7 +131,7 @@ func (entry *Entry) fill(e *Exchange) {
 			p.Records = w.Records
 		}
 	}
-	if strings.HasSuffix(entry.Error, "_AUTHORIZATION_FAILED") && !e.Injected {
+	if strings.HasSuffix(entry.Error, "_AUTHORIZATION_FAILED") && e.Injection == "" {
 		entry.Message = e.Denied
 	}
 	entry.Message = clip(cmp.Or(e.Why, entry.Message), maxMessageBytes)
@@ -164,8 +171,8 @@ func (entry *Entry) addPart(f found, image *metadata.Image) {
 }
 
 // refusals has one element for each error and topic.
-func (entry *Entry) refusals(injected bool) (all []Refusal) {
-	r := Refusal{API: entry.API, Error: entry.Error, Message: entry.Message, Injected: injected, At: entry.At}
+func (entry *Entry) refusals() (all []Refusal) {
+	r := Refusal{API: entry.API, Error: entry.Error, Message: entry.Message, Injection: entry.Injection, At: entry.At}
 	if len(entry.Groups) > 0 {
 		r.Group = entry.Groups[0]
 	}

@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"slices"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
@@ -38,12 +36,12 @@ func (r *Recorder) isNews(key loggedKey, now time.Time) bool {
 // logRefusal logs what a user must act on. An injected error is what the user asked for.
 func (c *Conn) logRefusal(who Who, r Refusal) {
 	remedy := Remedy(r.Error)
-	if remedy == "" || r.Injected || !c.recorder.isNews(loggedKey{who, r.Error, r.Group, r.Topic}, r.At) {
+	if remedy == "" || r.Injection != "" || !c.recorder.isNews(loggedKey{who, r.Error, r.Group, r.Topic}, r.At) {
 		return
 	}
 	level := slog.LevelWarn
-	if r.Error == "UNKNOWN_TOPIC_OR_PARTITION" && r.API != kmsg.Produce.Name() {
-		level = slog.LevelInfo // It is also how a program finds out whether a topic exists.
+	if IsProbe(r.API, r.Error) {
+		level = slog.LevelInfo
 	}
 	facts := slices.DeleteFunc([]slog.Attr{
 		slog.String("client", who.ClientID), slog.String("host", who.Host), slog.String("group", r.Group),
@@ -93,7 +91,7 @@ func (c *Conn) Close(errorName string, cause error) {
 	}
 	c.recorder.count(ErrorKind{entry.Node, entry.API, entry.Error})
 	c.recorder.record(entry)
-	for _, r := range entry.refusals(false) {
+	for _, r := range entry.refusals() {
 		c.noteRefusal(r)
 		c.logRefusal(entry.Who, r)
 	}

@@ -1,6 +1,9 @@
 package activity
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // The API under which a connection's end is recorded, and the errors that it can have. They are not Kafka's.
 const (
@@ -23,6 +26,17 @@ func Remedy(errorName string) string {
 		}
 	}
 	return ""
+}
+
+// RemedyFor is Remedy for an error that may have been injected, and then says nothing about the client.
+func RemedyFor(errorName string, source Injection) string {
+	switch source {
+	case ByFault:
+		return "Remove the fault with minikafka fault clear"
+	case ByChaos:
+		return "A client should try again by itself; minikafka chaos stop ends the chaos"
+	}
+	return Remedy(errorName)
 }
 
 var remedies = []struct {
@@ -77,3 +91,26 @@ var remedies = []struct {
 
 // UnreachableRemedy goes with Unreachable.
 const UnreachableRemedy = "Set advertised.listeners to an address that the client can reach"
+
+// IsRoutine reports whether an error is a step of the protocol, or the answer to a harmless probe. Every healthy client
+// gets some of these.
+func IsRoutine(api, errorName string) bool {
+	switch errorName {
+	case "MEMBER_ID_REQUIRED", "REBALANCE_IN_PROGRESS", "STALE_MEMBER_EPOCH", "COORDINATOR_LOAD_IN_PROGRESS",
+		"CONCURRENT_TRANSACTIONS", "UNSTABLE_OFFSET_COMMIT", "FETCH_SESSION_ID_NOT_FOUND", "INVALID_FETCH_SESSION_EPOCH":
+		return true
+	case "UNSUPPORTED_VERSION": // A client finds out which versions it may use.
+		return api == "ApiVersions"
+	case "TOPIC_ALREADY_EXISTS": // A program makes sure that it has its topics.
+		return api == "CreateTopics"
+	case "GROUP_ID_NOT_FOUND": // An admin client tries each type of group.
+		return strings.HasSuffix(api, "GroupDescribe")
+	}
+	return false
+}
+
+// IsProbe reports whether an error is how a program finds out that a topic is missing. That is harmless if the topic is
+// made afterwards.
+func IsProbe(api, errorName string) bool {
+	return errorName == "UNKNOWN_TOPIC_OR_PARTITION" && api != "Produce"
+}

@@ -34,7 +34,9 @@ type Entry struct {
 	MoreParts bool   // Some were left out.
 	Error     string // The first, if there were several.
 	Message   string
-	Fault     string
+	Fault     string // What a fault or chaos did to it.
+	Injection Injection
+	Routine   bool // Its errors are all routine, and none was injected.
 }
 
 // Part is a topic or a partition that a request was about. What does not apply is -1.
@@ -46,7 +48,24 @@ type Part struct {
 	Error     string
 }
 
-func (entry *Entry) failed() bool { return entry.Error != "" || entry.Fault != "" }
+// Injection says where an error came from, if not from the broker's own work.
+type Injection string
+
+// The sources of injected errors.
+const (
+	ByFault Injection = "fault"
+	ByChaos Injection = "chaos"
+)
+
+// Source completes "The error came from".
+func (i Injection) Source() string {
+	if i == ByChaos {
+		return "chaos"
+	}
+	return "a fault that was added"
+}
+
+func (entry *Entry) failed() bool { return entry.Error != "" && !entry.Routine || entry.Fault != "" }
 
 func (entry *Entry) part(topic string, index int32) *Part {
 	if i := slices.IndexFunc(entry.Parts, func(p Part) bool { return p.Partition == index && p.Topic == topic }); i >= 0 {

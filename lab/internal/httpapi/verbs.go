@@ -116,12 +116,14 @@ func Verbs() []Verb {
 			return none{}, inspect.Waiter{Reports: r.Inspector, Records: r.Client}.Wait(r.ctx, until)
 		}),
 		Methods: Methods{
-			"waitCaughtUp(group, caughtUp=true, {timeout})": Python | Node,
-			"waitCaughtUp(group, caughtUp=true, timeout)":   Java,
-			"waitMembers(group, members, {timeout})":        Python | Node,
-			"waitMembers(group, members, timeout)":          Java,
-			"waitRecords(topic, records, {timeout})":        Python | Node,
-			"waitRecords(topic, records, timeout)":          Java,
+			"waitCaughtUp(group, caughtUp=true, {topic, partition, timeout})": Python | Node,
+			"waitCaughtUp(group, caughtUp=true, timeout)":                     Java,
+			"waitCaughtUp(group, caughtUp=true, topic, timeout)":              Java,
+			"waitCaughtUp(group, caughtUp=true, topic, partition, timeout)":   Java,
+			"waitMembers(group, members, {timeout})":                          Python | Node,
+			"waitMembers(group, members, timeout)":                            Java,
+			"waitRecords(topic, records, {timeout})":                          Python | Node,
+			"waitRecords(topic, records, timeout)":                            Java,
 		},
 	}, {
 		ID: "explain", Pattern: "GET /v1/topics/{topic}/explain",

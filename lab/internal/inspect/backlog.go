@@ -33,6 +33,9 @@ type backlog struct {
 	Offsets log.Offsets
 	// Below the last stable offset a record is Readable or Aborted. From there on it is Undecided.
 	Readable, Aborted, Undecided int64
+	// Unreplicated says that records wait above the high watermark. Their producer may have been told that they are
+	// stored.
+	Unreplicated bool
 }
 
 var askBacklogs = question[[]backlogQuery, []backlog]{"backlogs", countBacklogs}
@@ -50,7 +53,7 @@ func countBacklogs(_ context.Context, b *broker.Broker, queries []backlogQuery) 
 		}
 		c := counter{limit: min(budget, batchesPerBacklog)}
 		c.backlog = backlog{Query: q, Node: view.Config.NodeID, Offsets: offsets}
-		if c.count(p.Log()) == nil {
+		if c.count(p.Log()) == nil && c.findUnreplicated(p.Log()) == nil {
 			all = append(all, c.backlog)
 		}
 		budget -= c.batches
@@ -109,6 +112,20 @@ func (c *counter) count(l *log.Log) error {
 	}
 	c.Readable += int64(max(c.Offsets.LastStable-c.next, 0))
 	c.Undecided += int64(max(c.Offsets.HighWatermark-max(c.next, c.Offsets.LastStable), 0))
+	return nil
+}
+
+func (c *counter) findUnreplicated(l *log.Log) error {
+	from := max(record.Offset(c.Query.From), c.Offsets.HighWatermark)
+	if from >= c.Offsets.End {
+		return nil
+	}
+	for batch, err := range l.Batches(from, log.ToEnd) {
+		if err != nil || !batch.IsControl() {
+			c.Unreplicated = true
+			return err
+		}
+	}
 	return nil
 }
 

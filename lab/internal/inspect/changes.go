@@ -15,6 +15,8 @@ import (
 const (
 	// longPoll is how long a broker holds the question before it says that nothing has changed.
 	longPoll = 2 * time.Second
+	// lookAgain covers what changes without moving an offset that consumers can see, such as a transaction's state.
+	lookAgain = 500 * time.Millisecond
 	// retryAbsent is how often a broker that does not answer is asked again.
 	retryAbsent = 50 * time.Millisecond
 )
@@ -52,6 +54,7 @@ func (in *Inspector) Until(ctx context.Context, topic string, done func() bool) 
 		}
 		select {
 		case <-changed:
+		case <-time.After(lookAgain):
 		case <-ctx.Done():
 			return false
 		}

@@ -45,5 +45,7 @@ func (in *Inspector) activity(ctx context.Context, topics []string) (all activit
 // Clients lists who is connected, or lately was.
 func (in *Inspector) Clients(ctx context.Context) *api.ClientList {
 	seen, silent := in.activity(ctx, nil)
-	return &api.ClientList{Clients: reasons.Clients(seen.Connections, time.Now()), SilentNodes: silent}
+	return &api.ClientList{Clients: reasons.Clients(seen.Connections, in.topicExists, time.Now()), SilentNodes: silent}
 }
+
+func (in *Inspector) topicExists(name string) bool { return in.nodes.Metadata().Topics[name] != nil }

@@ -39,7 +39,7 @@ func (in *Inspector) Figures(ctx context.Context) (all []Figures) {
 		f.Errors = in.nodes.Activity().Errors()
 		maps.DeleteFunc(f.Errors, func(kind activity.ErrorKind, _ int64) bool { return kind.Node != id })
 		if via, err := in.nodes.NewestBroker(); err == nil {
-			for _, g := range in.measure(ctx, via, coordinated{Node: id, Groups: b.Groups(ctx), Now: time.Now()}) {
+			for _, g := range in.measure(ctx, via, scope{}, coordinated{Node: id, Groups: b.Groups(ctx), Now: time.Now()}) {
 				f.Groups = append(f.Groups, g.Group)
 			}
 		}

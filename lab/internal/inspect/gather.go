@@ -39,7 +39,7 @@ func (in *Inspector) Answer(ctx context.Context, b *broker.Broker, request []byt
 	for _, q := range []remoteQuestion{
 		askExplain, askDisk, askConfig, askNotices, askLeaderships, askReplica, in.askEvents(),
 		askUncommitted, askChange, askProblems,
-		askGroups, askGroup, askBacklogs, askShares, in.askActivity(), in.askTrace(),
+		askGroups, askGroup, askBacklogs, askHiddenOutput, askShares, in.askActivity(), in.askTrace(),
 	} {
 		if q.named() == string(name) {
 			return q.answerJSON(ctx, b, text)

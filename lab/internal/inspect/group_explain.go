@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/traffic/activity"
 	"github.com/minikafka/minikafka/lab/internal/inspect/reasons"
 )
@@ -21,7 +23,7 @@ func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExp
 		return nil, err
 	}
 	x := &api.GroupExplanation{Group: id}
-	g, err := in.findGroup(ctx, via, id)
+	g, err := in.findGroup(ctx, via, id, scope{})
 	if err != nil {
 		x.Reasons = []api.Reason{{Code: api.ReasonPartitionUnavailable, Text: "The " + err.Error() + "."}}
 		return x, nil
@@ -33,8 +35,16 @@ func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExp
 		facts.OtherGroups = in.groupIDs(ctx, via)
 	} else {
 		facts.Group, facts.Partitions, facts.Share = &g.Group, g.details, g.share
-		for _, p := range g.Partitions {
+		facts.HiddenOutput = g.hiddenOutput
+		for i, p := range g.Partitions {
 			topics = append(topics, p.Topic)
+			if g.details[i].Unreplicated {
+				g.details[i].Stalled = in.whyStalled(image, p.Topic, p.Partition)
+			}
+		}
+		if offsets := image.Topics[metadata.OffsetsTopic]; offsets != nil {
+			index := metadata.PartitionFor(id, int32(len(offsets.Partitions)))
+			facts.CommitsStalled = in.whyStalled(image, offsets.Name, index)
 		}
 		in.findOpenTransactions(ctx, via, g)
 	}
@@ -44,10 +54,31 @@ func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExp
 			facts.Unwritten[t.Name] = made.Who
 		}
 	}
+	facts.Faults = in.faultsInForce()
 	facts.Connections, facts.Now = seen.Connections, time.Now()
 	facts.SomeUnseen = slices.ContainsFunc(silent, image.IsLive)
 	x.Reasons, x.SilentNodes = reasons.Group(&facts), silent
 	return x, nil
+}
+
+// whyStalled says what keeps a partition's high watermark from moving, with the remedy. It is empty if nothing does.
+func (in *Inspector) whyStalled(image *metadata.Image, topic string, index int32) string {
+	t := image.Topics[topic]
+	p := t.Partition(index)
+	if p == nil {
+		return ""
+	}
+	if need := p.EffectiveMinISR(t.MinISR); len(p.ISR) < need {
+		return fmt.Sprintf("the ISR of %s-%d is %v, which is fewer than min.insync.replicas=%d. Bring back a replica of %v, "+
+			"or lower that setting", topic, index, p.ISR, need, p.Replicas)
+	}
+	for _, n := range in.nodes.States() {
+		if n.ID != p.Leader && slices.Contains(p.ISR, n.ID) && n.Broker != api.Running {
+			return fmt.Sprintf("broker %d is in the ISR of %s-%d, and is %s. Bring it back with minikafka node heal or "+
+				"node start", n.ID, topic, index, n.Broker)
+		}
+	}
+	return ""
 }
 
 func (m *measured) neverWritten(topic string) (empty bool) {
@@ -90,7 +121,9 @@ func (in *Inspector) findOpenTransactions(ctx context.Context, via *broker.Broke
 // openTransactions are by producer id.
 func (in *Inspector) openTransactions(ctx context.Context, via *broker.Broker) map[int64]reasons.Transaction {
 	open, req := map[int64]reasons.Transaction{}, kmsg.NewPtrDescribeTransactionsRequest()
-	req.TransactionalIDs = slices.Collect(maps.Values(transactionalIDs(ctx, via)))
+	for _, t := range unfinishedTransactions(ctx, via) {
+		req.TransactionalIDs = append(req.TransactionalIDs, t.TransactionalID)
+	}
 	for _, b := range via.View().LiveBrokers() { // Each answers for those that it coordinates.
 		resp, err := via.Send(ctx, b.ID, req)
 		if err != nil {

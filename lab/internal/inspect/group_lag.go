@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/minikafka/minikafka/api"
@@ -23,15 +22,30 @@ type measured struct {
 	details []reasons.Partition // One for each of Partitions.
 	windows []shareWindow       // Likewise, in a share group.
 	share   config.ShareGroup
+
+	committers   []int64 // The producers whose transactions have committed its offsets.
+	behind       string  // Why it is not caught up, if it is not.
+	hiddenOutput string  // Set if that is all that keeps it from being so.
+}
+
+// scope narrows what is measured to one topic, or to one of its partitions. The zero value is all that a group reads.
+type scope struct {
+	topic     string
+	partition *int32
+}
+
+func (s scope) covers(tp api.TopicPartition) bool {
+	return s.topic == "" || s.topic == tp.Topic && (s.partition == nil || *s.partition == tp.Partition)
 }
 
 // measure sets the current groups of some coordinators against the logs.
-func (in *Inspector) measure(ctx context.Context, via *broker.Broker, answers ...coordinated) (groups []measured) {
+func (in *Inspector) measure(ctx context.Context, via *broker.Broker, within scope, answers ...coordinated,
+) (groups []measured) {
 	image, queries, topics := via.View().Image, map[backlogQuery]bool{}, map[string]bool{}
 	for _, answer := range answers {
 		for _, g := range answer.current(via).Groups {
-			m := measured{Group: describeGroup(&g, answer)}
-			m.listPartitions(&g, image)
+			m := measured{Group: describeGroup(&g, answer), committers: g.Committers}
+			m.listPartitions(&g, image, within)
 			groups = append(groups, m)
 		}
 	}
@@ -47,7 +61,14 @@ func (in *Inspector) measure(ctx context.Context, via *broker.Broker, answers ..
 		return seen.Connections
 	})
 	for i := range groups {
-		groups[i].addLag(backlogs, image, connections)
+		m := &groups[i]
+		m.addLag(backlogs, connections)
+		m.behind = m.whyBehind(image, within)
+		if m.behind == "" {
+			m.hiddenOutput = in.whyOutputIsHidden(ctx, via, m.committers)
+			m.behind = m.hiddenOutput
+		}
+		m.CaughtUp = m.behind == ""
 	}
 	return groups
 }
@@ -60,34 +81,35 @@ func (m *measured) queryFor(i int) backlogQuery {
 	return backlogQuery{p.Topic, p.Partition, *cmp.Or(p.Committed, new(int64(-1)))}
 }
 
-// listPartitions takes those that the group is assigned or has committed, and the rest of the topics that it subscribes
-// to. Consumers that have all left are taken to come back to the topics that they committed in.
-func (m *measured) listPartitions(g *broker.Group, image *metadata.Image) {
-	rows, topics := map[api.TopicPartition]api.GroupPartition{}, map[string]bool{}
+// listPartitions takes every partition of the topics that the group subscribes to, did when its members went, or
+// commits in.
+func (m *measured) listPartitions(g *broker.Group, image *metadata.Image, within scope) {
+	rows := map[api.TopicPartition]api.GroupPartition{}
+	topics := append([]string{within.topic}, g.FormerTopics...)
 	details := map[api.TopicPartition]reasons.Partition{}
 	for _, o := range g.Offsets {
 		tp := api.TopicPartition(o.TopicPartition)
 		if o.Offset >= 0 {
 			rows[tp] = api.GroupPartition{Committed: &o.Offset, CommittedAt: o.CommittedAt}
 			details[tp] = reasons.Partition{MovedAt: o.MovedAt, IsFirstCommit: o.IsFirst}
-			topics[o.Topic] = len(g.Members) == 0 && (g.ProtocolType == "consumer" || g.Type == api.StreamsGroup)
+			topics = append(topics, o.Topic)
 		}
 	}
 	for _, tp := range g.Shared {
 		rows[api.TopicPartition(tp)] = api.GroupPartition{}
+		topics = append(topics, tp.Topic)
 	}
 	for _, member := range m.Members {
-		for _, topic := range member.Topics {
-			topics[topic] = true
-		}
+		topics = append(topics, member.Topics...)
 		for _, tp := range member.Assigned {
 			row := rows[tp]
 			row.Member, row.ClientID = member.ID, member.ClientID
 			rows[tp] = row
 		}
 	}
-	for name, whole := range topics {
-		for i := int32(0); whole && image.Topics[name].Partition(i) != nil; i++ {
+	slices.Sort(topics)
+	for _, name := range slices.Compact(topics) {
+		for i := int32(0); image.Topics[name].Partition(i) != nil; i++ {
 			tp := api.TopicPartition{Topic: name, Partition: i}
 			if _, listed := rows[tp]; !listed {
 				rows[tp] = api.GroupPartition{}
@@ -98,21 +120,15 @@ func (m *measured) listPartitions(g *broker.Group, image *metadata.Image) {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	}) {
 		row := rows[tp]
-		if image.Topics[tp.Topic].Partition(tp.Partition) != nil {
+		if image.Topics[tp.Topic].Partition(tp.Partition) != nil && within.covers(tp) {
 			row.Topic, row.Partition = tp.Topic, tp.Partition
 			m.Partitions, m.details = append(m.Partitions, row), append(m.details, details[tp])
 		}
 	}
 }
 
-func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Image,
-	connections func() []activity.Connection,
-) {
+func (m *measured) addLag(backlogs map[backlogQuery]backlog, connections func() []activity.Connection) {
 	hasCommits := slices.ContainsFunc(m.Partitions, func(p api.GroupPartition) bool { return p.Committed != nil })
-	m.CaughtUp = len(m.Partitions) > 0 && !slices.ContainsFunc(m.Members, func(member api.GroupMember) bool {
-		return slices.ContainsFunc(member.Topics, func(topic string) bool { return image.Topics[topic] == nil })
-	})
-	m.CaughtUp = m.CaughtUp && m.Problem == ""
 	var sum int64
 	for i := range m.Partitions {
 		p, detail := &m.Partitions[i], &m.details[i]
@@ -126,6 +142,7 @@ func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Ima
 			p.StartOffset, p.HighWatermark = new(int64(b.Offsets.Start)), new(int64(b.Offsets.HighWatermark))
 			detail.LastStable, detail.End = int64(b.Offsets.LastStable), int64(b.Offsets.End)
 			lag, detail.Unread = m.unread(p, b, connections)
+			detail.Lag, detail.Unreplicated = lag, b.Unreplicated
 		}
 		name := fmt.Sprintf("%s-%d", p.Topic, p.Partition)
 		switch {
@@ -138,7 +155,6 @@ func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Ima
 		default:
 			p.Lag, sum = &lag, sum+lag
 		}
-		m.CaughtUp = m.CaughtUp && available && detail.Unread == 0 && (p.Committed == nil || p.Lag != nil)
 		if m.LagReason == "" || !available {
 			m.LagReason = p.LagReason
 		}
@@ -149,6 +165,42 @@ func (m *measured) addLag(backlogs map[backlogQuery]backlog, image *metadata.Ima
 	if m.LagReason == "" {
 		m.Lag = &sum
 	}
+}
+
+// whyBehind names the first thing that the group has yet to commit. It is empty if there is none.
+func (m *measured) whyBehind(image *metadata.Image, within scope) string {
+	if m.Problem != "" {
+		return "it is not ready: " + m.Problem
+	}
+	needed := []string{within.topic}
+	for _, member := range m.Members {
+		if within.topic == "" {
+			needed = append(needed, member.Topics...)
+		}
+	}
+	for _, topic := range needed {
+		if topic != "" && image.Topics[topic] == nil {
+			return fmt.Sprintf("the topic %q does not exist", topic)
+		}
+	}
+	if len(m.Partitions) == 0 {
+		return "it has no partition to read"
+	}
+	if m.Lag != nil && *m.Lag > 0 {
+		return fmt.Sprintf("its lag is %d", *m.Lag)
+	}
+	for i, p := range m.Partitions {
+		detail := &m.details[i]
+		switch {
+		case p.HighWatermark == nil, p.Lag == nil && (p.Committed != nil || detail.Lag > 0):
+			return "its lag is unknown: " + p.LagReason
+		case detail.Lag > 0:
+			return fmt.Sprintf("its lag in %s-%d is %d", p.Topic, p.Partition, detail.Lag)
+		case detail.Unreplicated:
+			return fmt.Sprintf("records wait above the high watermark of %s-%d", p.Topic, p.Partition)
+		}
+	}
+	return ""
 }
 
 // unread gives a partition's lag, and how much of that its reader could read now. Aborted records count only for a
@@ -166,8 +218,6 @@ func (m *measured) unread(p *api.GroupPartition, b backlog, connections func() [
 	switch {
 	case !known:
 		return lag, lag
-	case readCommitted && m.Type == api.StreamsGroup && strings.HasPrefix(p.Topic, m.ID+"-"):
-		return lag, lag // The open transaction is its own, and its offsets may be committed a moment before its records.
 	case readCommitted:
 		return lag, b.Readable
 	default:

@@ -54,7 +54,7 @@ func (in *Inspector) Groups(ctx context.Context) (*api.GroupList, error) {
 	}
 	answers, silent := askGroups.gather(ctx, in, via, struct{}{})
 	list := &api.GroupList{Groups: []api.Group{}, SilentNodes: silent}
-	for _, g := range in.measure(ctx, via, answers...) {
+	for _, g := range in.measure(ctx, via, scope{}, answers...) {
 		list.Groups = append(list.Groups, g.Group)
 	}
 	slices.SortFunc(list.Groups, func(a, b api.Group) int { return cmp.Compare(a.ID, b.ID) })
@@ -63,11 +63,19 @@ func (in *Inspector) Groups(ctx context.Context) (*api.GroupList, error) {
 
 // Group describes one. It refuses with ErrConflict while the group has no coordinator that answers.
 func (in *Inspector) Group(ctx context.Context, id string) (*api.Group, error) {
+	g, err := in.measureGroup(ctx, id, scope{})
+	if err != nil {
+		return nil, err
+	}
+	return &g.Group, nil
+}
+
+func (in *Inspector) measureGroup(ctx context.Context, id string, within scope) (*measured, error) {
 	via, err := in.nodes.NewestBroker()
 	if err != nil {
 		return nil, err
 	}
-	g, err := in.findGroup(ctx, via, id)
+	g, err := in.findGroup(ctx, via, id, within)
 	switch {
 	case err != nil:
 		return nil, err
@@ -75,11 +83,11 @@ func (in *Inspector) Group(ctx context.Context, id string) (*api.Group, error) {
 		return nil, refusal.NotFoundf("there is no group %q%s; minikafka explain --group says more", id,
 			reasons.Suggest(id, in.groupIDs(ctx, via)))
 	}
-	return &g.Group, nil
+	return g, nil
 }
 
 // findGroup returns nil if the coordinator has no such group.
-func (in *Inspector) findGroup(ctx context.Context, via *broker.Broker, id string) (*measured, error) {
+func (in *Inspector) findGroup(ctx context.Context, via *broker.Broker, id string, within scope) (*measured, error) {
 	if via.View().Topics[metadata.OffsetsTopic] == nil {
 		return nil, nil
 	}
@@ -87,7 +95,7 @@ func (in *Inspector) findGroup(ctx context.Context, via *broker.Broker, id strin
 	if err != nil || answer.Code == kerr.GroupIDNotFound.Code {
 		return nil, err
 	}
-	if groups := in.measure(ctx, via, answer); answer.Code == 0 && len(groups) == 1 {
+	if groups := in.measure(ctx, via, within, answer); answer.Code == 0 && len(groups) == 1 {
 		return &groups[0], nil
 	}
 	return nil, refusal.Conflictf("the coordinator of group %q is moving, or is still loading its groups; try again", id)

@@ -63,6 +63,7 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 	s := &api.Status{
 		ClusterID: image.ClusterID, Controller: in.nodes.Controller(), Skipped: api.Duration(in.nodes.Time().Skipped()),
 		Nodes: in.nodes.States(), Partitions: []api.PartitionStatus{},
+		Faults: in.faultsInForce(), Chaos: in.nodes.Chaos().Report().Running,
 	}
 	type key struct {
 		topic           metadata.UUID
@@ -94,6 +95,9 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 			if !answered {
 				l = leadership{StartOffset: -1, HighWatermark: -1, EndOffset: -1, Lag: map[int32]int64{}}
 			}
+			maps.DeleteFunc(l.Lag, func(id int32, _ int64) bool { // What it holds by now is unknown.
+				return nodes.brokers[id] != api.Running && nodes.brokers[id] != api.Lagging
+			})
 			silent := !answered && in.nodes.Settings().IsBroker // A node that is only a controller asks no leader.
 			s.Partitions = append(s.Partitions, api.PartitionStatus{
 				Topic: t.Name, Partition: int32(i), Leader: p.Leader, LeaderEpoch: p.LeaderEpoch,
@@ -105,6 +109,15 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 		}
 	}
 	return s
+}
+
+func (in *Inspector) faultsInForce() (faults []api.Fault) {
+	for _, f := range in.nodes.Faults().List() {
+		if f.InForce() {
+			faults = append(faults, f)
+		}
+	}
+	return faults
 }
 
 // markSilent corrects the metadata, which calls a broker running until a controller fences it. With no quorum, that is

@@ -142,7 +142,8 @@ func describeRequest(e *activity.Entry) api.Request {
 	r := api.Request{
 		At: e.At, Node: e.Node, ClientID: e.ClientID, Host: e.Host, Principal: e.Principal, API: e.API, Version: e.Version,
 		Groups: slices.Clone(e.Groups), MorePartitions: e.MoreParts, Error: e.Error, Message: e.Message, Fault: e.Fault,
-		TookMs: float64(e.Took.Microseconds()) / 1000,
+		TookMs: float64(e.Took.Microseconds()) / 1000, InjectedBy: string(e.Injection), Routine: e.Routine,
+		Remedy: activity.RemedyFor(e.Error, e.Injection),
 	}
 	for _, p := range e.Parts {
 		part := api.RequestPartition{Topic: p.Topic, Error: p.Error}

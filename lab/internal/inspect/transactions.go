@@ -17,15 +17,15 @@ import (
 func nameTransactions(ctx context.Context, via *broker.Broker, x *api.Explanation) {
 	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
 	defer cancel()
-	ids := sync.OnceValue(func() map[int64]string { return transactionalIDs(ctx, via) })
+	unfinished := sync.OnceValue(func() map[int64]listedTransaction { return unfinishedTransactions(ctx, via) })
 	for _, r := range x.Replicas {
 		owner := sync.OnceValue(func() string {
 			producer, found := oldestOpenProducer(ctx, via, x.Topic, &r)
 			if !found {
 				return ""
 			}
-			if id, known := ids()[producer]; known {
-				return fmt.Sprintf(" (transactional.id %q, producer %d)", id, producer)
+			if t, known := unfinished()[producer]; known {
+				return fmt.Sprintf(" (transactional.id %q, producer %d)", t.TransactionalID, producer)
 			}
 			return fmt.Sprintf(" (producer %d, for which no coordinator reports a transaction)", producer)
 		})
@@ -56,17 +56,21 @@ func oldestOpenProducer(ctx context.Context, via *broker.Broker, topic string, r
 	return 0, false
 }
 
-// transactionalIDs names the producers of the unfinished transactions on the brokers that answer.
-func transactionalIDs(ctx context.Context, via *broker.Broker) map[int64]string {
-	ids := map[int64]string{}
+type listedTransaction = kmsg.ListTransactionsResponseTransactionState
+
+// unfinishedTransactions are those on the brokers that answer, by producer id.
+func unfinishedTransactions(ctx context.Context, via *broker.Broker) map[int64]listedTransaction {
+	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
+	defer cancel()
+	all := map[int64]listedTransaction{}
 	for _, b := range via.View().LiveBrokers() {
 		req := kmsg.NewPtrListTransactionsRequest()
 		req.StateFilters = []string{"Ongoing", "PrepareCommit", "PrepareAbort"}
 		if resp, err := via.Send(ctx, b.ID, req); err == nil {
 			for _, t := range resp.(*kmsg.ListTransactionsResponse).TransactionStates {
-				ids[t.ProducerID] = t.TransactionalID
+				all[t.ProducerID] = t
 			}
 		}
 	}
-	return ids
+	return all
 }

@@ -9,12 +9,14 @@ import (
 	"unicode"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/traffic/activity"
 )
 
 // A report must stay short enough to read, so it has only this many of each kind of trouble.
 const maxTroubles = 20
 
-// Troubles gathers the warnings and refusals of a last while, or all for 0, and the reasons of the stuck groups.
+// Troubles gathers the warnings and refusals of a last while, or all for 0, the reasons of the stuck groups, and
+// who wrote and read what.
 func (in *Inspector) Troubles(ctx context.Context, since time.Duration) *api.Troubles {
 	isRecent := func(at time.Time) bool { return since == 0 || time.Since(at) <= since }
 	var warnings, refusals, groups []string
@@ -25,13 +27,15 @@ func (in *Inspector) Troubles(ctx context.Context, since time.Duration) *api.Tro
 	}
 	if trace, err := in.Trace(ctx, api.TraceFilter{Errors: true}); err == nil {
 		for _, r := range trace.Requests {
-			if isRecent(r.At) && r.Error != "MEMBER_ID_REQUIRED" { // That is the first step of every join.
-				refusals, groups = append(refusals, DescribeRefusal(&r)), append(groups, r.Groups...)
+			if isRecent(r.At) && !in.wasProbe(&r) {
+				refusals = append(refusals, DescribeRefusal(&r))
+				groups = append(groups, r.Groups...)
 			}
 		}
 	}
 	var text strings.Builder
-	for _, line := range slices.Concat(counted(warnings), counted(refusals), in.stuck(ctx, groups)) {
+	lines := slices.Concat(counted(warnings), counted(refusals), in.stuck(ctx, groups), in.traffic(ctx, isRecent))
+	for _, line := range lines {
 		text.WriteString(strings.Map(func(r rune) rune { // Clients choose their ids, and a report ends in a terminal.
 			if unicode.IsControl(r) {
 				return unicode.ReplacementChar
@@ -42,18 +46,34 @@ func (in *Inspector) Troubles(ctx context.Context, since time.Duration) *api.Tro
 	return &api.Troubles{Text: text.String()}
 }
 
+// wasProbe reports whether a request only found out that topics were missing, which exist by now.
+func (in *Inspector) wasProbe(r *api.Request) bool {
+	return r.Fault == "" && len(r.Partitions) > 0 && !slices.ContainsFunc(r.Partitions, func(p api.RequestPartition) bool {
+		return p.Error != "" && !(activity.IsProbe(r.API, p.Error) && in.topicExists(p.Topic))
+	}) && r.Partitions[0].Error != ""
+}
+
 // DescribeRefusal is one line about a request that failed, or that a fault hit.
 func DescribeRefusal(r *api.Request) string {
-	line := fmt.Sprintf("refused: the %s of client %q", r.API, r.ClientID)
+	request := fmt.Sprintf("the %s of client %q", r.API, r.ClientID)
 	if len(r.Partitions) > 0 {
-		line += " for " + r.Partitions[0].Topic
+		request += " for " + r.Partitions[0].Topic
 	} else if len(r.Groups) > 0 {
-		line += fmt.Sprintf(" for group %q", r.Groups[0])
+		request += fmt.Sprintf(" for group %q", r.Groups[0])
 	}
-	if r.Fault != "" {
-		return line + " met a fault: " + r.Fault
+	switch {
+	case r.InjectedBy == string(activity.ByChaos):
+		return fmt.Sprintf("refused: %s met chaos, and got %s", request, r.Error)
+	case r.InjectedBy != "":
+		return fmt.Sprintf("refused: %s met a fault, and got %s", request, r.Error)
+	case r.Error == "" || r.Routine:
+		return fmt.Sprintf("disturbed: %s met a fault: %s", request, r.Fault)
 	}
-	return strings.TrimSuffix(line+" got "+r.Error+": "+r.Message, ": ")
+	line := strings.TrimSuffix(fmt.Sprintf("refused: %s got %s: %s", request, r.Error, r.Message), ": ")
+	if r.Remedy != "" {
+		line = strings.TrimSuffix(line, ".") + ". " + r.Remedy + "."
+	}
+	return line
 }
 
 // counted keeps one of each line, with how often it came, and of those the last few.

@@ -24,15 +24,6 @@ const (
 	refusalsNamed = 3
 )
 
-// WaitReports is what a Waiter looks at.
-type WaitReports interface {
-	// Until calls done, and again after each change, until it returns true or ctx ends.
-	Until(ctx context.Context, topic string, done func() bool) bool
-	Group(ctx context.Context, id string) (*api.Group, error)
-	ExplainGroup(ctx context.Context, id string) (*api.GroupExplanation, error)
-	Trace(ctx context.Context, f api.TraceFilter) (*api.Trace, error)
-}
-
 // WaitRecords reads topics.
 type WaitRecords interface {
 	Consume(ctx context.Context, topic string, s api.Selection) iter.Seq2[api.Record, error]
@@ -40,7 +31,7 @@ type WaitRecords interface {
 
 // Waiter waits for conditions.
 type Waiter struct {
-	Reports WaitReports
+	Reports *Inspector
 	Records WaitRecords
 }
 
@@ -52,14 +43,16 @@ func (w Waiter) Wait(ctx context.Context, c api.Condition) error {
 	c.Timeout = cmp.Or(c.Timeout, api.Duration(defaultTimeout))
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(c.Timeout))
 	defer cancel()
-	if c.Topic != "" { // First, as a group that is caught up before the records come is not yet done.
+	within := scope{c.Topic, c.Partition}
+	if c.Records > 0 { // First, as a group that is caught up before the records come is not yet done.
 		if err := w.awaitRecords(ctx, c); err != nil {
 			return err
 		}
+		within = scope{}
 	}
 	var missing string
 	if c.Group == "" || w.Reports.Until(waiting, "", func() bool {
-		g, err := w.Reports.Group(ctx, c.Group)
+		g, err := w.Reports.measureGroup(ctx, c.Group, within)
 		missing = missingOf(g, err, c)
 		return missing == ""
 	}) {
@@ -68,7 +61,9 @@ func (w Waiter) Wait(ctx context.Context, c api.Condition) error {
 	lines := []string{fmt.Sprintf("after %v, group %q %s", c.Timeout, c.Group, missing)}
 	if explained, err := w.Reports.ExplainGroup(ctx, c.Group); err == nil {
 		for _, r := range explained.Reasons {
-			lines = append(lines, fmt.Sprintf("%s: %s", r.Code, r.Text))
+			if r.Code != api.ReasonCaughtUp || !c.CaughtUp { // It may have caught up since.
+				lines = append(lines, fmt.Sprintf("%s: %s", r.Code, r.Text))
+			}
 		}
 	}
 	return timeout(ctx, lines)
@@ -78,7 +73,10 @@ func checkCondition(c api.Condition) error {
 	switch {
 	case c.Records < 0 || c.Timeout < 0 || c.Members != nil && *c.Members < 0:
 		return refusal.Invalidf("a number of members or records, and a timeout, cannot be negative")
-	case (c.Group != "") != (c.CaughtUp || c.Members != nil), (c.Topic != "") != (c.Records > 0), c.Group+c.Topic == "":
+	case c.Partition != nil && (c.Topic == "" || *c.Partition < 0):
+		return refusal.Invalidf("a partition is a number from 0, and needs its topic")
+	case (c.Group != "") != (c.CaughtUp || c.Members != nil), c.Group+c.Topic == "",
+		c.Topic == "" && c.Records > 0, c.Topic != "" && c.Records == 0 && !c.CaughtUp:
 		return refusal.Invalidf("say what to wait for: a group with caught-up or a number of members, " +
 			"or a topic with a number of records")
 	}
@@ -91,7 +89,7 @@ func timeout(ctx context.Context, lines []string) error {
 }
 
 // missingOf completes "the group …" with what keeps a condition from holding. It is empty if nothing does.
-func missingOf(g *api.Group, err error, c api.Condition) string {
+func missingOf(g *measured, err error, c api.Condition) string {
 	switch {
 	case errors.Is(err, refusal.ErrNotFound) && !c.CaughtUp && *c.Members == 0:
 		return ""
@@ -103,14 +101,12 @@ func missingOf(g *api.Group, err error, c api.Condition) string {
 		return fmt.Sprintf("has %s, not %d", english.Plural(len(g.Members), "member", ""), *c.Members)
 	case c.Members != nil && *c.Members > 0 && g.State != "Stable":
 		return "is in the state " + g.State
-	case c.Members != nil && *c.Members > 0 && !isAssigned(g):
+	case c.Members != nil && *c.Members > 0 && !isAssigned(&g.Group):
 		return "has not been assigned its partitions"
 	case !c.CaughtUp || g.CaughtUp:
 		return ""
-	case g.Lag == nil:
-		return "is not caught up, and its lag is unknown: " + g.LagReason
 	}
-	return fmt.Sprintf("is not caught up: its lag is %d", *g.Lag)
+	return "is not caught up: " + g.behind
 }
 
 // isAssigned reports that the group has partitions, and that each one of a topic that it subscribes to has a reader.
@@ -134,7 +130,7 @@ func isAssigned(g *api.Group) bool {
 
 func (w Waiter) awaitRecords(ctx context.Context, c api.Condition) (err error) {
 	for _, err = range w.Records.Consume(ctx, c.Topic,
-		api.Selection{Max: c.Records, Committed: true, Timeout: time.Duration(c.Timeout)}) {
+		api.Selection{Partition: c.Partition, Max: c.Records, Committed: true, Timeout: time.Duration(c.Timeout)}) {
 		if err != nil {
 			break
 		}

@@ -30,10 +30,13 @@ func TestMembersAreReadyOnlyOnceEveryPartitionHasItsReader(t *testing.T) {
 		{group("Stable"), 1, "not been assigned"}, {nil, 1, "does not exist"}, {nil, 0, ""},
 	} {
 		var err error
+		var g measured
 		if c.group == nil {
 			err = refusal.ErrNotFound
+		} else {
+			g.Group = *c.group
 		}
-		if got := missingOf(c.group, err, api.Condition{Members: &c.members}); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+		if got := missingOf(&g, err, api.Condition{Members: &c.members}); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%+v with %d members: got %q, want %q", c.group, c.members, got, c.want)
 		}
 	}

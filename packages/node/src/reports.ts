@@ -52,7 +52,9 @@ export interface ClientError {
   at: string;
   error: string;
   group?: string;
+  injectedBy?: string;
   message?: string;
+  remedy?: string;
   topic?: string;
 }
 
@@ -320,11 +322,14 @@ export interface Request {
   fault?: string;
   groups?: string[];
   host: string;
+  injectedBy?: string;
   message?: string;
   morePartitions?: boolean;
   node: number;
   partitions?: RequestPartition[];
   principal?: string;
+  remedy?: string;
+  routine?: boolean;
   tookMs: number;
   version: number;
 }
@@ -386,8 +391,10 @@ export interface Setting {
 }
 
 export interface Status {
+  chaos?: boolean;
   clusterId: string;
   controller: number;
+  faults?: Fault[];
   nodes: NodeStatus[];
   partitions: PartitionStatus[];
   problems?: string[];

@@ -76,13 +76,19 @@ export abstract class Verbs {
   /**
    * Wait for a group or a topic; at the timeout, an error with status 408 says why.
    *
-   * caughtUp wants the group to have committed every record that it could read, in every partition that it
-   * subscribes to. A group that does not exist yet is not caught up.
+   * caughtUp wants the group to have committed every record that was written, and the output of the
+   * transactions that committed them to be visible. That covers every partition of the topics that it
+   * subscribes to, did when its members went, or commits in. A group that does not exist yet is not caught
+   * up.
+   *
+   * topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
+   *
+   * partition narrows Topic to one of its partitions.
    *
    * timeout: 30s by default.
    */
-  async waitCaughtUp(group: string, options: { timeout?: Duration } = {}): Promise<void> {
-    await this.call("POST /v1/wait", [], {group: group, caughtUp: true, timeout: duration(options.timeout)});
+  async waitCaughtUp(group: string, options: { topic?: string; partition?: number; timeout?: Duration } = {}): Promise<void> {
+    await this.call("POST /v1/wait", [], {...options, group: group, caughtUp: true, topic: options.topic, partition: options.partition, timeout: duration(options.timeout)});
   }
 
   /**
@@ -98,6 +104,8 @@ export abstract class Verbs {
 
   /**
    * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
+   * topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
    *
    * records wants the topic to hold at least this many records that a read_committed consumer would get.
    *
@@ -170,7 +178,7 @@ export abstract class Verbs {
   /**
    * The latest refusals, and with --trace the other requests too.
    *
-   * errors: Only refusals and injected faults.
+   * errors: Only refusals and injected faults, without routine errors.
    *
    * clientId: Only this client.
    *

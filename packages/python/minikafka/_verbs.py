@@ -148,13 +148,21 @@ class Verbs:
         self,
         group: str,
         *,
+        topic: str | None = None,
+        partition: int | None = None,
         timeout: Duration | None = None,
     ) -> None:
         """
         Wait for a group or a topic; at the timeout, an error with status 408 says why.
 
-        caught_up wants the group to have committed every record that it could read, in every partition that it
-        subscribes to. A group that does not exist yet is not caught up.
+        caught_up wants the group to have committed every record that was written, and the output of the
+        transactions that committed them to be visible. That covers every partition of the topics that it
+        subscribes to, did when its members went, or commits in. A group that does not exist yet is not caught
+        up.
+
+        topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
+
+        partition narrows Topic to one of its partitions.
 
         timeout: 30s by default.
         """
@@ -164,6 +172,8 @@ class Verbs:
             **{
                 "group": group,
                 "caughtUp": True,
+                "topic": topic,
+                "partition": partition,
                 "timeout": duration(timeout),
             },
         )
@@ -201,6 +211,8 @@ class Verbs:
     ) -> None:
         """
         Wait for a group or a topic; at the timeout, an error with status 408 says why.
+
+        topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
 
         records wants the topic to hold at least this many records that a read_committed consumer would get.
 
@@ -341,7 +353,7 @@ class Verbs:
         """
         The latest refusals, and with --trace the other requests too.
 
-        errors: Only refusals and injected faults.
+        errors: Only refusals and injected faults, without routine errors.
 
         client_id: Only this client.
 

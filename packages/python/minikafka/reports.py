@@ -65,7 +65,9 @@ class ClientError:
     at: datetime
     error: str
     group: str | None = None
+    injected_by: str | None = None
     message: str | None = None
+    remedy: str | None = None
     topic: str | None = None
 
 
@@ -364,11 +366,14 @@ class Request:
     fault: str | None = None
     groups: list[str] = field(default_factory=list)
     host: str
+    injected_by: str | None = None
     message: str | None = None
     more_partitions: bool = False
     node: int
     partitions: list[RequestPartition] = field(default_factory=list)
     principal: str | None = None
+    remedy: str | None = None
+    routine: bool = False
     took_ms: float
     version: int
 
@@ -438,8 +443,10 @@ class Setting:
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
+    chaos: bool = False
     cluster_id: str
     controller: int
+    faults: list[Fault] = field(default_factory=list)
     nodes: list[NodeStatus]
     partitions: list[PartitionStatus]
     problems: list[str] = field(default_factory=list)

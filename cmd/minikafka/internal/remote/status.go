@@ -46,6 +46,15 @@ func printNodes(p *console.Printer, s *api.Status) {
 		p.Linef("")
 		p.Linef("Warning: %s.", problem)
 	}
+	if len(s.Faults) > 0 || s.Chaos {
+		p.Linef("")
+	}
+	for _, f := range s.Faults {
+		p.Linef("Fault %d is in force: it %s. minikafka fault clear removes it.", f.ID, f.Describe())
+	}
+	if s.Chaos {
+		p.Linef("Chaos is on. minikafka chaos stop ends it.")
+	}
 }
 
 func brokerState(n *api.NodeStatus) string {
@@ -66,8 +75,12 @@ func printPartitionStatuses(p *console.Printer, partitions []api.PartitionStatus
 	for _, s := range partitions {
 		name := fmt.Sprint(s.Topic, "-", s.Partition)
 		var lags []string
-		for _, id := range slices.Sorted(maps.Keys(s.Lag)) {
-			lags = append(lags, fmt.Sprintf("%d: %d", id, s.Lag[id]))
+		for _, id := range slices.Sorted(slices.Values(s.Replicas)) {
+			if lag, isKnown := s.Lag[id]; isKnown {
+				lags = append(lags, fmt.Sprintf("%d: %d", id, lag))
+			} else if id != s.Leader && s.Leader >= 0 {
+				lags = append(lags, fmt.Sprintf("%d: unknown", id))
+			}
 		}
 		p.Row(name, known(int64(s.Leader)), ids(s.Replicas), ids(s.ISR), fmt.Sprint(s.MinISR),
 			known(s.HighWatermark), known(s.EndOffset), cmp.Or(strings.Join(lags, ", "), "-"))

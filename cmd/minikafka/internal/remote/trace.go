@@ -87,13 +87,22 @@ func printRequest(p *console.Printer, r *api.Request) {
 	if r.Message != "" && !strings.HasPrefix(r.Message, r.Error) {
 		outcome += " (" + r.Message + ")"
 	}
-	if r.Fault != "" && r.Error == "" {
-		outcome = "fault: " + r.Fault
-	} else if r.Fault != "" {
+	switch {
+	case r.Fault != "" && r.Error == "" && !strings.Contains(r.Fault, "dropped"):
 		outcome += " (fault: " + r.Fault + ")"
+	case r.Fault != "" && r.Error == "":
+		outcome = "fault: " + r.Fault
+	case r.Fault != "":
+		outcome += fmt.Sprintf(" (%s: %s)", cmp.Or(r.InjectedBy, "fault"), r.Fault)
+	case r.Routine:
+		outcome += " (routine)"
 	}
-	p.Linef("%s node %d %s %s -> %s, %.1fms", r.At.Format("15:04:05.000"), r.Node, cmp.Or(r.ClientID, r.Host),
-		strings.TrimSpace(r.API+" "+strings.Join(about, ", ")), outcome, r.TookMs)
+	remedy := ""
+	if r.Remedy != "" && r.InjectedBy == "" {
+		remedy = ". " + r.Remedy + "."
+	}
+	p.Linef("%s node %d %s %s -> %s, %.1fms%s", r.At.Format("15:04:05.000"), r.Node, cmp.Or(r.ClientID, r.Host),
+		strings.TrimSpace(r.API+" "+strings.Join(about, ", ")), outcome, r.TookMs, remedy)
 }
 
 // describePart gives such as orders-0@5 for a position, and orders-0@5..9 for records.

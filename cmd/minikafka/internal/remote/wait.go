@@ -31,17 +31,20 @@ type waitCommand struct {
 	TLS     bool         `name:"tls" help:"The listener uses TLS."`
 	Timeout api.Duration `default:"30s" help:"Give up after this long, and say why."`
 
-	Group    string `placeholder:"G" help:"Wait for this group, with --caught-up or --members."`
-	CaughtUp bool   `help:"Until it has committed every record that it could read."`
-	Members  *int   `placeholder:"N" help:"Until it is stable with this many members, and has its partitions."`
-	Topic    string `placeholder:"T" help:"Wait for this topic, with --records."`
-	Records  int    `placeholder:"N" help:"Until it holds this many committed records."`
+	Group     string `placeholder:"G" help:"Wait for this group, with --caught-up or --members."`
+	CaughtUp  bool   `help:"Until it has committed every record, and its output is visible."`
+	Members   *int   `placeholder:"N" help:"Until it is stable with this many members, and has its partitions."`
+	Topic     string `placeholder:"T" help:"Wait for this topic, with --records. Or narrow --caught-up to it."`
+	Partition *int32 `placeholder:"P" help:"Only this partition of the topic."`
+	Records   int    `placeholder:"N" help:"Until it holds this many committed records."`
 	apiFlags
 }
 
 // Run waits for what the flags name, or without any for the broker itself.
 func (c *waitCommand) Run(ctx context.Context) error {
-	until := api.Condition{Group: c.Group, CaughtUp: c.CaughtUp, Members: c.Members, Topic: c.Topic, Records: c.Records}
+	until := api.Condition{
+		Group: c.Group, CaughtUp: c.CaughtUp, Members: c.Members, Topic: c.Topic, Partition: c.Partition, Records: c.Records,
+	}
 	if until == (api.Condition{}) {
 		return c.awaitBroker(ctx)
 	}

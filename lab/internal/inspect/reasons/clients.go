@@ -11,15 +11,16 @@ import (
 )
 
 // Clients sums up connections by client id and host, and says what keeps each client from getting through.
-func Clients(connections []activity.Connection, now time.Time) []api.Client {
+func Clients(connections []activity.Connection, topicExists func(string) bool, now time.Time) []api.Client {
 	clients, all := byClient(connections), []api.Client{}
 	for _, who := range sortedClients(clients) {
-		all = append(all, describeClient(who, clients[who], now))
+		all = append(all, describeClient(who, clients[who], topicExists, now))
 	}
 	return all
 }
 
-func describeClient(who activity.Who, connections []*activity.Connection, now time.Time) api.Client {
+func describeClient(who activity.Who, connections []*activity.Connection, topicExists func(string) bool, now time.Time,
+) api.Client {
 	client := api.Client{ClientID: who.ClientID, Host: who.Host, Problems: []api.Reason{}}
 	var refusals []activity.Refusal
 	var loggedInAt time.Time
@@ -46,9 +47,11 @@ func describeClient(who activity.Who, connections []*activity.Connection, now ti
 	slices.SortFunc(refusals, func(a, b activity.Refusal) int { return b.At.Compare(a.At) })
 	named := map[string]bool{}
 	for _, r := range refusals {
-		if client.LastError == nil && r.Error != "MEMBER_ID_REQUIRED" && r.Error != "REBALANCE_IN_PROGRESS" { // Mere steps.
+		harmless := activity.IsRoutine(r.API, r.Error) || activity.IsProbe(r.API, r.Error) && topicExists(r.Topic)
+		if client.LastError == nil && (!harmless || r.Injection != "") {
 			client.LastError = &api.ClientError{
 				At: r.At, API: r.API, Error: r.Error, Topic: r.Topic, Group: r.Group, Message: r.Message,
+				InjectedBy: string(r.Injection), Remedy: activity.RemedyFor(r.Error, r.Injection),
 			}
 		}
 		if code := problemCode(r.Error); code != "" && !named[r.Error] && !loggedInAt.After(r.At) {

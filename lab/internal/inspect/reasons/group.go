@@ -38,11 +38,20 @@ type Facts struct {
 
 	Connections []activity.Connection
 	SomeUnseen  bool // A live broker did not answer, so Connections lacks some.
+
+	Faults []api.Fault // Those in force.
+	// CommitsStalled says what keeps the group's partition of __consumer_offsets from taking writes, if anything.
+	CommitsStalled string
+	// HiddenOutput says what hides the output of the group's committed transactions, if anything.
+	HiddenOutput string
 }
 
 // Partition is what is known of a group's partition beside its api.GroupPartition.
 type Partition struct {
 	LastStable, End int64
+	Lag             int64        // The records past the commit, or all without one.
+	Unreplicated    bool         // Records wait above the high watermark.
+	Stalled         string       // What keeps them there, if that is more than the moment which they need.
 	Unread          int64        // The records past the commit that the reader could read now.
 	MovedAt         time.Time    // When the committed offset last changed, if that is known.
 	IsFirstCommit   bool         // It is still the first that a member committed.
@@ -62,20 +71,28 @@ type inquiry struct {
 	byClient map[activity.Who][]*activity.Connection
 	reasons  []api.Reason
 	counts   map[api.ReasonCode]int
+	blamed   map[int]bool // The faults that a reason has named, by id.
 }
 
 // Group gives the reasons, with those that keep a consumer out of the group first.
 func Group(f *Facts) []api.Reason {
-	q := &inquiry{Facts: f, byClient: byClient(f.Connections), reasons: []api.Reason{}, counts: map[api.ReasonCode]int{}}
+	q := &inquiry{
+		Facts: f, byClient: byClient(f.Connections), reasons: []api.Reason{},
+		counts: map[api.ReasonCode]int{}, blamed: map[int]bool{},
+	}
 	q.checkRefusals()
 	q.checkAskers()
 	if f.Group == nil {
+		q.checkFaults()
 		q.checkAbsence()
 		return q.reasons
 	}
+	q.checkAnswers()
+	q.checkFaults()
 	q.checkMembership()
 	q.checkSubscriptions()
 	q.checkPartitions()
+	q.checkLogs()
 	if f.Group.Type == api.ShareGroup {
 		q.checkSharing()
 	} else {

@@ -34,7 +34,8 @@ func (q *inquiry) recentRefusals(who activity.Who, wanted func(*activity.Connect
 				continue
 			}
 			switch i := slices.IndexFunc(found, func(other activity.Refusal) bool {
-				return other.Error == r.Error && other.Group == r.Group && other.Topic == r.Topic && isJoin(&other) == isJoin(&r)
+				return other.Error == r.Error && other.Group == r.Group && other.Topic == r.Topic &&
+					(other.API == r.API || isJoin(&other) && isJoin(&r))
 			}); {
 			case i < 0:
 				found = append(found, r)
@@ -56,7 +57,7 @@ func joinsByHeartbeat(r *activity.Refusal) bool { return strings.HasSuffix(r.API
 
 // refusesJoin leaves out the errors that are a step of the protocol.
 func refusesJoin(r *activity.Refusal) bool {
-	return isJoin(r) && (activity.Remedy(r.Error) != "" || r.Injected && r.API != "FindCoordinator" ||
+	return isJoin(r) && (activity.Remedy(r.Error) != "" || r.Injection != "" && r.API != "FindCoordinator" ||
 		joinsByHeartbeat(r) &&
 			slices.Contains([]string{"UNSUPPORTED_VERSION", "INVALID_REQUEST", "GROUP_ID_NOT_FOUND"}, r.Error) ||
 		strings.HasPrefix(r.Error, "STREAMS_"))
@@ -72,7 +73,7 @@ func (q *inquiry) checkRefusals() {
 			}
 			if refusesJoin(&r) {
 				q.add(api.ReasonJoinRefused, "Client %s was refused a place in the group with %s%s",
-					nameClient(who), describeRefusal(&r, q.Now), q.currentAssignor(&r))
+					nameClient(who), q.describeRefusal(&r), q.currentAssignor(&r))
 			}
 			if isDenial(&r) {
 				q.add(api.ReasonDenied, "Client %s got %s", nameClient(who), describeRefusal(&r, q.Now))
@@ -87,12 +88,9 @@ func (q *inquiry) gotPast(who activity.Who, r *activity.Refusal) bool {
 	if q.Group == nil {
 		return false
 	}
-	committed := slices.ContainsFunc(q.Group.Partitions, func(p api.GroupPartition) bool {
-		return p.CommittedAt.After(r.At)
-	})
-	return !isJoin(r) && committed ||
+	return !isJoin(r) && q.committedSince(r) ||
 		slices.ContainsFunc(q.Group.Members, func(m api.GroupMember) bool {
-			return whoIs(&m) == who && (m.JoinedAt.After(r.At) || (r.Injected || isDenial(r)) && m.AssignedAt.After(r.At))
+			return whoIs(&m) == who && (m.JoinedAt.After(r.At) || (r.Injection != "" || isDenial(r)) && m.AssignedAt.After(r.At))
 		}) ||
 		slices.ContainsFunc(q.Group.Departures, func(d api.Departure) bool {
 			return d.ClientID == who.ClientID && d.JoinedAt.After(r.At)
@@ -169,7 +167,8 @@ func (q *inquiry) checkAbsence() {
 
 // hintAtStuckClient mentions a client that may never have come as far as naming its group.
 func (q *inquiry) hintAtStuckClient(who activity.Who) string {
-	if client := describeClient(who, q.byClient[who], q.Now); len(client.Problems) > 0 && q.isRecent(client.LastSeenAt) {
+	client := describeClient(who, q.byClient[who], q.topicExists, q.Now)
+	if len(client.Problems) > 0 && q.isRecent(client.LastSeenAt) {
 		return " It may be this one: " + client.Problems[0].Text
 	}
 	for _, r := range q.recentRefusals(who, func(c *activity.Connection) bool { return c.Open }) {

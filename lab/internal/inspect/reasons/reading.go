@@ -174,6 +174,9 @@ func (q *inquiry) checkReader(r *reader, held []int) {
 			"were there already. Set auto.offset.reset=earliest and use a new group.id, or stop the consumer and run "+
 			"minikafka group reset with --to earliest.", who, list(skipped))
 	}
+	if q.isHeldUp() {
+		return
+	}
 	if len(unfetched) > 0 {
 		q.add(api.ReasonNotFetching, "Client %s holds %s, and probably does not read there: %s, and its last heartbeat was "+
 			"%s ago. If it is alive, check that it polls, has not paused them, and can reach the advertised address. "+

@@ -64,8 +64,8 @@ func since(now, t time.Time) string { return clock.Span(max(now.Sub(t), 0)) }
 // describeRefusal gives the error, the broker's own words for it, and the remedy.
 func describeRefusal(r *activity.Refusal, now time.Time) string {
 	text := fmt.Sprintf("%s %s ago", r.Error, since(now, r.At))
-	if r.Injected {
-		return text + ", from a fault that was added. Remove that with minikafka fault clear."
+	if r.Injection != "" {
+		return fmt.Sprintf("%s, from %s. %s.", text, r.Injection.Source(), activity.RemedyFor(r.Error, r.Injection))
 	}
 	if r.Message != "" && !strings.HasPrefix(r.Message, r.Error) {
 		text += ": " + strings.TrimSuffix(r.Message, ".")

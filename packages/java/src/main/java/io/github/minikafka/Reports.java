@@ -56,7 +56,9 @@ public final class Reports {
       Instant at,
       String error,
       String group,
+      String injectedBy,
       String message,
+      String remedy,
       String topic) {}
 
   public record ClientList(
@@ -293,11 +295,14 @@ public final class Reports {
       String fault,
       List<String> groups,
       String host,
+      String injectedBy,
       String message,
       boolean morePartitions,
       int node,
       List<RequestPartition> partitions,
       String principal,
+      String remedy,
+      boolean routine,
       double tookMs,
       int version) {}
 
@@ -351,8 +356,10 @@ public final class Reports {
       String value) {}
 
   public record Status(
+      boolean chaos,
       String clusterId,
       int controller,
+      List<Fault> faults,
       List<NodeStatus> nodes,
       List<PartitionStatus> partitions,
       List<String> problems,

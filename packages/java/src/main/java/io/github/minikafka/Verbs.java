@@ -98,13 +98,49 @@ public abstract class Verbs {
   /**
    * Wait for a group or a topic; at the timeout, an error with status 408 says why.
    *
-   * <p>caughtUp wants the group to have committed every record that it could read, in every partition that it
-   * subscribes to. A group that does not exist yet is not caught up.
+   * <p>caughtUp wants the group to have committed every record that was written, and the output of the
+   * transactions that committed them to be visible. That covers every partition of the topics that it
+   * subscribes to, did when its members went, or commits in. A group that does not exist yet is not caught
+   * up.
    *
    * <p>timeout: 30s by default.
    */
   public void waitCaughtUp(String group, Duration timeout) {
     this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "timeout", Api.text(timeout)));
+  }
+
+  /**
+   * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
+   * <p>caughtUp wants the group to have committed every record that was written, and the output of the
+   * transactions that committed them to be visible. That covers every partition of the topics that it
+   * subscribes to, did when its members went, or commits in. A group that does not exist yet is not caught
+   * up.
+   *
+   * <p>topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
+   *
+   * <p>partition narrows Topic to one of its partitions.
+   *
+   * <p>timeout: 30s by default.
+   */
+  public void waitCaughtUp(String group, String topic, int partition, Duration timeout) {
+    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "topic", topic, "partition", partition, "timeout", Api.text(timeout)));
+  }
+
+  /**
+   * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
+   * <p>caughtUp wants the group to have committed every record that was written, and the output of the
+   * transactions that committed them to be visible. That covers every partition of the topics that it
+   * subscribes to, did when its members went, or commits in. A group that does not exist yet is not caught
+   * up.
+   *
+   * <p>topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
+   *
+   * <p>timeout: 30s by default.
+   */
+  public void waitCaughtUp(String group, String topic, Duration timeout) {
+    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "topic", topic, "timeout", Api.text(timeout)));
   }
 
   /**
@@ -120,6 +156,8 @@ public abstract class Verbs {
 
   /**
    * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
+   * <p>topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
    *
    * <p>records wants the topic to hold at least this many records that a read_committed consumer would get.
    *
