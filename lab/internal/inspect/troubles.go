@@ -48,9 +48,13 @@ func (in *Inspector) Troubles(ctx context.Context, since time.Duration) *api.Tro
 
 // wasProbe reports whether a request only found out that topics were missing, which exist by now.
 func (in *Inspector) wasProbe(r *api.Request) bool {
-	return r.Fault == "" && len(r.Partitions) > 0 && !slices.ContainsFunc(r.Partitions, func(p api.RequestPartition) bool {
-		return p.Error != "" && !(activity.IsProbe(r.API, p.Error) && in.topicExists(p.Topic))
-	}) && r.Partitions[0].Error != ""
+	for _, p := range r.Partitions {
+		harmless := p.Error == "" || activity.IsProbe(r.API, p.Error) && in.topicExists(p.Topic)
+		if !harmless {
+			return false
+		}
+	}
+	return r.Fault == "" && len(r.Partitions) > 0 && r.Partitions[0].Error != ""
 }
 
 // DescribeRefusal is one line about a request that failed, or that a fault hit.

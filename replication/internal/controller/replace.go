@@ -160,7 +160,7 @@ func (d *Decision) addReplacing(replacement uint64, topic, last *metadata.Topic)
 	t.Restored = replacement
 	for i := range t.Partitions {
 		p := &t.Partitions[i]
-		p.LogEnds, p.Offline = nil, nil
+		p.LogEnds, p.Offline, p.Bound = nil, nil, nil
 		if known := last.Partition(int32(i)); known != nil {
 			p.LeaderEpoch = max(p.LeaderEpoch, known.LeaderEpoch)
 			p.Epoch = max(p.Epoch, known.Epoch+1)

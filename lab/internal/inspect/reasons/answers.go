@@ -73,7 +73,7 @@ func (q *inquiry) stands(who activity.Who, r *activity.Refusal) bool {
 	if r.Injection == "" && (hasOwnRule || passing && q.CommitsStalled == "" || activity.IsRoutine(r.API, r.Error)) {
 		return false
 	}
-	if slices.Contains(commitAPIs, r.API) && q.committedSince(r) {
+	if slices.Contains(slices.Concat(commitAPIs, transactionAPIs), r.API) && q.committedSince(r) {
 		return false
 	}
 	connected := false
@@ -88,7 +88,7 @@ func (q *inquiry) stands(who activity.Who, r *activity.Refusal) bool {
 			}
 		}
 	}
-	return (connected || !q.Group.CaughtUp) && !(slices.Contains(transactionAPIs, r.API) && q.committedSince(r))
+	return connected || !q.Group.CaughtUp
 }
 
 func (q *inquiry) committedSince(r *activity.Refusal) bool {
