@@ -19,7 +19,7 @@ var operatorAPIs = []kmsg.Key{kmsg.Produce, kmsg.OffsetCommit, kmsg.OffsetDelete
 
 func (d *door) auditArrival(r *request) {
 	in := audit.Arrival{Client: r.ClientID, Conn: r.ctx.Done(), Body: r.body, Image: r.view.Image}
-	in.Operator = !r.notes.watched
+	in.Software, in.Operator = r.caller.software, !r.notes.watched
 	if in.Operator {
 		in.Client = ownClientID
 	}

@@ -25,6 +25,8 @@ type caller struct {
 
 	quotas *quotas // Made on first need.
 
+	software string // The client library, if it has named itself.
+
 	claimsNode bool // It opened with a node's greeting.
 	worked     bool // While chaos was on, it has sent more than a login.
 	admitted   bool // It is a client, and has waited for the node to be ready.
@@ -50,6 +52,7 @@ func greetAsNode(ctx context.Context, client *protocol.Client) error {
 
 func (c *caller) noteGreeting(body kmsg.Request) {
 	if req, ok := body.(*kmsg.ApiVersionsRequest); ok {
+		c.software = activity.ClipName(req.ClientSoftwareName)
 		req.UnknownTags.Each(func(tag uint32, _ []byte) { c.claimsNode = c.claimsNode || tag == nodeTag })
 	}
 }

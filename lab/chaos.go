@@ -21,7 +21,7 @@ func (c *Cluster) Audit(o AuditOptions) (*Audit, error) {
 	return c.nodes.Audit().Report(o)
 }
 
-// ClearAudit drops the findings, and all that the audit has seen.
+// ClearAudit drops the findings, so that the audit begins anew.
 func (c *Cluster) ClearAudit() error { return c.nodes.Audit().Clear() }
 
 // judge fails a test that the audit has findings on, and gives a failed one the faults of its chaos.

@@ -22,7 +22,8 @@ func TestChaosAndFindingsOutlastAReset(t *testing.T) {
 		f.must(err)
 		same(t, "waived", audit.Waived, []lab.Finding{{
 			Code: "duplicate-write", ClientID: "kgo", Count: round,
-			Text: `client "kgo" sent orders-0 offset 0 again as 1, after its reply was lost. Set enable.idempotence=true.`,
+			Text: `client "kgo" sent orders-0 offset 0 again as 1, after its reply was lost. ` +
+				"Leave out kgo.DisableIdempotentWrite, which stands for enable.idempotence=false.",
 		}})
 	}
 }

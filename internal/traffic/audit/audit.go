@@ -28,6 +28,8 @@ func (p Partition) String() string { return fmt.Sprint(p.Topic, "-", p.Index) }
 type Cluster interface {
 	// Start is the first offset that the partition still has, or 0.
 	Start(p Partition) int64
+	// End is the offset that the next record will get, or 0.
+	End(p Partition) int64
 	// EpochEnd is the offset below which what was written in a leader epoch is still in the log.
 	EpochEnd(p Partition, epoch int32) (end int64, known bool)
 	// Offsets yields those of the committed records from one offset up to another, without markers and aborted ones.
@@ -64,6 +66,10 @@ type observed struct {
 	partitions   map[Partition]*partition
 	keys         map[uint64]placement // By the hash of topic and key.
 	tombstones   int                  // In all partitions.
+	recordRuns   int                  // Likewise.
+	arrivals     int64                // How many batches have come.
+	writers      map[writerID]*writer
+	contents     map[acknowledgement]bool
 	transactions map[string]*transaction
 	members      map[member]sender
 	producers    map[Conn]*producerConn
@@ -72,8 +78,9 @@ type observed struct {
 
 // sender is a client id on a connection.
 type sender struct {
-	client string
-	conn   Conn
+	client  string
+	conn    Conn
+	library *library
 }
 
 // partition is what is known of the writes to one, and the reads of it.
@@ -87,6 +94,9 @@ type partition struct {
 const (
 	maxPartitions   = 100_000
 	maxKeys         = 1_000_000
+	maxContents     = 1_000_000
+	maxRecordRuns   = 1_000_000
+	maxWriters      = 100_000
 	maxTombstones   = 100_000
 	maxTransactions = 100_000
 	maxMembers      = 100_000
@@ -101,17 +111,26 @@ func newObserved() observed {
 	return observed{
 		partitions: map[Partition]*partition{}, keys: map[uint64]placement{}, transactions: map[string]*transaction{},
 		members: map[member]sender{}, producers: map[Conn]*producerConn{}, habits: map[string]habit{},
+		writers: map[writerID]*writer{}, contents: map[acknowledgement]bool{},
 	}
 }
 
-// partition returns nil for one that does not exist or is not watched.
+// partition returns nil for one that does not exist or is not watched, and for all during a reset.
 func (a *Auditor) partition(topic *metadata.Topic, index int32) *partition {
-	if topic.Partition(index) == nil || metadata.IsInternal(topic.Name) || a.resetting {
+	if a.resetting {
+		return nil
+	}
+	return a.partitionEvenInReset(topic, index)
+}
+
+func (a *Auditor) partitionEvenInReset(topic *metadata.Topic, index int32) *partition {
+	if topic.Partition(index) == nil || metadata.IsInternal(topic.Name) {
 		return nil
 	}
 	id := Partition{topic.ID, topic.Name, index}
 	if a.partitions[id] == nil && a.hasRoom(len(a.partitions), maxPartitions, "partitions") {
-		a.partitions[id] = &partition{Partition: id, reads: reads{deletedUpTo: a.cluster.Start(id)}}
+		end := a.cluster.End(id)
+		a.partitions[id] = &partition{id, writes{unseenUpTo: end}, reads{inheritedUpTo: end}}
 	}
 	return a.partitions[id]
 }
@@ -133,16 +152,16 @@ func (a *Auditor) Report(final bool) Report {
 	return all.report()
 }
 
-// AroundReset keeps the findings that a reset of the cluster would hide. The caller resets, and then calls done.
-// In between, no rule applies: records that vanish then are not lost. The auditor may be nil.
-func (a *Auditor) AroundReset() (done func()) {
+// AroundReset keeps the findings that a reset of the cluster would hide. The caller resets all but the spared topics,
+// and then calls done. In between, no rule applies: records that vanish then are not lost. The auditor may be nil.
+func (a *Auditor) AroundReset(spared map[string]bool) (done func()) {
 	if a == nil {
 		return func() {}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.inspect(&a.findings, Conn.closed)
-	a.observed = newObserved()
+	a.forget(func(p Partition) bool { return spared[p.Topic] })
 	a.resetting = true
 	return func() {
 		a.mu.Lock()
@@ -155,7 +174,20 @@ func (a *Auditor) AroundReset() (done func()) {
 func (a *Auditor) Clear() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.findings, a.observed = findings{}, newObserved()
+	a.findings = findings{}
+	a.forget(func(Partition) bool { return true })
+}
+
+// forget wipes what was observed, except what consumers were sent of the records that stay: they may yet commit those.
+func (a *Auditor) forget(stays func(Partition) bool) {
+	before := a.partitions
+	a.observed = newObserved()
+	for id, p := range before {
+		if stays(id) {
+			kept := reads{sent: p.sent, inheritedUpTo: p.inheritedUpTo}
+			a.partitions[id] = &partition{id, writes{unseenUpTo: a.cluster.End(id)}, kept}
+		}
+	}
 }
 
 // inspect applies the rules that no request sets off. gone says whether the client of a connection has ended.
@@ -168,6 +200,9 @@ func (a *Auditor) inspect(into *findings, gone func(Conn) bool) {
 	}
 	for _, t := range a.transactions {
 		a.checkAbandoned(into, t, gone)
+	}
+	for _, w := range a.writers {
+		w.judge(into)
 	}
 	a.noteHabits(into, gone)
 }

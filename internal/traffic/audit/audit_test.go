@@ -22,6 +22,8 @@ type story struct {
 	*Auditor
 	image      *metadata.Image
 	conn       chan struct{}
+	software   string
+	operator   bool
 	partition  int32
 	start, end int64
 	epoch      int32
@@ -33,12 +35,13 @@ type story struct {
 func newStory() *story {
 	draft := new(metadata.Image).Draft()
 	draft.Edit(metadata.Edit{Topic: &metadata.Topic{Name: "t", ID: metadata.UUID{1}, Partitions: make([]metadata.Partition, 2)}})
-	s := &story{image: draft.Image, conn: make(chan struct{}), epochEnds: map[int32]int64{}}
+	s := &story{image: draft.Image, conn: make(chan struct{}), epochEnds: map[int32]int64{}, software: "kgo"}
 	s.Auditor = New(s)
 	return s
 }
 
 func (s *story) Start(Partition) int64         { return s.start }
+func (s *story) End(Partition) int64           { return s.end }
 func (s *story) Since(time.Time) time.Duration { return s.skipped }
 
 func (s *story) EpochEnd(_ Partition, epoch int32) (int64, bool) {
@@ -64,7 +67,7 @@ func (s *story) reconnect() {
 func (s *story) failOver(keep int64) { s.epochEnds[s.epoch], s.end, s.epoch = keep, keep, s.epoch+1 }
 
 func (s *story) arrive(body kmsg.Request) *Request {
-	return s.Arrive(Arrival{Client: "app", Conn: s.conn, Body: body, Image: s.image})
+	return s.Arrive(Arrival{Client: "app", Software: s.software, Operator: s.operator, Conn: s.conn, Body: body, Image: s.image})
 }
 
 func (s *story) ask(body kmsg.Request, reply kmsg.Response) {
@@ -136,7 +139,32 @@ func (s *story) initTransactions() {
 	s.ask(&kmsg.InitProducerIDRequest{TransactionalID: new("x"), TransactionTimeoutMillis: 1000}, &kmsg.InitProducerIDResponse{})
 }
 
+// commitTransaction writes one record and its marker.
+func (s *story) commitTransaction() {
+	s.send("=a", "transactional")
+	s.end++
+	s.compacted = append(s.compacted, s.end-1)
+	s.ask(&kmsg.EndTxnRequest{TransactionalID: "x", Commit: true}, &kmsg.EndTxnResponse{})
+}
+
+// restamping sends as a client that does not name itself. Each step is RECORDS:FATE.
+func (s *story) restamping(steps ...string) {
+	s.software = ""
+	for i, step := range steps {
+		records, fate, _ := strings.Cut(step, ":")
+		s.send(records+"@"+strings.Repeat("+", i), fate)
+	}
+}
+
+func (s *story) asOperator(do func()) {
+	s.operator = true
+	do()
+	s.operator = false
+}
+
 func (s *story) readFiveOfTen() { s.fill(10); s.join(-1, 0, 5); s.commit("m", 5) }
+
+const blind = "a blind spot"
 
 var stories = []struct {
 	name, want string
@@ -148,7 +176,25 @@ var stories = []struct {
 	{"equal payloads, one reply lost", "", func(s *story) { s.send("=a", "acked"); s.send("=a", "lost"); s.send("=a", "acked") }},
 	{"an equal payload at a later time", "", func(s *story) { s.send("=a", "lost"); s.send("=a@later", "acked") }},
 	{"a retry whose first copy was cut", "", func(s *story) { s.send("=a", "lost"); s.failOver(0); s.send("=a", "acked") }},
-	{"a duplicate before a reset", DuplicateWrite, func(s *story) { s.send("=a", "lost"); s.send("=a", "acked"); s.AroundReset()() }},
+	{"a duplicate before a reset", DuplicateWrite, func(s *story) { s.send("=a", "lost"); s.send("=a", "acked"); s.AroundReset(nil)() }},
+	{"a restamped retry", DuplicateWrite, func(s *story) { s.restamping("=a:lost", "=a:acked", "=b:acked") }},
+	{"a restamped retry to another partition", DuplicateWrite, func(s *story) {
+		s.restamping("=a:lost")
+		s.partition = 1
+		s.restamping("=a:acked")
+	}},
+	{"a restamped retry that was overtaken", ReorderedWrite, func(s *story) { s.restamping("=a:refused", "=b:acked", "=a:acked") }},
+	{"restamped equal payloads", "", func(s *story) { s.restamping("=a:acked", "=a:acked") }},
+	{"restamped equal payloads, the first reply lost", blind, func(s *story) { s.restamping("=a:lost", "=a:acked", "=a:acked") }},
+	{"pairs from a client that does not retry", blind, func(s *story) {
+		s.restamping("=a:lost", "=a:acked", "=b:acked", "=b:lost", "=c:acked")
+	}},
+	{"retries that swap places", ReorderedWrite, func(s *story) {
+		s.send("=a", "refused")
+		s.send("=b", "refused")
+		s.send("=b", "acked")
+		s.send("=a", "acked")
+	}},
 	{"an overtaken retry", ReorderedWrite, func(s *story) { s.send("=a", "refused"); s.send("=b", "acked"); s.send("=a", "acked") }},
 	{"retries in order", "", func(s *story) {
 		s.send("=a", "refused")
@@ -162,6 +208,29 @@ var stories = []struct {
 	{"a first commit past the fetch", SkippedByCommit, func(s *story) { s.fill(10); s.join(-1, 0, 5); s.commit("", 10) }},
 	{"a commit over a compacted gap", "", func(s *story) { s.readFiveOfTen(); s.compacted = []int64{5}; s.commit("m", 6) }},
 	{"a start at the latest", "", func(s *story) { s.fill(10); s.fetch(0, 3); s.join(-1, 10, 10); s.commit("m", 10) }},
+	{"commits of what was fetched before a clear", "", func(s *story) {
+		s.fill(10)
+		s.join(-1, 0, 10)
+		s.Clear()
+		s.commit("m", 2)
+		s.commit("m", 10)
+	}},
+	{"commits of what was fetched during a reset", "", func(s *story) {
+		done := s.AroundReset(nil)
+		s.asOperator(func() { s.fill(10) })
+		s.fetch(0, 10)
+		done()
+		s.commit("m", 2)
+		s.commit("m", 10)
+	}},
+	{"commits of what was fetched before the broker started", "", func(s *story) { s.end = 10; s.commit("m", 2); s.commit("m", 10) }},
+	{"a skip over records from before the start", SkippedByCommit, func(s *story) { s.end = 10; s.join(-1, 0, 5); s.commit("m", 10) }},
+	{"a skip in a spared topic", SkippedByCommit, func(s *story) {
+		s.readFiveOfTen()
+		s.AroundReset(map[string]bool{"t": true})()
+		s.commit("m", 5)
+		s.commit("m", 10)
+	}},
 	{"an operator's reset", "", func(s *story) { s.readFiveOfTen(); s.commit("", 10) }},
 	{"retention past a group", ExpiredUnread, func(s *story) { s.readFiveOfTen(); s.start = 8 }},
 	{"a group that comes back too late", ExpiredUnread, func(s *story) {
@@ -173,6 +242,30 @@ var stories = []struct {
 		s.commit("m", 10)
 	}},
 	{"retention behind what was sent", "", func(s *story) { s.readFiveOfTen(); s.fetch(5, 10); s.start = 8 }},
+	{"retention of a marker", "", func(s *story) {
+		s.commitTransaction()
+		s.join(-1, 0, 1)
+		s.commit("m", 1)
+		s.start = 2
+		s.fill(1)
+	}},
+	{"retention of a transaction", ExpiredUnread, func(s *story) {
+		s.commitTransaction()
+		s.join(-1, 0, 1)
+		s.commit("m", 1)
+		s.commitTransaction()
+		s.start = 4
+	}},
+	{"retention of records from before a clear", ExpiredUnread, func(s *story) { s.fill(10); s.Clear(); s.commit("m", 5); s.start = 8 }},
+	{"a seek to what the group has read", "", func(s *story) { s.readFiveOfTen(); s.start = 5; s.fetch(0, 0) }},
+	{"a fetch while records are being deleted", "", func(s *story) {
+		s.readFiveOfTen()
+		s.arrive(&kmsg.DeleteRecordsRequest{Topics: []kmsg.DeleteRecordsRequestTopic{{
+			Topic: "t", Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 8}},
+		}}})
+		s.start = 8
+		s.fetch(5, 5)
+	}},
 	{"records deleted on purpose", "", func(s *story) {
 		s.readFiveOfTen()
 		s.start = 8
@@ -193,6 +286,17 @@ var stories = []struct {
 		s.compacted = []int64{0, 1}
 	}},
 	{"a key that moves", KeyInTwoPartitions, func(s *story) { s.send("k=a", "acked"); s.partition = 1; s.send("k=b", "acked") }},
+	{"a key that the lab placed", "note:" + KeyInTwoPartitions, func(s *story) {
+		s.asOperator(func() { s.send("k=a", "acked") })
+		s.partition = 1
+		s.send("k=b", "acked")
+	}},
+	{"a key that moves after the lab placed it", KeyInTwoPartitions, func(s *story) {
+		s.asOperator(func() { s.send("k=a", "acked") })
+		s.send("k=b", "acked")
+		s.partition = 1
+		s.send("k=c", "acked")
+	}},
 	{"empty keys", "", func(s *story) { s.send("=a", "acked"); s.partition = 1; s.send("=b", "acked") }},
 	{"a transaction open at the end", AbandonedTransaction, func(s *story) { s.send("=a", "transactional") }},
 	{"one that a successor aborts", "", func(s *story) { s.initTransactions(); s.send("=a", "transactional"); s.initTransactions() }},
@@ -202,9 +306,9 @@ var stories = []struct {
 		s.skipped = time.Minute
 		s.initTransactions()
 	}},
-	{"a restart before the commit", DeliveredAgain, func(s *story) { s.readFiveOfTen(); s.fetch(5, 8); s.reconnect(); s.join(5, 5, 10) }},
-	{"a member that stays", NeverLeftGroup, func(s *story) { s.ask(&kmsg.JoinGroupRequest{}, &kmsg.JoinGroupResponse{}) }},
-	{"a connection for each record", ProducerPerRecord, func(s *story) {
+	{"a restart before the commit", "note:" + DeliveredAgain, func(s *story) { s.readFiveOfTen(); s.fetch(5, 8); s.reconnect(); s.join(5, 5, 10) }},
+	{"a member that stays", "note:" + NeverLeftGroup, func(s *story) { s.ask(&kmsg.JoinGroupRequest{}, &kmsg.JoinGroupResponse{}) }},
+	{"a connection for each record", "note:" + ProducerPerRecord, func(s *story) {
 		for range 10 {
 			s.fill(1)
 			s.reconnect()
@@ -218,10 +322,16 @@ func TestEachStoryHasItsOneCodeOrNone(t *testing.T) {
 		c.tell(s)
 		report := s.Report(true)
 		var codes []string
-		for _, f := range slices.Concat(report.Findings, report.Notes) {
+		for _, f := range report.Findings {
 			codes = append(codes, f.Code)
 		}
-		if strings.Join(codes, " ") != c.want || report.BlindSpots != nil {
+		for _, f := range report.Notes {
+			codes = append(codes, "note:"+f.Code)
+		}
+		for range report.BlindSpots {
+			codes = append(codes, blind)
+		}
+		if strings.Join(codes, " ") != c.want {
 			t.Errorf("%s: got %+v, want %q", c.name, report, c.want)
 		}
 	}
@@ -254,6 +364,10 @@ func TestSpansAreASetOfOffsets(t *testing.T) {
 		for offset, present := range want {
 			if got := set.gaps(span{int64(offset), int64(offset) + 1}) == nil; got != present {
 				t.Fatalf("offset %d in %v: got %v", offset, set, got)
+			}
+			first, found := set.firstIn(span{int64(offset), int64(len(want))})
+			if next := slices.Index(want[offset:], true); found != (next >= 0) || found && first != int64(offset+next) {
+				t.Fatalf("from offset %d in %v: got %d", offset, set, first)
 			}
 		}
 	})

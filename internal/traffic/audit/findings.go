@@ -18,7 +18,7 @@ const (
 	AbandonedTransaction = "abandoned-transaction"
 )
 
-// The codes of notes, which do not.
+// The codes of notes, which do not. KeyInTwoPartitions is a note too, if the lab itself placed the key.
 const (
 	DeliveredAgain    = "delivered-again"
 	NeverLeftGroup    = "never-left-group"
@@ -42,6 +42,7 @@ const maxFindingsPerCode = 200
 type Finding struct {
 	Code, Client, Text string
 	Count              int
+	note               bool
 }
 
 // Report is sorted by code and text.
@@ -53,30 +54,45 @@ type Report struct {
 // subject is what repeats of a finding have in common.
 type subject struct{ code, client, about string }
 
+type kind struct {
+	code string
+	note bool
+}
+
 type findings struct {
 	all    map[subject]Finding
-	counts map[string]int // By code.
+	counts map[kind]int
 	blind  map[string]bool
 	spots  []string
 }
 
 // add takes the text with the client left out: it follows `client "NAME" `.
 func (f *findings) add(s subject, format string, args ...any) {
+	f.count(s, newFinding(s, format, args...))
+}
+
+func newFinding(s subject, format string, args ...any) Finding {
+	text := fmt.Sprintf("client %q ", s.client) + fmt.Sprintf(format, args...)
+	return Finding{Code: s.code, Client: s.client, Text: text, Count: 1, note: slices.Contains(noteCodes, s.code)}
+}
+
+// count keeps the text of the first finding about a subject.
+func (f *findings) count(s subject, found Finding) {
 	if f.all == nil {
-		f.all, f.counts = map[subject]Finding{}, map[string]int{}
+		f.all, f.counts = map[subject]Finding{}, map[kind]int{}
 	}
-	known, repeated := f.all[s]
-	if !repeated {
-		if f.counts[s.code] == maxFindingsPerCode {
-			f.loseSight(s.code, fmt.Sprintf("Only the first %d of %s are listed.", maxFindingsPerCode, s.code))
-			return
-		}
-		f.counts[s.code]++
-		known.Code, known.Client = s.code, s.client
-		known.Text = fmt.Sprintf("client %q ", s.client) + fmt.Sprintf(format, args...)
+	if known, repeated := f.all[s]; repeated {
+		known.Count += found.Count
+		f.all[s] = known
+		return
 	}
-	known.Count++
-	f.all[s] = known
+	k := kind{s.code, found.note}
+	if f.counts[k] == maxFindingsPerCode {
+		f.loseSight(s.code, fmt.Sprintf("Only the first %d of %s are listed.", maxFindingsPerCode, s.code))
+		return
+	}
+	f.counts[k]++
+	f.all[s] = found
 }
 
 func (f *findings) loseSight(of, text string) {
@@ -93,11 +109,11 @@ func (f *findings) clone() findings {
 }
 
 func (f *findings) report() Report {
-	r := Report{BlindSpots: f.spots}
+	r := Report{BlindSpots: slices.Sorted(slices.Values(f.spots))}
 	for _, found := range slices.SortedFunc(maps.Values(f.all), func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Code, b.Code), cmp.Compare(a.Text, b.Text))
 	}) {
-		if slices.Contains(noteCodes, found.Code) {
+		if found.note {
 			r.Notes = append(r.Notes, found)
 		} else {
 			r.Findings = append(r.Findings, found)

@@ -14,11 +14,12 @@ import (
 
 type member struct{ group, id string }
 
-// leaveMembership keeps the members that have joined and not left. A static member is meant to stay.
+// leaveMembership keeps the members that have joined and not left. A static member is meant to stay, and so is one
+// of Kafka Streams, which does not leave when it is closed.
 func (r *Request) leaveMembership(o *Outcome) {
 	a := r.auditor
 	joined := func(m member, static *string) {
-		if static == nil && a.hasRoom(len(a.members), maxMembers, "group members") {
+		if static == nil && !r.library.streams && a.hasRoom(len(a.members), maxMembers, "group members") {
 			a.members[m] = r.sender
 		}
 	}

@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"strings"
 	"sync"
 	"unique"
@@ -12,9 +13,15 @@ import (
 
 // placement is where a key was first written.
 type placement struct {
-	client            unique.Handle[string]
+	by                unique.Handle[author]
 	offset            int64
 	index, partitions int32
+}
+
+type author struct {
+	client   string
+	library  *library
+	operator bool // It is the lab's produce, or a fixture.
 }
 
 // tombstone deletes a key that was first written at an earlier offset.
@@ -54,27 +61,30 @@ func keysOf(s Stored) *keyList {
 	return keys
 }
 
-func (a *Auditor) placeKeys(p *partition, client string, s Stored, keys *keyList) {
+func (a *Auditor) placeKeys(p *partition, by author, s Stored, keys *keyList) {
 	if len(keys.all) == 0 {
 		return
 	}
-	here := placement{client: unique.Make(client), index: p.Index, partitions: int32(len(s.Topic.Partitions))}
-	reported := false
+	here := placement{by: unique.Make(by), index: p.Index, partitions: int32(len(s.Topic.Partitions))}
+	reported := map[bool]bool{} // Once a batch against the lab, and once against the application.
 	for _, k := range keys.all {
 		first, known := a.keys[k.hash]
 		here.offset = k.offset
-		switch {
-		case !known:
+		if !known {
 			if a.hasRoom(len(a.keys), maxKeys, "keys") {
 				a.keys[k.hash] = here
 			}
-		case first.index != p.Index:
-			if !reported {
-				a.reportKey(p, first, here, s)
-			}
-			reported = true
-		case s.Compacted:
+			continue
+		}
+		byLab := first.by.Value().operator
+		if first.index != p.Index && !reported[byLab] {
+			a.reportKey(p, first, here, s)
+			reported[byLab] = true
+		} else if first.index == p.Index && s.Compacted {
 			a.noteTombstone(p, k, first, s.TransactionalID != nil)
+		}
+		if byLab && !by.operator { // From now on, the application is held to its own choice.
+			a.keys[k.hash] = here
 		}
 	}
 }
@@ -87,15 +97,32 @@ func (a *Auditor) reportKey(p *partition, first, second placement, s Stored) {
 		left--
 		return left >= 0
 	})
-	remedy := "Give all its producers one partitioner; for librdkafka, Java's is partitioner=murmur2_random."
-	if first.partitions != second.partitions {
-		remedy = fmt.Sprintf("The topic grew from %d to %d partitions in between; create it with all that it needs.",
-			first.partitions, second.partitions)
-	}
-	client := second.client.Value()
-	a.findings.add(subject{KeyInTwoPartitions, client, p.Topic},
+	earlier, later := first.by.Value(), second.by.Value()
+	about := subject{KeyInTwoPartitions, later.client, p.Topic}
+	found := newFinding(about,
 		"wrote the key %q to %s offset %d, and client %q had written it to %s-%d offset %d, so its records have no order. %s",
-		key, p, second.offset, first.client.Value(), p.Topic, first.index, first.offset, remedy)
+		key, p, second.offset, earlier.client, p.Topic, first.index, first.offset, keyRemedy(first, second))
+	if earlier.operator || later.operator {
+		found.note = true
+		about.about += ", against the lab" // So that it cannot hide a finding.
+	}
+	a.findings.count(about, found)
+}
+
+func keyRemedy(first, second placement) string {
+	earlier, later := first.by.Value(), second.by.Value()
+	switch {
+	case first.partitions != second.partitions:
+		return fmt.Sprintf("The topic grew from %d to %d partitions in between; create it with all that it needs.",
+			first.partitions, second.partitions)
+	case earlier.operator || later.operator:
+		return "Give minikafka produce, or minikafka itself for fixtures, the application's --partitioner: " +
+			"murmur2 as in Java, crc32 as in librdkafka, or fnv1a as in Sarama."
+	}
+	ways := slices.Compact([]string{
+		"Give all its producers one partitioner, such as Java's", earlier.library.partitioner, later.library.partitioner,
+	})
+	return strings.Join(slices.DeleteFunc(ways, func(way string) bool { return way == "" }), "; ") + "."
 }
 
 // noteTombstone keeps those that are the last word on their keys. One in a transaction may yet be aborted.

@@ -15,9 +15,11 @@ import (
 // reads are the consumers of one partition, and what they were sent.
 type reads struct {
 	sent        spans // To any consumer.
-	deletedUpTo int64 // On purpose, or before the audit saw the partition.
-	readers     map[Conn]*reader
-	groups      map[string]*group
+	deletedUpTo int64 // On purpose.
+	// inheritedUpTo is where the log ended when the audit first saw it. Who was sent those records is not known.
+	inheritedUpTo int64
+	readers       map[Conn]*reader
+	groups        map[string]*group
 }
 
 // reader is one connection's position.
@@ -37,6 +39,7 @@ type group struct {
 	reached      int64   // How far it was sent records.
 	reader       *reader // Its latest.
 	hasMembers   bool
+	seenStarting bool // A client has asked for its offset.
 
 	asking map[string]int64 // The clients that were told its offset and have not fetched since.
 }
@@ -73,6 +76,7 @@ func (a *Auditor) toldOffset(p *partition, name, client string, offset int64) {
 			clear(g.asking)
 		}
 		g.asking[client] = offset
+		g.seenStarting = true
 		if offset == unknown {
 			g.committed = unknown // Its offsets may have expired.
 		}
@@ -90,6 +94,9 @@ func (a *Auditor) fetched(p *partition, s sender, f activity.Fetched) {
 			p.sent.add(span{p.sent[0].from, p.sent[1].to})
 		}
 	}
+	if a.resetting {
+		return
+	}
 	r := a.reader(p, s)
 	if r == nil {
 		return
@@ -99,7 +106,9 @@ func (a *Auditor) fetched(p *partition, s sender, f activity.Fetched) {
 	}
 	r.next = f.Next
 	if g := r.group; g != nil && outOfRange {
-		a.checkOvertaken(&a.findings, p, g, f.From)
+		if g.committed != unknown || g.reached != unknown { // Or it has just begun, at an offset of its own choice.
+			a.checkOvertaken(&a.findings, p, g, max(f.From, g.committed))
+		}
 		g.committed, g.began, g.reached = unknown, unknown, unknown // It now starts anew, as auto.offset.reset says.
 	} else if g != nil {
 		g.reached = f.Next
@@ -132,7 +141,7 @@ func (a *Auditor) moved(p *partition, r *reader, from int64) {
 	if len(fits) == 1 {
 		g := fits[0]
 		if _, resumed := g.asking[r.client]; resumed && from == g.committed {
-			a.resumed(p, g, r.client)
+			a.resumed(p, g, r.sender)
 		}
 		delete(g.asking, r.client)
 		r.group, g.reader, g.client = g, r, r.client
@@ -148,9 +157,9 @@ func (a *Auditor) moved(p *partition, r *reader, from int64) {
 	}
 }
 
-func (a *Auditor) resumed(p *partition, g *group, client string) {
-	if g.reached > g.committed {
-		a.findings.add(subject{DeliveredAgain, client, g.name},
+func (a *Auditor) resumed(p *partition, g *group, s sender) {
+	if g.reached > g.committed && !s.library.streams { // Streams fetches far ahead, and commits what it has handled.
+		a.findings.add(subject{DeliveredAgain, s.client, g.name},
 			"of group %q was sent %s %s, which the group had been sent before a rebalance or a restart and had not "+
 				"committed. Make the handling idempotent, or commit when partitions are revoked.",
 			g.name, p, span{g.committed, g.reached}.offsets())
@@ -185,10 +194,28 @@ func (a *Auditor) committed(c commit) {
 	if g.client == "" {
 		g.client = c.client
 	}
+	a.findNextRecord(p, g.committed)
+}
+
+// findNextRecord asks the log what lies ahead of a group, if the audit did not see it written.
+func (a *Auditor) findNextRecord(p *partition, from int64) {
+	if _, known := p.records.firstIn(span{from, from + 1}); known || from == unknown || from >= p.unseenUpTo {
+		return
+	}
+	for offset := range a.cluster.Offsets(p.Partition, from, p.unseenUpTo) {
+		if offset < p.unseenUpTo {
+			a.noteRecords(p, span{offset, offset + 1})
+		}
+		return
+	}
 }
 
 func (a *Auditor) checkSkipped(p *partition, g *group, passed span) {
-	for _, gap := range p.sent.gaps(span{max(passed.from, p.deletedUpTo), passed.to}) {
+	judged := span{max(passed.from, p.deletedUpTo), passed.to}
+	if !g.seenStarting { // It may have fetched before the broker's last start, and be committing that now.
+		judged.from = max(judged.from, p.inheritedUpTo)
+	}
+	for _, gap := range p.sent.gaps(judged) {
 		start := a.cluster.Start(p.Partition)
 		if gap.from < start {
 			a.reportExpired(&a.findings, p, g, span{gap.from, min(gap.to, start)})
@@ -218,7 +245,8 @@ func (a *Auditor) checkOvertaken(into *findings, p *partition, g *group, next in
 }
 
 func (a *Auditor) reportExpired(into *findings, p *partition, g *group, gone span) {
-	if gone.from < p.recordsUpTo || p.recordsUpTo == 0 { // Only markers and aborted records lie beyond.
+	if first, found := p.records.firstIn(gone); found { // No consumer misses a marker or an aborted record.
+		gone.from = first
 		into.add(subject{ExpiredUnread, g.client, g.name},
 			"of group %q had not read %s %s when retention deleted them. "+
 				"Raise retention.ms or retention.bytes, or have the group keep up.", g.name, p, gone.offsets())

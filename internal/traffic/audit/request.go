@@ -21,6 +21,7 @@ type Request struct {
 // Arrival is a request before it is handled.
 type Arrival struct {
 	Client   string
+	Software string // As the connection's ApiVersions request named it.
 	Conn     Conn
 	Operator bool // It comes from a verb of the lab.
 	Body     kmsg.Request
@@ -38,7 +39,7 @@ type Outcome struct {
 
 // Arrive must be followed by Leave.
 func (a *Auditor) Arrive(in Arrival) *Request {
-	from := sender{activity.ClipName(in.Client), in.Conn}
+	from := sender{activity.ClipName(in.Client), in.Conn, libraryOf(in.Software, in.Client)}
 	r := &Request{auditor: a, sender: from, operator: in.Operator, image: in.Image}
 	if req, ok := in.Body.(*kmsg.ProduceRequest); ok && !in.Operator && req.Acks != 0 {
 		for _, t := range req.Topics {
@@ -47,7 +48,30 @@ func (a *Auditor) Arrive(in Arrival) *Request {
 			}
 		}
 	}
+	if req, ok := in.Body.(*kmsg.DeleteRecordsRequest); ok {
+		r.expectDeletion(req)
+	}
 	return r
+}
+
+// expectDeletion comes before the reply, since a consumer may find the records gone while the replicas catch up.
+func (r *Request) expectDeletion(req *kmsg.DeleteRecordsRequest) {
+	a := r.auditor
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, t := range req.Topics {
+		for _, asked := range t.Partitions {
+			p := a.partition(r.image.Topics[t.Topic], asked.Partition)
+			if p == nil {
+				continue
+			}
+			if end := a.cluster.End(p.Partition); asked.Offset < 0 {
+				p.deletedUpTo = max(p.deletedUpTo, end)
+			} else if asked.Offset <= end {
+				p.deletedUpTo = max(p.deletedUpTo, asked.Offset)
+			}
+		}
+	}
 }
 
 func (r *Request) topic(name string, id metadata.UUID) *metadata.Topic {
@@ -67,7 +91,7 @@ func (r *Request) Leave(o *Outcome) {
 		return
 	}
 	for _, f := range o.Fetched {
-		if p := a.partition(r.image.Topics[f.Topic], f.Partition); p != nil && !o.Lost && f.From >= 0 {
+		if p := a.partitionEvenInReset(r.image.Topics[f.Topic], f.Partition); p != nil && !o.Lost && f.From >= 0 {
 			a.fetched(p, r.sender, f)
 		}
 	}

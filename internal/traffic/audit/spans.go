@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"slices"
+	"sort"
 )
 
 // span is the offsets from one up to another.
@@ -50,4 +51,22 @@ func (all *spans) gaps(s span) (gaps []span) {
 		gaps = append(gaps, s)
 	}
 	return gaps
+}
+
+// firstIn returns the first offset of s that is in the set.
+func (all *spans) firstIn(s span) (offset int64, found bool) {
+	i := sort.Search(len(*all), func(i int) bool { return (*all)[i].to > s.from })
+	if i == len(*all) {
+		return 0, false
+	}
+	offset = max((*all)[i].from, s.from)
+	return offset, offset < s.to
+}
+
+// cut removes the offsets from one on.
+func (all *spans) cut(from int64) {
+	*all = slices.DeleteFunc(*all, func(s span) bool { return s.from >= from })
+	if last := len(*all) - 1; last >= 0 {
+		(*all)[last].to = min((*all)[last].to, from)
+	}
 }

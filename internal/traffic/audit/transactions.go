@@ -19,7 +19,7 @@ type open struct {
 	sender
 	since   time.Time
 	first   string // Where it first wrote.
-	written map[*partition]int64
+	written map[*partition]spans
 	commits map[commit]int64 // They count when the transaction commits. The keys have no offsets.
 }
 
@@ -36,14 +36,18 @@ func (a *Auditor) transaction(id string) *transaction {
 func (a *Auditor) openTransaction(id string, s sender) *transaction {
 	t := a.transaction(id)
 	if t.since.IsZero() {
-		t.open = open{since: time.Now(), written: map[*partition]int64{}, commits: map[commit]int64{}}
+		t.open = open{since: time.Now(), written: map[*partition]spans{}, commits: map[commit]int64{}}
 	}
 	t.sender = s
 	return t
 }
 
 func (t *transaction) wrote(p *partition, offsets span) {
-	t.written[p] = offsets.to
+	if len(t.written[p]) < maxPerPartition {
+		written := t.written[p]
+		written.add(offsets)
+		t.written[p] = written
+	}
 	if t.first == "" {
 		t.first = fmt.Sprintf(" at %s offset %d", p, offsets.from)
 	}
@@ -91,8 +95,10 @@ func (r *Request) commitInTransaction(req *kmsg.TxnOffsetCommitRequest, resp *km
 
 func (a *Auditor) endTransaction(t *transaction, committed bool) {
 	if committed {
-		for p, end := range t.written {
-			p.recordsUpTo = max(p.recordsUpTo, end)
+		for p, written := range t.written {
+			for _, offsets := range written {
+				a.noteRecords(p, offsets)
+			}
 		}
 		for c, offset := range t.commits {
 			c.offset = offset
@@ -114,7 +120,11 @@ func (a *Auditor) checkAbandoned(into *findings, t *transaction, gone func(Conn)
 	default:
 		return
 	}
+	remedy := "Commit or abort it on every path, errors included."
+	if t.library.streams {
+		remedy = "Call KafkaStreams.close() before the program ends."
+	}
 	into.add(subject{AbandonedTransaction, t.client, t.id},
-		"left a transaction of %.200q open%s until %s, and read_committed consumers wait behind it. "+
-			"Commit or abort it on every path, errors included.", t.id, t.first, until)
+		"left a transaction of %.200q open%s until %s, and read_committed consumers wait behind it. %s",
+		t.id, t.first, until, remedy)
 }

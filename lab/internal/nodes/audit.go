@@ -66,7 +66,7 @@ func (a Audit) Report(o api.AuditOptions) (*api.Audit, error) {
 	return out, nil
 }
 
-// Clear drops the findings, and all that was seen.
+// Clear drops the findings, and the evidence for further ones.
 func (a Audit) Clear() error {
 	err := a.checkOn()
 	if err == nil {
@@ -96,6 +96,13 @@ func (l leaderLogs) Start(p audit.Partition) int64 {
 	return 0
 }
 
+func (l leaderLogs) End(p audit.Partition) int64 {
+	if leader := l.of(p); leader != nil {
+		return int64(leader.Offsets().End)
+	}
+	return 0
+}
+
 func (l leaderLogs) EpochEnd(p audit.Partition, epoch int32) (end int64, known bool) {
 	leader := l.of(p)
 	if leader == nil {
@@ -106,7 +113,7 @@ func (l leaderLogs) EpochEnd(p audit.Partition, epoch int32) (end int64, known b
 }
 
 func (l leaderLogs) Offsets(p audit.Partition, from, to int64) iter.Seq[int64] {
-	const chunkBytes = 1 << 20
+	const chunkBytes = 64 << 10
 	return func(yield func(int64) bool) {
 		leader := l.of(p)
 		for leader != nil && from < to {

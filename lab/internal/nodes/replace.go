@@ -146,7 +146,7 @@ func (s *Set) leader(t *metadata.Topic, index int32) (*replication.Partition, er
 
 func (s *Set) commitAndFinish(ctx context.Context, r Replacement, d *Draft) error {
 	if r.Reset || r.Empty {
-		defer s.auditor.AroundReset()()
+		defer s.auditor.AroundReset(r.Spared)()
 	}
 	if r.Archive != nil {
 		// A restored partition may keep its topic id and its epoch. So a follower could not tell that its leader still
