@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/minikafka/minikafka/internal/testkit/labtest"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -20,10 +21,10 @@ func TestClustersSideBySideShareNothing(t *testing.T) {
 	t.Parallel()
 	for i := range 4 {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			f := start(t, lab.Options{Brokers: i}, "orders")
-			same(t, "addresses", len(f.Addrs()), max(i, 1))
-			f.must(f.send(f.client(), "orders", t.Name()))
-			f.holds("orders", t.Name())
+			f := labtest.Start(t, lab.Options{Brokers: i}, "orders")
+			labtest.Same(t, "addresses", len(f.Addrs()), max(i, 1))
+			f.Must(f.Send(f.Client(), "orders", t.Name()))
+			f.Holds("orders", t.Name())
 		})
 	}
 }
@@ -34,15 +35,15 @@ func TestTheZeroOptionsReadNoEnvironmentAndLeaveNothing(t *testing.T) {
 		t.Setenv(name, temp)
 	}
 	t.Setenv("KAFKA_NUM_PARTITIONS", "7")
-	f := open(t, lab.Options{}, "orders")
-	same(t, "topics", f.Topics(), []lab.Topic{{Name: "orders", Partitions: 1, ReplicationFactor: 1}})
-	f.put("orders", "a=1")
+	f := labtest.Open(t, lab.Options{}, "orders")
+	labtest.Same(t, "topics", f.Topics(), []lab.Topic{{Name: "orders", Partitions: 1, ReplicationFactor: 1}})
+	f.Put("orders", "a=1")
 
-	f.must(errors.Join(f.Close(), f.Close()))
+	f.Must(errors.Join(f.Close(), f.Close()))
 	left, err := os.ReadDir(temp)
-	f.must(err)
-	same(t, "files left", len(left), 0)
-	if err := f.Reset(f.ctx); err == nil || !strings.Contains(err.Error(), "closed") {
+	f.Must(err)
+	labtest.Same(t, "files left", len(left), 0)
+	if err := f.Reset(f.Ctx); err == nil || !strings.Contains(err.Error(), "closed") {
 		t.Errorf("a verb after Close gave %v", err)
 	}
 }
@@ -86,16 +87,16 @@ func TestACancelledStartEnds(t *testing.T) {
 
 func TestARestartKeepsDeclaredTopicsAndAddsMissingOnes(t *testing.T) {
 	o := lab.Options{Brokers: 3, Dir: t.TempDir()}
-	f := start(t, o, "orders:3:3")
-	f.put("orders", "a=1")
-	f.must(f.Close())
+	f := labtest.Start(t, o, "orders:3:3")
+	f.Put("orders", "a=1")
+	f.Must(f.Close())
 
-	f = open(t, o, "orders:5:1:retention.ms=1", "payments")
-	same(t, "partitions", [2]int32{f.Topics()[0].Partitions, f.Topics()[1].Partitions}, [2]int32{3, 1})
-	f.holds("orders", "a=1")
-	for _, p := range f.Status(f.ctx).Partitions {
-		same(t, "the leader", p.Leader, p.Replicas[0])
-		same(t, "the ISR", slices.Sorted(slices.Values(p.ISR)), slices.Sorted(slices.Values(p.Replicas)))
+	f = labtest.Open(t, o, "orders:5:1:retention.ms=1", "payments")
+	labtest.Same(t, "partitions", [2]int32{f.Topics()[0].Partitions, f.Topics()[1].Partitions}, [2]int32{3, 1})
+	f.Holds("orders", "a=1")
+	for _, p := range f.Status(f.Ctx).Partitions {
+		labtest.Same(t, "the leader", p.Leader, p.Replicas[0])
+		labtest.Same(t, "the ISR", slices.Sorted(slices.Values(p.ISR)), slices.Sorted(slices.Values(p.Replicas)))
 	}
 }
 
@@ -103,15 +104,15 @@ func TestAStoppedNodeKeepsItsPort(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux can hold a port that refuses")
 	}
-	f := start(t, lab.Options{Brokers: 3})
-	f.must(f.Node(2).WithController().Kill(f.ctx))
+	f := labtest.Start(t, lab.Options{Brokers: 3})
+	f.Must(f.Node(2).WithController().Kill(f.Ctx))
 	if _, err := net.Dial("tcp", f.Addrs()[1]); !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("a client got %v", err)
 	}
 	if _, err := net.Listen("tcp", f.Addrs()[1]); !errors.Is(err, syscall.EADDRINUSE) {
 		t.Errorf("another listener got %v", err)
 	}
-	f.must(f.Reset(f.ctx))
+	f.Must(f.Reset(f.Ctx))
 }
 
 func TestAStartThatRunsOutOfTimeSaysWhatItWaitedFor(t *testing.T) {
