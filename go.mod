@@ -21,6 +21,7 @@ require (
 	github.com/magiconair/properties v1.18.13
 	github.com/mattn/go-isatty v0.0.14
 	github.com/pavlo-v-chernykh/keystore-go/v4 v4.6.0
+	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/pierrec/lz4/v4 v4.1.34
 	github.com/prometheus/client_model v0.6.3
 	github.com/prometheus/common v0.72.0

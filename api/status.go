@@ -61,3 +61,6 @@ type PartitionStatus struct {
 	// Problem says why it is offline or refuses writes, and what would mend that.
 	Problem string `json:"problem,omitempty"`
 }
+
+// MaxBrokers is how many nodes one process may run.
+const MaxBrokers = 50

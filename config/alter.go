@@ -76,7 +76,10 @@ const (
 )
 
 // ValidateTopic checks a topic's overrides, each on its own and against one another.
-func (l *Layers) ValidateTopic(overrides map[string]string) error {
+func (l *Layers) ValidateTopic(overrides map[string]string) error { return CheckTopic(overrides) }
+
+// CheckTopic is [Layers.ValidateTopic] for a caller that has no broker's settings.
+func CheckTopic(overrides map[string]string) error {
 	if err := validateOverrides(ScopeTopic, overrides); err != nil {
 		return err
 	}

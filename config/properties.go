@@ -20,7 +20,8 @@ import (
 
 const maxFileBytes = 16 << 20
 
-func readProperties(path string) ([]Setting, error) {
+// ReadProperties reads a server.properties, and checks none of its keys or values.
+func ReadProperties(path string) ([]Setting, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the settings: %w", err)

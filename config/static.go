@@ -21,9 +21,10 @@ type Static struct {
 
 // Sources are the places that [Load] reads, weakest first. Each may be empty.
 type Sources struct {
-	File      string   // The path of a server.properties.
-	Environ   []string // As from os.Environ.
-	Overrides []string // Each as key=value.
+	Base      []Setting // Those of a project's minikafka.toml.
+	File      string    // The path of a server.properties.
+	Environ   []string  // As from os.Environ.
+	Overrides []string  // Each as key=value.
 
 	// SharedEnviron says that Environ is also an application's. A variable for a key that clients have too, such as
 	// KAFKA_COMPRESSION_TYPE, is then left to the application.
@@ -38,11 +39,13 @@ func Load(sources Sources) (*Static, error) {
 	}
 	env := parseEnviron(sources.Environ)
 	s := &Static{settings: map[string]Setting{}, environ: env, logins: readLogins(env)}
-	var given []Setting
+	given := slices.Clone(sources.Base)
 	if sources.File != "" {
-		if given, err = readProperties(sources.File); err != nil {
+		fromFile, err := ReadProperties(sources.File)
+		if err != nil {
 			return nil, err
 		}
+		given = append(given, fromFile...)
 	}
 	fromEnviron, err := readEnviron(env, sources.SharedEnviron)
 	if err != nil {
@@ -112,6 +115,16 @@ func (s *Static) WithListeners(origin string, listeners []Listener) (*Static, er
 	return s.With(origin, s.ListenerValues(listeners))
 }
 
+// OnFreePorts moves every listener to a free port of loopback, so that settings that were written for a lasting broker
+// can neither take that broker's ports nor send clients to it.
+func (s *Static) OnFreePorts(origin string) (*Static, error) {
+	listeners := slices.Clone(s.node.Listeners)
+	for i, l := range listeners {
+		listeners[i] = Listener{Name: l.Name, Protocol: l.Protocol, Controller: l.Controller, Host: "localhost"}
+	}
+	return s.WithListeners(origin, listeners)
+}
+
 // ListenerValues spells listeners as values for [Static.With], for when other keys must change in the same step.
 func (s *Static) ListenerValues(listeners []Listener) map[string]string {
 	protocols := maps.Clone(s.node.protocols)
@@ -137,6 +150,9 @@ func (s *Static) ListenerValues(listeners []Listener) map[string]string {
 
 // Broker returns the node's settings as they are before any dynamic one is known.
 func (s *Static) Broker() *Broker { return s.layers.broker }
+
+// Origin says where a key was given, as [Setting.Origin] does. It is empty for one that was not.
+func (s *Static) Origin(key string) string { return s.settings[key].Origin }
 
 // Warnings lists what was given and is ignored, such as a misspelt key, each as a line for the log.
 func (s *Static) Warnings() []string { return s.warnings }

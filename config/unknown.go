@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -38,6 +39,20 @@ var removed = [][2]string{
 	{"replica.lag.max.messages", "replica.lag.time.max.ms"},
 	{"reserved.broker.max.id", "node.id"},
 }
+
+// CheckKey refuses a name that is no key of a broker's, and says what was probably meant.
+func CheckKey(name string) error {
+	if strings.HasPrefix(name, listenerPrefix) {
+		name = strings.ToLower(name)
+	}
+	if ScopeBroker.find(name) == nil {
+		return errors.New("unknown key" + suggest(ScopeBroker, name))
+	}
+	return nil
+}
+
+// IsTopicKey reports whether a topic can have a setting of this name.
+func IsTopicKey(name string) bool { return ScopeTopic.lookup(name) != nil }
 
 // suggest returns a clause, to follow a key that the scope lacks, about what was probably meant. It may be empty.
 func suggest(scope Scope, name string) string {

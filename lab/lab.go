@@ -35,6 +35,9 @@ import (
 
 // Options describe a cluster. The zero value is one broker on a free port, in a temporary folder.
 type Options struct {
+	// Project is a folder, such as ".", in which or above which a minikafka.toml stands. The cluster takes the file's
+	// contents, but not its ports or its data folder. Any other option that is set wins over the file.
+	Project string
 	// Brokers is the number of nodes. The first three are also the Raft voters.
 	Brokers int
 	// Settings are keys of server.properties, for every node.
@@ -135,12 +138,16 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 }
 
 func (c *Cluster) start(ctx context.Context, o Options) error {
+	projectConfig, err := o.takeProject()
+	if err != nil {
+		return err
+	}
 	output := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	logger := slog.New(slog.NewMultiHandler(output.Handler(), c.feed.Handler()))
 	c.seed = seed.Seed{Snapshot: o.Snapshot, Topics: o.Topics, Fixtures: fixtures.Options{
 		Dir: o.Fixtures, Partitioner: o.Partitioner, Progress: o.Progress, Logger: logger,
 	}}
-	settings, err := o.settings()
+	settings, err := o.settings(projectConfig)
 	if err != nil {
 		return err
 	}
@@ -197,11 +204,14 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	return err
 }
 
-// settings are those of the first node.
-func (o *Options) settings() (*config.Static, error) {
+// settings are those of the first node. Those of the project may be nil.
+func (o *Options) settings(project *config.Static) (*config.Static, error) {
 	values := map[string]string{}
 	if o.Config == nil {
-		values["listeners"], values[httpapi.ListenerKey] = "PLAINTEXT://127.0.0.1:0", "127.0.0.1:0"
+		values[httpapi.ListenerKey] = "127.0.0.1:0"
+		if project == nil || project.Origin("listeners") == "" {
+			values["listeners"] = "PLAINTEXT://127.0.0.1:0"
+		}
 	}
 	maps.Copy(values, o.Settings)
 	if o.SchemaRegistry {
@@ -211,6 +221,8 @@ func (o *Options) settings() (*config.Static, error) {
 		values["log.dirs"] = o.Dir
 	}
 	switch {
+	case project != nil:
+		return project.With("lab.Options", values)
 	case o.Config == nil:
 		return config.New(values)
 	case len(values) == 0:

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -39,12 +38,12 @@ func (r *runCommand) Run(ctx context.Context) error {
 	defer signal.Stop(signals)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // Nor can a log that nobody reads any more.
 	r.onParentExit(ctx, func() { signals <- syscall.SIGTERM })
-	o, logOutput, err := r.options(config.Sources{File: r.File, SharedEnviron: true}, r.LogLevel)
+	o, logOutput, err := r.options(config.Sources{File: r.File, SharedEnviron: true}, r.LogLevel, true)
 	if err != nil {
 		return err
 	}
 	defer logOutput.Close()
-	if o.Config, err = onFreePorts(o.Config); err != nil {
+	if o.Config, err = o.Config.OnFreePorts("minikafka run"); err != nil {
 		return err
 	}
 	o.Ephemeral, o.Settings = true, map[string]string{"minikafka.http.listener": "127.0.0.1:0"}
@@ -60,16 +59,6 @@ func (r *runCommand) Run(ctx context.Context) error {
 		o.Logger.Error(err.Error())
 	}
 	return outcome
-}
-
-// onFreePorts moves every listener to loopback, so that a file or an environment that was written for a lasting broker
-// can neither take that broker's ports nor send the command's clients to it.
-func onFreePorts(static *config.Static) (*config.Static, error) {
-	listeners := slices.Clone(static.Broker().Listeners)
-	for i, l := range listeners {
-		listeners[i] = config.Listener{Name: l.Name, Protocol: l.Protocol, Controller: l.Controller, Host: "localhost"}
-	}
-	return static.WithListeners("minikafka run", listeners)
 }
 
 func (r *runCommand) execute(c *lab.Cluster, signals <-chan os.Signal) error {

@@ -31,10 +31,17 @@ type clusterFlags struct {
 	ExitWithParent bool `help:"Stop and clean up when the process that started this one ends, however it ends."`
 	chaosFlags
 	securityFlags
+	projectFlags
 }
 
 // options returns the lab's options, and the log's output for the caller to close.
-func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Options, io.Closer, error) {
+// With freePorts, the addresses of the project's file are left to the project's own broker.
+func (f *clusterFlags) options(
+	sources config.Sources, logLevel string, freePorts bool,
+) (lab.Options, io.Closer, error) {
+	if err := f.takeProject(&logLevel); err != nil {
+		return lab.Options{}, nil, err
+	}
 	if f.Brokers != nil && *f.Brokers < 1 {
 		return lab.Options{}, nil, fmt.Errorf("--brokers is %d; it must be at least 1", *f.Brokers)
 	}
@@ -47,7 +54,11 @@ func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Opt
 		return lab.Options{}, nil, err
 	}
 	sources.Environ, sources.Overrides = os.Environ(), f.Override
-	static, err := config.Load(sources)
+	load := f.file.Config
+	if freePorts {
+		load = f.file.ConfigOnFreePorts
+	}
+	static, err := load(sources)
 	if err != nil {
 		return lab.Options{}, nil, err
 	}
@@ -64,7 +75,7 @@ func (f *clusterFlags) options(sources config.Sources, logLevel string) (lab.Opt
 		Brokers: *cmp.Or(f.Brokers, new(0)), Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
 		Snapshot: f.Snapshot, Progress: console.Terminal(), Trace: f.Trace, Users: users, TLS: f.TLS,
 	}
-	if err := f.addTo(&o); err != nil {
+	if err := cmp.Or(f.addTo(&o), f.addProjectTopics(&o)); err != nil {
 		return lab.Options{}, nil, err
 	}
 	output, err := logging.Output(os.Stderr, os.Getenv("LOG_DIR"))
@@ -115,11 +126,12 @@ func (s *serveCommand) Run(ctx context.Context) error {
 			stop()
 		}()
 	}
-	o, logOutput, err := s.options(config.Sources{File: s.File}, s.LogLevel)
+	o, logOutput, err := s.options(config.Sources{File: s.File}, s.LogLevel, s.Port != nil && *s.Port == 0)
 	if err != nil {
 		return err
 	}
 	defer logOutput.Close()
+	fill(&s.Ephemeral, s.file.Ephemeral, s.given["ephemeral"] || s.given["data"])
 	o.Dir, o.Ephemeral = s.Data, s.Ephemeral
 	if s.Port != nil {
 		if o.Config, err = o.Config.WithPort(*s.Port); err != nil {

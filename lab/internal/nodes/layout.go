@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	maxBrokers = 50
-	maxVoters  = 3
-	loopback   = "127.0.0.1"
+	maxVoters = 3
+	loopback  = "127.0.0.1"
 )
 
 // deriveConfigs makes one configuration for each node. Ids and client ports count up from those of the base.

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
@@ -68,8 +69,8 @@ type Set struct {
 
 // Open chooses the data folder, and starts nothing yet. The caller must Close the set.
 func Open(o Options) (_ *Set, err error) {
-	if o.Brokers < 1 || o.Brokers > maxBrokers {
-		return nil, fmt.Errorf("the number of brokers is %d; it must be from 1 to %d", o.Brokers, maxBrokers)
+	if o.Brokers < 1 || o.Brokers > api.MaxBrokers {
+		return nil, fmt.Errorf("the number of brokers is %d; it must be from 1 to %d", o.Brokers, api.MaxBrokers)
 	}
 	if _, err := checkCodes(o.Waive); err != nil {
 		return nil, err
