@@ -19,7 +19,17 @@ type Chaos struct {
 	Intensity string       `json:"intensity"`
 	Faults    []ChaosFault `json:"faults"` // The last 1,000, in order.
 	Total     int          `json:"total"`
+	Met       int          `json:"met"` // How many of the total a client ran into.
+	// Unshaken says that no client has met a fault in this spell or an earlier one, so chaos has tested nothing.
+	Unshaken bool `json:"unshaken"`
 }
+
+// NotShaken is the code with which a run fails if its chaos is Unshaken. It is waived like a finding of the audit.
+const NotShaken = "not-shaken"
+
+// NotShakenText goes with that code.
+const NotShakenText = "No client met a fault, so chaos has tested nothing. Check that the clients use this cluster, " +
+	"and send more requests or raise the intensity. Moves and kills need several brokers, and topics with replicas."
 
 // ChaosFault is one thing that chaos did.
 type ChaosFault struct {
@@ -29,4 +39,5 @@ type ChaosFault struct {
 	ClientID string `json:"clientId"`
 	Node     int32  `json:"node"`
 	Text     string `json:"text"`
+	Met      bool   `json:"met"` // A client ran into it. A move, a rebalance or a kill may pass unnoticed.
 }

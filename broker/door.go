@@ -71,12 +71,10 @@ func (d *door) enter(r *request) (o outcome) {
 	}
 	r.arrived, r.faultAdded = d.uptime(), d.faults.Added()
 	d.observeArrival(r)
-	switch spared, plan := !r.notes.watched || r.Version > r.api.maxVersion, d.chaos.Load(); {
-	case !spared && d.faults.Covers(r.Key):
-		o = r.handleWithFaults(d.faults)
-	case !spared && plan != nil:
-		o = r.handleInChaos(plan)
-	default:
+	spared, plan := !r.notes.watched || r.Version > r.api.maxVersion, d.chaos.Load()
+	if !spared && (plan != nil || d.faults.Covers(r.Key)) {
+		o = r.handleInjecting(d.faults, plan)
+	} else {
 		o = r.api.handle(r)
 	}
 	if r.quotas != nil {
@@ -99,6 +97,9 @@ func (d *door) leave(r *request, o *outcome) {
 	took := d.uptime() - r.arrived
 	if !r.caller.isSelf() {
 		r.api.latency.observe(took)
+	}
+	if plan := d.chaos.Load(); plan != nil && r.notes.watched {
+		r.tellChaos(plan, o)
 	}
 	d.observeOutcome(r, o, took)
 }

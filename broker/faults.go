@@ -15,25 +15,52 @@ import (
 
 var errInjected = errors.New("a fault that was added says so")
 
-// handleWithFaults handles a client's request of an API for which a test has added faults.
-func (r *request) handleWithFaults(faults *fault.Set) outcome {
-	if refusal := r.makeExplicit(); refusal != nil {
-		r.notes.why = "a fault on Fetch ends sessions, to see which partitions they read"
-		return replyWith(refusal)
+// handleInjecting handles a client's request while a fault covers its API, or chaos is on, or both. Chaos gets what the
+// faults leave of it.
+func (r *request) handleInjecting(faults *fault.Set, plan *chaos.Plan) outcome {
+	var v fault.Verdict
+	source := activity.ByChaos
+	if faults.Covers(r.Key) {
+		if refusal := r.makeExplicit(); refusal != nil {
+			r.notes.why = "a fault on Fetch ends sessions, to see which partitions they read"
+			return replyWith(refusal)
+		}
+		v = faults.Judge(r.origin(), r.body)
 	}
-	return r.applyVerdict(faults.Judge(r.origin(), r.body), activity.ByFault)
+	if v.Refusal != nil {
+		source = activity.ByFault
+	}
+	if plan != nil && !v.Whole && !v.DropRequest {
+		v = v.And(r.drawChaos(plan))
+	}
+	return r.applyVerdict(v, source)
 }
 
-// handleInChaos handles a client's request while chaos is on.
-func (r *request) handleInChaos(plan *chaos.Plan) outcome {
+func (r *request) drawChaos(plan *chaos.Plan) fault.Verdict {
 	rule := plan.Draw(r.origin(), r.body, !r.caller.worked)
 	r.caller.worked = r.caller.worked || r.api.needs != anyone
 	if rule == nil {
-		return r.api.handle(r)
+		return fault.Verdict{}
 	}
 	var one fault.Set
 	_, _ = one.Add(*rule) // It has room.
-	return r.applyVerdict(one.Judge(r.origin(), r.body), activity.ByChaos)
+	return one.Judge(r.origin(), r.body)
+}
+
+// tellChaos lets it see whether a client has met one of its shakes.
+func (r *request) tellChaos(plan *chaos.Plan, o *outcome) {
+	plan.Answered(r.origin(), r.body, func() (codes []int16) {
+		switch {
+		case r.notes.injection != "":
+		case o.fetched != nil:
+			for _, p := range o.fetched.Partitions {
+				codes = append(codes, p.ErrorCode)
+			}
+		case o.reply != nil:
+			codes = activity.ErrorCodes(o.reply)
+		}
+		return codes
+	})
 }
 
 func (r *request) origin() fault.Origin {

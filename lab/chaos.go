@@ -1,11 +1,14 @@
 package lab
 
 import (
+	"slices"
 	"testing"
+
+	"github.com/minikafka/minikafka/api"
 )
 
 // StartChaos makes the cluster do to its clients what a real one does on a bad day, until StopChaos. It outlasts a
-// Reset, and replaces any chaos that is on.
+// Reset, and replaces any chaos that is on. Under New, the test fails if no client ever meets a fault.
 func (c *Cluster) StartChaos(o ChaosOptions) (*Chaos, error) {
 	return c.nodes.Chaos().Start(o)
 }
@@ -24,10 +27,13 @@ func (c *Cluster) Audit(o AuditOptions) (*Audit, error) {
 // ClearAudit drops the findings, so that the audit begins anew.
 func (c *Cluster) ClearAudit() error { return c.nodes.Audit().Clear() }
 
-// judge fails a test that the audit has findings on, and gives a failed one the faults of its chaos.
-func (c *Cluster) judge(t testing.TB) {
+// judge fails a test with findings, or whose chaos reached no client. It gives a failed one the faults of its chaos.
+func (c *Cluster) judge(t testing.TB, waived []string) {
 	t.Helper()
 	chaos := c.StopChaos()
+	if chaos.Unshaken && !t.Skipped() && !slices.Contains(waived, api.NotShaken) {
+		t.Errorf("%s: %s", api.NotShaken, api.NotShakenText)
+	}
 	if audit, err := c.Audit(AuditOptions{Final: true}); err == nil {
 		for _, f := range audit.Findings {
 			t.Errorf("%s: %s", f.Code, f.Text)

@@ -64,7 +64,7 @@ type Options struct {
 	Chaos *ChaosOptions
 	// Audit watches for the application's mistakes. See Cluster.Audit. Under New, a finding fails the test.
 	Audit bool
-	// Waive are the codes of findings that do not count.
+	// Waive are the codes of findings that do not count. "not-shaken" lets a test pass whose chaos reached no client.
 	Waive []string
 	// SchemaRegistry serves a schema registry too. See RegistryURL and RegisterSchema.
 	SchemaRegistry bool
@@ -112,7 +112,7 @@ func New(t testing.TB, o Options) *Cluster {
 		t.Fatal("minikafka: ", err)
 	}
 	t.Cleanup(func() {
-		c.judge(t)
+		c.judge(t, o.Waive)
 		if t.Failed() {
 			if troubles := c.Troubles(context.Background(), 0).Text; troubles != "" {
 				t.Log("what the broker saw:\n" + troubles)

@@ -88,6 +88,8 @@ const (
 	Isolated                   = api.Isolated
 	Lagging                    = api.Lagging
 	MaxLineBytes               = api.MaxLineBytes
+	NotShaken                  = api.NotShaken
+	NotShakenText              = api.NotShakenText
 	Paused                     = api.Paused
 	ReasonCaughtUp             = api.ReasonCaughtUp
 	ReasonCommitRefused        = api.ReasonCommitRefused

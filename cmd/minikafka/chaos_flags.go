@@ -15,7 +15,7 @@ type chaosFlags struct {
 	ChaosIntensity string   `placeholder:"low|medium|high" help:"How often faults come."`
 
 	Audit bool     `help:"Watch for the application's mistakes, for minikafka audit."`
-	Waive []string `placeholder:"CODE" help:"Do not count the audit's findings with these codes."`
+	Waive []string `placeholder:"CODE" help:"Do not count the findings with these codes, or not-shaken."`
 }
 
 func (f *chaosFlags) addTo(o *lab.Options) (err error) {

@@ -23,6 +23,13 @@ func TestRunLeavesStdoutAndTheStatusToItsCommand(t *testing.T) {
 	s.leftNothing()
 }
 
+func TestRunFailsIfItsChaosReachedNoClient(t *testing.T) {
+	s := newSandbox(t)
+	s.launch("run --chaos 7 -- true").ends(3)
+	s.launch("run --chaos 7 -- false").ends(1)
+	s.launch("run --chaos 7 --waive not-shaken -- true").ends(0)
+}
+
 func TestRunForwardsSignalsAndKeepsTheBrokerForTheCleanUp(t *testing.T) {
 	s := newSandbox(t)
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"io"
+	"slices"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/remote"
 	"github.com/minikafka/minikafka/lab"
@@ -18,15 +20,16 @@ func (r *runCommand) verdict(c *lab.Cluster, outcome error, args []string, to io
 			return cmp.Or(outcome, err)
 		}
 	}
-	if outcome == nil && len(audit.Findings) > 0 {
+	untested := chaos.Unshaken && !slices.Contains(r.Waive, api.NotShaken)
+	if outcome == nil && (len(audit.Findings) > 0 || untested) {
 		outcome = remote.ErrFindings
 	}
-	p, shaken := console.NewPrinter(to), outcome != nil && chaos.Seed != nil
-	if shaken {
+	p, failedInChaos := console.NewPrinter(to), outcome != nil && chaos.Seed != nil
+	if failedInChaos || chaos.Unshaken {
 		remote.PrintChaos(p, chaos)
 	}
 	remote.PrintAudit(p, audit)
-	if shaken && r.Chaos != "" {
+	if failedInChaos && r.Chaos != "" {
 		flags := args[:len(args)-len(r.Command)]
 		logsIn := c.Token() != "" // Under run, logins bring a token with them.
 		p.Linef("Replay with: minikafka %s", replayLine(withSeed(flags, *chaos.Seed), r.Command, logsIn))

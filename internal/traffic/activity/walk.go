@@ -57,6 +57,16 @@ func hasError(resp kmsg.Response) bool {
 	return failed || layoutOf(v.Type()).hasError(v)
 }
 
+// ErrorCodes lists those in a reply, at any level.
+func ErrorCodes(resp kmsg.Response) (codes []int16) {
+	walk(resp, func(f found) {
+		if f.code != 0 {
+			codes = append(codes, f.code)
+		}
+	})
+	return codes
+}
+
 func (l *layout) hasError(v reflect.Value) bool {
 	if l.code >= 0 && v.Field(l.code).Int() != 0 {
 		return true

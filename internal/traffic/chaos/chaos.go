@@ -69,6 +69,9 @@ type Fault struct {
 	Node   int32
 	Target
 	Text string // What happened.
+	Met  bool   // A client ran into it. A shake may pass unnoticed.
+
+	recorded bool
 }
 
 // maxFaults bounds the history. The oldest go first.
@@ -79,11 +82,12 @@ type Plan struct {
 	Options
 	shakes chan Fault
 
-	mu      sync.Mutex
-	round   uint64 // How many resets there have been.
-	streams map[kmsg.Key]*stream
-	history []Fault
-	total   int
+	mu         sync.Mutex
+	round      uint64 // How many resets there have been.
+	streams    map[kmsg.Key]*stream
+	history    []*Fault
+	total, met int
+	unmet      map[Kind]*Fault // The latest shake of each kind, until a client meets it.
 }
 
 // stream is the draws for one API.
@@ -95,11 +99,10 @@ type stream struct {
 
 // New starts a spell. The caller carries out its Shakes.
 func New(o Options) *Plan {
-	return &Plan{Options: o, shakes: make(chan Fault, len(Kinds())), streams: map[kmsg.Key]*stream{}}
+	return &Plan{
+		Options: o, shakes: make(chan Fault, len(Kinds())), streams: map[kmsg.Key]*stream{}, unmet: map[Kind]*Fault{},
+	}
 }
-
-// Shakes delivers the faults that befall the cluster. Those that find the queue full are left out.
-func (p *Plan) Shakes() <-chan Fault { return p.shakes }
 
 // NextRound follows a reset. The counts begin again, so one test's timing does not change the faults of the next.
 func (p *Plan) NextRound() {
@@ -107,6 +110,7 @@ func (p *Plan) NextRound() {
 	defer p.mu.Unlock()
 	p.round++
 	clear(p.streams)
+	clear(p.unmet)
 }
 
 // Draw counts a client's request, and returns the rule that is to hit it, if any.
@@ -133,8 +137,8 @@ func (p *Plan) Draw(from fault.Origin, req kmsg.Request, fresh bool) *fault.Rule
 	f := Fault{Kind: kind, API: api, Number: s.seen, Client: from.ClientID, Node: from.Node, Target: targetOf(from, req)}
 	rule := ruleFor(kind, req, menu.refusal, pause)
 	if rule != nil {
-		f.Text = describe(rule)
-		p.record(f)
+		f.Text, f.Met = describe(rule), true
+		p.record(&f)
 	} else if slices.Index(Kinds(), kind) >= slices.Index(Kinds(), MoveLeader) {
 		select {
 		case p.shakes <- f:
@@ -164,20 +168,21 @@ func (p *Plan) deal(s *stream, fitting []Kind) (kind Kind) {
 	return kind
 }
 
-// Record adds a shake that was carried out to the history.
-func (p *Plan) Record(f Fault) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.record(f)
+func (p *Plan) record(f *Fault) {
+	f.recorded = true
+	p.history = append(p.history[max(0, len(p.history)+1-maxFaults):], f)
+	p.total++
+	if f.Met {
+		p.met++
+	}
 }
 
-func (p *Plan) record(f Fault) {
-	p.history, p.total = append(p.history[max(0, len(p.history)+1-maxFaults):], f), p.total+1
-}
-
-// History returns the last faults in order, and how many there were in all.
-func (p *Plan) History() (last []Fault, total int) {
+// History returns the last faults in order, how many there were in all, and how many of those a client met.
+func (p *Plan) History() (last []Fault, total, met int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Clone(p.history), p.total
+	for _, f := range p.history {
+		last = append(last, *f)
+	}
+	return last, p.total, p.met
 }

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/traffic/fault"
@@ -18,7 +19,7 @@ func play(o Options, writes, heartbeats int) (faults []Fault) {
 			p.Draw(fault.Origin{}, &kmsg.HeartbeatRequest{}, false)
 		}
 	}
-	history, _ := p.History()
+	history, _, _ := p.History()
 	for _, f := range history {
 		if f.API == kmsg.Produce {
 			faults = append(faults, f)
@@ -56,6 +57,7 @@ func TestWhatNoClientRetriesIsOnlyDelayed(t *testing.T) {
 	for range 100 {
 		for _, req := range []kmsg.Request{
 			&kmsg.ProduceRequest{Acks: 0}, &kmsg.ConsumerGroupHeartbeatRequest{MemberEpoch: -1}, &kmsg.CreateTopicsRequest{},
+			&kmsg.ShareGroupHeartbeatRequest{MemberEpoch: -1}, &kmsg.ShareAcknowledgeRequest{ShareSessionEpoch: -1},
 		} {
 			if rule := p.Draw(fault.Origin{}, req, false); rule != nil && rule.Delay == 0 {
 				t.Fatalf("%T met %+v", req, rule)
@@ -71,4 +73,39 @@ func TestANewConnectionToACoordinatorIsNotClosed(t *testing.T) {
 			t.Fatalf("got %+v", rule)
 		}
 	}
+}
+
+func TestShareAndStreamsGroupsAreShaken(t *testing.T) {
+	for _, req := range []kmsg.Request{
+		&kmsg.ShareFetchRequest{}, &kmsg.ShareAcknowledgeRequest{}, &kmsg.ShareGroupHeartbeatRequest{},
+		&kmsg.StreamsGroupHeartbeatRequest{},
+	} {
+		if New(Options{1, []Kind{Error}, High}).Draw(fault.Origin{}, req, false) == nil {
+			t.Errorf("%T was spared", req)
+		}
+	}
+}
+
+func TestAShakeCountsOnceItHasHappenedAndAClientHasMetIt(t *testing.T) {
+	p := New(Options{1, Kinds(), High})
+	answer := func(code int16) {
+		p.Answered(fault.Origin{}, &kmsg.ProduceRequest{}, func() []int16 { return []int16{code} })
+	}
+	counts := func(wantTotal, wantMet int) {
+		t.Helper()
+		if _, total, met := p.History(); total != wantTotal || met != wantMet {
+			t.Fatalf("%d faults of which %d were met, want %d and %d", total, met, wantTotal, wantMet)
+		}
+	}
+	first := p.Begin(Fault{Kind: MoveLeader})
+	answer(kerr.NotLeaderForPartition.Code)
+	counts(0, 0)
+	p.Record(first, "moved")
+	counts(1, 1)
+	p.Record(p.Begin(Fault{Kind: MoveLeader}), "moved")
+	answer(kerr.MessageTooLarge.Code)
+	counts(2, 1)
+	answer(kerr.NotLeaderForPartition.Code)
+	answer(kerr.NotLeaderForPartition.Code)
+	counts(2, 2)
 }

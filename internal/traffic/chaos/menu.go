@@ -31,9 +31,10 @@ func menuOf(api kmsg.Key) menu {
 	switch api {
 	case kmsg.Produce:
 		return menu{kerr.NotLeaderForPartition, onWrites}
-	case kmsg.Fetch:
+	case kmsg.Fetch, kmsg.ShareFetch, kmsg.ShareAcknowledge:
 		return menu{kerr.NotLeaderForPartition, onReads}
-	case kmsg.OffsetCommit, kmsg.Heartbeat, kmsg.ConsumerGroupHeartbeat:
+	case kmsg.OffsetCommit, kmsg.Heartbeat, kmsg.ConsumerGroupHeartbeat, kmsg.ShareGroupHeartbeat,
+		kmsg.StreamsGroupHeartbeat:
 		return menu{kerr.NotCoordinator, onCommits}
 	case kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.TxnOffsetCommit, kmsg.EndTxn:
 		return menu{kerr.NotCoordinator, onTransactions}
@@ -59,6 +60,17 @@ func ruleFor(kind Kind, req kmsg.Request, refusal *kerr.Error, pause time.Durati
 		harmful = kind == LostReply && req.MemberID == ""
 	case *kmsg.ConsumerGroupHeartbeatRequest: // A member says goodbye once.
 		harmful = req.MemberEpoch < 0 || kind == LostReply && req.MemberID == ""
+	case *kmsg.ShareGroupHeartbeatRequest:
+		harmful = req.MemberEpoch < 0
+	case *kmsg.StreamsGroupHeartbeatRequest:
+		harmful = req.MemberEpoch < 0
+	case *kmsg.ShareFetchRequest: // A session is closed once, too.
+		harmful = req.ShareSessionEpoch < 0
+		if len(req.Topics) == 0 {
+			refusal = kerr.ShareSessionNotFound
+		}
+	case *kmsg.ShareAcknowledgeRequest:
+		harmful = req.ShareSessionEpoch < 0
 	}
 	rule := &fault.Rule{API: kmsg.Key(req.Key())}
 	switch {
@@ -122,6 +134,18 @@ func targetOf(from fault.Origin, req kmsg.Request) (t Target) {
 			first := req.Topics[0]
 			t.Topic, t.Partition = cmp.Or(first.Topic, from.TopicName(first.TopicID)), first.Partitions[0].Partition
 		}
+	case *kmsg.ShareFetchRequest:
+		if len(req.Topics) > 0 && len(req.Topics[0].Partitions) > 0 {
+			t.Topic, t.Partition = from.TopicName(req.Topics[0].TopicID), req.Topics[0].Partitions[0].Partition
+		}
+	case *kmsg.ShareAcknowledgeRequest:
+		if len(req.Topics) > 0 && len(req.Topics[0].Partitions) > 0 {
+			t.Topic, t.Partition = from.TopicName(req.Topics[0].TopicID), req.Topics[0].Partitions[0].Partition
+		}
+	case *kmsg.ShareGroupHeartbeatRequest:
+		t.Group = req.GroupID
+	case *kmsg.StreamsGroupHeartbeatRequest:
+		t.Group = req.Group
 	case *kmsg.OffsetCommitRequest:
 		t.Group = req.Group
 	case *kmsg.HeartbeatRequest:

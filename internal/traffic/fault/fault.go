@@ -166,6 +166,16 @@ func (v Verdict) String() string {
 	return strings.Join(done, ", ")
 }
 
+// And adds the verdict on what this one has left of the request.
+func (v Verdict) And(rest Verdict) Verdict {
+	v.Delay += rest.Delay
+	v.DropRequest, v.DropResponse = rest.DropRequest, v.DropResponse || rest.DropResponse
+	if rest.Refusal != nil {
+		v.Refusal, v.Whole = Merge(rest.Refusal, v.Refusal), rest.Whole
+	}
+	return v
+}
+
 // Judge applies the rules in the order in which they were added, and takes the parts that are to fail out of req.
 func (s *Set) Judge(from Origin, req kmsg.Request) (v Verdict) {
 	s.mu.Lock()

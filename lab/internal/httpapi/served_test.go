@@ -50,7 +50,7 @@ func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
 	doc, err := openapi3.NewLoader().LoadFromFile("openapi.json")
 	noError(t, err)
 	noError(t, doc.Validate(t.Context())) // Its examples too.
-	c := lab.New(t, lab.Options{Brokers: 2, SchemaRegistry: true, Audit: true})
+	c := lab.New(t, lab.Options{Brokers: 2, SchemaRegistry: true, Audit: true, Waive: []string{"not-shaken"}})
 	fill := strings.NewReplacer("{topic}", "orders", "{id}", "2", "{verb}", "kill", "{group}", "readers", "{subject}", "orders-value")
 	for _, o := range httpapi.Verbs() {
 		if strings.HasSuffix(o.Pattern, " /v1/snapshot") { // Its bodies are not JSON, and the subcommand's test calls it.

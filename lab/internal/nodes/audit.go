@@ -26,7 +26,7 @@ func (a Audit) checkOn() error {
 }
 
 func checkCodes(codes []string) ([]string, error) {
-	return chooseEach("code", codes, audit.Codes())
+	return chooseEach("code", codes, append(audit.Codes(), api.NotShaken))
 }
 
 func chooseEach[T ~string](what string, names []string, choices []T) (chosen []T, _ error) {

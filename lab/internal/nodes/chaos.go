@@ -19,9 +19,10 @@ type Chaos struct {
 	set *Set
 	on  atomic.Pointer[chaos.Plan] // The brokers draw from it.
 
-	mu   sync.Mutex
-	last *chaos.Plan
-	stop func() // Returns once the shake in progress is healed.
+	mu        sync.Mutex
+	last      *chaos.Plan
+	metBefore int    // In the spells before the last.
+	stop      func() // Returns once the shake in progress is healed.
 }
 
 // Chaos returns the verbs of chaos.
@@ -47,6 +48,7 @@ func (c *Chaos) Start(o api.ChaosOptions) (*api.Chaos, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.end()
+	c.metBefore += c.describe().Met
 	ctx, cancel := context.WithCancel(c.set.ctx)
 	var shaker sync.WaitGroup
 	shaker.Go(func() { c.set.shake(ctx, plan) })
@@ -91,7 +93,8 @@ func (c *Chaos) describe() *api.Chaos {
 	if c.last == nil {
 		return out
 	}
-	faults, total := c.last.History()
+	faults, total, met := c.last.History()
+	out.Met, out.Unshaken = met, c.metBefore+met == 0
 	out.Seed, out.Intensity, out.Total = new(c.last.Seed), string(c.last.Intensity), total
 	for _, kind := range c.last.Kinds {
 		out.Kinds = append(out.Kinds, string(kind))
@@ -99,7 +102,7 @@ func (c *Chaos) describe() *api.Chaos {
 	for _, f := range faults {
 		out.Faults = append(out.Faults, api.ChaosFault{
 			Kind: string(f.Kind), API: activity.APIName(f.API), Request: f.Number, ClientID: activity.ClipName(f.Client),
-			Node: f.Node, Text: f.Text,
+			Node: f.Node, Text: f.Text, Met: f.Met,
 		})
 	}
 	return out

@@ -28,20 +28,11 @@ func (s *Set) shake(ctx context.Context, plan *chaos.Plan) {
 		case <-ctx.Done():
 			return
 		case f := <-plan.Shakes():
-			announce := func(format string, args ...any) {
-				f.Text = fmt.Sprintf(format, args...)
-				plan.Record(f)
-				logger := s.logger
-				if f.Kind == chaos.MoveLeader {
-					logger = logger.With("partition", fmt.Sprintf("%s-%d", f.Topic, f.Partition))
-				}
-				logger.Info("lab: chaos " + f.Text)
-			}
 			err := s.Exclusively(s.ctx, func(locked context.Context) error {
 				if ctx.Err() != nil || !s.whole() {
 					return nil
 				}
-				return s.shakeOnce(locked, f, announce)
+				return s.shakeOnce(locked, plan, f)
 			})
 			if err != nil && s.ctx.Err() == nil {
 				s.logger.Warn(fmt.Sprintf("chaos could not finish a %s: %v", f.Kind, err))
@@ -56,7 +47,7 @@ func (s *Set) whole() bool {
 		s.hasQuorum()
 }
 
-func (s *Set) shakeOnce(ctx context.Context, f chaos.Fault, announce func(string, ...any)) error {
+func (s *Set) shakeOnce(ctx context.Context, plan *chaos.Plan, f chaos.Fault) error {
 	image := s.Metadata()
 	topic, index := image.Topics[f.Topic], f.Partition
 	if f.Group != "" || f.TransactionalID != "" {
@@ -71,25 +62,44 @@ func (s *Set) shakeOnce(ctx context.Context, f chaos.Fault, announce func(string
 	}
 	switch p := topic.Partition(index); {
 	case f.Kind == chaos.KillNode:
-		return s.killForAMoment(ctx, f.Node, announce)
+		return s.killForAMoment(ctx, plan, f)
 	case p == nil:
 	case f.Kind == chaos.Rebalance:
 		if b, _ := s.Broker(p.Leader); b != nil && b.RebalanceGroup(ctx, f.Group) == nil {
-			announce("rebalanced group %.200q", f.Group)
+			s.announce(plan, plan.Begin(f), fmt.Sprintf("rebalanced group %.200q", f.Group))
 		}
 	case len(p.ISR) > 1 && !p.Reassigning():
-		to := p.ISR[(slices.Index(p.ISR, p.Leader)+1)%len(p.ISR)]
-		what := fmt.Sprintf("leader of %s-%d", topic.Name, index)
+		return s.moveForAMoment(ctx, plan, f, topic, index)
+	}
+	return nil
+}
+
+// announce follows a shake that is known to have happened.
+func (s *Set) announce(plan *chaos.Plan, f *chaos.Fault, text string) {
+	plan.Record(f, text)
+	logger := s.logger
+	if f.Kind == chaos.MoveLeader {
+		logger = logger.With("partition", fmt.Sprintf("%s-%d", f.Topic, f.Partition))
+	}
+	logger.Info("lab: chaos " + text)
+}
+
+func (s *Set) moveForAMoment(ctx context.Context, plan *chaos.Plan, f chaos.Fault, t *metadata.Topic, index int32,
+) error {
+	before := t.Partition(index)
+	to := before.ISR[(slices.Index(before.ISR, before.Leader)+1)%len(before.ISR)]
+	others := slices.DeleteFunc(slices.Clone(before.Replicas), func(id int32) bool { return id == to })
+	begun := plan.Begin(f)
+	err := s.preferLeader(ctx, t.Name, index, append([]int32{to}, others...))
+	if now := s.Metadata().TopicByID(t.ID).Partition(index); now != nil && now.Leader == to {
+		what := fmt.Sprintf("leader of %s-%d", t.Name, index)
 		if f.Kind == chaos.MoveCoordinator {
 			what = fmt.Sprintf("coordinator of %.200q", f.Group+f.TransactionalID)
 		}
-		announce("moved the %s from node %d to node %d, and back", what, p.Leader, to)
-		others := slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return id == to })
-		err := s.preferLeader(ctx, topic.Name, index, append([]int32{to}, others...))
+		s.announce(plan, begun, fmt.Sprintf("moved the %s from node %d to node %d, and back", what, before.Leader, to))
 		clock.Sleep(ctx, shakeTime)
-		return errors.Join(err, s.preferLeader(ctx, topic.Name, index, p.Replicas))
 	}
-	return nil
+	return errors.Join(err, s.preferLeader(ctx, t.Name, index, before.Replicas))
 }
 
 // preferLeader puts a partition's replicas in another order, and elects the first, as an operator would.
@@ -120,12 +130,11 @@ func (s *Set) canSpare(id int32) bool {
 	return len(s.nodes) > 1
 }
 
-func (s *Set) killForAMoment(ctx context.Context, id int32, announce func(string, ...any)) error {
-	victim, err := s.node(id)
-	if err != nil || !s.canSpare(id) {
+func (s *Set) killForAMoment(ctx context.Context, plan *chaos.Plan, f chaos.Fault) error {
+	victim, err := s.node(f.Node)
+	if err != nil || !s.canSpare(f.Node) {
 		return err
 	}
-	announce("killed node %d, and started it again", id)
 	holdFollowers := func(held bool) {
 		for _, n := range s.nodes {
 			if n != victim {
@@ -135,7 +144,9 @@ func (s *Set) killForAMoment(ctx context.Context, id int32, announce func(string
 	}
 	holdFollowers(true)
 	clock.Sleep(ctx, followerDelay)
+	begun := plan.Begin(f)
 	victim.KillBroker()
+	s.announce(plan, begun, fmt.Sprintf("killed node %d, and started it again", f.Node))
 	holdFollowers(false)
 	err = s.awaitStable(ctx)
 	clock.Sleep(ctx, shakeTime)

@@ -126,7 +126,7 @@ func TestThePageShowsWhatIsTrueOfTheReplicas(t *testing.T) {
 }
 
 func TestThePageActsOnGroupsAndFaults(t *testing.T) {
-	f := labtest.Start(t, lab.Options{Audit: true, Settings: map[string]string{"group.initial.rebalance.delay.ms": "0"}}, "orders")
+	f := labtest.Start(t, lab.Options{Audit: true, Waive: []string{"not-shaken"}}, "orders")
 	f.Put("orders", "a=1", "b=2")
 	f.Shows("/trace")
 	member := f.Member("reader", "orders")

@@ -18,15 +18,18 @@ export interface Chaos {
   faults: ChaosFault[];
   intensity: string;
   kinds: string[];
+  met: number;
   running: boolean;
   seed?: number;
   total: number;
+  unshaken: boolean;
 }
 
 export interface ChaosFault {
   api: string;
   clientId: string;
   kind: string;
+  met: boolean;
   node: number;
   request: number;
   text: string;

@@ -28,9 +28,11 @@ class Chaos:
     faults: list[ChaosFault]
     intensity: str
     kinds: list[str]
+    met: int
     running: bool
     seed: int | None = None
     total: int
+    unshaken: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,7 @@ class ChaosFault:
     api: str
     client_id: str
     kind: str
+    met: bool
     node: int
     request: int
     text: str

@@ -78,6 +78,18 @@ func PrintChaos(p *console.Printer, c *api.Chaos) {
 		p.Row("#", "KIND", "AT", "CLIENT", "WHAT THE CLUSTER DID")
 	}
 	for i, f := range c.Faults {
+		if !f.Met {
+			f.Text += "; no client met it"
+		}
 		p.Row(fmt.Sprint(c.Total-len(c.Faults)+i+1), f.Kind, fmt.Sprint(f.API, " ", f.Request), f.ClientID, f.Text)
+	}
+	switch {
+	case c.Seed == nil || c.Met > 0:
+	case c.Running:
+		p.Linef("No client has met a fault yet.")
+	case c.Unshaken:
+		p.Linef("%s: %s", api.NotShaken, api.NotShakenText)
+	default:
+		p.Linef("No client met a fault.")
 	}
 }

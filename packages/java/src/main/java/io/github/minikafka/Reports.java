@@ -25,14 +25,17 @@ public final class Reports {
       List<ChaosFault> faults,
       String intensity,
       List<String> kinds,
+      long met,
       boolean running,
       Long seed,
-      long total) {}
+      long total,
+      boolean unshaken) {}
 
   public record ChaosFault(
       String api,
       String clientId,
       String kind,
+      boolean met,
       int node,
       long request,
       String text) {}
