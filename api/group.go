@@ -119,7 +119,8 @@ type Departure struct {
 
 // GroupReset says where to move the offsets of a Group.
 type GroupReset struct {
-	// To is earliest, latest, an offset, a time such as 2026-01-31T12:00:00Z, or a time ago such as -1h.
+	// To is earliest, latest, an offset, a time such as 2026-01-31T12:00:00Z or Unix milliseconds, or a time ago
+	// such as -1h.
 	To string `json:"to"`
 	// Topics default to those in which the group has offsets.
 	Topics []string `json:"topics,omitempty"`

@@ -91,7 +91,7 @@ func (b *Broker) apis() []api {
 		b.shareAPIs(), b.streamsAPIs())
 }
 
-// APIs lists the APIs that a broker serves to clients.
+// APIs lists the APIs that a broker serves to clients, by key.
 func APIs() []kmsg.Key {
 	var keys []kmsg.Key
 	for _, a := range new(Broker).apis() {
@@ -99,6 +99,7 @@ func APIs() []kmsg.Key {
 			keys = append(keys, a.key)
 		}
 	}
+	slices.Sort(keys)
 	return keys
 }
 

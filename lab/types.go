@@ -87,6 +87,7 @@ const (
 	DropResponse               = api.DropResponse
 	Isolated                   = api.Isolated
 	Lagging                    = api.Lagging
+	MaxBrokers                 = api.MaxBrokers
 	MaxLineBytes               = api.MaxLineBytes
 	NotShaken                  = api.NotShaken
 	NotShakenText              = api.NotShakenText

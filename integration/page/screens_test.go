@@ -19,7 +19,7 @@ import (
 var screens = map[string]string{
 	"/": "under-replicated", "/topics/orders": "retention.ms", "/topics/orders/0": "high watermark",
 	"/topics/orders/records": "tea", "/topics/orders/0/0": "Edit and send again", "/groups": "readers",
-	"/groups/readers": "evict", "/groups/workers": "locked by", "/clients": "readers",
+	"/groups/readers": "evict", "/groups/workers": "locked by", "/clients": "Last error", "/trace?errors=on": "Check the topic",
 	"/trace?api=JoinGroup": "first step", "/faults": "in force", "/schemas": "orders-value", "/schemas/orders-value": "From version 1 to 2",
 }
 
@@ -54,30 +54,39 @@ func busy(t *testing.T) *lab.Cluster {
 			cancel()
 		}
 	}
+	stray, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()[:2]...), kgo.ClientID("stray"), kgo.UnknownTopicRetries(0))
+	b.must(err)
+	t.Cleanup(stray.Close)
+	if stray.ProduceSync(b.ctx, &kgo.Record{Topic: long}).FirstErr() == nil {
+		t.Fatal("a topic that does not exist took a record")
+	}
 	return c
 }
 
 // overflow lists what reaches past the window's edge, whether the page or a box inside it would have to scroll, and
-// cells that are squeezed to a column of letters.
+// cells that are squeezed to a column of letters. A line that is cut with an ellipsis is meant to be.
 const overflow = `[...document.querySelectorAll("body *:not(svg *, .skip)")].
+	filter(e => !e.matches(".gist") || getComputedStyle(e.parentElement).whiteSpace !== "nowrap").
 	filter(e => e.checkVisibility() && (e.getBoundingClientRect().right > document.documentElement.clientWidth ||
 		e.matches("td") && e.clientWidth < 80 && e.clientHeight > 80 && e.innerText.length > 20)).
 	map(e => e.outerHTML.slice(0, 80)).slice(0, 5).join("\n")`
 
-func TestEveryScreenFitsAPhoneAndWorksInFirefox(t *testing.T) {
+func TestEveryScreenFitsANarrowWindowAndWorksInFirefox(t *testing.T) {
 	t.Parallel()
 	c := busy(t)
-	t.Run("phone", func(t *testing.T) {
-		b := newTab(t)
-		b.do(chromedp.EmulateViewport(390, 844))
-		for path, words := range screens {
-			b.visit(c.URL() + path)
-			b.mentions("main", words)
-			if wide, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](overflow)); wide != "" || err != nil {
-				t.Errorf("%s overflows (%v):\n%s", path, err, wide)
+	for name, width := range map[string]int64{"phone": 390, "half a screen": 900} {
+		t.Run(name, func(t *testing.T) {
+			b := newTab(t)
+			b.do(chromedp.EmulateViewport(width, 844))
+			for path, words := range screens {
+				b.visit(c.URL() + path)
+				b.mentions("main", words)
+				if wide, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](overflow)); wide != "" || err != nil {
+					t.Errorf("%s overflows (%v):\n%s", path, err, wide)
+				}
 			}
-		}
-	})
+		})
+	}
 	t.Run("firefox", func(t *testing.T) {
 		t.Parallel()
 		f := startFirefox(t)

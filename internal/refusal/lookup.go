@@ -1,8 +1,6 @@
 package refusal
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,18 +10,13 @@ import (
 
 // FindTopic looks a topic up, or lists those that there are.
 func FindTopic(image *metadata.Image, name string) (*metadata.Topic, error) {
-	const maxListed = 50
 	if t := image.Topics[name]; t != nil {
 		return t, nil
 	}
-	names := slices.Sorted(maps.Keys(image.Topics))
-	switch {
-	case len(names) == 0:
+	if len(image.Topics) == 0 {
 		return nil, NotFoundf("there is no topic %q, nor any other; create one with minikafka topic create", name)
-	case len(names) > maxListed:
-		names = append(names[:maxListed], fmt.Sprintf("and %d more", len(names)-maxListed))
 	}
-	return nil, NotFoundf("there is no topic %q; choose from %s", name, strings.Join(names, ", "))
+	return nil, NotFoundf("there is no topic %q%s", name, offer(name, slices.Sorted(maps.Keys(image.Topics))))
 }
 
 // CheckPartition refuses a partition that the topic lacks.
@@ -34,8 +27,9 @@ func CheckPartition(t *metadata.Topic, index int32) error {
 	return nil
 }
 
-// Choose finds a choice by its name, in any case, or lists them all.
+// Choose finds a choice by its name, in any case and with any spaces around it, or says what there is.
 func Choose[T any](what, name string, choices []T, nameOf func(T) string) (choice T, err error) {
+	name = strings.TrimSpace(name)
 	if i := slices.IndexFunc(choices, func(c T) bool { return strings.EqualFold(nameOf(c), name) }); i >= 0 {
 		return choices[i], nil
 	}
@@ -43,6 +37,5 @@ func Choose[T any](what, name string, choices []T, nameOf func(T) string) (choic
 	for i, c := range choices {
 		names[i] = nameOf(c)
 	}
-	slices.SortFunc(names, cmp.Compare)
-	return choice, Invalidf("there is no %s %q; choose from %s", what, name, strings.Join(names, ", "))
+	return choice, Invalidf("there is no %s %q%s", what, name, offer(name, names))
 }

@@ -25,6 +25,9 @@ type target struct {
 	offset  record.Offset
 }
 
+// A number from here on is Unix milliseconds of 2001 or later. Hardly any log gets as far.
+const firstUnixMs = 1_000_000_000_000
+
 func parseTarget(text string) (target, error) {
 	text = strings.TrimSpace(text)
 	now := time.Now()
@@ -44,12 +47,16 @@ func parseTarget(text string) (target, error) {
 		return target{sinceMs: max(ms, 0)}, nil
 	}
 	return target{}, refusal.Invalidf("cannot reset to %q; give earliest, latest, an offset, a time such as "+
-		"2026-01-31T12:00:00Z, or a time ago such as -1h", text)
+		"2026-01-31T12:00:00Z or Unix milliseconds, or a time ago such as -1h", text)
 }
 
-// Reset commits new offsets for a group that has no members, in all partitions or in none. An offset outside a log
-// becomes its nearer end. With topics named, the group need not exist yet.
-func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.Group, error) {
+// CheckReset refuses what Reset would, as far as that can be told without a change.
+func (v Groups) CheckReset(ctx context.Context, id string, to api.GroupReset) error {
+	_, err := v.planReset(ctx, id, to)
+	return err
+}
+
+func (v Groups) planReset(ctx context.Context, id string, to api.GroupReset) (*kmsg.OffsetCommitRequest, error) {
 	where, err := parseTarget(to.To)
 	if err != nil {
 		return nil, err
@@ -66,6 +73,16 @@ func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.G
 			return nil, err
 		}
 		req.Topics = append(req.Topics, commit)
+	}
+	return req, nil
+}
+
+// Reset commits new offsets for a group that has no members, in all partitions or in none. An offset outside a log
+// becomes its nearer end. With topics named, the group need not exist yet.
+func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.Group, error) {
+	req, err := v.planReset(ctx, id, to)
+	if err != nil {
+		return nil, err
 	}
 	found, err := admin[*kmsg.FindCoordinatorResponse](ctx, v.client,
 		&kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{id}})
@@ -150,7 +167,18 @@ func (c *Client) offsetsAt(ctx context.Context, topic string, where target) (kms
 	if where.ago != nil {
 		where.sinceMs = c.stampAged(topic, *where.ago)
 	}
-	for _, p := range c.spans(ctx, t, &api.Selection{}, where.sinceMs) {
+	spans := c.spans(ctx, t, &api.Selection{}, where.sinceMs)
+	pastEveryEnd := !slices.ContainsFunc(spans, func(p span) bool { return p.end >= where.offset })
+	switch number := int64(where.offset); {
+	case !pastEveryEnd || number == math.MaxInt64:
+	case number >= firstUnixMs:
+		where = target{sinceMs: number}
+		spans = c.spans(ctx, t, &api.Selection{}, where.sinceMs)
+	case time.Since(time.Unix(number, 0)).Abs() < 365*24*time.Hour:
+		return commit, refusal.Invalidf("%d is past the end of %s, and looks like a time in Unix seconds; "+
+			"give it in milliseconds, as %[1]d000, or give latest", number, topic)
+	}
+	for _, p := range spans {
 		if p.err != nil {
 			return commit, p.err
 		}

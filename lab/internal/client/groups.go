@@ -27,6 +27,15 @@ type Groups struct {
 // Groups returns the verbs on groups.
 func (c *Client) Groups(reports GroupReports) Groups { return Groups{c, reports} }
 
+// CheckDelete refuses a group that does not exist or has members.
+func (v Groups) CheckDelete(ctx context.Context, id string) error {
+	g, err := v.reports.Group(ctx, id)
+	if err == nil && len(g.Members) > 0 {
+		return errHasMembers(g)
+	}
+	return err
+}
+
 // Delete removes a group that has no members, with its offsets.
 func (v Groups) Delete(ctx context.Context, id string) error {
 	g, err := v.reports.Group(ctx, id)

@@ -31,27 +31,9 @@ type placedBatch struct {
 // none. A failure halfway is no refusal, and comes with what had been written.
 func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOptions, records ...api.Record,
 ) ([]api.Written, error) {
-	partitioner, err := NewPartitioner(o.Partitioner)
+	t, batches, err := c.prepare(ctx, topic, o, records, 1) // Its leader refuses the first before any is stored.
 	if err != nil {
 		return nil, err
-	}
-	t, settings, err := c.topic(topic)
-	if err != nil {
-		return nil, err
-	}
-	if o.Subject != "" || o.KeySubject != "" {
-		if records, err = c.Schemas.Encode(ctx, o, records); err != nil {
-			return nil, err
-		}
-	}
-	batches, err := c.place(t, settings, partitioner, records)
-	if err != nil {
-		return nil, err
-	}
-	for _, b := range batches[min(1, len(batches)):] { // The first is refused by its leader before anything is stored.
-		if err := cmp.Or(CheckWritable(t, b.partition), CheckBatch(b.Batch, settings)); err != nil {
-			return nil, fmt.Errorf("%s-%d took 0 of %d records: %w", topic, b.partition, len(records), err)
-		}
 	}
 	written, stored := []api.Written{}, 0
 	for _, b := range batches {
@@ -70,6 +52,41 @@ func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOpt
 		stored += int(b.Count())
 	}
 	return written, nil
+}
+
+// CheckProduce refuses what ProduceWith would, and writes nothing.
+func (c *Client) CheckProduce(ctx context.Context, topic string, o api.ProduceOptions, records ...api.Record) error {
+	_, _, err := c.prepare(ctx, topic, o, records, 0)
+	return err
+}
+
+// prepare makes the batches, and checks those from an index on as their leaders will.
+func (c *Client) prepare(ctx context.Context, topic string, o api.ProduceOptions, records []api.Record,
+	firstChecked int,
+) (*metadata.Topic, []placedBatch, error) {
+	partitioner, err := NewPartitioner(o.Partitioner)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, settings, err := c.topic(topic)
+	if err != nil {
+		return nil, nil, err
+	}
+	if o.Subject != "" || o.KeySubject != "" {
+		if records, err = c.Schemas.Encode(ctx, o, records); err != nil {
+			return nil, nil, err
+		}
+	}
+	batches, err := c.place(t, settings, partitioner, records)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, b := range batches[min(firstChecked, len(batches)):] {
+		if err := cmp.Or(CheckWritable(t, b.partition), CheckBatch(b.Batch, settings)); err != nil {
+			return nil, nil, fmt.Errorf("%s-%d took 0 of %d records: %w", topic, b.partition, len(records), err)
+		}
+	}
+	return t, batches, nil
 }
 
 // place chooses each record's partition, and builds the batches, in the order of the partitions.

@@ -82,27 +82,36 @@ func (c *Client) createTopics(ctx context.Context, mayExist bool, topics ...api.
 	return nil
 }
 
+// CheckAlter refuses what AlterTopic would, and changes nothing.
+func (c *Client) CheckAlter(ctx context.Context, name string, change api.TopicChange) error {
+	if _, err := refusal.FindTopic(c.cluster.Metadata(), name); err != nil {
+		return err
+	}
+	if change.Partitions == 0 && len(change.Set)+len(change.Unset) == 0 {
+		return refusal.Invalidf("the change is empty; give a number of partitions, or settings to set or unset")
+	}
+	return c.alterTopic(ctx, name, change, true)
+}
+
 // AlterTopic checks the whole change before it makes any part of it.
 func (c *Client) AlterTopic(ctx context.Context, name string, change api.TopicChange) error {
 	return c.cluster.Change(ctx, func(ctx context.Context) error {
-		if _, err := refusal.FindTopic(c.cluster.Metadata(), name); err != nil {
+		if err := c.CheckAlter(ctx, name, change); err != nil {
 			return err
 		}
-		if change.Partitions == 0 && len(change.Set)+len(change.Unset) == 0 {
-			return refusal.Invalidf("the change is empty; give a number of partitions, or settings to set or unset")
-		}
-		err := c.growTopic(ctx, name, change.Partitions, true)
-		if err == nil {
-			err = c.configureTopic(ctx, name, change)
-		}
-		if err == nil {
-			err = c.growTopic(ctx, name, change.Partitions, false)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot alter topic %q: %w", name, err)
-		}
-		return nil
+		return c.alterTopic(ctx, name, change, false)
 	})
+}
+
+func (c *Client) alterTopic(ctx context.Context, name string, change api.TopicChange, validateOnly bool) error {
+	err := c.configureTopic(ctx, name, change, validateOnly)
+	if err == nil {
+		err = c.growTopic(ctx, name, change.Partitions, validateOnly)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot alter topic %q: %w", name, err)
+	}
+	return nil
 }
 
 func (c *Client) growTopic(ctx context.Context, name string, partitions int32, validateOnly bool) error {
@@ -119,7 +128,7 @@ func (c *Client) growTopic(ctx context.Context, name string, partitions int32, v
 	return refusal.FromKafka(resp.Topics[0].ErrorCode, resp.Topics[0].ErrorMessage)
 }
 
-func (c *Client) configureTopic(ctx context.Context, name string, change api.TopicChange) error {
+func (c *Client) configureTopic(ctx context.Context, name string, change api.TopicChange, validateOnly bool) error {
 	topic := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: name}
 	for key, value := range change.Set {
 		topic.Configs = append(topic.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Value: &value})
@@ -131,12 +140,26 @@ func (c *Client) configureTopic(ctx context.Context, name string, change api.Top
 	if len(topic.Configs) == 0 {
 		return nil
 	}
-	resp, err := admin[*kmsg.IncrementalAlterConfigsResponse](ctx, c,
-		&kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{topic}})
+	resp, err := admin[*kmsg.IncrementalAlterConfigsResponse](ctx, c, &kmsg.IncrementalAlterConfigsRequest{
+		Resources: []kmsg.IncrementalAlterConfigsRequestResource{topic}, ValidateOnly: validateOnly,
+	})
 	if err != nil {
 		return err
 	}
 	return refusal.FromKafka(resp.Resources[0].ErrorCode, resp.Resources[0].ErrorMessage)
+}
+
+// CheckDelete refuses a topic that does not exist, or that the cluster's settings protect.
+func (c *Client) CheckDelete(name string) error {
+	image, layers, err := c.cluster.View()
+	if err != nil {
+		return err
+	}
+	if !layers.Broker().DeleteTopics {
+		return refusal.Conflictf("cannot delete topic %q, as the broker was started with delete.topic.enable=false", name)
+	}
+	_, err = refusal.FindTopic(image, name)
+	return err
 }
 
 // DeleteTopic removes a topic with its records.

@@ -36,7 +36,8 @@ func alterTopic(r request, change api.TopicChange) (api.Topic, error) {
 }
 
 func advance(r request, in advanceBody) (eventsBody, error) {
-	if err := r.confirm("advance", in.Confirm, "deletes for good whatever then is past its retention"); err != nil {
+	check := func() error { return r.Nodes.Time().CheckAdvance(time.Duration(in.Duration)) }
+	if err := r.confirm("advance", in.Confirm, "deletes for good whatever then is past its retention", check); err != nil {
 		return eventsBody{}, err
 	}
 	events, err := r.Nodes.Time().Advance(r.ctx, time.Duration(in.Duration))
@@ -44,20 +45,28 @@ func advance(r request, in advanceBody) (eventsBody, error) {
 }
 
 func reset(r request, in resetBody) (none, error) {
-	if err := r.confirm("reset", in.Confirm, "deletes every record"); err != nil {
+	check := func() error {
+		_, err := r.Nodes.Spare(in.Except)
+		return err
+	}
+	if err := r.confirm("reset", in.Confirm, "deletes every record", check); err != nil {
 		return none{}, err
 	}
 	return none{}, r.Seed.Reset(r.ctx, in.ResetOptions)
 }
 
 // confirm keeps a request that destroys data from reaching, by accident, a folder that someone meant to keep.
-func (r request) confirm(verb string, confirmed bool, consequence string) error {
+// Nobody is asked about a request that check refuses.
+func (r request) confirm(verb string, confirmed bool, consequence string, check func() error) error {
 	if err := r.Nodes.CheckOneProcess(verb); err != nil {
 		return err
 	}
 	folder, kept := r.Nodes.Folder()
 	if confirmed || !kept {
 		return nil
+	}
+	if err := check(); err != nil {
+		return err
 	}
 	return Errorf(http.StatusPreconditionRequired,
 		`%s %s in %s; confirm it with --yes, or "confirm": true in the request`, verb, consequence, folder)

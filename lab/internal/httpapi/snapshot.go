@@ -45,7 +45,8 @@ func loadSnapshot(r request) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	if err := r.confirm("snapshot load", query.Confirm, "replaces every topic and record"); err != nil {
+	check := func() error { return r.Seed.CheckLoad(r.http.Body) }
+	if err := r.confirm("snapshot load", query.Confirm, "replaces every topic and record", check); err != nil {
 		return none{}, err
 	}
 	return none{}, r.Seed.Load(r.ctx, r.http.Body)

@@ -13,7 +13,6 @@ import (
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/refusal"
-	"github.com/minikafka/minikafka/lab/internal/inspect/reasons"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/protocol"
 )
@@ -81,7 +80,7 @@ func (in *Inspector) measureGroup(ctx context.Context, id string, within scope) 
 		return nil, err
 	case g == nil:
 		return nil, refusal.NotFoundf("there is no group %q%s; minikafka explain --group says more", id,
-			reasons.Suggest(id, in.groupIDs(ctx, via)))
+			refusal.Suggest(id, in.groupIDs(ctx, via)))
 	}
 	return g, nil
 }

@@ -50,10 +50,11 @@ func newTraceQuery(f api.TraceFilter) (q traceQuery, err error) {
 	q.Query = activity.Query{OnlyErrors: f.Errors, ClientID: f.ClientID, Topic: f.Topic, Group: f.Group}
 	q.Places = map[int32]int64{}
 	if f.API != "" {
-		names := []string{activity.ConnectionAPI}
+		var names []string
 		for _, key := range broker.APIs() {
 			names = append(names, activity.APIName(key))
 		}
+		names = append(names, activity.ConnectionAPI)
 		q.API, err = refusal.Choose("API", f.API, names, func(name string) string { return name })
 	}
 	return q, err

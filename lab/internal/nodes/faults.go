@@ -120,7 +120,6 @@ func describeFault(e fault.Entry) api.Fault {
 	return f
 }
 
-// activity.APIName is Kafka's name for an API, where kmsg has another.
 // kafkaError finds an error by Kafka's name for it, or by kerr's.
 func kafkaError(name string) (*kerr.Error, error) {
 	const maxCode = 200

@@ -3,6 +3,7 @@ package nodes_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -199,4 +200,18 @@ func TestABadFaultListsTheChoicesAndIsNotAdded(t *testing.T) {
 		f.Fails(labtest.ErrorOf(f.AddFault(fault)), lab.ErrNotFound, want)
 	}
 	f.Hits()
+}
+
+func TestAMisspeltNameGetsAShortAnswerWithWhatWasMeant(t *testing.T) {
+	f := labtest.Start(t, lab.Options{}, "orders")
+	for want, fault := range map[string]lab.Fault{
+		`did you mean "NOT_ENOUGH_REPLICAS"`: {API: "Produce", Error: "NOT_ENOUGH_REPLICA"},
+		"from NOT_LEADER_OR_FOLLOWER":        {API: "Produce", Error: "NotLeaderOrFollowerException"},
+		`did you mean "Fetch"`:               {API: "Fecth", Drop: lab.DropRequest},
+		`did you mean "orders"`:              {API: " Fetch ", Drop: lab.DropRequest, Topic: "odrers"},
+	} {
+		if _, err := f.AddFault(fault); err == nil || !strings.Contains(err.Error(), want) || len(err.Error()) > 400 {
+			t.Errorf("got %v, want a line with %s", err, want)
+		}
+	}
 }

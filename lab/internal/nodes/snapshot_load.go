@@ -32,6 +32,12 @@ type StagedArchive struct {
 	handedOver bool                 // The stages are, or may be, committed.
 }
 
+// Check refuses an archive whose manifest does not fit the cluster.
+func (all Snapshots) Check(m *snapshot.Manifest) error {
+	_, err := all.check(m)
+	return err
+}
+
 // Stage unpacks an archive, but for the topics that are spared. It changes nothing that clients can see, and other
 // verbs go on meanwhile. The caller must Close the result.
 func (all Snapshots) Stage(archive *snapshot.Reader, spared Spared) (*StagedArchive, error) {

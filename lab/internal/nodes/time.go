@@ -37,15 +37,23 @@ func (t Time) Skipped() (total time.Duration) {
 	return total
 }
 
+// CheckAdvance refuses what Advance would.
+func (t Time) CheckAdvance(d time.Duration) error {
+	switch {
+	case d <= 0:
+		return refusal.Invalidf("cannot advance by %v; time only moves forward", api.Duration(d))
+	case d > maxSkipped-t.Skipped() || len(t.set.clock.Skips()) >= maxSkips:
+		return refusal.Conflictf("time can be skipped %d times and by 200 years in all; "+
+			"reset the cluster to skip more", maxSkips)
+	}
+	return t.set.CheckOneProcess("advance")
+}
+
 // Advance makes everything that exists older by d, and returns what retention and compaction then did.
 func (t Time) Advance(ctx context.Context, d time.Duration) (events []api.Event, err error) {
 	err = t.set.onAllNodes(ctx, "advance", func(ctx context.Context) error {
-		switch {
-		case d <= 0:
-			return refusal.Invalidf("cannot advance by %v; time only moves forward", api.Duration(d))
-		case d > maxSkipped-t.Skipped() || len(t.set.clock.Skips()) >= maxSkips:
-			return refusal.Conflictf("time can be skipped %d times and by 200 years in all; "+
-				"reset the cluster to skip more", maxSkips)
+		if err := t.CheckAdvance(d); err != nil {
+			return err
 		}
 		// Work that is due comes first, so that a tombstone has its stamp before the time in which it expires.
 		before, err := t.runDue(ctx)

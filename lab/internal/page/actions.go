@@ -15,8 +15,10 @@ type action struct {
 	command string // What does the same in a terminal.
 	// warn says what a person should know first, if anything. The action then runs only once it is confirmed.
 	warn func(context.Context) (string, error)
-	run  func(context.Context) (outcome string, err error)
-	next string // Where the browser goes afterwards, if its page is gone.
+	// check refuses what run would, so that nobody is asked to confirm that. An action that warns must have it.
+	check func(context.Context) error
+	run   func(context.Context) (outcome string, err error)
+	next  string // Where the browser goes afterwards, if its page is gone.
 }
 
 func (s *site) planners() map[string]func(*fields) action {
@@ -61,7 +63,7 @@ func (s *site) serveAction(w http.ResponseWriter, r *http.Request) {
 			f.err = a.carryOut(r.Context(), f.Get("step"), &out)
 		}
 		if f.err != nil {
-			out.Outcome = ""
+			out.Warning, out.Outcome = "", ""
 			out.Error = visible(f.err.Error())
 		}
 		out.Warning = visible(out.Warning)
@@ -73,6 +75,9 @@ func (s *site) serveAction(w http.ResponseWriter, r *http.Request) {
 func (a action) carryOut(ctx context.Context, step string, out *reply) (err error) {
 	if a.warn != nil && step != "confirmed" {
 		out.Warning, err = a.warn(ctx)
+	}
+	if err == nil && out.Warning != "" {
+		err = a.check(ctx)
 	}
 	if err == nil && out.Warning == "" && step != "preview" {
 		out.Outcome, err = a.run(ctx)

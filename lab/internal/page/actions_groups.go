@@ -17,6 +17,7 @@ func (s *site) resetGroup(f *fields) action {
 		command: command("group reset", flag("to", to.To), flags("topic", to.Topics), operand(id)),
 		warn: always(fmt.Sprintf("The group's committed offsets move to %s, so it reads records again or skips them. "+
 			"Where it stands now is not kept.", to.To)),
+		check: func(ctx context.Context) error { return s.Groups().CheckReset(ctx, id, to) },
 		run: func(ctx context.Context) (string, error) {
 			g, err := s.Groups().Reset(ctx, id, to)
 			if err != nil || g.Lag == nil {
@@ -49,6 +50,7 @@ func (s *site) deleteGroup(f *fields) action {
 	return action{
 		command: command("group delete", operand(id)),
 		warn:    always("This deletes the group with its committed offsets, for good."),
+		check:   func(ctx context.Context) error { return s.Groups().CheckDelete(ctx, id) },
 		run:     func(ctx context.Context) (string, error) { return "deleted", s.Groups().Delete(ctx, id) },
 		next:    "/groups",
 	}

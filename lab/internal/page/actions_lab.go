@@ -31,6 +31,7 @@ func (s *site) advance(f *fields) action {
 	return action{
 		command: command("advance", operand(f.word("duration"))),
 		warn:    always(warning),
+		check:   func(context.Context) error { return s.Nodes.Time().CheckAdvance(time.Duration(d)) },
 		run: func(ctx context.Context) (string, error) {
 			return summary(s.Nodes.Time().Advance(ctx, time.Duration(d)))
 		},

@@ -12,7 +12,7 @@ import (
 
 // produce writes one record from a form's key, value and headers.
 func (s *site) produce(f *fields) action {
-	key := f.Get("key")
+	key := f.name("key")
 	value := f.text("value")
 	tombstone := f.Has("tombstone")
 	r := api.Record{Headers: f.headers("headers"), Partition: number[int32](f, "partition")}
@@ -30,7 +30,7 @@ func (s *site) produce(f *fields) action {
 	if tombstone || !strings.ContainsAny(value, "\r\n\x00") { // Or it would not be one line.
 		a.command = when(!tombstone, `printf '%s\n' `+quote(value)+" | ") + command("produce",
 			when(r.Partition != nil, fmt.Sprint("--partition ", orZero(r.Partition))), flag("key", key),
-			flags("header", f.lines("headers")), when(tombstone, "--null"), subjectFlags(f), operand(f.Get("topic")))
+			headerFlags(r.Headers), when(tombstone, "--null"), subjectFlags(f), operand(f.Get("topic")))
 	}
 	return a
 }
@@ -65,6 +65,7 @@ func (s *site) write(f *fields, r api.Record, warning string) action {
 			stray, err := s.warnOfStrayKey(ctx, topic, o, r)
 			return strings.TrimSpace(warning + "\n" + stray), err
 		},
+		check: func(ctx context.Context) error { return s.Client.CheckProduce(ctx, topic, o, r) },
 		run: func(ctx context.Context) (string, error) {
 			written, err := s.Client.ProduceWith(ctx, topic, o, r)
 			if err != nil {

@@ -213,3 +213,47 @@ func TestABrowserIsRefusedWithAPageAndAProgramWithJSON(t *testing.T) {
 		labtest.Same(t, c.path+" has "+c.want, resp.StatusCode == c.status && strings.Contains(string(body), c.want), true)
 	}
 }
+
+func TestThePageAsksNothingThatItWouldThenRefuse(t *testing.T) {
+	f := labtest.Start(t, labtest.QuickGroups(map[string]string{"delete.topic.enable": "false"}),
+		"orders:2", "users:1:1:cleanup.policy=compact")
+	f.Must(f.Commit("idle", "orders", 0))
+	f.Member("busy", "orders")
+	f.Must(f.Wait(f.Ctx, lab.Condition{Group: "g", Members: new(1)}))
+	for _, c := range []struct {
+		action, want string
+		form         []string
+	}{
+		{"reset", "has members", []string{"group", "g", "to", "earliest"}},
+		{"reset", "cannot reset to", []string{"group", "idle", "to", "erliest"}},
+		{"delete-group", "has members", []string{"group", "g"}},
+		{"delete-group", "no group", []string{"group", "gone"}},
+		{"delete", "delete.topic.enable=false", []string{"topic", "orders"}},
+		{"advance", "only moves forward", []string{"duration", "0s"}},
+		{"advance", "200 years", []string{"duration", "80000d"}},
+		{"alter", "INVALID_PARTITIONS", []string{"topic", "orders", "partitions", "1"}},
+		{"alter", "segment.bites", []string{"topic", "orders", "partitions", "3", "settings", "segment.bites=1"}},
+		{"produce", "INVALID_RECORD", []string{"topic", "users"}},
+		{"produce", "no partition 7", []string{"topic", "orders", "key", "a", "value", "1", "partition", "7"}},
+		{"clear-audit", "--audit", nil},
+	} {
+		act(f, c.action, c.form, "Warning: Outcome: Error:", c.want)
+	}
+}
+
+func TestSpacesAroundANameGoUnlessTheyAreQuoted(t *testing.T) {
+	f := labtest.Start(t, lab.Options{Trace: true}, "orders")
+	act(f, "produce", []string{"topic", "orders", "key", " a ", "value", "1", "headers", " h = x "}, "--key=a --header=h=x")
+	act(f, "produce", []string{"topic", "orders", "key", `"a "`, "value", "2"})
+	act(f, "produce", []string{"topic", "orders", "key", `"a"`, "value", "3"})
+	f.Holds("orders", `a=1 a =2 "a"=3`)
+	f.Shows("/topics/orders/records?key=a+&header=h+%3D+x&contains=+1", "1 record")
+	labtest.Same(t, "a padded key is edited as JSON", strings.Contains(f.Source("/topics/orders/0/1", 200), `name="line"`), true)
+	act(f, "add-fault", []string{"api", "OffsetCommit", "delay", "1ms", "group", "g ", "client", " shop"}, "--group=g --client-id=shop")
+
+	f.Must(f.Send(f.Client(kgo.ClientID("shop")), "orders", "4"))
+	f.Must(f.Send(f.Client(kgo.ClientID("padded ")), "orders", "5"))
+	f.Shows("/trace?api=Produce&client=shop+", "1 request")
+	link := regexp.MustCompile(`href="(/trace\?client=[^"]*padded[^"]*)"`).FindStringSubmatch(f.Source("/clients", 200))
+	f.Shows(html.UnescapeString(link[1])+"&api=Produce", "1 request")
+}

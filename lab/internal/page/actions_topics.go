@@ -41,6 +41,7 @@ func (s *site) deleteTopic(f *fields) action {
 	return action{
 		command: command("topic delete", operand(name)),
 		warn:    always(fmt.Sprintf("This deletes %s with all its records, for good.", name)),
+		check:   func(context.Context) error { return s.Client.CheckDelete(name) },
 		run:     func(ctx context.Context) (string, error) { return "deleted", s.Client.DeleteTopic(ctx, name) },
 		next:    "/",
 	}
@@ -58,7 +59,8 @@ func (s *site) alterTopic(f *fields) action {
 			return strings.TrimSpace(warning + when(change.Partitions > 0,
 				"\nPartitions cannot be removed again, and most keys will go to another one than before.")), err
 		},
-		run: func(ctx context.Context) (string, error) { return "changed", s.Client.AlterTopic(ctx, name, change) },
+		check: func(ctx context.Context) error { return s.Client.CheckAlter(ctx, name, change) },
+		run:   func(ctx context.Context) (string, error) { return "changed", s.Client.AlterTopic(ctx, name, change) },
 	}
 }
 

@@ -55,6 +55,10 @@ func (s *site) clearAudit(*fields) action {
 	return action{
 		command: command("audit --clear"),
 		warn:    always("This drops the audit's findings, so they no longer fail a run."),
-		run:     func(context.Context) (string, error) { return "the audit begins anew", s.Nodes.Audit().Clear() },
+		check: func(context.Context) error {
+			_, err := s.Nodes.Audit().Report(api.AuditOptions{})
+			return err
+		},
+		run: func(context.Context) (string, error) { return "the audit begins anew", s.Nodes.Audit().Clear() },
 	}
 }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -31,6 +32,8 @@ type tracePage struct {
 	Mistake  error
 	Requests Paged[api.Request]
 	Command  string
+	// Newest is the time of the first request, in Unix nanoseconds. A page that is stopped asks for none after it.
+	Newest int64
 }
 
 func (tracePage) Heading() (template, title string) { return "trace", "Trace" }
@@ -38,17 +41,30 @@ func (tracePage) Heading() (template, title string) { return "trace", "Trace" }
 func (s *site) tracePage(r *http.Request) (Content, error) {
 	f := &fields{Values: r.URL.Query()}
 	filter := api.TraceFilter{
-		Errors: f.Has("errors"), ClientID: f.Get("client"), Topic: f.word("topic"), Group: f.Get("group"), API: f.word("api"),
+		Errors: f.Has("errors"), ClientID: f.name("client"), Topic: f.word("topic"),
+		Group: f.name("group"), API: f.word("api"),
 	}
 	p := tracePage{frame: s.frame(r.Context()), Form: f.Values}
 	p.Command = command("trace --follow", when(filter.Errors, "--errors"), flag("client-id", filter.ClientID),
 		flag("topic", filter.Topic), flag("group", filter.Group), flag("api", filter.API))
-	var trace *api.Trace
-	trace, p.Mistake = s.Inspector.WatchTrace(r.Context(), filter)
-	if p.Mistake == nil {
-		slices.Reverse(trace.Requests)
-		p.SilentNodes = trace.SilentNodes
-		p.Requests = Paginate(trace.Requests, rowsPerPage, f.Values, "requests")
+	look := s.Inspector.WatchTrace
+	stopped := number[int64](f, "stopped")
+	if stopped != nil {
+		look = s.Inspector.Trace
 	}
+	trace, err := look(r.Context(), filter)
+	p.Mistake = cmp.Or(f.err, err)
+	if p.Mistake != nil {
+		return p, nil
+	}
+	requests := slices.DeleteFunc(trace.Requests, func(r api.Request) bool {
+		return stopped != nil && r.At.UnixNano() > *stopped
+	})
+	slices.Reverse(requests)
+	if len(requests) > 0 {
+		p.Newest = requests[0].At.UnixNano()
+	}
+	p.SilentNodes = trace.SilentNodes
+	p.Requests = Paginate(requests, rowsPerPage, f.Values, "requests")
 	return p, nil
 }

@@ -40,7 +40,7 @@ func (s *site) addFault(f *fields) action {
 	fault := api.Fault{
 		API: f.word("api"), Error: f.word("error"), Delay: f.duration("delay"), Drop: f.word("drop"),
 		Node: number[int32](f, "node"), Topic: f.word("topic"), Partition: number[int32](f, "partition"),
-		Group: f.Get("group"), ClientID: f.Get("client"), Count: int(orZero(number[int32](f, "count"))),
+		Group: f.name("group"), ClientID: f.name("client"), Count: int(orZero(number[int32](f, "count"))),
 	}
 	return action{command: faultCommand(&fault), run: func(context.Context) (string, error) {
 		added, err := s.Nodes.Faults().Add(fault)

@@ -26,6 +26,29 @@ func (f *fields) refuse(format string, args ...any) {
 // word is a field without the spaces around it.
 func (f *fields) word(name string) string { return strings.TrimSpace(f.Get(name)) }
 
+// name is a field that must match exactly, such as an id or a key. See unpad.
+func (f *fields) name(field string) string { return unpad(f.Get(field)) }
+
+// unpad drops the spaces around a text, as they are mostly left over from pasting. Those that are meant stand inside
+// double quotes. Any other quotes are part of the text, since a key is often a JSON string.
+func unpad(text string) string {
+	text = strings.TrimSpace(text)
+	inner, opened := strings.CutPrefix(text, `"`)
+	inner, closed := strings.CutSuffix(inner, `"`)
+	if opened && closed && inner != strings.TrimSpace(inner) {
+		return inner
+	}
+	return text
+}
+
+// asTyped is what a field must hold for a text to keep its spaces.
+func asTyped(text string) string {
+	if text != strings.TrimSpace(text) {
+		return `"` + text + `"`
+	}
+	return text
+}
+
 // text is a field as it was typed. A browser may send a line break as CRLF.
 func (f *fields) text(name string) string { return strings.ReplaceAll(f.Get(name), "\r\n", "\n") }
 
@@ -72,11 +95,21 @@ func (f *fields) duration(name string) (d api.Duration) {
 func (f *fields) headers(name string) (headers []api.Header) {
 	for _, line := range f.lines(name) {
 		key, value, found := strings.Cut(line, "=")
-		if headers = append(headers, api.Header{Key: key, Value: api.Bytes(value)}); !found {
+		headers = append(headers, api.Header{Key: unpad(key), Value: api.Bytes(unpad(value))})
+		if !found {
 			f.refuse("a header is written KEY=VALUE, not %q", line)
 		}
 	}
 	return headers
+}
+
+// headerFlags gives headers to a command.
+func headerFlags(headers []api.Header) string {
+	var pairs []string
+	for _, h := range headers {
+		pairs = append(pairs, h.Key+"="+string(h.Value))
+	}
+	return flags("header", pairs)
 }
 
 // timeMs is nil if the field is empty.

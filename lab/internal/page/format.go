@@ -17,8 +17,8 @@ import (
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"size": disk.FormatSize, "ago": ago, "offsets": offsets, "groupPath": groupPath, "count": count, "operand": operand,
-		"hasPrefix": strings.HasPrefix,
-		"sizeOf":    disk.FormatCountedSize, "pathTo": pathTo, "action": actionURL, "flag": flag, "comma": humanize.Comma,
+		"hasPrefix": strings.HasPrefix, "asTyped": asTyped,
+		"sizeOf": disk.FormatCountedSize, "pathTo": pathTo, "action": actionURL, "flag": flag, "comma": humanize.Comma,
 		"millis":  func(t time.Time) string { return t.UTC().Format(time.TimeOnly + ".000") },
 		"lasting": func(ms int64) string { return span(time.Duration(ms) * time.Millisecond) },
 		"has":     slices.Contains[[]int32],

@@ -83,6 +83,17 @@ func (f frame) findPartition(topic, number string) (none api.PartitionStatus, _ 
 	return partitions[index], nil
 }
 
+// Injected says what may hit the clients of a partition on purpose, or without a topic those of any.
+func (f frame) Injected(topic string, partition int32) string {
+	for _, fault := range f.Faults {
+		elsewhere := fault.Topic != "" && fault.Topic != topic || fault.Partition != nil && *fault.Partition != partition
+		if topic == "" || !elsewhere {
+			return "fault in force"
+		}
+	}
+	return when(f.Chaos, "chaos is on")
+}
+
 // The ways in which a partition can be unwell.
 const (
 	offline         = "offline"
@@ -96,7 +107,16 @@ const (
 type partitionRow struct {
 	api.PartitionStatus
 	SizeBytes  int64
-	Incomplete bool // SizeBytes lacks a replica.
+	Incomplete bool   // SizeBytes lacks a replica.
+	Injected   string // What is being done to its clients on purpose, if anything.
+}
+
+// LagOf says how far a follower is behind.
+func (p partitionRow) LagOf(node int32) string {
+	if lag, known := p.Lag[node]; known {
+		return fmt.Sprint("lag ", lag)
+	}
+	return "lag unknown"
 }
 
 // Trouble is the worst that is wrong with the partition, if anything is.

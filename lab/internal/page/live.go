@@ -74,7 +74,7 @@ func renderUntilDone(ctx context.Context, render func() (rendering, error), out 
 			return
 		}
 		out <- latest
-		if !latest.unfinished && !clock.Sleep(ctx, rest) {
+		if !latest.Unfinished && !clock.Sleep(ctx, rest) {
 			return
 		}
 	}

@@ -110,7 +110,7 @@ type rendering struct {
 	Title      string
 	Main       template.HTML
 	status     int
-	unfinished bool // A search is under way, so the next rendering is wanted at once.
+	Unfinished bool // A search is under way, so the next rendering is wanted at once.
 }
 
 func (s *site) render(content Content, failure error) (rendering, error) {
@@ -123,7 +123,7 @@ func (s *site) render(content Content, failure error) (rendering, error) {
 		r.status = httpapi.StatusOf(p.failure())
 	}
 	if search, ok := content.(*searchPage); ok {
-		r.unfinished = search.Searching()
+		r.Unfinished = search.Searching()
 	}
 	var main bytes.Buffer
 	name, title := content.Heading()

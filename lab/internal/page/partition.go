@@ -93,6 +93,7 @@ func (s *site) partitionPage(r *http.Request) (Content, error) {
 		cursor = inspect.Cursor{}
 	}
 	p.Events = s.events(ctx, p.Name(), segmentsPerPage)
+	p.Row.Injected = p.Injected(p.Topic, p.Row.Partition)
 	for _, id := range slices.Sorted(slices.Values(p.Row.Replicas)) {
 		p.Replicas = append(p.Replicas, replicaView{Node: id, Broker: p.brokerState(id)})
 	}

@@ -103,8 +103,11 @@ func fitsField(data []byte, lineBreaks bool) bool {
 func (s *site) textFields(ctx context.Context, topic string, r *api.Record) url.Values {
 	form := url.Values{"key": {string(r.Key)}, "value": {string(r.Value)}, "partition": {fmt.Sprint(*r.Partition)}}
 	fits := fitsField(r.Key, false) && fitsField(r.Value, true) && (r.Key == nil || len(r.Key) > 0)
+	isKept := func(text string) bool { return unpad(text) == text }
+	fits = fits && isKept(string(r.Key))
 	var headers []string
 	for _, h := range r.Headers {
+		fits = fits && isKept(h.Key) && isKept(string(h.Value))
 		line := h.Key + "=" + string(h.Value)
 		headers = append(headers, line)
 		fits = fits && h.Value != nil && !strings.Contains(h.Key, "=") && fitsField([]byte(line), false)

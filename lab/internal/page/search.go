@@ -59,8 +59,8 @@ func (s *site) serveSearch(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *site) selectionOf(f *fields) api.Selection {
-	match := &api.Match{Headers: f.headers("header"), Contains: f.Get("contains")}
-	if key := f.Get("key"); key != "" {
+	match := &api.Match{Headers: f.headers("header"), Contains: f.name("contains")}
+	if key := f.name("key"); key != "" {
 		match.Key = api.Bytes(key)
 	}
 	return api.Selection{
@@ -123,6 +123,7 @@ func (p *searchPage) step(ctx context.Context, search *client.Search, offline []
 // describe adds the links and the command.
 func (p *searchPage) describe(f *fields, q *client.Query) {
 	form := maps.Clone(f.Values)
+	form.Del("stopped") // The script adds it to the link that is followed.
 	maps.DeleteFunc(form, func(name string, values []string) bool { return name == "after" || values[0] == "" })
 	p.Download = "/topics/" + p.Topic + "/records.jsonl?" + form.Encode()
 	p.Filtered = len(form) > 0
@@ -141,8 +142,8 @@ func (p *searchPage) describe(f *fields, q *client.Query) {
 		since = api.Duration(age.Truncate(time.Minute) + time.Minute).String()
 	}
 	decoded := slices.ContainsFunc(p.Rows, func(v recordView) bool { return v.Key.SchemaID+v.Value.SchemaID != 0 })
-	p.Command = command("consume --by-time --json", when(decoded, "--decode"), flag("key", f.Get("key")),
-		flags("header", f.lines("header")), flag("contains", f.Get("contains")),
+	p.Command = command("consume --by-time --json", when(decoded, "--decode"), flag("key", f.name("key")),
+		headerFlags(q.Match.Headers), flag("contains", f.name("contains")),
 		flag("partition", f.word("partition")), when(q.Committed, "--committed"), flag("since", since),
 		operand(p.Topic))
 }

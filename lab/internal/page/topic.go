@@ -50,7 +50,7 @@ func (s *site) topicPage(r *http.Request) (Content, error) {
 	var rows []partitionRow
 	for _, status := range inspect.PartitionsOf(p.Status, p.Topic) {
 		d, known := sizes[status.Partition]
-		rows = append(rows, partitionRow{status, d.SizeBytes, d.Incomplete || !known})
+		rows = append(rows, partitionRow{status, d.SizeBytes, d.Incomplete || !known, p.Injected(p.Topic, status.Partition)})
 	}
 	p.Rows = Paginate(rows, rowsPerPage, r.URL.Query(), "partitions")
 	return &p, nil

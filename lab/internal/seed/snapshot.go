@@ -55,6 +55,19 @@ func (s *Seed) Save(ctx context.Context, to io.Writer) error {
 	return s.Nodes.Snapshots().Save(ctx, to)
 }
 
+// CheckLoad refuses what is no archive, or by its manifest one of another cluster.
+func (s *Seed) CheckLoad(from io.Reader) error {
+	archive, err := snapshot.Read(from)
+	if err != nil {
+		return err
+	}
+	archive.KeepLocalSettings(s.Nodes.Metadata())
+	if _, err := archive.KeepTopicDefaults(s.Nodes.Config(), false); err != nil {
+		return err
+	}
+	return s.Nodes.Snapshots().Check(archive.Manifest)
+}
+
 // Load returns the cluster to an archive. It does all of that, or nothing.
 func (s *Seed) Load(ctx context.Context, from io.Reader) error {
 	if s.uploading.Swap(true) {

@@ -141,7 +141,7 @@ func (c *groupDeleteCommand) Run(ctx context.Context) error {
 
 type groupResetCommand struct {
 	Group string      `arg:"" help:"The group."`
-	To    resetTarget `required:"" placeholder:"earliest|latest|OFFSET|TIME|-1h" help:"Where to. TIME is RFC 3339."`
+	To    resetTarget `required:"" placeholder:"earliest|latest|OFFSET|TIME|-1h" help:"TIME is RFC 3339 or Unix ms."`
 	Topic []string    `help:"Only this topic, in which the group need have no offsets yet. Repeatable."`
 	apiFlags
 }

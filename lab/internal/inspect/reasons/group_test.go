@@ -1,7 +1,6 @@
 package reasons
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -139,20 +138,6 @@ func TestEachRuleSpeaksOnlyOnItsEvidence(t *testing.T) {
 		}
 		if got := strings.Join(codes, " "); got != c.want {
 			t.Errorf("%s: got %v, want %q", name, reasons, c.want)
-		}
-	}
-}
-
-func TestOnlyNearNamesAreSuggested(t *testing.T) {
-	known := []string{"orders", "order-events", "payments", "t1"}
-	for name, want := range map[string]string{
-		"ordres": "orders", "Orders": "orders", "order_events": "order-events", "payment": "payments", "users": "", "ab": "",
-	} {
-		if want != "" {
-			want = fmt.Sprintf(" (did you mean %q?)", want)
-		}
-		if got := Suggest(name, known); got != want {
-			t.Errorf("%q gets %q, want %q", name, got, want)
 		}
 	}
 }

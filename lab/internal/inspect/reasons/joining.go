@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/internal/traffic/activity"
 )
 
@@ -136,7 +137,7 @@ func (q *inquiry) checkAskedTopic(who activity.Who, r *activity.Refusal) {
 	case r.Error == "UNKNOWN_TOPIC_OR_PARTITION" && !q.topicExists(r.Topic):
 		q.add(api.ReasonUnknownTopic, "Client %s asked for this group and for topic %q, so it probably subscribes to that. "+
 			"There is no such topic%s. Correct the name, or create it with minikafka topic create.",
-			nameClient(who), r.Topic, Suggest(r.Topic, q.Topics))
+			nameClient(who), r.Topic, refusal.Suggest(r.Topic, q.Topics))
 	case isDenial(r):
 		q.add(api.ReasonDenied, "Client %s asked for this group and for topic %q, so it probably subscribes to that. "+
 			"It got %s", nameClient(who), r.Topic, describeRefusal(r, q.Now))
@@ -162,7 +163,7 @@ func (q *inquiry) checkAbsence() {
 		evidence = "client " + list(askers) + " looked for its coordinator, but is not a member. Check that the consumer " +
 			"subscribes and polls. A group that was deleted, or whose offsets expired, is gone too."
 	}
-	q.add(api.ReasonNoSuchGroup, "There is no group %q%s: %s", q.ID, Suggest(q.ID, q.OtherGroups), evidence)
+	q.add(api.ReasonNoSuchGroup, "There is no group %q%s: %s", q.ID, refusal.Suggest(q.ID, q.OtherGroups), evidence)
 }
 
 // hintAtStuckClient mentions a client that may never have come as far as naming its group.
@@ -174,7 +175,7 @@ func (q *inquiry) hintAtStuckClient(who activity.Who) string {
 	for _, r := range q.recentRefusals(who, func(c *activity.Connection) bool { return c.Open }) {
 		if r.API == "Metadata" && r.Error == "UNKNOWN_TOPIC_OR_PARTITION" && !q.topicExists(r.Topic) {
 			return fmt.Sprintf(" Some clients join only once their topic exists, and client %s waits for topic %q%s.",
-				nameClient(who), r.Topic, Suggest(r.Topic, q.Topics))
+				nameClient(who), r.Topic, refusal.Suggest(r.Topic, q.Topics))
 		}
 	}
 	return ""

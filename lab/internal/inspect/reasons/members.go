@@ -7,6 +7,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // This file has the rules that need only what the coordinator knows.
@@ -86,10 +87,11 @@ func (q *inquiry) checkSubscriptions() {
 			if maker, unwritten := q.Unwritten[topic]; unwritten {
 				q.add(api.ReasonUnknownTopic, "Client %s subscribes to topic %q%s, which was made when client %q first asked "+
 					"for it, and was never written. Correct the name, or start its producer.",
-					nameMember(m), topic, Suggest(topic, q.Topics), maker.ClientID)
+					nameMember(m), topic, refusal.Suggest(topic, q.Topics), maker.ClientID)
 			} else if !q.topicExists(topic) {
 				q.add(api.ReasonUnknownTopic, "Client %s subscribes to topic %q, and there is no such topic%s. "+
-					"Correct the name, or create it with minikafka topic create.", nameMember(m), topic, Suggest(topic, q.Topics))
+					"Correct the name, or create it with minikafka topic create.",
+					nameMember(m), topic, refusal.Suggest(topic, q.Topics))
 			}
 		}
 	}

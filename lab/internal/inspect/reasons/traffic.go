@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/internal/traffic/activity"
 )
 
@@ -37,7 +38,7 @@ func Traffic(topics map[string]*TopicUse, connections []activity.Connection, lim
 	var odd, plain []string
 	for _, topic := range slices.Sorted(maps.Keys(askers)) {
 		odd = append(odd, fmt.Sprintf("traffic: topic %q does not exist%s; asked for by %s",
-			topic, Suggest(topic, names), clientList(askers[topic])))
+			topic, refusal.Suggest(topic, names), clientList(askers[topic])))
 	}
 	for _, topic := range names {
 		use := topics[topic]
@@ -61,7 +62,7 @@ func Traffic(topics map[string]*TopicUse, connections []activity.Connection, lim
 		lacking := slices.DeleteFunc(slices.Clone(names), func(other string) bool {
 			return written && len(writers[other]) > 0 || !written && (use.HasRecords || len(readers[other]) > 0)
 		})
-		odd = append(odd, line+Suggest(topic, lacking))
+		odd = append(odd, line+refusal.Suggest(topic, lacking))
 	}
 	lines := slices.Concat(odd, plain)
 	if len(lines) > limit {

@@ -3,44 +3,13 @@ package reasons
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/traffic/activity"
 )
-
-// Suggest returns a clause, to follow a name that nothing has, with the nearest that exist, if any is near.
-func Suggest(name string, known []string) string {
-	const maxSuggested, longest = 3, 256
-	type candidate struct {
-		name     string
-		distance int
-	}
-	var near []candidate
-	wanted, most := strings.ToLower(strings.TrimSpace(name)), max(len(name)/3, min(len(name)/2, 2))
-	for _, other := range known {
-		if other == name || len(name) > longest || max(len(other)-len(wanted), len(wanted)-len(other)) > most {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(wanted, strings.ToLower(other)); distance <= most {
-			near = append(near, candidate{other, distance})
-		}
-	}
-	if len(near) == 0 {
-		return ""
-	}
-	slices.SortFunc(near, func(a, b candidate) int { return cmp.Or(a.distance-b.distance, cmp.Compare(a.name, b.name)) })
-	var names []string
-	for _, c := range near[:min(len(near), maxSuggested)] {
-		names = append(names, fmt.Sprintf("%q", c.name))
-	}
-	return " (did you mean " + strings.Join(names, " or ") + "?)"
-}
 
 // list joins the first few names.
 func list(names []string) string {

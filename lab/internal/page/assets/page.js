@@ -12,6 +12,12 @@ const stale = /** @type {HTMLElement} */ (document.getElementById("stale"));
 const SILENT_MS = 3000;
 const SLOW_MS = 10000;
 const RETRY_MS = 1000;
+// A browser has six connections to a host for all its tabs. Only this many tabs keep one, and the others take turns
+// with one more. That leaves two for buttons and links.
+const KEPT_STREAMS = 3;
+const FROZEN = "the broker has stopped sending, and may be frozen";
+
+/** @typedef {{Title?: string, Main?: string, Same?: boolean, Unfinished?: boolean}} Message */
 
 /** @type {AbortController | undefined} The stream that is open, or is about to be tried again. */
 let stream;
@@ -19,6 +25,10 @@ let stream;
 let rendering;
 let trueAt = Date.now(); // When what is shown was last known to be true.
 let silence = 0;
+// A page that was reached from a stopped one stops too, once it is complete.
+let arrivedStopped = new URL(location.href).searchParams.has("stopped");
+
+const isPaused = () => document.body.classList.contains("paused");
 
 /** @type {(kind: string, text: string) => void} */
 function showLink(kind, text) {
@@ -40,14 +50,14 @@ function showStale(why) {
   }
 }
 
-function expectMore() {
+/** @param {string} otherwise why the page is stale if nothing comes */
+function expectMore(otherwise) {
   clearTimeout(silence);
-  silence = setTimeout(showStale, SILENT_MS, "the broker has stopped sending, and may be frozen");
+  silence = setTimeout(showStale, SILENT_MS, otherwise);
 }
 
-/** @param {{Title?: string, Main?: string, Same?: boolean}} message */
-function receive({ Title, Main, Same }) {
-  expectMore();
+/** @param {Message} message */
+function receive({ Title, Main, Same, Unfinished }) {
   if (Title !== undefined && Main !== undefined) rendering = { Title, Main };
   else if (!Same) return Date.now() - trueAt > SLOW_MS ? showStale("the broker is slow to gather it") : undefined;
   if (rendering && (!Same || stale.textContent)) {
@@ -61,14 +71,18 @@ function receive({ Title, Main, Same }) {
   stale.textContent = "";
   document.body.classList.remove("stale");
   showLink("good", "live");
+  if (arrivedStopped && !Unfinished) pause(true);
 }
 
 /**
- * Reads the stream to its end. EventSource would not tell why it was refused.
+ * Reads the stream. EventSource would not tell why it was refused.
  * @param {AbortSignal} signal
- * @returns {Promise<string>} why it has ended
+ * @param {boolean} once whether to leave after the first complete rendering
+ * @returns {Promise<string>} why it has ended, or nothing if it was left
  */
-async function read(signal) {
+async function read(signal, once) {
+  signal.throwIfAborted();
+  expectMore(FROZEN);
   const headers = { Accept: "text/event-stream" };
   const response = await fetch(location.pathname + location.search, { headers, signal });
   if (response.status === 401) {
@@ -77,40 +91,82 @@ async function read(signal) {
   if (!response.ok || !response.body) return (await response.json()).error;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = "", chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const messages = (rest + chunk.value).split("\n\n");
-    rest = messages.pop() ?? "";
-    for (const message of messages) receive(JSON.parse(message.slice("data: ".length)));
+    const texts = (rest + chunk.value).split("\n\n");
+    rest = texts.pop() ?? "";
+    for (const text of texts) {
+      /** @type {Message} */
+      const message = JSON.parse(text.slice("data: ".length));
+      signal.throwIfAborted();
+      expectMore(FROZEN);
+      if (once && message.Unfinished && rendering) continue; // The search began anew. Keep what it had found.
+      receive(message);
+      if (once && message.Title !== undefined && !message.Unfinished) {
+        await reader.cancel();
+        return "";
+      }
+    }
   }
   return "the broker has stopped";
 }
 
-/** A hidden tab lets go of its stream: a browser has only six connections to a host. */
+/**
+ * Keeps a stream if the other tabs leave one, and otherwise takes a single look.
+ * @param {AbortSignal} signal
+ * @returns {Promise<string>} what read does
+ */
+async function look(signal) {
+  if (!isSecureContext) return read(signal, true); // Tabs can share locks only on localhost or HTTPS.
+  for (let i = 0; i < KEPT_STREAMS; i++) {
+    const name = `stream ${i}`;
+    const why = await navigator.locks.request(name, { ifAvailable: true }, (lock) => lock && read(signal, false));
+    if (why) return why;
+  }
+  signal.throwIfAborted();
+  expectMore("it waits for the broker to answer another tab");
+  return navigator.locks.request("turn", { signal }, () => read(signal, true));
+}
+
+/** A tab that is hidden or stopped lets go of its stream. */
 async function follow() {
   stream?.abort();
   clearTimeout(silence);
-  if (document.body.classList.contains("paused")) return showLink("warn", "stopped at " + clock());
+  if (isPaused()) return showLink("warn", arrivedStopped ? "stopped" : "stopped at " + clock());
   if (document.hidden) return;
   const { signal } = (stream = new AbortController());
   while (!signal.aborted) {
-    expectMore();
-    const why = await read(signal).catch(() => "the broker does not answer, and has probably stopped");
+    const why = await look(signal).catch(() => "the broker does not answer, and has probably stopped");
     if (signal.aborted) return;
-    showStale(why);
+    if (why) showStale(why);
     await new Promise((retry) => setTimeout(retry, RETRY_MS));
   }
 }
 
+/**
+ * Marks an address with the place at which this page is stopped, or takes the mark off if it is not.
+ * @param {string} address
+ */
+function marked(address) {
+  const url = new URL(address);
+  const place = main.querySelector("[data-pause]")?.getAttribute("data-pause");
+  if (isPaused() && place) url.searchParams.set("stopped", place);
+  else url.searchParams.delete("stopped");
+  return url.href;
+}
+
 /** @param {boolean} paused */
 function pause(paused) {
-  if (document.body.classList.contains("paused") === paused) return;
+  if (isPaused() === paused) return;
   document.body.classList.toggle("paused", paused);
+  arrivedStopped &&= paused;
+  history.replaceState(null, "", marked(location.href));
+  for (const link of main.querySelectorAll("a")) {
+    if (link.closest(".pager")) link.href = marked(link.href);
+  }
   follow();
 }
 
 main.addEventListener("click", (event) => {
-  if (event.target instanceof Element && event.target.closest("[data-pause]")) {
-    pause(!document.body.classList.contains("paused"));
-  }
+  if (event.target instanceof Element && event.target.closest("[data-pause]")) pause(!isPaused());
 });
 main.addEventListener("acted", () => pause(false));
 document.addEventListener("visibilitychange", follow);

@@ -179,7 +179,8 @@ public abstract class Verbs {
   /**
    * Move the offsets of a group that has no members.
    *
-   * <p>to is earliest, latest, an offset, a time such as 2026-01-31T12:00:00Z, or a time ago such as -1h.
+   * <p>to is earliest, latest, an offset, a time such as 2026-01-31T12:00:00Z or Unix milliseconds, or a time
+   * ago such as -1h.
    *
    * <p>topics default to those in which the group has offsets.
    */
