@@ -20,7 +20,8 @@ var screens = map[string]string{
 	"/": "under-replicated", "/topics/orders": "retention.ms", "/topics/orders/0": "high watermark",
 	"/topics/orders/records": "tea", "/topics/orders/0/0": "Edit and send again", "/groups": "readers",
 	"/groups/readers": "evict", "/groups/workers": "locked by", "/clients": "Last error", "/trace?errors=on": "Check the topic",
-	"/trace?api=JoinGroup": "first step", "/faults": "in force", "/schemas": "orders-value", "/schemas/orders-value": "From version 1 to 2",
+	"/trace?api=JoinGroup": "first step", "/trace?api=ShareGroupHeartbeat": "workers",
+	"/faults": "in force", "/schemas": "orders-value", "/schemas/orders-value": "From version 1 to 2",
 }
 
 // busy is a cluster with something on every screen, and long words among it.
