@@ -18,7 +18,8 @@ import (
 // retryInterval is how soon a state that could not be stored is tried again.
 const retryInterval = time.Second
 
-// Log is a partition that this broker leads, in one leader epoch.
+// Log is a partition that this broker leads, in one leader epoch. Two are equal only if both of those are:
+// a snapshot's load can bring back a topic's id and epoch with another log.
 type Log interface {
 	fmt.Stringer
 	Epoch() int32
@@ -52,7 +53,7 @@ func (p *partition) with(ctx context.Context, l Log, settings config.ShareGroup,
 		return kerr.RequestTimedOut
 	}
 	defer p.unlock()
-	if p.log == nil || p.log.Epoch() != l.Epoch() || p.checkedFor != p.opened.Load() {
+	if p.log != l || p.checkedFor != p.opened.Load() {
 		if err := p.load(l, settings); err != nil {
 			return p.noteFailure(err)
 		}
@@ -77,7 +78,7 @@ func (p *partition) load(l Log, settings config.ShareGroup) error {
 	if err != nil {
 		return err
 	}
-	if p.log == nil || p.log.Epoch() != l.Epoch() || s.StateEpoch != p.stateEpoch || s.Start < p.storedStart {
+	if p.log != l || s.StateEpoch != p.stateEpoch || s.Start < p.storedStart {
 		p.log, p.window, p.stateEpoch, p.storedStart = nil, restore(s), s.StateEpoch, s.Start
 	}
 	if p.start == sharestate.NoOffset {

@@ -230,3 +230,30 @@ func TestAnArchiveHoldsNoSecretAndALoadKeepsOurOwn(t *testing.T) {
 	f.Must(load(f, path))
 	labtest.Same(t, "the settings after a load", dynamic(f), map[string]string{"log.retention.bytes": "111", key: ""})
 }
+
+func TestAShareSessionReadsATopicThatALoadBringsBack(t *testing.T) {
+	f := labtest.Start(t, labtest.QuickGroups(map[string]string{"share.coordinator.state.topic.num.partitions": "1"}), "orders")
+	worker := f.Client(kgo.ShareGroup("g"), kgo.ConsumeTopics("orders"), kgo.FetchMaxWait(20*time.Millisecond))
+	f.Must(f.Wait(f.Ctx, lab.Condition{Group: "g", Members: new(1)}))
+	worker.Close()
+	path := save(f)
+	topics, err := f.Admin().ListTopics(f.Ctx, "orders")
+	f.Must(err)
+	connection := f.Client().Broker(1) // Java's consumer keeps its session like this, where franz-go opens another.
+	fetch := func(epoch, waitMs int32) []kmsg.ShareFetchResponseTopic {
+		resp, err := (&kmsg.ShareFetchRequest{
+			GroupID: new("g"), MemberID: new("m"), ShareSessionEpoch: epoch, MaxWaitMillis: waitMs, MaxBytes: 1000, MaxRecords: 1,
+			Topics: []kmsg.ShareFetchRequestTopic{{TopicID: topics["orders"].ID, Partitions: make([]kmsg.ShareFetchRequestTopicPartition, 1)}},
+		}).RequestWith(f.Ctx, connection)
+		f.Must(err)
+		labtest.Same(t, "the error", resp.ErrorCode, 0)
+		return resp.Topics
+	}
+	fetch(0, 0)
+	f.Must(f.EmptyTopics(f.Ctx))
+	f.Must(load(f, path))
+	f.Put("orders", "a=after")
+	if got := fetch(1, 5000); len(got) != 1 || len(got[0].Partitions[0].AcquiredRecords) != 1 {
+		t.Fatalf("got %+v, want the record", got)
+	}
+}
