@@ -49,3 +49,14 @@ func (b *Broker) ShareCoordinator(groupID string, tp TopicPartition) int32 {
 	}
 	return metadata.NoLeader
 }
+
+// ShareStatePartition is the partition of __share_group_state that holds a share group's state of a partition, or -1.
+func (b *Broker) ShareStatePartition(groupID string, tp TopicPartition) int32 {
+	view := b.View()
+	topic, states := view.Topics[tp.Topic], view.Topics[metadata.ShareStateTopic]
+	if topic == nil || states == nil {
+		return -1
+	}
+	k := sharestate.Key{Group: groupID, TopicID: topic.ID, Partition: tp.Partition}
+	return metadata.PartitionFor(k.String(), int32(len(states.Partitions)))
+}

@@ -151,3 +151,30 @@ func TestAPartitionInAFetchSessionIsReadUntilItIsDropped(t *testing.T) {
 		}
 	}
 }
+
+func TestAReaderThatMovesOnIsNoLongerOutOfRange(t *testing.T) {
+	image := &metadata.Image{Topics: map[string]*metadata.Topic{"t": {Name: "t", Partitions: make([]metadata.Partition, 1)}}}
+	var r Recorder
+	c := r.NewConn(origin)
+	ask := func(offset int64) (outOfRange bool) {
+		asked := []kmsg.FetchRequestTopicPartition{{FetchOffset: offset}}
+		c.Begin("app", &kmsg.FetchRequest{Topics: []kmsg.FetchRequestTopic{{Topic: "t", Partitions: asked}}}, image, time.Now())
+		return r.Snapshot([]string{"t"}).Connections[0].Reads[0].OutOfRange
+	}
+	ask(7)
+	c.noteFetched(&Exchange{Fetched: []Fetched{{Topic: "t", ErrorCode: kerr.OffsetOutOfRange.Code}}})
+	if again, moved := ask(7), ask(0); !again || moved {
+		t.Errorf("out of range at the same offset: %v, and at another: %v", again, moved)
+	}
+}
+
+func TestAPauseEndsARunOfRefusals(t *testing.T) {
+	var r Recorder
+	c, began := r.NewConn(origin), time.Now()
+	for _, seconds := range []int{0, 1, 60, 62} {
+		c.noteRefusal(Refusal{API: "Fetch", Error: "NOT_LEADER_OR_FOLLOWER", At: began.Add(time.Duration(seconds) * time.Second)})
+	}
+	if got := c.seen.Refusals; len(got) != 1 || got[0].Count != 2 || got[0].At.Sub(got[0].Since) != 2*time.Second {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -111,6 +111,7 @@ func (c *Conn) beginFetch(req *kmsg.FetchRequest, image *metadata.Image, now tim
 				continue
 			}
 			if read := c.track(partition{topic.Name, p.Partition}, p.FetchOffset, now); read != nil {
+				read.OutOfRange = read.OutOfRange && read.Offset == p.FetchOffset
 				read.Offset, read.LastAt, read.ReadCommitted = p.FetchOffset, now, req.IsolationLevel == 1
 				read.inFullFetch = c.fullFetches
 			}
@@ -219,11 +220,12 @@ func (c *Conn) noteFetched(e *Exchange) {
 func (c *Conn) noteRefusal(r Refusal) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r.Count = 1
+	r.Count, r.Since = 1, r.At
 	c.seen.Refusals = slices.DeleteFunc(c.seen.Refusals, func(old Refusal) bool {
 		same := old.API == r.API && old.Error == r.Error && old.Group == r.Group && old.Topic == r.Topic
-		if same {
+		if same && r.At.Sub(old.At) <= runGap {
 			r.Count += old.Count
+			r.Since = old.Since
 		}
 		return same
 	})

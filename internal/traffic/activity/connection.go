@@ -34,14 +34,18 @@ type Connection struct {
 	Advertised, Reached string
 }
 
+// runGap is longer than a client waits between two tries, or between two automatic commits.
+const runGap = 10 * time.Second
+
 // Refusal is an error that a connection got, once or more.
 type Refusal struct {
 	API, Error   string
 	Group, Topic string // Either may be empty.
 	Message      string
 	Injection    Injection
-	Count        int
-	At           time.Time // Of the latest.
+	// Count, Since and At are of its latest run, in which no pause was longer than runGap.
+	Count     int
+	Since, At time.Time
 }
 
 // Read is a connection's way through one partition.

@@ -42,10 +42,7 @@ func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExp
 				g.details[i].Stalled = in.whyStalled(image, p.Topic, p.Partition)
 			}
 		}
-		if offsets := image.Topics[metadata.OffsetsTopic]; offsets != nil {
-			index := metadata.PartitionFor(id, int32(len(offsets.Partitions)))
-			facts.CommitsStalled = in.whyStalled(image, offsets.Name, index)
-		}
+		facts.CommitsStalled = in.whyCommitsStall(via, g)
 		in.findOpenTransactions(ctx, via, g)
 	}
 	seen, silent := in.activity(ctx, slices.Compact(topics))
@@ -55,10 +52,30 @@ func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExp
 		}
 	}
 	facts.Faults = in.faultsInForce()
+	facts.Chaos = in.nodes.Chaos().Report().Running
 	facts.Connections, facts.Now = seen.Connections, time.Now()
 	facts.SomeUnseen = slices.ContainsFunc(silent, image.IsLive)
 	x.Reasons, x.SilentNodes = reasons.Group(&facts), silent
 	return x, nil
+}
+
+// whyCommitsStall is whyStalled for where a group's progress is stored. A share group's is apart from its members.
+func (in *Inspector) whyCommitsStall(via *broker.Broker, g *measured) string {
+	image := via.View().Image
+	for i, p := range g.Partitions {
+		if g.Type != api.ShareGroup || g.details[i].Lag == 0 {
+			continue
+		}
+		index := via.ShareStatePartition(g.ID, broker.TopicPartition{Topic: p.Topic, Partition: p.Partition})
+		if why := in.whyStalled(image, metadata.ShareStateTopic, index); why != "" {
+			return why
+		}
+	}
+	offsets := image.Topics[metadata.OffsetsTopic]
+	if offsets == nil || g.Type == api.ShareGroup && g.State == "Stable" {
+		return ""
+	}
+	return in.whyStalled(image, offsets.Name, metadata.PartitionFor(g.ID, int32(len(offsets.Partitions))))
 }
 
 // whyStalled says what keeps a partition's high watermark from moving, with the remedy. It is empty if nothing does.

@@ -12,6 +12,7 @@ import (
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/internal/traffic/activity"
 	"github.com/minikafka/minikafka/lab/internal/inspect/reasons"
 )
@@ -181,6 +182,11 @@ func (m *measured) whyBehind(image *metadata.Image, within scope) string {
 	for _, topic := range needed {
 		if topic != "" && image.Topics[topic] == nil {
 			return fmt.Sprintf("the topic %q does not exist", topic)
+		}
+	}
+	if within.partition != nil {
+		if err := refusal.CheckPartition(image.Topics[within.topic], *within.partition); err != nil {
+			return err.Error()
 		}
 	}
 	if len(m.Partitions) == 0 {

@@ -127,3 +127,15 @@ func TestAStreamsGroupIsNotCaughtUpWhileItIsNotReady(t *testing.T) {
 	f.Put("orders", "a=1")
 	labtest.Same(t, "caught up", f.TheGroup().CaughtUp, false)
 }
+
+func TestAShareGroupWhoseVerdictsCannotBeStoredIsNotBlamed(t *testing.T) {
+	o := labtest.QuickGroups(map[string]string{"share.coordinator.state.topic.num.partitions": "1"})
+	o.Brokers = 3
+	f := labtest.Start(t, o, "orders:1:3")
+	anna := worker(f, "anna")
+	f.Put("orders", "a=1")
+	f.Next(anna)
+	f.Must(f.AlterTopic(f.Ctx, "__share_group_state", lab.TopicChange{Set: map[string]string{"min.insync.replicas": "3"}}))
+	f.Must(f.Node(f.Partition("__share_group_state").Leader%3 + 1).Stop(f.Ctx))
+	f.Explains("commit-refused", "the ISR of __share_group_state-0", "min.insync.replicas=3")
+}

@@ -28,6 +28,7 @@ func TestWaitReturnsWhenTheApplicationIsDoneAndOtherwiseSaysWhy(t *testing.T) {
 	fails(lab.Condition{Group: "billing", Members: new(2)}, "has 1 member, not 2")
 	read := f.Next(consumer)
 	fails(caughtUp, "is not caught up")
+	fails(lab.Condition{Group: "billing", CaughtUp: true, Topic: "orders", Partition: new(int32(9))}, "has no partition 9")
 	labtest.Same(t, "waits that have ended", len(done), 0)
 	f.Must(consumer.CommitRecords(f.Ctx, read))
 	f.Must(<-done)

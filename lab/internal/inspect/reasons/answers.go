@@ -24,6 +24,11 @@ var (
 		"Metadata", "FindCoordinator", "JoinGroup", "SyncGroup", "Heartbeat", "ConsumerGroupHeartbeat",
 		"ShareGroupHeartbeat", "StreamsGroupHeartbeat",
 	}
+	// A client gets these until it has learnt of a new leader or coordinator.
+	afterAMove = []string{
+		"NOT_LEADER_OR_FOLLOWER", "FENCED_LEADER_EPOCH", "UNKNOWN_LEADER_EPOCH", "LEADER_NOT_AVAILABLE",
+		"OFFSET_NOT_AVAILABLE", "NOT_COORDINATOR", "COORDINATOR_NOT_AVAILABLE",
+	}
 )
 
 // checkAnswers names the errors that the group's clients have not got past.
@@ -39,10 +44,11 @@ func (q *inquiry) checkAnswers() {
 			ours := named || r.Group == "" && reads && (r.Topic == "" || slices.Contains(q.groupTopics(), r.Topic))
 			switch {
 			case !q.stands(who, &r):
-			case ours && slices.Contains(readingAPIs, r.API):
+			case ours && slices.Contains(readingAPIs, r.API) && !q.isStalledVerdict(&r):
 				q.add(api.ReasonFetchRefused, "Client %s cannot read%s: its %s got %s",
 					nameClient(who), inTopic(&r), r.API, q.describeRefusal(&r))
-			case ours && slices.Contains(commitAPIs, r.API), commits && slices.Contains(transactionAPIs, r.API):
+			case ours && (slices.Contains(commitAPIs, r.API) || q.isStalledVerdict(&r)),
+				commits && slices.Contains(transactionAPIs, r.API):
 				if q.CommitsStalled == "" || r.Injection != "" {
 					q.add(api.ReasonCommitRefused, "Client %s cannot commit: its %s got %s",
 						nameClient(who), r.API, q.describeRefusal(&r))
@@ -58,6 +64,11 @@ func (q *inquiry) checkAnswers() {
 	}
 }
 
+// isStalledVerdict reports a ShareFetch that failed for the acknowledgements which it carried.
+func (q *inquiry) isStalledVerdict(r *activity.Refusal) bool {
+	return r.API == "ShareFetch" && r.Error == "COORDINATOR_NOT_AVAILABLE" && r.Injection == "" && q.CommitsStalled != ""
+}
+
 func inTopic(r *activity.Refusal) string {
 	if r.Topic == "" {
 		return ""
@@ -65,11 +76,12 @@ func inTopic(r *activity.Refusal) string {
 	return " " + r.Topic
 }
 
-// stands reports whether a refusal still holds a client up. One that a client mends by itself must have come again.
+// stands reports whether a refusal still holds a client up. One that a client mends by itself must have come again and
+// again.
 func (q *inquiry) stands(who activity.Who, r *activity.Refusal) bool {
-	const again = 3
+	const again, patience = 3, 2 * time.Second
 	hasOwnRule := isDenial(r) || r.Error == "OFFSET_OUT_OF_RANGE"
-	passing := activity.Remedy(r.Error) == "" && r.Count < again
+	passing := activity.Remedy(r.Error) == "" && (r.Count < again || r.At.Sub(r.Since) < patience)
 	if r.Injection == "" && (hasOwnRule || passing && q.CommitsStalled == "" || activity.IsRoutine(r.API, r.Error)) {
 		return false
 	}
@@ -100,6 +112,10 @@ func (q *inquiry) describeRefusal(r *activity.Refusal) string {
 	i := slices.IndexFunc(q.Faults, func(f api.Fault) bool {
 		return f.API == r.API && f.Error == r.Error && cmp.Or(f.Topic, r.Topic) == r.Topic && f.Hits > 0
 	})
+	if r.Injection == "" && q.Chaos && slices.Contains(afterAMove, r.Error) {
+		return fmt.Sprintf("%s %s ago, probably because chaos has moved a leader or killed a node. %s.",
+			r.Error, since(q.Now, r.At), activity.RemedyFor(r.Error, activity.ByChaos))
+	}
 	if r.Injection != activity.ByFault || i < 0 {
 		return describeRefusal(r, q.Now)
 	}

@@ -40,7 +40,8 @@ type Facts struct {
 	SomeUnseen  bool // A live broker did not answer, so Connections lacks some.
 
 	Faults []api.Fault // Those in force.
-	// CommitsStalled says what keeps the group's partition of __consumer_offsets from taking writes, if anything.
+	Chaos  bool        // It is on.
+	// CommitsStalled says what keeps the internal topic with the group's progress from taking writes, if anything.
 	CommitsStalled string
 	// HiddenOutput says what hides the output of the group's committed transactions, if anything.
 	HiddenOutput string

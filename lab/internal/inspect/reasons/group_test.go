@@ -72,6 +72,25 @@ func (s *scene) depart(joinedAgo, leftAgo int) {
 
 func (s *scene) refuse(r activity.Refusal) { s.conn.Refusals = append(s.conn.Refusals, r) }
 
+func (s *scene) missLeader(forSeconds int) {
+	s.grow()
+	s.conn.Groups = []string{"g"}
+	s.refuse(activity.Refusal{API: "Fetch", Error: "FENCED_LEADER_EPOCH", Topic: "orders", Count: 9, Since: ago(forSeconds), At: now})
+}
+
+func TestAReasonNamesWhatTheLabDidToTheClient(t *testing.T) {
+	shaken, reset := healthy(), healthy()
+	shaken.Chaos = true
+	shaken.missLeader(3)
+	reset.Group = nil
+	reset.refuse(activity.Refusal{API: "ConsumerGroupHeartbeat", Error: "GROUP_ID_NOT_FOUND", Group: "g", At: now})
+	for want, s := range map[string]*scene{"chaos has moved a leader": shaken, "Start the consumer anew": reset} {
+		if got := Group(&s.Facts); len(got) != 1 || !strings.Contains(got[0].Text, want) {
+			t.Errorf("got %v, want %q", got, want)
+		}
+	}
+}
+
 func TestEachRuleSpeaksOnlyOnItsEvidence(t *testing.T) {
 	deniedRead := activity.Refusal{API: "Fetch", Error: "TOPIC_AUTHORIZATION_FAILED", Topic: "orders", At: ago(1)}
 	refusedJoin := activity.Refusal{API: "JoinGroup", Error: "GROUP_MAX_SIZE_REACHED", Group: "g", At: ago(30)}
@@ -108,13 +127,15 @@ func TestEachRuleSpeaksOnlyOnItsEvidence(t *testing.T) {
 		"it resumed from a first commit": {
 			func(s *scene) { s.read.FirstOffset, s.detail.IsFirstCommit, s.detail.MovedAt = 10, true, ago(90) }, "caught-up",
 		},
-		"it seeks past the end":  {func(s *scene) { s.read.Offset, s.read.OutOfRange = 99, true }, "out-of-range"},
-		"it may not read":        {func(s *scene) { s.refuse(deniedRead); s.stopFetching(30) }, "denied"},
-		"it may read since":      {func(s *scene) { s.refuse(deniedRead); s.read.AnsweredAt = now }, "caught-up"},
-		"its twin was refused":   {func(s *scene) { s.refuse(refusedJoin) }, "join-refused"},
-		"that was long ago":      {func(s *scene) { s.refuse(refusedJoin); s.conn.Refusals[0].At = ago(600) }, "caught-up"},
-		"it keeps coming back":   {func(s *scene) { s.depart(99, 90); s.depart(89, 80); s.depart(79, 70) }, "frequent-rebalances"},
-		"three members went off": {func(s *scene) { s.depart(99, 90); s.depart(98, 80); s.depart(97, 70) }, "caught-up"},
+		"it seeks past the end":      {func(s *scene) { s.read.Offset, s.read.OutOfRange = 99, true }, "out-of-range"},
+		"it may not read":            {func(s *scene) { s.refuse(deniedRead); s.stopFetching(30) }, "denied"},
+		"its leader has just moved":  {func(s *scene) { s.missLeader(1) }, ""},
+		"it never finds the new one": {func(s *scene) { s.missLeader(3) }, "fetch-refused"},
+		"it may read since":          {func(s *scene) { s.refuse(deniedRead); s.read.AnsweredAt = now }, "caught-up"},
+		"its twin was refused":       {func(s *scene) { s.refuse(refusedJoin) }, "join-refused"},
+		"that was long ago":          {func(s *scene) { s.refuse(refusedJoin); s.conn.Refusals[0].At = ago(600) }, "caught-up"},
+		"it keeps coming back":       {func(s *scene) { s.depart(99, 90); s.depart(89, 80); s.depart(79, 70) }, "frequent-rebalances"},
+		"three members went off":     {func(s *scene) { s.depart(99, 90); s.depart(98, 80); s.depart(97, 70) }, "caught-up"},
 		"it keeps resubscribing": {
 			func(s *scene) {
 				for i := range 4 {

@@ -72,7 +72,13 @@ func (q *inquiry) checkRefusals() {
 			if r.Group != activity.ClipName(q.ID) || q.gotPast(who, &r) {
 				continue
 			}
-			if refusesJoin(&r) {
+			switch {
+			case !refusesJoin(&r):
+			case r.Error == "GROUP_ID_NOT_FOUND" && r.Injection == "" && q.Group == nil:
+				q.add(api.ReasonJoinRefused, "Client %s was a member, but the group is gone, as after minikafka reset or "+
+					"snapshot load. It got %s %s ago, after which clients do not join again. Start the consumer anew, or "+
+					"use reset --keep-topics, which keeps groups.", nameClient(who), r.Error, since(q.Now, r.At))
+			default:
 				q.add(api.ReasonJoinRefused, "Client %s was refused a place in the group with %s%s",
 					nameClient(who), q.describeRefusal(&r), q.currentAssignor(&r))
 			}

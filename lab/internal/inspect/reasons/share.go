@@ -26,7 +26,7 @@ func (q *inquiry) checkSharing() {
 		if detail.IsFirstCommit && len(p.Locks) == 0 && q.Share.StartAgo == 0 && *p.Committed > *p.StartOffset {
 			skipped = append(skipped, fmt.Sprintf("%s at offset %d", namePartition(p), *p.Committed))
 		}
-		if detail.Unread > 0 && len(p.Locks) == 0 && p.Member != "" && !q.isFetched(p) {
+		if detail.Unread > 0 && len(p.Locks) == 0 && p.Member != "" && !q.isHeldUp() && !q.isFetched(p) {
 			unfetched = append(unfetched, namePartition(p))
 		}
 		if t := detail.Transaction; t != nil && q.Share.ReadCommitted && detail.Unread == 0 {
@@ -55,7 +55,7 @@ func (q *inquiry) isFetched(p *api.GroupPartition) bool {
 
 func (q *inquiry) checkLocks(p *api.GroupPartition) {
 	for _, l := range p.Locks {
-		if held := time.Duration(l.HeldMs) * time.Millisecond; held > lockPatience {
+		if held := time.Duration(l.HeldMs) * time.Millisecond; held > lockPatience && !q.isHeldUp() {
 			q.add(api.ReasonRecordsLocked, "Client %q has held %s of %s for %s. Nobody else gets them, or more than %d "+
 				"past them, until it acknowledges them or the lock ends in %s. Acknowledge and commit, or end the lock "+
 				"with minikafka advance.", cmp.Or(l.ClientID, l.Member), nameOffsets(l.Deliveries), namePartition(p),
