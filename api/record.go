@@ -90,6 +90,8 @@ type Written struct {
 	Count      int   `json:"count"`
 	// PastRetention is how many of them are stamped so long ago that the next check may delete them.
 	PastRetention int `json:"pastRetention,omitempty"`
+	// MadeTopic says that the topic did not exist, and was made on first use.
+	MadeTopic bool `json:"madeTopic,omitempty"`
 }
 
 // ProduceOptions vary how records are written.
@@ -100,4 +102,8 @@ type ProduceOptions struct {
 	// Subject takes each value as JSON, and encodes it with that subject's latest schema. KeySubject does so for keys.
 	Subject    string `json:"subject,omitempty"`
 	KeySubject string `json:"keySubject,omitempty"`
+	// JSONValues says that the values are JSON. Without a Subject, TOPIC-value then serves as one if the registry has it.
+	JSONValues bool `json:"jsonValues,omitempty"`
+	// JSONKeys says the same of the keys, and TOPIC-key.
+	JSONKeys bool `json:"jsonKeys,omitempty"`
 }

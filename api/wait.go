@@ -10,6 +10,10 @@ type Condition struct {
 	// Members wants the group to be stable with exactly this many members, and with its partitions assigned.
 	Members *int `json:"members,omitempty"`
 
+	// Idle wants every group that is at work to be caught up at the same moment, as at the end of a pipeline. A group
+	// whose members have all left of their own accord does not count.
+	Idle bool `json:"idle,omitempty"`
+
 	// Topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
 	Topic string `json:"topic,omitempty"`
 	// Partition narrows Topic to one of its partitions.

@@ -2,9 +2,11 @@ package lab
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/lab/internal/suite"
 )
 
 // StartChaos makes the cluster do to its clients what a real one does on a bad day, until StopChaos. It outlasts a
@@ -28,10 +30,11 @@ func (c *Cluster) Audit(o AuditOptions) (*Audit, error) {
 func (c *Cluster) ClearAudit() error { return c.nodes.Audit().Clear() }
 
 // judge fails a test with findings, or whose chaos reached no client. It gives a failed one the faults of its chaos.
-func (c *Cluster) judge(t testing.TB, waived []string) {
+func (c *Cluster) judge(t testing.TB) {
 	t.Helper()
+	options := c.nodes.Chaos().Options()
 	chaos := c.StopChaos()
-	if chaos.Unshaken && !t.Skipped() && !slices.Contains(waived, api.NotShaken) {
+	if chaos.Unshaken && !t.Skipped() && !slices.Contains(c.waived, api.NotShaken) {
 		t.Errorf("%s: %s", api.NotShaken, api.NotShakenText)
 	}
 	if audit, err := c.Audit(AuditOptions{Final: true}); err == nil {
@@ -39,10 +42,11 @@ func (c *Cluster) judge(t testing.TB, waived []string) {
 			t.Errorf("%s: %s", f.Code, f.Text)
 		}
 	}
+	c.testFailed = t.Failed()
 	if t.Failed() && chaos.Seed != nil {
-		t.Logf("chaos ran with the seed %d:", *chaos.Seed)
-		for _, f := range chaos.Faults {
-			t.Logf("%s at %s %d of client %q: %s", f.Kind, f.API, f.Request, f.ClientID, f.Text)
-		}
+		t.Log(strings.Join(suite.DescribeChaos(chaos), "\n"))
+	}
+	if t.Failed() && options != nil {
+		t.Log(c.suite.Replay(*options, commandOf(t)))
 	}
 }

@@ -5,7 +5,7 @@
 //
 // Each verb returns only when clients can see its effect, so tests need no sleeps. The HTTP API, and through it
 // the minikafka command, offer the same verbs. A Cluster is safe for concurrent use, takes no setting from the
-// environment unless its Config says so, and leaves signals and exits to its host.
+// environment unless its Config or Run says so, and leaves signals and exits to its host.
 package lab
 
 import (
@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/handoff"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/lab/internal/client"
 	"github.com/minikafka/minikafka/lab/internal/httpapi"
@@ -29,6 +30,7 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/page"
 	"github.com/minikafka/minikafka/lab/internal/seed"
 	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
+	"github.com/minikafka/minikafka/lab/internal/suite"
 	"github.com/minikafka/minikafka/registry"
 	"github.com/minikafka/minikafka/registry/rest"
 )
@@ -60,7 +62,7 @@ type Options struct {
 	Logger *slog.Logger
 	// Trace records every request for Cluster.Trace, and not only those that are refused.
 	Trace bool
-	// Chaos, unless it is nil, is on from the start. See StartChaos.
+	// Chaos, unless it is nil, is on from the start. See StartChaos. Each test draws its own faults, by its name.
 	Chaos *ChaosOptions
 	// Audit watches for the application's mistakes. See Cluster.Audit. Under New, a finding fails the test.
 	Audit bool
@@ -79,6 +81,9 @@ type Options struct {
 	Config *config.Static
 	// Ephemeral uses a temporary folder whatever Config says, skips syncs, and removes the folder on Close.
 	Ephemeral bool
+	// Run is the folder of a `minikafka run`, whose options are added to these, and which is told of the findings.
+	// Under `go test`, it is MINIKAFKA_RUN by default.
+	Run string
 }
 
 // Cluster is the nodes that run in this process. With one process per node, that is one node of the whole cluster.
@@ -92,7 +97,13 @@ type Cluster struct {
 	authority nodes.Authority
 	feed      inspect.Feed
 	seed      seed.Seed
+	suite     *suite.Suite
 	close     func() error
+
+	run        *handoff.Run // Nil outside of one.
+	waived     []string
+	test       string // The name of the one that owns the cluster, under New.
+	testFailed bool
 }
 
 // startTimeout is how long New waits. A start takes milliseconds, unless the machine is starved.
@@ -107,12 +118,12 @@ func New(t testing.TB, o Options) *Cluster {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), startTimeout)
 	defer cancel()
-	c, err := Start(ctx, o)
+	c, err := startFor(ctx, t.Name(), o)
 	if err != nil {
 		t.Fatal("minikafka: ", err)
 	}
 	t.Cleanup(func() {
-		c.judge(t, o.Waive)
+		c.judge(t)
 		if t.Failed() {
 			if troubles := c.Troubles(context.Background(), 0).Text; troubles != "" {
 				t.Log("what the broker saw:\n" + troubles)
@@ -126,12 +137,14 @@ func New(t testing.TB, o Options) *Cluster {
 }
 
 // Start returns a cluster that serves, which the caller must Close. ctx bounds only the start.
-func Start(ctx context.Context, o Options) (*Cluster, error) {
-	c := &Cluster{}
-	c.close = sync.OnceValue(c.shutDown)
+func Start(ctx context.Context, o Options) (*Cluster, error) { return startFor(ctx, "", o) }
+
+func startFor(ctx context.Context, test string, o Options) (*Cluster, error) {
+	c := &Cluster{test: test}
 	if err := c.start(ctx, o); err != nil {
-		return nil, errors.Join(err, c.Close())
+		return nil, errors.Join(err, c.shutDown())
 	}
+	c.close = sync.OnceValue(func() error { return errors.Join(c.reportToRun(), c.shutDown()) })
 	c.nodes.Admit()
 	c.serveRegistry()
 	return c, nil
@@ -142,6 +155,10 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	if c.run, err = o.takeRun(); err != nil {
+		return err
+	}
+	c.waived = o.Waive
 	output := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	logger := slog.New(slog.NewMultiHandler(output.Handler(), c.feed.Handler()))
 	c.seed = seed.Seed{Snapshot: o.Snapshot, Topics: o.Topics, Fixtures: fixtures.Options{
@@ -177,6 +194,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	c.inspector = inspect.New(c.nodes, &c.feed, logger)
 	c.client = client.New(c.nodes.Gateway(), c.inspector)
 	c.seed.Nodes, c.seed.Client, c.seed.Groups = c.nodes, c.client, c.inspector
+	c.suite = suite.New(suite.Parts{Nodes: c.nodes, Client: c.client, Inspector: c.inspector, Seed: &c.seed, Run: c.run})
 	if err := c.openRegistry(logger); err != nil {
 		return err
 	}
@@ -199,7 +217,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 		err = c.nodes.CheckOneProcess("the audit")
 	}
 	if o.Chaos != nil && err == nil {
-		_, err = c.StartChaos(*o.Chaos)
+		_, err = c.nodes.Chaos().StartFor(c.test, *o.Chaos)
 	}
 	return err
 }
@@ -234,7 +252,9 @@ func (o *Options) settings(project *config.Static) (*config.Static, error) {
 
 // routes are all that the HTTP listener serves.
 func (c *Cluster) routes() []httpapi.Route {
-	parts := &httpapi.Lab{Nodes: c.nodes, Client: c.client, Inspector: c.inspector, Seed: &c.seed, Schemas: c.schemas}
+	parts := &httpapi.Lab{
+		Nodes: c.nodes, Client: c.client, Inspector: c.inspector, Seed: &c.seed, Suite: c.suite, Schemas: c.schemas,
+	}
 	pages := page.Sources{Lab: parts, URL: c.http.URL}
 	if c.schemas.Registry != nil {
 		pages.Registry = c.schemas

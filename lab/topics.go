@@ -20,7 +20,7 @@ func (c *Cluster) DescribeTopic(ctx context.Context, name string) (*TopicDescrip
 
 // CreateTopic returns once the topic takes writes.
 func (c *Cluster) CreateTopic(ctx context.Context, t Topic) error {
-	return c.client.CreateTopic(ctx, t)
+	return c.suite.CreateTopic(ctx, t)
 }
 
 // AlterTopic checks the whole change before it makes any part of it.

@@ -68,6 +68,9 @@ type (
 	State              = api.State
 	Status             = api.Status
 	Subject            = api.Subject
+	Test               = api.Test
+	TestEnd            = api.TestEnd
+	TestOptions        = api.TestOptions
 	Topic              = api.Topic
 	TopicChange        = api.TopicChange
 	TopicDescription   = api.TopicDescription
@@ -76,6 +79,7 @@ type (
 	Trace              = api.Trace
 	TraceFilter        = api.TraceFilter
 	Troubles           = api.Troubles
+	Verdict            = api.Verdict
 	Volume             = api.Volume
 	Warning            = api.Warning
 	Written            = api.Written
@@ -120,6 +124,10 @@ const (
 	ReasonUnreachableAddress   = api.ReasonUnreachableAddress
 	ReasonWaitingForMember     = api.ReasonWaitingForMember
 	ReasonWrongProtocol        = api.ReasonWrongProtocol
+	ResetAll                   = api.ResetAll
+	ResetAuto                  = api.ResetAuto
+	ResetNothing               = api.ResetNothing
+	ResetRecords               = api.ResetRecords
 	Running                    = api.Running
 	ShareGroup                 = api.ShareGroup
 	Silent                     = api.Silent

@@ -70,7 +70,7 @@ func TestTheEncoderDoesNotWriteWhatARuleShouldHaveSeen(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = v.Encode(t.Context(), api.ProduceOptions{Subject: "s"}, []api.Record{{Value: api.Bytes(`{"a":1}`)}})
+		_, err = v.Encode(t.Context(), "orders", api.ProduceOptions{Subject: "s"}, []api.Record{{Value: api.Bytes(`{"a":1}`)}})
 		if (err != nil) != refused {
 			t.Errorf("with %s: %v", rule, err)
 		}

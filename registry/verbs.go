@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -122,7 +123,17 @@ func (v Verbs) Decoder(ctx context.Context, topic string) (func(*api.Record), er
 }
 
 // Encode returns the records with their JSON framed by the latest schemas of the options' subjects.
-func (v Verbs) Encode(ctx context.Context, o api.ProduceOptions, records []api.Record) (_ []api.Record, err error) {
+func (v Verbs) Encode(ctx context.Context, topic string, o api.ProduceOptions, records []api.Record,
+) (_ []api.Record, err error) {
+	if o.JSONKeys && o.KeySubject == "" {
+		o.KeySubject, err = v.ifRegistered(ctx, topic+"-key")
+	}
+	if o.JSONValues && o.Subject == "" && err == nil {
+		o.Subject, err = v.ifRegistered(ctx, topic+"-value")
+	}
+	if err != nil || o.Subject+o.KeySubject == "" {
+		return records, err
+	}
 	if v.Registry == nil {
 		return nil, errOff
 	}
@@ -145,4 +156,16 @@ func (v Verbs) Encode(ctx context.Context, o api.ProduceOptions, records []api.R
 		}
 	}
 	return records, nil
+}
+
+// ifRegistered returns the subject, or nothing if it has no schema or the registry is off.
+func (v Verbs) ifRegistered(ctx context.Context, subject string) (string, error) {
+	if v.Registry == nil {
+		return "", nil
+	}
+	_, err := v.Schema(ctx, subject, 0)
+	if errors.Is(err, refusal.ErrNotFound) {
+		return "", nil
+	}
+	return subject, err
 }

@@ -49,7 +49,9 @@ func (f *clusterFlags) takeProject(logLevel *string) (err error) {
 	fill(&f.TLS, file.TLS, f.given["tls"])
 	fill(&f.Audit, file.Audit, f.given["audit"])
 	fill(&f.Waive, file.Waive, f.given["waive"])
-	fill(&f.Chaos, file.Chaos, f.given["chaos"])
+	chaosGiven := f.given["chaos"] || f.given["chaos-faults"]
+	fill(&f.Chaos, file.Chaos, chaosGiven)
+	fill(&f.ChaosFaults, file.ChaosFaults, chaosGiven)
 	if f.Chaos != "" { // The file may say how to shake, and leave it to a flag whether to.
 		fill(&f.ChaosKinds, file.ChaosKinds, f.given["chaos-kinds"])
 		fill(&f.ChaosIntensity, file.ChaosIntensity, f.given["chaos-intensity"])

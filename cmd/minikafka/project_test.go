@@ -17,7 +17,7 @@ func TestEachFlagOfServeIsAKeyOfTheFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ofOneProcess := []string{"exit-with-parent", "exit-with-stdin", "no-project"}
+	ofOneProcess := []string{"chaos-test", "exit-with-parent", "exit-with-stdin", "no-project"}
 	for _, flag := range line.Selected().Flags {
 		if !flag.Hidden && slices.Contains(project.Keys(), flag.Name) == slices.Contains(ofOneProcess, flag.Name) {
 			t.Errorf("--%s", flag.Name)

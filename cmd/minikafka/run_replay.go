@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,17 +14,31 @@ const hidden = "***"
 // replayLine spells a run again, for a log that others may read. Where the cluster has secrets, the command's
 // arguments may repeat them in any form, so those are left out.
 func replayLine(flags, command []string, logsIn bool) string {
-	shown := mapFlag(mapFlag(flags, "--user", hidePassword), "--override", hideSecretValue)
+	shown := hideSecrets(flags)
 	hasSecrets := logsIn || !slices.Equal(shown, flags)
 	if hasSecrets && len(command) > 1 {
 		command = []string{command[0], hidden}
 	}
-	return shellescape.QuoteCommand(slices.Concat(shown, command))
+	return shellescape.QuoteCommand(slices.Concat([]string{"minikafka", "run"}, shown, []string{"--"}, command))
 }
 
-// withSeed puts the seed that was drawn in place of "random".
-func withSeed(flags []string, seed int64) []string {
-	return mapFlag(flags, "--chaos", func(string) string { return fmt.Sprint(seed) })
+// withoutChaos leaves the flags that describe the cluster.
+func withoutChaos(flags []string) (others []string) {
+	for i := 0; i < len(flags); i++ {
+		name, _, joined := strings.Cut(flags[i], "=")
+		switch {
+		case name == "--" || name == "--shrink":
+		case !strings.HasPrefix(name, "--chaos") && name != "--max-time":
+			others = append(others, flags[i])
+		case !joined:
+			i++ // Its value.
+		}
+	}
+	return others
+}
+
+func hideSecrets(flags []string) []string {
+	return mapFlag(mapFlag(flags, "--user", hidePassword), "--override", hideSecretValue)
 }
 
 func hidePassword(user string) string {

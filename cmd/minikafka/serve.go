@@ -12,6 +12,7 @@ import (
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/remote"
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/handoff"
 	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/lab"
 )
@@ -133,6 +134,9 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	defer logOutput.Close()
 	fill(&s.Ephemeral, s.file.Ephemeral, s.given["ephemeral"] || s.given["data"])
 	o.Dir, o.Ephemeral = s.Data, s.Ephemeral
+	if s.Ephemeral { // As the test packages start it. Data that is kept is none of a run's business.
+		o.Run = os.Getenv(handoff.Variable)
+	}
 	if s.Port != nil {
 		if o.Config, err = o.Config.WithPort(*s.Port); err != nil {
 			return err

@@ -17,7 +17,8 @@ const module = "github.com/minikafka/minikafka/"
 // From the lowest up. Each may import only itself and what comes before it.
 var layers = []string{
 	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/traffic", "internal/refusal",
-	"internal/testkit", "log", "replication", "broker", "api", "internal/project", "registry", "lab", "internal/testkit/labtest", "cmd",
+	"internal/testkit", "log", "replication", "broker", "api", "internal/project", "internal/handoff",
+	"registry", "lab", "internal/testkit/labtest", "cmd",
 }
 
 // layerOf goes by the nearest folder that is listed. It is -1 for a package outside them all.

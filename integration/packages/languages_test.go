@@ -76,7 +76,7 @@ func TestEachPackageInstallsOutsideTheCheckoutAndRunsItsTestsAndItsExample(t *te
 	env := append(os.Environ(), "PATH="+withoutGo(t), "DIST="+dist, "VERSION="+api.Version)
 	for _, c := range []struct{ name, tests, script, want string }{
 		{"python", "python/tests", `python3 -m venv venv && . venv/bin/activate &&
-			pip -q install "$DIST"/*.whl -r example/requirements.txt pytest-xdist && pytest -s tests && pytest -n 2 example`, "3 passed"},
+			pip -q install "$DIST"/*.whl -r example/requirements.txt pytest-xdist && pytest -s tests && pytest -n 2 example`, "6 passed"},
 		{"node", "node/test", `for dir in tests example; do
 			(cd $dir && npm install --silent --include=dev "$DIST/minikafka-$VERSION.tgz" && npm test) || exit; done`, "pass 2"},
 		// Maven would take the jars of an earlier build of this version from its cache.

@@ -34,6 +34,7 @@ func (f *File) keys() map[string]func(entry) error {
 		"chaos":           into(&f.Chaos, chaosSeed),
 		"chaos-kinds":     into(&f.ChaosKinds, func(e entry) ([]string, error) { return someOf(e, "kind", chaos.Kinds()) }),
 		"chaos-intensity": into(&f.ChaosIntensity, chaosIntensity),
+		"chaos-faults":    into(&f.ChaosFaults, chaosFaults),
 		"audit":           into(&f.Audit, entry.boolean),
 		"waive":           into(&f.Waive, func(e entry) ([]string, error) { return someOf(e, "code", audit.Codes()) }),
 
@@ -150,12 +151,21 @@ func chaosIntensity(e entry) (string, error) {
 	return choice(e, "intensity", []chaos.Intensity{chaos.Low, chaos.Medium, chaos.High})
 }
 
+func chaosFaults(e entry) ([]string, error) {
+	texts, err := e.texts()
+	if err != nil {
+		return nil, err
+	}
+	_, err = chaos.ParsePins(texts)
+	return texts, err
+}
+
 // ChaosOptions are nil if the file asks for no chaos.
 func (f *File) ChaosOptions() *api.ChaosOptions {
-	if f.Chaos == "" {
+	if f.Chaos == "" && len(f.ChaosFaults) == 0 {
 		return nil
 	}
-	o := &api.ChaosOptions{Kinds: f.ChaosKinds, Intensity: f.ChaosIntensity}
+	o := &api.ChaosOptions{Kinds: f.ChaosKinds, Intensity: f.ChaosIntensity, Faults: f.ChaosFaults}
 	if seed, err := strconv.ParseInt(f.Chaos, 10, 64); err == nil {
 		o.Seed = &seed
 	}

@@ -40,6 +40,7 @@ type File struct {
 	Chaos          string // A whole number, "random", or empty for none.
 	ChaosKinds     []string
 	ChaosIntensity string
+	ChaosFaults    []string
 	Audit          bool
 	Waive          []string
 

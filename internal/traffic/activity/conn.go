@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -156,11 +157,14 @@ func (c *Conn) note(e *Exchange, failed bool) {
 		if req.ClientSoftwareName != "" {
 			seen.Software, seen.Version = ClipName(req.ClientSoftwareName), ClipName(req.ClientSoftwareVersion)
 		}
+	case *kmsg.InitProducerIDRequest:
+		c.noteTransactionalID(req.TransactionalID)
 	case *kmsg.ProduceRequest:
+		c.noteTransactionalID(req.TransactionID)
 		for i := range req.Topics {
 			topic := e.Image.Topics[topicName(e.Image, req.Topics[i].Topic, req.Topics[i].TopicID)]
 			if topic != nil && (!failed || tookAny(e, topic)) {
-				seen.WrittenTopics = addName(seen.WrittenTopics, topic.Name)
+				c.noteWrite(topic.Name, e.EndedAt)
 			}
 		}
 	case *kmsg.FetchRequest, *kmsg.ShareFetchRequest:
@@ -177,6 +181,25 @@ func (c *Conn) note(e *Exchange, failed bool) {
 		seen.Directions++
 		seen.DirectedAt, seen.Advertised, seen.Reached = e.EndedAt, e.Advertised, e.Reached
 	}
+}
+
+func (c *Conn) noteTransactionalID(id *string) {
+	if id != nil && *id != c.seen.TransactionalID {
+		c.seen.TransactionalID = strings.Clone(ClipName(*id))
+	}
+}
+
+func (c *Conn) noteWrite(topic string, at time.Time) {
+	seen := &c.seen
+	if _, known := seen.WrittenAt[topic]; !known {
+		seen.WrittenTopics = addName(seen.WrittenTopics, topic)
+		kept := map[string]time.Time{}
+		for _, name := range seen.WrittenTopics {
+			kept[name] = seen.WrittenAt[name]
+		}
+		seen.WrittenAt = kept
+	}
+	seen.WrittenAt[topic] = at
 }
 
 // tookAny reports whether a Produce request was accepted for some partition of a topic.
@@ -239,6 +262,7 @@ func (c *Conn) copy(withReadsOf func(topic string) bool) Connection {
 	out.Groups, out.Refusals = slices.Clone(out.Groups), slices.Clone(out.Refusals)
 	out.ReadTopics, out.WrittenTopics = slices.Clone(out.ReadTopics), slices.Clone(out.WrittenTopics)
 	out.CommitsFor, out.SucceededAt = slices.Clone(out.CommitsFor), maps.Clone(out.SucceededAt)
+	out.WrittenAt = maps.Clone(out.WrittenAt)
 	for p, read := range c.reads {
 		if !withReadsOf(p.topic) {
 			continue
@@ -257,7 +281,7 @@ func (c *Conn) forget() {
 	c.recorder.trackedReads.Add(-int64(len(c.reads)))
 	s := &c.seen
 	c.reads, s.Groups, s.ReadTopics, s.WrittenTopics, s.Refusals, s.ReadsLost = nil, nil, nil, nil, nil, false
-	s.CommitsFor = nil
+	s.CommitsFor, s.WrittenAt = nil, nil
 }
 
 // topicName allows for the versions that name a topic by its id.

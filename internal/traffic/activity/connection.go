@@ -16,8 +16,10 @@ type Connection struct {
 	FirstAt, LastAt   time.Time
 
 	Groups, ReadTopics, WrittenTopics []string
-	Refusals                          []Refusal // One of each kind, the latest last.
-	CommitsFor                        []string  // The groups whose offsets it has added to a transaction.
+	Refusals                          []Refusal            // One of each kind, the latest last.
+	WrittenAt                         map[string]time.Time // When it last wrote to each of WrittenTopics.
+	TransactionalID                   string               // The last that it has sent.
+	CommitsFor                        []string             // The groups whose offsets it has added to a transaction.
 	// SucceededAt is when a request of each API, by name, last got no error. Reads tell that of a Fetch.
 	SucceededAt map[string]time.Time
 

@@ -1,11 +1,13 @@
 // Package chaos decides which requests of clients go wrong, and when the cluster is shaken. It causes only what a real
 // cluster does and a well-configured client must survive.
 //
-// Every choice follows from the seed and from how many requests of the same API came before, never from the clock.
-// Faults come early and then thin out, so that a short test meets several and a long one still gets its work done.
+// Every choice follows from the seed, the test's name and how many requests of the same API came before, never from
+// the clock. Faults come early and then thin out, so that a short test meets several and a long one still gets its work
+// done.
 package chaos
 
 import (
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -58,7 +60,14 @@ type Options struct {
 	Seed      int64
 	Kinds     []Kind
 	Intensity Intensity
+	// Test is the name of the one that is shaken, if any. Each has its own draws.
+	Test string
+	// Pins, unless they are nil, are the only faults, and nothing is drawn.
+	Pins []Pin
 }
+
+// RandomSeed returns one that is short enough to type.
+func RandomSeed() int64 { return rand.Int64N(1_000_000) }
 
 // Fault is one that was drawn, with the request that it was drawn for.
 type Fault struct {
@@ -76,6 +85,11 @@ type Fault struct {
 
 // maxFaults bounds the history. The oldest go first.
 const maxFaults = 1000
+
+const (
+	minDelay = 20 * time.Millisecond
+	maxDelay = 250 * time.Millisecond
+)
 
 // Plan is one spell of chaos. It is safe for concurrent use.
 type Plan struct {
@@ -125,12 +139,10 @@ func (p *Plan) Draw(from fault.Origin, req kmsg.Request, fresh bool) *fault.Rule
 	defer p.mu.Unlock()
 	s := p.stream(api)
 	s.seen++
-	if s.seen < s.next {
+	kind, pause := p.choose(s, api, menu)
+	if kind == "" {
 		return nil
 	}
-	// At least one request passes after a fault, so a retry succeeds.
-	s.next = s.seen + 2 + s.random.IntN(min(p.Intensity.gap()*(1+s.seen/8), p.Intensity.gap()*100))
-	kind, pause := p.deal(s, menu.kinds), time.Duration(20+s.random.IntN(230))*time.Millisecond
 	if fresh && (kind == LostRequest || kind == LostReply) && api != kmsg.Produce && api != kmsg.Fetch {
 		return nil // Some clients take a connection that closes at once for a missing login, and give up.
 	}
@@ -148,9 +160,25 @@ func (p *Plan) Draw(from fault.Origin, req kmsg.Request, fresh bool) *fault.Rule
 	return rule
 }
 
+// choose returns the kind of fault for the request that the stream has just seen, if any, and how long a delay lasts.
+func (p *Plan) choose(s *stream, api kmsg.Key, menu menu) (Kind, time.Duration) {
+	if p.Pins != nil {
+		return pinnedAt(p.Pins, api, s.seen), maxDelay
+	}
+	if s.seen < s.next {
+		return "", 0
+	}
+	// At least one request passes after a fault, so a retry succeeds.
+	s.next = s.seen + 2 + s.random.IntN(min(p.Intensity.gap()*(1+s.seen/8), p.Intensity.gap()*100))
+	kind := p.deal(s, menu.kinds)
+	spread := s.random.IntN(int((maxDelay - minDelay).Milliseconds()))
+	return kind, minDelay + time.Duration(spread)*time.Millisecond
+}
+
 func (p *Plan) stream(api kmsg.Key) *stream {
 	if p.streams[api] == nil {
-		random := rand.New(rand.NewPCG(uint64(p.Seed), p.round<<16|uint64(api)))
+		test := uint64(crc32.ChecksumIEEE([]byte(p.Test)))
+		random := rand.New(rand.NewPCG(uint64(p.Seed), test<<32|p.round<<16|uint64(api)))
 		p.streams[api] = &stream{random: random, next: 1 + random.IntN(p.Intensity.gap())}
 	}
 	return p.streams[api]

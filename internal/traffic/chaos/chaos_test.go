@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -29,18 +30,18 @@ func play(o Options, writes, heartbeats int) (faults []Fault) {
 }
 
 func TestASeedReplaysWhateverOtherAPIsDo(t *testing.T) {
-	alone := play(Options{7, Kinds(), Medium}, 200, 0)
-	if !reflect.DeepEqual(alone, play(Options{7, Kinds(), Medium}, 200, 3)) {
+	alone := play(Options{Seed: 7, Kinds: Kinds(), Intensity: Medium}, 200, 0)
+	if !reflect.DeepEqual(alone, play(Options{Seed: 7, Kinds: Kinds(), Intensity: Medium}, 200, 3)) {
 		t.Error("heartbeats changed the faults of writes")
 	}
-	if reflect.DeepEqual(alone, play(Options{8, Kinds(), Medium}, 200, 0)) {
+	if reflect.DeepEqual(alone, play(Options{Seed: 8, Kinds: Kinds(), Intensity: Medium}, 200, 0)) {
 		t.Error("another seed gave the same faults")
 	}
 }
 
 func TestFaultsComeEarlyThinOutAndNeverHitARetry(t *testing.T) {
 	for seed := range int64(100) {
-		faults := play(Options{seed, []Kind{LostReply}, Medium}, 10_000, 0)
+		faults := play(Options{Seed: seed, Kinds: []Kind{LostReply}, Intensity: Medium}, 10_000, 0)
 		if faults[2].Number > 11 || len(faults) > 200 {
 			t.Fatalf("seed %d: %d faults, the third at request %d", seed, len(faults), faults[2].Number)
 		}
@@ -53,7 +54,7 @@ func TestFaultsComeEarlyThinOutAndNeverHitARetry(t *testing.T) {
 }
 
 func TestWhatNoClientRetriesIsOnlyDelayed(t *testing.T) {
-	p := New(Options{1, Kinds(), High})
+	p := New(Options{Seed: 1, Kinds: Kinds(), Intensity: High})
 	for range 100 {
 		for _, req := range []kmsg.Request{
 			&kmsg.ProduceRequest{Acks: 0}, &kmsg.ConsumerGroupHeartbeatRequest{MemberEpoch: -1}, &kmsg.CreateTopicsRequest{},
@@ -67,7 +68,7 @@ func TestWhatNoClientRetriesIsOnlyDelayed(t *testing.T) {
 }
 
 func TestANewConnectionToACoordinatorIsNotClosed(t *testing.T) {
-	p := New(Options{1, []Kind{LostRequest, LostReply}, High})
+	p := New(Options{Seed: 1, Kinds: []Kind{LostRequest, LostReply}, Intensity: High})
 	for range 10 {
 		if rule := p.Draw(fault.Origin{}, &kmsg.InitProducerIDRequest{}, true); rule != nil {
 			t.Fatalf("got %+v", rule)
@@ -80,14 +81,14 @@ func TestShareAndStreamsGroupsAreShaken(t *testing.T) {
 		&kmsg.ShareFetchRequest{}, &kmsg.ShareAcknowledgeRequest{}, &kmsg.ShareGroupHeartbeatRequest{},
 		&kmsg.StreamsGroupHeartbeatRequest{},
 	} {
-		if New(Options{1, []Kind{Error}, High}).Draw(fault.Origin{}, req, false) == nil {
+		if New(Options{Seed: 1, Kinds: []Kind{Error}, Intensity: High}).Draw(fault.Origin{}, req, false) == nil {
 			t.Errorf("%T was spared", req)
 		}
 	}
 }
 
 func TestAShakeCountsOnceItHasHappenedAndAClientHasMetIt(t *testing.T) {
-	p := New(Options{1, Kinds(), High})
+	p := New(Options{Seed: 1, Kinds: Kinds(), Intensity: High})
 	answer := func(code int16) {
 		p.Answered(fault.Origin{}, &kmsg.ProduceRequest{}, func() []int16 { return []int16{code} })
 	}
@@ -108,4 +109,35 @@ func TestAShakeCountsOnceItHasHappenedAndAClientHasMetIt(t *testing.T) {
 	answer(kerr.NotLeaderForPartition.Code)
 	answer(kerr.NotLeaderForPartition.Code)
 	counts(2, 2)
+}
+
+func TestEachTestHasItsOwnDraws(t *testing.T) {
+	of := func(test string) []Fault {
+		return play(Options{Seed: 7, Kinds: Kinds(), Intensity: Medium, Test: test}, 200, 0)
+	}
+	if first := of("a"); !reflect.DeepEqual(first, of("a")) || reflect.DeepEqual(first, of("b")) {
+		t.Error("the faults do not follow from the test's name")
+	}
+}
+
+func TestPinnedFaultsAreTheOnlyOnes(t *testing.T) {
+	pins, err := ParsePins([]string{"lost-reply:Produce:3", " error:produce:4 "})
+	if err != nil {
+		t.Fatal(err)
+	}
+	faults := play(Options{Kinds: Kinds(), Intensity: High, Pins: pins}, 200, 1)
+	if len(faults) != 2 || faults[0].Kind != LostReply || faults[0].Number != 3 || faults[1].Number != 4 {
+		t.Errorf("got %+v", faults)
+	}
+	for text, want := range map[string]string{
+		"lost-reply":                       "KIND:API:NUMBER",
+		"delay:Produce:0":                  "from 1",
+		"delay:Metadata:1":                 "Produce, Fetch",
+		"rebalance:Produce:1":              "[lost-request lost-reply error",
+		"delay:Produce:1 error:Produce:01": "has a fault already",
+	} {
+		if _, err := ParsePins(strings.Fields(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
 }

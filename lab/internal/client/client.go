@@ -50,7 +50,7 @@ type Logs interface {
 // Schemas converts between JSON and records that are framed with a schema's id.
 type Schemas interface {
 	Decoder(ctx context.Context, topic string) (func(*api.Record), error)
-	Encode(ctx context.Context, o api.ProduceOptions, records []api.Record) ([]api.Record, error)
+	Encode(ctx context.Context, topic string, o api.ProduceOptions, records []api.Record) ([]api.Record, error)
 }
 
 // Client is safe for concurrent use.

@@ -84,6 +84,27 @@ func (v Groups) Reset(ctx context.Context, id string, to api.GroupReset) (*api.G
 	if err != nil {
 		return nil, err
 	}
+	return v.commit(ctx, req)
+}
+
+// Place commits an offset in each of some partitions, for a group that has no members.
+func (v Groups) Place(ctx context.Context, id string, offsets map[api.TopicPartition]int64) error {
+	req := kmsg.NewPtrOffsetCommitRequest()
+	req.Version, req.Group = 8, id
+	byTopic := map[string][]kmsg.OffsetCommitRequestTopicPartition{}
+	for tp, offset := range offsets {
+		byTopic[tp.Topic] = append(byTopic[tp.Topic],
+			kmsg.OffsetCommitRequestTopicPartition{Partition: tp.Partition, Offset: offset, LeaderEpoch: -1})
+	}
+	for topic, partitions := range byTopic {
+		req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: topic, Partitions: partitions})
+	}
+	_, err := v.commit(ctx, req)
+	return err
+}
+
+func (v Groups) commit(ctx context.Context, req *kmsg.OffsetCommitRequest) (*api.Group, error) {
+	id := req.Group
 	found, err := admin[*kmsg.FindCoordinatorResponse](ctx, v.client,
 		&kmsg.FindCoordinatorRequest{CoordinatorKeys: []string{id}})
 	if err != nil {

@@ -31,7 +31,15 @@ type placedBatch struct {
 // none. A failure halfway is no refusal, and comes with what had been written.
 func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOptions, records ...api.Record,
 ) ([]api.Written, error) {
-	t, batches, err := c.prepare(ctx, topic, o, records, 1) // Its leader refuses the first before any is stored.
+	records, err := c.encode(ctx, topic, o, records)
+	if err != nil {
+		return nil, err
+	}
+	made, err := c.makeOnFirstUse(ctx, topic, records)
+	if err != nil {
+		return nil, err
+	}
+	t, batches, err := c.prepare(topic, o, records, 1) // Its leader refuses the first before any is stored.
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +53,7 @@ func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOpt
 			return written, fmt.Errorf("%d of %d records were written, and then %s-%d failed: %s",
 				stored, len(records), topic, b.partition, err.Error())
 		case stored == 0 || written[len(written)-1].Partition != b.partition:
-			written = append(written, api.Written{Partition: b.partition, BaseOffset: offset})
+			written = append(written, api.Written{Partition: b.partition, BaseOffset: offset, MadeTopic: made})
 		}
 		written[len(written)-1].Count += int(b.Count())
 		written[len(written)-1].PastRetention += b.pastRetention
@@ -54,15 +62,29 @@ func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOpt
 	return written, nil
 }
 
-// CheckProduce refuses what ProduceWith would, and writes nothing.
+// CheckProduce refuses what ProduceWith would, and a topic that is missing. It writes nothing.
 func (c *Client) CheckProduce(ctx context.Context, topic string, o api.ProduceOptions, records ...api.Record) error {
-	_, _, err := c.prepare(ctx, topic, o, records, 0)
+	records, err := c.encode(ctx, topic, o, records)
+	if err == nil {
+		_, _, err = c.prepare(topic, o, records, 0)
+	}
 	return err
 }
 
+// encode checks the options, and applies the schemas that they ask for.
+func (c *Client) encode(ctx context.Context, topic string, o api.ProduceOptions, records []api.Record,
+) ([]api.Record, error) {
+	if _, err := NewPartitioner(o.Partitioner); err != nil {
+		return nil, err
+	}
+	if o.Subject == "" && o.KeySubject == "" && !o.JSONValues && !o.JSONKeys {
+		return records, nil
+	}
+	return c.Schemas.Encode(ctx, topic, o, records)
+}
+
 // prepare makes the batches, and checks those from an index on as their leaders will.
-func (c *Client) prepare(ctx context.Context, topic string, o api.ProduceOptions, records []api.Record,
-	firstChecked int,
+func (c *Client) prepare(topic string, o api.ProduceOptions, records []api.Record, firstChecked int,
 ) (*metadata.Topic, []placedBatch, error) {
 	partitioner, err := NewPartitioner(o.Partitioner)
 	if err != nil {
@@ -71,11 +93,6 @@ func (c *Client) prepare(ctx context.Context, topic string, o api.ProduceOptions
 	t, settings, err := c.topic(topic)
 	if err != nil {
 		return nil, nil, err
-	}
-	if o.Subject != "" || o.KeySubject != "" {
-		if records, err = c.Schemas.Encode(ctx, o, records); err != nil {
-			return nil, nil, err
-		}
 	}
 	batches, err := c.place(t, settings, partitioner, records)
 	if err != nil {
@@ -87,6 +104,27 @@ func (c *Client) prepare(ctx context.Context, topic string, o api.ProduceOptions
 		}
 	}
 	return t, batches, nil
+}
+
+// makeOnFirstUse makes a missing topic where a Kafka client's request would, unless it would refuse the records.
+func (c *Client) makeOnFirstUse(ctx context.Context, topic string, records []api.Record) (made bool, _ error) {
+	image, layers, err := c.cluster.View()
+	if err != nil || image.Topics[topic] != nil || metadata.IsInternal(topic) || len(records) == 0 {
+		return false, err
+	}
+	if !layers.Broker().AutoCreateTopics {
+		return false, nil
+	}
+	planned := &metadata.Topic{Name: topic, Partitions: make([]metadata.Partition, layers.Broker().NumPartitions)}
+	for i, r := range records {
+		if r.Partition != nil {
+			err = refusal.CheckPartition(planned, *r.Partition)
+		}
+		if err := cmp.Or(err, CheckBatch(fillBatch(records[i:i+1], 0), layers.Topic(nil))); err != nil {
+			return false, fmt.Errorf("there is no topic %q, and a new one would refuse the records: %w", topic, err)
+		}
+	}
+	return true, c.Declare(ctx, []api.Topic{{Name: topic}})
 }
 
 // place chooses each record's partition, and builds the batches, in the order of the partitions.

@@ -169,6 +169,8 @@ func pathFields(pattern string) []field {
 			continue
 		case "id":
 			f.goType = reflect.TypeFor[int32]()
+		case "test":
+			f.goType = reflect.TypeFor[int64]()
 		case "verb":
 			f.enum = []string{"heal", "isolate", "kill", "lag", "pause", "resume", "start", "stop"}
 		}

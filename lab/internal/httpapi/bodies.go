@@ -67,3 +67,9 @@ type resetBody struct {
 	api.ResetOptions
 	Confirm bool `json:"confirm,omitempty"` // Needed unless the broker is ephemeral.
 }
+
+type testBody struct {
+	api.TestOptions
+	// Confirm is needed unless the broker is ephemeral.
+	Confirm bool `json:"confirm,omitempty"`
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 //go:embed openapi.json
@@ -22,7 +23,7 @@ func serveOpenAPI(r request) error {
 }
 
 func createTopic(r request, topic api.Topic) (api.Topic, error) {
-	if err := r.Client.CreateTopic(r.ctx, topic); err != nil {
+	if err := r.Suite.CreateTopic(r.ctx, topic); err != nil {
 		return api.Topic{}, err
 	}
 	return r.Client.Topic(topic.Name)
@@ -53,6 +54,24 @@ func reset(r request, in resetBody) (none, error) {
 		return none{}, err
 	}
 	return none{}, r.Seed.Reset(r.ctx, in.ResetOptions)
+}
+
+func beginTest(r request, in testBody) (api.Test, error) {
+	if in.Reset != api.ResetNothing {
+		noCheck := func() error { return nil }
+		if err := r.confirm("a test's reset", in.Confirm, "deletes every record", noCheck); err != nil {
+			return api.Test{}, err
+		}
+	}
+	return r.Suite.Begin(r.ctx, in.TestOptions)
+}
+
+func endTest(r request, end api.TestEnd) (*api.Verdict, error) {
+	id, err := strconv.ParseInt(r.http.PathValue("test"), 10, 64)
+	if err != nil {
+		return nil, refusal.NotFoundf("%q is not the id of a test", r.http.PathValue("test"))
+	}
+	return r.Suite.End(r.ctx, id, end)
 }
 
 // confirm keeps a request that destroys data from reaching, by accident, a folder that someone meant to keep.

@@ -11,6 +11,7 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/seed"
+	"github.com/minikafka/minikafka/lab/internal/suite"
 	"github.com/minikafka/minikafka/registry"
 )
 
@@ -61,6 +62,7 @@ type Lab struct {
 	Client    *client.Client
 	Inspector *inspect.Inspector
 	Seed      *seed.Seed
+	Suite     *suite.Suite
 	Schemas   registry.Verbs
 }
 

@@ -51,7 +51,7 @@ func TestEveryRouteAnswersAsOpenAPISays(t *testing.T) {
 	noError(t, err)
 	noError(t, doc.Validate(t.Context())) // Its examples too.
 	c := lab.New(t, lab.Options{Brokers: 2, SchemaRegistry: true, Audit: true, Waive: []string{"not-shaken"}})
-	fill := strings.NewReplacer("{topic}", "orders", "{id}", "2", "{verb}", "kill", "{group}", "readers", "{subject}", "orders-value")
+	fill := strings.NewReplacer("{topic}", "orders", "{id}", "2", "{test}", "1", "{verb}", "kill", "{group}", "readers", "{subject}", "orders-value")
 	for _, o := range httpapi.Verbs() {
 		if strings.HasSuffix(o.Pattern, " /v1/snapshot") { // Its bodies are not JSON, and the subcommand's test calls it.
 			continue

@@ -52,6 +52,11 @@ func Verbs() []Verb {
 		}),
 		Methods: Methods{"describeTopic(topic)": All},
 	}, {
+		ID: "expectEmpty", Pattern: "GET /v1/topics/{topic}/empty",
+		Summary: "Fail if a topic holds a record. One that does not exist is empty, unless its name seems misspelt",
+		Handler: noInput(func(r request) (none, error) { return none{}, r.Client.ExpectEmpty(r.ctx, r.topic()) }),
+		Methods: Methods{"expectEmpty(topic)": All},
+	}, {
 		ID: "produce", Pattern: "POST /v1/topics/{topic}/records",
 		Summary: "Write records with acks=all",
 		Example: `{"records": [{"key": "a", "value": {"base64": "/w=="}}, {"key": "a", "headers": [{"key": "h"}]}]}`,
@@ -120,6 +125,8 @@ func Verbs() []Verb {
 			"waitCaughtUp(group, caughtUp=true, timeout)":                     Java,
 			"waitCaughtUp(group, caughtUp=true, topic, timeout)":              Java,
 			"waitCaughtUp(group, caughtUp=true, topic, partition, timeout)":   Java,
+			"waitIdle(idle=true, {timeout})":                                  Python | Node,
+			"waitIdle(idle=true, timeout)":                                    Java,
 			"waitMembers(group, members, {timeout})":                          Python | Node,
 			"waitMembers(group, members, timeout)":                            Java,
 			"waitRecords(topic, records, {timeout})":                          Python | Node,
@@ -312,6 +319,18 @@ func Verbs() []Verb {
 			Query: reflect.TypeFor[loadQuery](), Body: reflect.TypeFor[Archive](), Answer: reflect.TypeFor[none](),
 			serve: noInput(loadSnapshot).serve,
 		},
+	}, {
+		ID: "beginTest", Pattern: "POST /v1/tests",
+		Summary: "Begin a test: remove what the last one left, and start this one's chaos",
+		Example: `{"name": "bills an order", "confirm": true}`,
+		Handler: withBody(beginTest),
+		Methods: Methods{"beginTest(name, {reset})": Python | Node, "beginTest(name, reset)": Java}, Returns: "id",
+	}, {
+		ID: "endTest", Pattern: "POST /v1/tests/{test}/end",
+		Summary: "End a test, and give its verdict and its report",
+		Example: `{"failed": true}`,
+		Handler: withBody(endTest),
+		Methods: Methods{"endTest(test, {failed, command})": Python | Node, "endTest(test, failed, command)": Java},
 	}, {
 		ID: "reset", Pattern: "POST /v1/reset",
 		Summary: "Return the cluster to how it started, or with keepTopics only empty its topics",

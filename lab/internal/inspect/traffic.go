@@ -19,6 +19,12 @@ func (in *Inspector) traffic(ctx context.Context, isRecent func(time.Time) bool)
 	if len(seen.Connections) == 0 {
 		return nil
 	}
+	for i := range seen.Connections {
+		c := &seen.Connections[i]
+		c.WrittenTopics = slices.DeleteFunc(slices.Clone(c.WrittenTopics), func(topic string) bool {
+			return !isRecent(c.WrittenAt[topic])
+		})
+	}
 	image := in.nodes.Metadata()
 	topics := map[string]*reasons.TopicUse{}
 	for _, p := range in.Status(ctx).Partitions {

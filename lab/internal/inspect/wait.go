@@ -50,23 +50,36 @@ func (w Waiter) Wait(ctx context.Context, c api.Condition) error {
 		}
 		within = scope{}
 	}
-	var missing string
-	if c.Group == "" || w.Reports.Until(waiting, "", func() bool {
-		g, err := w.Reports.measureGroup(ctx, c.Group, within)
-		missing = missingOf(g, err, c)
+	var group, missing string
+	if c.Group == "" && !c.Idle || w.Reports.Until(waiting, "", func() bool {
+		group, missing = w.missing(ctx, c, within)
 		return missing == ""
 	}) {
 		return nil
 	}
-	lines := []string{fmt.Sprintf("after %v, group %q %s", c.Timeout, c.Group, missing)}
-	if explained, err := w.Reports.ExplainGroup(ctx, c.Group); err == nil {
+	lines := []string{fmt.Sprintf("after %v, %s", c.Timeout, missing)}
+	if explained, err := w.Reports.ExplainGroup(ctx, group); err == nil && group != "" {
 		for _, r := range explained.Reasons {
-			if r.Code != api.ReasonCaughtUp || !c.CaughtUp { // It may have caught up since.
+			if r.Code != api.ReasonCaughtUp || c.Members != nil { // It may have caught up since.
 				lines = append(lines, fmt.Sprintf("%s: %s", r.Code, r.Text))
 			}
 		}
 	}
 	return timeout(ctx, lines)
+}
+
+// missing says what keeps a condition from holding, and which group that is about.
+func (w Waiter) missing(ctx context.Context, c api.Condition, within scope) (group, missing string) {
+	if c.Group != "" {
+		g, err := w.Reports.measureGroup(ctx, c.Group, within)
+		if missing := missingOf(g, err, c); missing != "" {
+			return c.Group, fmt.Sprintf("group %q %s", c.Group, missing)
+		}
+	}
+	if c.Idle {
+		return w.Reports.whyNotIdle(ctx)
+	}
+	return "", ""
 }
 
 func checkCondition(c api.Condition) error {
@@ -75,10 +88,10 @@ func checkCondition(c api.Condition) error {
 		return refusal.Invalidf("a number of members or records, and a timeout, cannot be negative")
 	case c.Partition != nil && (c.Topic == "" || *c.Partition < 0):
 		return refusal.Invalidf("a partition is a number from 0, and needs its topic")
-	case (c.Group != "") != (c.CaughtUp || c.Members != nil), c.Group+c.Topic == "",
+	case (c.Group != "") != (c.CaughtUp || c.Members != nil), c.Group+c.Topic == "" && !c.Idle,
 		c.Topic == "" && c.Records > 0, c.Topic != "" && c.Records == 0 && !c.CaughtUp:
 		return refusal.Invalidf("say what to wait for: a group with caught-up or a number of members, " +
-			"or a topic with a number of records")
+			"a topic with a number of records, or all groups with idle")
 	}
 	return nil
 }

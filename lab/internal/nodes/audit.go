@@ -18,8 +18,11 @@ type Audit struct{ set *Set }
 // Audit returns the verbs of the audit.
 func (s *Set) Audit() Audit { return Audit{s} }
 
+// On reports that the brokers are watching.
+func (a Audit) On() bool { return a.set.auditor != nil }
+
 func (a Audit) checkOn() error {
-	if a.set.auditor == nil {
+	if !a.On() {
 		return refusal.Conflictf("the audit is off; start minikafka with --audit")
 	}
 	return a.set.CheckOneProcess("the audit")

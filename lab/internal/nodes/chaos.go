@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 
@@ -20,6 +19,7 @@ type Chaos struct {
 	on  atomic.Pointer[chaos.Plan] // The brokers draw from it.
 
 	mu        sync.Mutex
+	options   *api.ChaosOptions // What the user has turned on, with the seed filled in. It stands while chaos is held.
 	last      *chaos.Plan
 	metBefore int    // In the spells before the last.
 	stop      func() // Returns once the shake in progress is healed.
@@ -29,24 +29,18 @@ type Chaos struct {
 func (s *Set) Chaos() *Chaos { return &s.chaos }
 
 // Start replaces any spell that is on.
-func (c *Chaos) Start(o api.ChaosOptions) (*api.Chaos, error) {
-	const maxRandomSeed = 1_000_000 // Short enough to type.
-	kinds, err := chooseEach("kind of chaos", o.Kinds, chaos.Kinds())
-	if err != nil {
-		return nil, err
-	}
-	if len(kinds) == 0 {
-		kinds = chaos.Kinds()
-	}
-	intensity, err := refusal.Choose("intensity", cmp.Or(o.Intensity, string(chaos.Medium)),
-		[]chaos.Intensity{chaos.Low, chaos.Medium, chaos.High}, func(i chaos.Intensity) string { return string(i) })
+func (c *Chaos) Start(o api.ChaosOptions) (*api.Chaos, error) { return c.StartFor("", o) }
+
+// StartFor is Start with the draws of one test.
+func (c *Chaos) StartFor(test string, o api.ChaosOptions) (*api.Chaos, error) {
+	o.Seed = cmp.Or(o.Seed, new(chaos.RandomSeed()))
+	plan, err := planFor(test, o)
 	if err = cmp.Or(err, c.set.CheckOneProcess("chaos")); err != nil {
 		return nil, err
 	}
-	seed := *cmp.Or(o.Seed, new(rand.Int64N(maxRandomSeed)))
-	plan := chaos.New(chaos.Options{Seed: seed, Kinds: kinds, Intensity: intensity})
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.options = &o
 	c.end()
 	c.metBefore += c.describe().Met
 	ctx, cancel := context.WithCancel(c.set.ctx)
@@ -57,16 +51,54 @@ func (c *Chaos) Start(o api.ChaosOptions) (*api.Chaos, error) {
 		shaker.Wait()
 	}
 	c.on.Store(plan)
-	c.set.logger.Info(fmt.Sprintf("lab: chaos is on, with the seed %d", plan.Seed))
+	if len(o.Faults) > 0 {
+		c.set.logger.Info("lab: chaos is on, with pinned faults")
+	} else {
+		c.set.logger.Info(fmt.Sprintf("lab: chaos is on, with the seed %d", plan.Seed))
+	}
 	return c.describe(), nil
 }
 
+func planFor(test string, o api.ChaosOptions) (*chaos.Plan, error) {
+	kinds, err := chooseEach("kind of chaos", o.Kinds, chaos.Kinds())
+	if err != nil {
+		return nil, err
+	}
+	if len(kinds) == 0 {
+		kinds = chaos.Kinds()
+	}
+	intensity, err := refusal.Choose("intensity", cmp.Or(o.Intensity, string(chaos.Medium)),
+		[]chaos.Intensity{chaos.Low, chaos.Medium, chaos.High}, func(i chaos.Intensity) string { return string(i) })
+	if err != nil {
+		return nil, err
+	}
+	pins, err := chaos.ParsePins(o.Faults)
+	if err != nil {
+		return nil, refusal.Invalidf("%v", err)
+	}
+	if o.Test != "" && o.Test != test {
+		pins = []chaos.Pin{}
+	}
+	return chaos.New(chaos.Options{Seed: *o.Seed, Kinds: kinds, Intensity: intensity, Test: test, Pins: pins}), nil
+}
+
 // Stop returns once all that chaos broke is healed.
-func (c *Chaos) Stop() *api.Chaos {
+func (c *Chaos) Stop() *api.Chaos { return c.Hold(nil) }
+
+// Hold is Stop, but leaves options for the next test to start with.
+func (c *Chaos) Hold(o *api.ChaosOptions) *api.Chaos {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.end()
+	c.options = o
 	return c.describe()
+}
+
+// Options are those of the chaos that is on or held, or else nil.
+func (c *Chaos) Options() *api.ChaosOptions {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.options
 }
 
 // Report lists the faults so far.
@@ -96,6 +128,7 @@ func (c *Chaos) describe() *api.Chaos {
 	faults, total, met := c.last.History()
 	out.Met, out.Unshaken = met, c.metBefore+met == 0
 	out.Seed, out.Intensity, out.Total = new(c.last.Seed), string(c.last.Intensity), total
+	out.Pinned = len(c.last.Pins) > 0
 	for _, kind := range c.last.Kinds {
 		out.Kinds = append(out.Kinds, string(kind))
 	}

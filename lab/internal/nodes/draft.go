@@ -46,6 +46,7 @@ func (s *Set) newDraft(r Replacement) (*Draft, error) {
 		set: s, voter: controller.Voter(), archive: r.Archive, skipped: s.clock.Skipped(), addedBytes: map[int32]int64{},
 		change: &replication.Replacement{
 			ID: newReplacementID(), Reset: r.Reset, Spared: r.Spared, Removed: r.Removed, HasFixtures: map[string]bool{},
+			Settings: r.Settings,
 		},
 	}
 	d.plan = &plan{Appends: map[string]*appends{}}
@@ -90,6 +91,9 @@ func (d *Draft) Settings() *config.Layers {
 func (d *Draft) Age(topic string, stamp time.Time) time.Duration {
 	return d.skipped.Since(topic, stamp)
 }
+
+// SetSkips replaces the time that will have been skipped.
+func (d *Draft) SetSkips(skipped clock.Skipped) { d.skipped = skipped }
 
 // Create adds topics, which must be new.
 func (d *Draft) Create(req *kmsg.CreateTopicsRequest) error {

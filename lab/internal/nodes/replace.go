@@ -35,6 +35,8 @@ type Replacement struct {
 
 	Spared  Spared   // Topics that Reset and Empty leave alone.
 	Removed []string // Topics that go even without Reset.
+	// Settings, unless it is nil, gives the dynamic settings and the quotas, and the settings of the topics that it has.
+	Settings *metadata.Image
 
 	// Fill adds topics and records. It may be nil.
 	Fill func(context.Context, *Draft) error
@@ -67,7 +69,7 @@ func (s *Set) stage(ctx context.Context, r Replacement) (_ *Draft, err error) {
 		}
 	}
 	if r.Mend {
-		if err := s.mend(ctx); err != nil {
+		if err := s.Mend(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -96,7 +98,8 @@ func (s *Set) stage(ctx context.Context, r Replacement) (_ *Draft, err error) {
 	return d, cmp.Or(d.seal(), ctx.Err())
 }
 
-func (s *Set) mend(ctx context.Context) error {
+// Mend clears the faults, and brings every node back.
+func (s *Set) Mend(ctx context.Context) error {
 	return s.Exclusively(ctx, func(ctx context.Context) error {
 		s.faults.Clear()
 		for _, n := range s.nodes {

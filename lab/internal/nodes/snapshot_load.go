@@ -83,23 +83,41 @@ func (a *StagedArchive) unpack(archive *snapshot.Reader, spared Spared) error {
 	return archive.End()
 }
 
-// Batches yields the committed batches of a topic, one partition after the other. Call it before Replace.
-func (a *StagedArchive) Batches(topic string) iter.Seq2[record.Batch, error] {
-	fullest := map[int32]*log.Copy{} // By partition.
+// Batches yields what a read_committed consumer would get of a partition, if no transaction were open there.
+// Call it before Replace.
+func (a *StagedArchive) Batches(topic string, index int32) iter.Seq2[record.Batch, error] {
+	var fullest *log.Copy
 	for _, l := range a.Logs {
-		if known := fullest[l.Partition]; l.Topic == topic && (known == nil || l.HighWatermark > known.HighWatermark) {
-			fullest[l.Partition] = l
+		if l.Topic == topic && l.Partition == index && (fullest == nil || l.HighWatermark > fullest.HighWatermark) {
+			fullest = l
 		}
 	}
 	return func(yield func(record.Batch, error) bool) {
-		for index, c := range fullest {
-			for b, err := range a.stages[c.Node].Find(topic, index).Batches(0, log.ToHighWatermark) {
-				if !yield(b, err) {
-					return
-				}
+		if fullest == nil {
+			return
+		}
+		l := a.stages[fullest.Node].Find(topic, index)
+		uncommitted := l.Uncommitted(0, l.Offsets().End)
+		for b, err := range l.Batches(0, log.ToHighWatermark) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if aborted, open := uncommitted.Fate(b); !aborted && !open && !b.IsControl() && !yield(b, nil) {
+				return
 			}
 		}
 	}
+}
+
+// Start is the offset of a partition's first record that was not deleted.
+func (a *StagedArchive) Start(topic string, index int32) (start int64) {
+	for _, l := range a.Logs {
+		if l.Topic == topic && l.Partition == index {
+			start = max(start, l.Start)
+		}
+	}
+	return start
 }
 
 func (a *StagedArchive) hasRecords(topic string) bool {

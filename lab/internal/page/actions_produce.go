@@ -84,7 +84,7 @@ func (s *site) warnOfStrayKey(ctx context.Context, name string, o api.ProduceOpt
 		return "", err
 	}
 	if o.KeySubject != "" && s.Registry != nil { // A producer places a key by its encoded bytes.
-		encoded, err := s.Registry.Encode(ctx, api.ProduceOptions{KeySubject: o.KeySubject}, []api.Record{r})
+		encoded, err := s.Registry.Encode(ctx, name, api.ProduceOptions{KeySubject: o.KeySubject}, []api.Record{r})
 		if err != nil {
 			return "", err
 		}

@@ -1,11 +1,13 @@
 package seed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/lab/internal/client"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
@@ -22,10 +24,21 @@ type filling struct {
 	// held are the topics that have their fixtures, though they come from a format that does not mark them.
 	held   map[string]bool
 	loaded []fixtures.Loaded
+
+	// These are set only in an Undo.
+	undo    *Undo
+	saved   *nodes.StagedArchive // The snapshot, if the cluster was started with one.
+	skipped clock.Skipped
 }
 
 // replace makes a replacement that ends with the declared topics and the fixtures.
 func (s *Seed) replace(ctx context.Context, r nodes.Replacement, files *fixtures.Folder) error {
+	f := &filling{Seed: s, replacement: r, files: files}
+	return f.replace(ctx)
+}
+
+func (f *filling) replace(ctx context.Context) error {
+	s, r, files := f.Seed, f.replacement, f.files
 	if files.HasSchemas() {
 		release, err := s.Registry.HoldWrites(ctx)
 		if err != nil {
@@ -33,7 +46,6 @@ func (s *Seed) replace(ctx context.Context, r nodes.Replacement, files *fixtures
 		}
 		defer release()
 	}
-	f := &filling{Seed: s, replacement: r, files: files}
 	if err := f.prepare(ctx); err != nil {
 		return err
 	}
@@ -52,14 +64,15 @@ func (s *Seed) replace(ctx context.Context, r nodes.Replacement, files *fixtures
 
 // prepare does what needs no working cluster. So a schema that is refused leaves even the broken nodes as they are.
 func (f *filling) prepare(ctx context.Context) (err error) {
-	archive := f.replacement.Archive
+	archive := cmp.Or(f.replacement.Archive, f.saved)
+	f.held = map[string]bool{}
 	if f.files.HasSchemas() {
 		var saved []api.Record
 		switch {
 		case f.keepsSchemas():
 			f.schemas, _ = f.Registry.Draft(ctx) // What it last knew will do. fill asks again.
 		case archive != nil:
-			for r, err := range recordsOf(archive.Batches(registry.Topic)) {
+			for r, err := range topicRecords(archive, registry.Topic) {
 				if err != nil {
 					return err
 				}
@@ -90,6 +103,12 @@ func (f *filling) fill(ctx context.Context, d *nodes.Draft) error {
 	}
 	if err := d.Create(client.CreateRequest(f.missingTopics(d))); err != nil {
 		return err
+	}
+	if f.undo != nil {
+		if err := f.addSaved(d); err != nil {
+			return err
+		}
+		defer func() { d.SetSkips(f.skipped) }()
 	}
 	for _, t := range f.files.Topics() {
 		if !f.replacement.Spared[t.Name] {
@@ -132,18 +151,29 @@ func (f *filling) addSchemas(ctx context.Context, d *nodes.Draft) (err error) {
 // missingTopics lists those that a reset or the fixtures need. A declaration goes before what a file implies.
 func (f *filling) missingTopics(d *nodes.Draft) []api.Topic {
 	var wanted []api.Topic
-	if f.replacement.Reset {
-		wanted = slices.Clone(f.Topics)
+	if f.undo != nil {
+		wanted = slices.Clone(f.undo.Missing)
 	}
-	for _, t := range f.files.Topics() {
-		t.Partitions = max(t.Partitions, d.Settings().Broker().NumPartitions)
-		if i := slices.IndexFunc(f.Topics, func(declared api.Topic) bool { return declared.Name == t.Name }); i < 0 {
-			wanted = append(wanted, t)
-		} else if !f.replacement.Reset {
-			wanted = append(wanted, f.Topics[i])
+	for _, t := range f.savedTopics() {
+		wanted = append(wanted, api.TopicOf(t))
+	}
+	fromFiles := f.files.Topics()
+	for _, declared := range f.Topics {
+		hasFile := slices.ContainsFunc(fromFiles, func(t api.Topic) bool { return t.Name == declared.Name })
+		if f.replacement.Reset || f.undo != nil || hasFile {
+			wanted = append(wanted, declared)
 		}
 	}
-	return slices.DeleteFunc(wanted, func(t api.Topic) bool { return d.Metadata().Topics[t.Name] != nil })
+	for _, t := range fromFiles {
+		t.Partitions = max(t.Partitions, d.Settings().Broker().NumPartitions)
+		wanted = append(wanted, t)
+	}
+	listed := map[string]bool{}
+	return slices.DeleteFunc(wanted, func(t api.Topic) bool {
+		needless := listed[t.Name] || d.Metadata().Topics[t.Name] != nil
+		listed[t.Name] = true
+		return needless
+	})
 }
 
 func (f *filling) addFile(ctx context.Context, d *nodes.Draft, topic string) error {
@@ -156,7 +186,7 @@ func (f *filling) addFile(ctx context.Context, d *nodes.Draft, topic string) err
 		d.MarkFixtures(topic)
 	}
 	switch {
-	case (marked || f.held[topic]) && f.replacement.Archive != nil:
+	case marked && f.replacement.Archive != nil, f.held[topic]:
 		f.files.ReportSkipped(topic, "is not loaded, since the snapshot holds its records")
 	case marked || done:
 		f.files.ReportSkipped(topic, "was loaded by an earlier start; minikafka reset loads it again")

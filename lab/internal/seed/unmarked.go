@@ -3,16 +3,12 @@ package seed
 // Folders and archives of the first formats do not mark the topics that have had their fixtures. This file finds out.
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
-	"iter"
 
-	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
-	"github.com/minikafka/minikafka/protocol/record"
 )
 
 // The notes that such a folder has in place of marks. They are read, and never written.
@@ -64,7 +60,7 @@ func (f *filling) heldBy(ctx context.Context, archive *nodes.StagedArchive) (hel
 			continue
 		}
 		compacted := f.Settings.Layers(archive.Image.BrokerConfigs[""], nil).Topic(t.Configs).Compact
-		if held[t.Name], err = f.files.AreAmong(ctx, t.Name, compacted, recordsOf(archive.Batches(t.Name))); err != nil {
+		if held[t.Name], err = f.files.AreAmong(ctx, t.Name, compacted, topicRecords(archive, t.Name)); err != nil {
 			return nil, err
 		}
 	}
@@ -86,30 +82,5 @@ func (s *Seed) markHeld(ctx context.Context, r nodes.Replacement) func(context.C
 			}
 		}
 		return nil
-	}
-}
-
-// recordsOf yields only the key and the value of each record.
-func recordsOf(batches iter.Seq2[record.Batch, error]) iter.Seq2[api.Record, error] {
-	return func(yield func(api.Record, error) bool) {
-		for b, err := range batches {
-			if err != nil {
-				yield(api.Record{}, err)
-				return
-			}
-			scanner := b.Scan()
-			for !b.IsControl() && scanner.Next() {
-				if !yield(api.Record{Key: bytes.Clone(scanner.Record.Key), Value: bytes.Clone(scanner.Record.Value)}, nil) {
-					scanner.Close()
-					return
-				}
-			}
-			err = scanner.Err()
-			scanner.Close()
-			if err != nil {
-				yield(api.Record{}, err)
-				return
-			}
-		}
 	}
 }

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
+import { performance } from "node:perf_hooks";
 import { pipeline } from "node:stream/promises";
 import { Api, type Duration, MinikafkaError, type Settings, WaitTimeout, duration, pairs } from "./http.js";
 import { Process } from "./process.js";
 import type { KafkaRecord, NewRecord, RecordJson, Selection } from "./records.js";
-import { fromJson, queryOf, toJson } from "./records.js";
+import { fromJson, isDocument, queryOf, toJson } from "./records.js";
 import type * as reports from "./reports.js";
 import { Verbs } from "./verbs.js";
 
@@ -20,6 +21,14 @@ export interface StartOptions {
   /** Passwords by name. They turn on SASL. */
   users?: Record<string, string>;
   tls?: boolean;
+  /** Shakes clients, by this seed. */
+  chaos?: number | "random";
+  /** Exact faults in place of a seed, as `minikafka run --shrink` prints them. */
+  chaosFaults?: string[];
+  /** Watches for the application's mistakes. Under forTests, a finding fails the test. */
+  audit?: boolean;
+  /** Codes of the audit that do not count. */
+  waive?: string[];
   /** Further flags of `minikafka serve`. */
   args?: string[];
 }
@@ -53,11 +62,15 @@ export async function start(options: StartOptions = {}): Promise<Cluster> {
 export class Cluster extends Verbs {
   #running?: { process: Process; api: Api; ready: Record<string, string | undefined> };
 
+  /** @internal When the test framework will end the running test, by performance.now(). */
+  deadline = Infinity;
+
   /** @internal */
   async launch(o: StartOptions): Promise<void> {
     const given = {
       brokers: o.brokers, topic: o.topics, override: pairs(o.settings), fixtures: o.fixtures, snapshot: o.snapshot,
       user: Object.entries(o.users ?? {}).map((user) => user.join(":")), tls: o.tls,
+      chaos: o.chaos, "chaos-faults": o.chaosFaults, audit: o.audit, waive: o.waive,
     };
     const flags = Object.entries(given).flatMap(([name, value]) => [value ?? []].flat().map((v) => `--${name}=${v}`));
     const token = o.users ? randomUUID() : "";
@@ -73,7 +86,20 @@ export class Cluster extends Verbs {
 
   /** @internal */
   protected call<T>(route: string, names: (string | number)[] = [], fields: object = {}): Promise<T> {
-    return this.#now.api.call<T>(route, names, fields);
+    return this.#now.api.call<T>(route, names, route === "POST /v1/wait" ? this.#endingInTime(fields) : fields);
+  }
+
+  /** Shortens a wait, so that it can give its reasons before the framework ends the test. */
+  #endingInTime(fields: { timeout?: string }): object {
+    const [defaultMs, reportMs] = [30_000, 500];
+    const left = Math.max(Math.floor(this.deadline - performance.now()) - reportMs, 1);
+    const asked = fields.timeout === undefined ? defaultMs : Number(/^(\d+)us$/.exec(fields.timeout)?.[1]) / 1000;
+    return left < asked ? { ...fields, timeout: duration(left) } : fields;
+  }
+
+  /** The broker's latest warnings and errors. */
+  get log(): string {
+    return this.#now.process.log;
   }
 
   /** HOST:PORT,… for a client's bootstrap.servers. */
@@ -114,17 +140,24 @@ export class Cluster extends Verbs {
   // Records
 
   /**
-   * Writes up to about 10 MiB with acks=all. The default partitioner is that of Java and KafkaJS. With a subject,
-   * each value is JSON, and is encoded with that subject's latest schema.
+   * Writes up to about 10 MiB with acks=all. The default partitioner is that of Java and KafkaJS. A value that is an
+   * object is sent as JSON, or by the schema TOPIC-value if the registry has one. With a subject, each value is JSON,
+   * and is encoded with that subject's latest schema.
    */
   async produce(
     topic: string,
     records: string | NewRecord | (string | NewRecord)[],
     options: { partitioner?: "murmur2" | "crc32" | "fnv1a"; subject?: string; keySubject?: string } = {},
   ): Promise<reports.Written[]> {
-    const all = [records].flat().map((record) => toJson(typeof record === "string" ? { value: record } : record));
+    const all = [records].flat().map((record) => (typeof record === "string" ? { value: record } : record));
+    if (all.some((record) => record.value === undefined)) {
+      throw new MinikafkaError("a record needs a value; to send an object, write { value: object }");
+    }
+    const jsonValues = all.some((record) => isDocument(record.value));
+    const jsonKeys = all.some((record) => isDocument(record.key));
+    const fields = { ...options, jsonValues, jsonKeys, records: all.map(toJson) };
     const route = "POST /v1/topics/{topic}/records";
-    return (await this.call<reports.WrittenBody>(route, [topic], { ...options, records: all })).written;
+    return (await this.call<reports.WrittenBody>(route, [topic], fields)).written;
   }
 
   /** Reads the records that match. */

@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { MinikafkaError } from "./http.js";
 
 // The broker gets only these variables, so that the application's KAFKA_* and proxy settings cannot change it.
-const inherited = ["TMPDIR", "TMP", "TEMP", "SYSTEMROOT", "USERPROFILE"];
+const inherited = ["TMPDIR", "TMP", "TEMP", "SYSTEMROOT", "USERPROFILE", "MINIKAFKA_RUN"];
 const fixed = [
   "serve", "--ephemeral", "--port=0", "--http=127.0.0.1:0", "--log-level=warn", "--exit-with-stdin",
   "--schema-registry",

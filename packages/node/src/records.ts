@@ -10,8 +10,9 @@ export interface Bytes extends Uint8Array {
 
 /** A record to write. */
 export interface NewRecord {
-  value: Data;
-  key?: Data;
+  /** An object or an array is sent as JSON. */
+  value: Data | object;
+  key?: Data | object;
   headers?: Record<string, Data> | [string, Data][];
   partition?: number;
   /** Unix milliseconds; now by default. */
@@ -69,7 +70,17 @@ export interface RecordJson extends Partial<Omit<KafkaRecord, "key" | "value" | 
   headers?: { key: string; value: Encoded }[];
 }
 
-const encode = (data: Data): Encoded => (data === null ? null : { base64: Buffer.from(data).toString("base64") });
+/** @internal ArrayBuffer.isView also knows a Buffer that comes from outside Jest's sandbox. */
+export function isDocument(data: Data | object | undefined): boolean {
+  return data !== undefined && data !== null && typeof data !== "string" && !ArrayBuffer.isView(data);
+}
+
+function encode(data: Data | object): Encoded {
+  if (data === null) return null;
+  const bytes = isDocument(data) ? Buffer.from(JSON.stringify(data)) : Buffer.from(data as Uint8Array | string);
+  return { base64: bytes.toString("base64") };
+}
+
 const decode = (data: Encoded): Bytes | null => data && Buffer.from(data.base64, "base64");
 
 /** @internal */

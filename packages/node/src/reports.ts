@@ -19,6 +19,7 @@ export interface Chaos {
   intensity: string;
   kinds: string[];
   met: number;
+  pinned: boolean;
   running: boolean;
   seed?: number;
   total: number;
@@ -416,6 +417,10 @@ export interface SubjectsBody {
   subjects: Subject[];
 }
 
+export interface Test {
+  id: number;
+}
+
 export interface Topic {
   configs?: Record<string, string>;
   name: string;
@@ -459,6 +464,13 @@ export interface Troubles {
   text: string;
 }
 
+export interface Verdict {
+  findings: Finding[];
+  notes: string[];
+  passed: boolean;
+  report: string;
+}
+
 export interface Volume {
   freeBytes: number;
   path: string;
@@ -475,6 +487,7 @@ export interface Warning {
 export interface Written {
   baseOffset: number;
   count: number;
+  madeTopic?: boolean;
   partition: number;
   pastRetention?: number;
 }

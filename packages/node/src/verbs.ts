@@ -46,6 +46,13 @@ export abstract class Verbs {
   }
 
   /**
+   * Fail if a topic holds a record. One that does not exist is empty, unless its name seems misspelt.
+   */
+  async expectEmpty(topic: string): Promise<void> {
+    await this.call("GET /v1/topics/{topic}/empty", [topic], {});
+  }
+
+  /**
    * List the registry's subjects.
    */
   async subjects(): Promise<reports.Subject[]> {
@@ -89,6 +96,18 @@ export abstract class Verbs {
    */
   async waitCaughtUp(group: string, options: { topic?: string; partition?: number; timeout?: Duration } = {}): Promise<void> {
     await this.call("POST /v1/wait", [], {...options, group: group, caughtUp: true, topic: options.topic, partition: options.partition, timeout: duration(options.timeout)});
+  }
+
+  /**
+   * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
+   * idle wants every group that is at work to be caught up at the same moment, as at the end of a pipeline.
+   * A group whose members have all left of their own accord does not count.
+   *
+   * timeout: 30s by default.
+   */
+  async waitIdle(options: { timeout?: Duration } = {}): Promise<void> {
+    await this.call("POST /v1/wait", [], {idle: true, timeout: duration(options.timeout)});
   }
 
   /**
@@ -292,6 +311,26 @@ export abstract class Verbs {
    */
   async deleteTopic(topic: string): Promise<void> {
     await this.call("DELETE /v1/topics/{topic}", [topic], {});
+  }
+
+  /**
+   * Begin a test: remove what the last one left, and start this one's chaos.
+   *
+   * name must be the same in every run, since chaos draws the test's faults from it and the seed.
+   *
+   * reset says what is removed of the tests before it: auto, all, records or nothing. The default is auto.
+   */
+  async beginTest(name: string, options: { reset?: "auto" | "all" | "records" | "nothing" } = {}): Promise<number> {
+    return (await this.call<reports.Test>("POST /v1/tests", [], {name: name, reset: options.reset})).id;
+  }
+
+  /**
+   * End a test, and give its verdict and its report.
+   *
+   * command runs the test alone. The report puts it into the line that replays the test's chaos.
+   */
+  async endTest(test: number, options: { failed?: boolean; command?: string[] } = {}): Promise<reports.Verdict> {
+    return this.call("POST /v1/tests/{test}/end", [test], {...options, failed: options.failed, command: options.command});
   }
 
   /**

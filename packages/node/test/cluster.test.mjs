@@ -115,10 +115,15 @@ for (const [name, ...command] of [
   ["Vitest", "npx", "vitest", "run", "--dir", "failing"],
 ]) {
   test(`a test that fails under ${name} says what the broker saw`, async () => {
-    const env = { ...process.env, NODE_TEST_CONTEXT: undefined };
+    const env = { ...process.env, NODE_TEST_CONTEXT: undefined, NO_COLOR: "1" };
     const failure = await promisify(execFile)(command[0], command.slice(1), { env }).catch((error) => error);
+    const said = failure.stdout + failure.stderr;
     assert.equal(failure.code, 1);
-    assert.match(failure.stdout + failure.stderr, /billing\W*: no-members: /);
+    assert.match(said, /billing\W*: no-members: /);
+    assert.match(said, /finding: duplicate-write: /);
+    assert.match(said, /replay: minikafka run --chaos-faults lost-reply:Produce:1 --audit -- .*writes twice/);
+    assert.match(said, name === "node" ? /fail 2/ : /3 failed, 2 passed|3 failed \| 2 passed/);
+    if (name !== "node") assert.match(said, /"nobody" does not exist|no group "nobody"/);
   });
 }
 
@@ -135,4 +140,22 @@ test("schemas encode and decode records", async (t) => {
   await k.registerSchema("c", '"int"');
   await k.reset({ schemas: true });
   assert.deepEqual(await k.subjects(), []);
+});
+
+test("objects are sent as JSON, to a topic that is made for them", async () => {
+  const [written] = await k.produce("events", { key: 7, value: { item: "thé" } });
+  const [record] = await k.consume("events");
+  assert.deepEqual([written.madeTopic, String(record.key), String(record.value)], [true, "7", '{"item":"thé"}']);
+  await assert.rejects(k.produce("events", { item: "tea" }), /write \{ value: object \}/);
+  await k.waitIdle();
+  await k.expectEmpty("events.DLT");
+  await assert.rejects(k.expectEmpty("events"), { status: 409 });
+  await assert.rejects(k.expectEmpty("evnets"), { status: 404, message: /events/ });
+});
+
+test("a subtest is not reset under its parent", async (t) => {
+  await k.produce("users", { key: "k", value: "x" });
+  for (const name of ["first", "second"]) {
+    await t.test(name, async () => assert.equal((await k.consume("users")).length, 1));
+  }
 });

@@ -9,9 +9,21 @@ from pathlib import Path
 from typing import Literal
 
 from minikafka import reports
+from minikafka._aio import in_thread
 from minikafka._http import Api, Duration, MinikafkaError, Settings, WaitTimeout, duration, listed, pairs
 from minikafka._process import Process
-from minikafka._records import Data, Headers, PageJson, Record, as_bytes, as_pairs, from_json, to_json
+from minikafka._records import (
+    Data,
+    Document,
+    Headers,
+    PageJson,
+    Record,
+    as_bytes,
+    as_pairs,
+    from_json,
+    is_document,
+    to_json,
+)
 from minikafka._verbs import Verbs
 
 Partitioner = Literal["murmur2", "crc32", "fnv1a"]
@@ -33,11 +45,16 @@ def start(
     snapshot: FilePath | None = None,
     users: Mapping[str, str] | None = None,
     tls: bool = False,
+    chaos: int | str | None = None,
+    chaos_faults: str | Sequence[str] = (),
+    audit: bool = False,
+    waive: str | Sequence[str] = (),
     args: Sequence[str] = (),
 ) -> "Cluster":
     """Starts a throwaway cluster on free ports. Close it, or use it in a `with`.
 
     A topic is NAME[:PARTITIONS[:RF[:KEY=VALUE...]]], and args are further flags of `minikafka serve`.
+    chaos is a seed or "random". chaos_faults are exact ones, as `minikafka run --shrink` prints them.
     """
     flags = [f"--topic={topic}" for topic in listed(topics)]
     flags += [f"--override={pair}" for pair in pairs(settings)]
@@ -46,6 +63,10 @@ def start(
     flags += [f"--fixtures={fspath(fixtures)}"] if fixtures else []
     flags += [f"--snapshot={fspath(snapshot)}"] if snapshot else []
     flags += ["--tls"] if tls else []
+    flags += [] if chaos in (None, "") else [f"--chaos={chaos}"]
+    flags += [f"--chaos-faults={fault}" for fault in listed(chaos_faults)]
+    flags += ["--audit"] if audit else []
+    flags += [f"--waive={code}" for code in listed(waive)]
     token = secrets.token_hex() if users else ""
     return Cluster(Process([*flags, *args], {"MINIKAFKA_HTTP_TOKEN": token} if token else {}), token)
 
@@ -98,6 +119,19 @@ class Node:
         return self._api.call(reports.NodeStatus, route, self._id, address=address, listener=listener)
 
 
+class AsyncVerbs:
+    """Each runs in a thread, so that an application on the test's event loop goes on meanwhile."""
+
+    def __init__(self, cluster: "Cluster") -> None:
+        self.produce = in_thread(cluster.produce)
+        self.produce_all = in_thread(cluster.produce_all)
+        self.consume = in_thread(cluster.consume)
+        self.wait_caught_up = in_thread(cluster.wait_caught_up)
+        self.wait_idle = in_thread(cluster.wait_idle)
+        self.wait_members = in_thread(cluster.wait_members)
+        self.wait_records = in_thread(cluster.wait_records)
+
+
 class Cluster(Verbs):
     """Get one from the fixture `minikafka`, or from `start`."""
 
@@ -114,6 +148,8 @@ class Cluster(Verbs):
         """With tls, the certificate that clients must trust."""
         self._api = Api(self.http_url, self.token)
         self._call = self._api.call
+        self.aio = AsyncVerbs(self)
+        """The verbs that wait, for an async test: `await minikafka.aio.wait_idle()`."""
 
     def __enter__(self) -> "Cluster":
         return self
@@ -125,14 +161,18 @@ class Cluster(Verbs):
         """Stops the cluster, and removes its data."""
         self._process.close()
 
+    def log(self) -> str:
+        """The broker's latest warnings and errors."""
+        return self._process.log()
+
     # Records
 
     def produce(
         self,
         topic: str,
-        value: Data,
+        value: Data | Document,
         *,
-        key: Data = None,
+        key: Data | Document = None,
         headers: Headers = (),
         partition: int | None = None,
         timestamp: datetime | int | None = None,
@@ -142,13 +182,15 @@ class Cluster(Verbs):
     ) -> reports.Written:
         """Writes one record with acks=all. A number for timestamp is Unix milliseconds.
 
+        A dict, a list or a dataclass is sent as JSON, or by the schema TOPIC-value if the registry has one.
         With a subject, the value is JSON, and is encoded with that subject's latest schema.
         """
         ms = round(timestamp.timestamp() * 1000) if isinstance(timestamp, datetime) else timestamp
         record = Record(
             as_bytes(value), key=as_bytes(key), headers=as_pairs(headers), partition=partition, timestamp_ms=ms
         )
-        return self.produce_all(topic, [record], partitioner=partitioner, subject=subject, key_subject=key_subject)[0]
+        options = {"partitioner": partitioner, "subject": subject, "keySubject": key_subject}
+        return self._write(topic, [record], jsonValues=is_document(value), jsonKeys=is_document(key), **options)[0]
 
     def produce_all(
         self,
@@ -160,9 +202,12 @@ class Cluster(Verbs):
         key_subject: str | None = None,
     ) -> list[reports.Written]:
         """Writes up to about 10 MiB at once. The partitioner of confluent-kafka is crc32; the default is Java's."""
-        fields = {"records": [to_json(record) for record in records], "partitioner": partitioner}
-        subjects = {"subject": subject, "keySubject": key_subject}
-        return self._call(reports.WrittenBody, "POST /v1/topics/{topic}/records", topic, **fields, **subjects).written
+        return self._write(topic, records, partitioner=partitioner, subject=subject, keySubject=key_subject)
+
+    def _write(self, topic: str, records: Iterable[Record], **options: object) -> list[reports.Written]:
+        sent = [to_json(record) for record in records]
+        route = "POST /v1/topics/{topic}/records"
+        return self._call(reports.WrittenBody, route, topic, records=sent, **options).written
 
     def consume(
         self,

@@ -12,6 +12,8 @@ from functools import cache
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
+from minikafka._aio import blocked_loop_hint
+
 T = TypeVar("T")
 
 Duration = float | timedelta | str
@@ -86,8 +88,10 @@ class Api:
             return answer
         with answer:
             text = answer.read().decode(errors="replace")
-        kind = WaitTimeout if answer.status == http.HTTPStatus.REQUEST_TIMEOUT else MinikafkaError
-        raise kind(json.loads(text)["error"] if text.startswith("{") else text, answer.status)
+        message = json.loads(text)["error"] if text.startswith("{") else text
+        if answer.status == http.HTTPStatus.REQUEST_TIMEOUT:
+            raise WaitTimeout(message + blocked_loop_hint(), answer.status)
+        raise MinikafkaError(message, answer.status)
 
 
 def decode(kind: type[T], value: object) -> T:

@@ -12,7 +12,7 @@ from pathlib import Path
 from minikafka._http import MinikafkaError
 
 # The broker gets only these variables, so that the application's KAFKA_* and proxy settings cannot change it.
-_INHERITED = ("TMPDIR", "TMP", "TEMP", "SYSTEMROOT", "USERPROFILE")
+_INHERITED = ("TMPDIR", "TMP", "TEMP", "SYSTEMROOT", "USERPROFILE", "MINIKAFKA_RUN")
 _LOG_LINES = 200
 
 

@@ -89,6 +89,19 @@ class Verbs:
             topic,
         )
 
+    def expect_empty(
+        self,
+        topic: str,
+    ) -> None:
+        """
+        Fail if a topic holds a record. One that does not exist is empty, unless its name seems misspelt.
+        """
+        self._api.call(
+            object,
+            "GET /v1/topics/{topic}/empty",
+            topic,
+        )
+
     def subjects(
         self,
     ) -> list[reports.Subject]:
@@ -174,6 +187,28 @@ class Verbs:
                 "caughtUp": True,
                 "topic": topic,
                 "partition": partition,
+                "timeout": duration(timeout),
+            },
+        )
+
+    def wait_idle(
+        self,
+        *,
+        timeout: Duration | None = None,
+    ) -> None:
+        """
+        Wait for a group or a topic; at the timeout, an error with status 408 says why.
+
+        idle wants every group that is at work to be caught up at the same moment, as at the end of a pipeline.
+        A group whose members have all left of their own accord does not count.
+
+        timeout: 30s by default.
+        """
+        self._api.call(
+            object,
+            "POST /v1/wait",
+            **{
+                "idle": True,
                 "timeout": duration(timeout),
             },
         )
@@ -597,6 +632,50 @@ class Verbs:
             object,
             "DELETE /v1/topics/{topic}",
             topic,
+        )
+
+    def begin_test(
+        self,
+        name: str,
+        *,
+        reset: Literal["auto", "all", "records", "nothing"] | None = None,
+    ) -> int:
+        """
+        Begin a test: remove what the last one left, and start this one's chaos.
+
+        name must be the same in every run, since chaos draws the test's faults from it and the seed.
+
+        reset says what is removed of the tests before it: auto, all, records or nothing. The default is auto.
+        """
+        return self._api.call(
+            reports.Test,
+            "POST /v1/tests",
+            **{
+                "name": name,
+                "reset": reset,
+            },
+        ).id
+
+    def end_test(
+        self,
+        test: int,
+        *,
+        failed: bool = False,
+        command: str | Sequence[str] = (),
+    ) -> reports.Verdict:
+        """
+        End a test, and give its verdict and its report.
+
+        command runs the test alone. The report puts it into the line that replays the test's chaos.
+        """
+        return self._api.call(
+            reports.Verdict,
+            "POST /v1/tests/{test}/end",
+            test,
+            **{
+                "failed": failed,
+                "command": listed(command),
+            },
         )
 
     def reset(

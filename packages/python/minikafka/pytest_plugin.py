@@ -1,7 +1,7 @@
 """The fixtures `minikafka` and `minikafka_session`. Each process has its own broker, so xdist's workers do too."""
 
-import time
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import pytest
@@ -10,17 +10,25 @@ from minikafka._cluster import Cluster, start
 from minikafka._http import MinikafkaError
 
 _Options = dict[str, Any]  # The keywords of start.
-_IN_USE = pytest.StashKey[tuple[Cluster, float]]()  # A test's cluster, and when the test got it.
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addini("minikafka_brokers", "How many brokers to start.")
+    # pytest 8.4 brought numbers, and pytest 9 refuses one for a text under [tool.pytest].
+    number: Any = "int" if pytest.version_tuple[:2] >= (8, 4) else "string"
+    parser.addini("minikafka_brokers", "How many brokers to start.", type=number, default=0)
     parser.addini("minikafka_topics", "Topics, each as NAME[:PARTITIONS[:RF[:KEY=VALUE...]]].", type="args")
     parser.addini("minikafka_settings", "Keys of server.properties, one KEY=VALUE on each line.", type="linelist")
     parser.addini("minikafka_fixtures", "A folder of TOPIC.jsonl files, which every test begins with.")
     parser.addini("minikafka_snapshot", "An archive, which every test begins with.")
     parser.addini("minikafka_args", "Further flags of minikafka serve.", type="args")
-    parser.addini("minikafka_reset", "What to reset between tests: all, records or nothing.", default="all")
+    parser.addini("minikafka_reset", "What to reset between tests: auto, all, records or nothing.", default="auto")
+    parser.addini("minikafka_chaos", "Shake clients, by this seed.", type=number, default=None)
+    parser.addini("minikafka_audit", "Fail a test in which the application makes a mistake.", type="bool")
+    parser.addini("minikafka_waive", "Codes of the audit that do not count.", type="args")
+    flags = parser.getgroup("minikafka")
+    flags.addoption("--minikafka-chaos", metavar="SEED|random", help="Shake clients, by this seed.")
+    flags.addoption("--minikafka-chaos-faults", metavar="KIND:API:NUMBER,...", help="Only these faults.")
+    flags.addoption("--minikafka-audit", action="store_true", help="Fail a test on a finding of the audit.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -39,9 +47,12 @@ class _Clusters:
                 for key, _, value in (line.partition("=") for line in config.getini("minikafka_settings"))
             },
             **{name: config.getini("minikafka_" + name) for name in ("topics", "fixtures", "snapshot", "args")},
+            "chaos": config.getoption("minikafka_chaos") or config.getini("minikafka_chaos"),
+            "chaos_faults": config.getoption("minikafka_chaos_faults") or (),
+            "audit": config.getoption("minikafka_audit") or config.getini("minikafka_audit"),
+            "waive": config.getini("minikafka_waive"),
         }
         self._running: dict[bool, tuple[_Options, Cluster]] = {}  # By whether the options are the defaults.
-        self.used: set[Cluster] = set()
 
     def get(self, options: _Options) -> Cluster:
         is_default = options == self.defaults
@@ -69,34 +80,64 @@ def _minikafka_clusters(pytestconfig: pytest.Config) -> Iterator[_Clusters]:
 
 @pytest.fixture(scope="session")
 def minikafka_session(_minikafka_clusters: _Clusters) -> Cluster:
-    """The cluster of the ini file, for fixtures that outlive a test. Those want minikafka_reset = records."""
+    """The cluster of the ini file, for fixtures that outlive a test."""
     return _minikafka_clusters.get(_minikafka_clusters.defaults)
+
+
+@dataclass
+class _Test:
+    cluster: Cluster
+    id: int
+    item: pytest.Item
+
+    def end(self, *, failed: bool) -> str:
+        """Returns the broker's report, which is empty if the test has passed."""
+        try:
+            verdict = self.cluster.end_test(self.id, failed=failed, command=["pytest", self.item.nodeid])
+        except MinikafkaError as error:
+            return f"{error}\n{self.cluster.log()}" if failed else ""  # The test may have closed the cluster.
+        for note in verdict.notes if verdict.passed else ():
+            self.item.warn(pytest.PytestWarning("minikafka: " + note))
+        return verdict.report
+
+
+_TEST = pytest.StashKey[_Test]()
 
 
 @pytest.fixture
 def minikafka(request: pytest.FixtureRequest, _minikafka_clusters: _Clusters) -> Cluster:
-    """A cluster as it started."""
-    began = time.monotonic()
+    """A cluster without what earlier tests have left."""
     options = _minikafka_clusters.defaults | {"reset": request.config.getini("minikafka_reset")}
     for marker in reversed(list(request.node.iter_markers("minikafka"))):  # The nearest comes last, and wins.
         options |= marker.kwargs | {"settings": {**options["settings"], **marker.kwargs.get("settings", {})}}
     reset = options.pop("reset")
-    if reset not in ("all", "records", "nothing"):
-        pytest.fail(f"minikafka's reset is all, records or nothing, not {reset!r}", pytrace=False)
     cluster = _minikafka_clusters.get(options)
-    if cluster in _minikafka_clusters.used and reset != "nothing":
-        cluster.reset(keep_topics=reset == "records", mend=True)
-        began = time.monotonic()
-    _minikafka_clusters.used.add(cluster)
-    request.node.stash[_IN_USE] = cluster, began
+    try:
+        test_id = cluster.begin_test(request.node.nodeid, reset=reset)
+    except MinikafkaError as error:
+        raise pytest.fail.Exception(f"minikafka: {error}", pytrace=False) from None
+    request.node.stash[_TEST] = _Test(cluster, test_id, request.node)
     return cluster
+
+
+@pytest.fixture(autouse=True)
+def _minikafka_for_session_users(request: pytest.FixtureRequest) -> None:
+    """A test that has the cluster only through a longer-lived fixture is judged too. Nothing is reset for it."""
+    if "minikafka_session" in request.fixturenames and "minikafka" not in request.fixturenames:
+        cluster = request.getfixturevalue("minikafka_session")
+        test_id = cluster.begin_test(request.node.nodeid, reset="nothing")
+        request.node.stash[_TEST] = _Test(cluster, test_id, request.node)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.failed and _IN_USE in item.stash:
-        cluster, began = item.stash[_IN_USE]
-        if troubles := cluster.troubles(since=time.monotonic() - began):
-            report.sections.append(("minikafka", troubles))
+    if _TEST not in item.stash or (report.when == "setup" and report.passed):
+        return report
+    seen = item.stash[_TEST].end(failed=report.failed)  # And again after the teardown, for what that has done.
+    if seen and report.failed:
+        report.sections.append(("minikafka", seen))
+    elif seen:
+        report.outcome = "failed"
+        report.longrepr = "the broker saw a mistake:\n" + seen
     return report

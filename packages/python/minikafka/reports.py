@@ -29,6 +29,7 @@ class Chaos:
     intensity: str
     kinds: list[str]
     met: int
+    pinned: bool
     running: bool
     seed: int | None = None
     total: int
@@ -471,6 +472,11 @@ class SubjectsBody:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Test:
+    id: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Topic:
     configs: dict[str, str] = field(default_factory=dict)
     name: str
@@ -521,6 +527,14 @@ class Troubles:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Verdict:
+    findings: list[Finding]
+    notes: list[str]
+    passed: bool
+    report: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Volume:
     free_bytes: int
     path: str
@@ -539,6 +553,7 @@ class Warning:
 class Written:
     base_offset: int
     count: int
+    made_topic: bool = False
     partition: int
     past_retention: int | None = None
 

@@ -1,8 +1,10 @@
+import asyncio
 import os
 import select
 import signal
 import subprocess
 import sys
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -131,3 +133,68 @@ def test_schemas_encode_and_decode_records():
         k.register_schema("c", '"int"')
         k.reset(schemas=True)
         assert k.subjects() == []
+
+
+def test_documents_are_sent_as_json_or_by_the_schema_to_topics_that_are_made_for_them(minikafka):
+    @dataclass
+    class Order:
+        at: datetime
+
+    assert minikafka.produce("orders", Order(datetime(2026, 1, 31)), key={"id": "é"}).made_topic
+    assert [(r.key, r.value) for r in minikafka.consume("orders")] == [
+        ('{"id":"é"}'.encode(), b'{"at":"2026-01-31T00:00:00"}')
+    ]
+    minikafka.register_schema("sizes-value", '{"type": "array", "items": "long"}')
+    minikafka.produce("sizes", [7])
+    assert minikafka.consume("sizes")[0].value.endswith(b"\2\x0e\0")
+    minikafka.expect_empty("orders.DLT")
+    for topic, why in ("orders", "holds"), ("ordres", "orders"):
+        with pytest.raises(MinikafkaError, match=why):
+            minikafka.expect_empty(topic)
+
+
+def test_an_async_wait_leaves_the_event_loop_running(minikafka):
+    async def scenario():
+        minikafka.create_topic("orders")
+        with pytest.raises(WaitTimeout, match="blocked the event loop"):
+            minikafka.wait_records("orders", 1, timeout=0.001)
+        asyncio.get_running_loop().call_later(0.01, minikafka.produce, "orders", "x")
+        assert len(await minikafka.aio.consume("orders", count=1)) == 1
+        await minikafka.aio.wait_idle()
+
+    asyncio.run(scenario())
+
+
+def test_a_number_is_an_option_under_tool_pytest(pytester):
+    pytester.makepyprojecttoml('[tool.pytest]\nminikafka_brokers = 3\nminikafka_topics = ["a:1:3"]')
+    pytester.makepyfile("def test_it(minikafka): assert len(minikafka.bootstrap.split(',')) == 3")
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+WRITES_TWICE = """
+    from confluent_kafka import Producer
+    def test_sends(minikafka):
+        producer = Producer({"bootstrap.servers": minikafka.bootstrap, "retry.backoff.ms": 1})
+        for i in range(5):
+            producer.produce("orders", str(i))
+            assert producer.flush(30) == 0
+    def test_is_innocent(minikafka):
+        pass
+"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest --minikafka-chaos-faults lost-reply:Produce:2 --minikafka-audit",
+        "minikafka run --chaos-faults lost-reply:Produce:2 --audit -- pytest",
+        "minikafka run --chaos 7 --chaos-kinds lost-reply --audit -- pytest -n 2",
+    ],
+)
+def test_a_finding_fails_its_test_and_says_how_to_replay_it(pytester, command):
+    pytester.makeini("[pytest]\nminikafka_topics = orders")
+    pytester.makepyfile(test_app=WRITES_TWICE)
+    result = pytester.run(*command.split())
+    result.assert_outcomes(passed=1, failed=1)
+    replay = "replay: minikafka run --chaos* --audit -- pytest test_app.py::test_sends"
+    result.stdout.fnmatch_lines(["finding: duplicate-write: *", replay])

@@ -22,6 +22,8 @@ type Replacement struct {
 	Removed []string
 	// Saved, unless it is nil, gives its topics, settings, users and ACLs. The brokers stay those of today.
 	Saved *metadata.Image
+	// Settings, unless it is nil, gives the dynamic settings and the quotas, and the settings of the topics that it has.
+	Settings *metadata.Image
 	// Created are new topics, with their ids and replicas chosen already.
 	Created []*metadata.Topic
 	// Starts empties topics: it gives the new log start of each of their partitions.
@@ -57,6 +59,10 @@ func (d *Decision) Replace(r *Replacement) {
 	if r.Reset {
 		d.replaceSettings(&metadata.Image{})
 		d.notef("reset: removed the topics, the quotas and every dynamic setting")
+	}
+	if r.Settings != nil {
+		d.replaceSettings(r.Settings)
+		d.replaceTopicSettings(r.Settings)
 	}
 	origin := d.Origin
 	origin.Replacement = r.ID
@@ -130,6 +136,14 @@ func (d *Decision) replaceSettings(from *metadata.Image) {
 	}
 	for _, entity := range keysOfBoth(d.Quotas, from.Quotas) {
 		d.Edit(metadata.Edit{Quota: &metadata.Quota{Entity: entity, Values: from.Quotas[entity]}})
+	}
+}
+
+func (d *Decision) replaceTopicSettings(from *metadata.Image) {
+	for _, t := range d.SortedTopics() {
+		if was := from.Topics[t.Name]; was != nil && !maps.Equal(was.Configs, t.Configs) {
+			d.Edit(metadata.Edit{TopicSettings: &metadata.TopicSettings{Topic: t.ID, Configs: was.Configs, MinISR: t.MinISR}})
+		}
 	}
 }
 

@@ -38,6 +38,7 @@ type chaosStartCommand struct {
 	Seed      string   `placeholder:"SEED" default:"random" help:"The same, as a flag."`
 	Kinds     []string `placeholder:"KIND" help:"Only these kinds: ${chaosKinds}."`
 	Intensity string   `placeholder:"low|medium|high" help:"How often faults come."`
+	Faults    []string `placeholder:"KIND:API:NUMBER" help:"Only these faults, such as lost-reply:Produce:3."`
 	apiFlags
 }
 
@@ -47,6 +48,7 @@ func (c *chaosStartCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	o.Faults = c.Faults
 	return show(ctx, &c.apiFlags, post(chaosPath, o), PrintChaos)
 }
 
@@ -69,6 +71,8 @@ func PrintChaos(p *console.Printer, c *api.Chaos) {
 	switch {
 	case c.Seed == nil:
 		p.Linef("Chaos is off.")
+	case c.Pinned:
+		p.Linef("The faults of chaos are pinned. Faults so far: %d.", c.Total)
 	case c.Running:
 		p.Linef("Chaos is on, with the seed %d. Faults so far: %d.", *c.Seed, c.Total)
 	default:

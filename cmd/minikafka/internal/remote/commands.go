@@ -24,6 +24,7 @@ type Commands struct {
 
 	Test struct {
 		Wait     waitCommand      `cmd:"" help:"Wait for a broker to answer, a group to catch up, or records to arrive."`
+		Test     testCommands     `cmd:"" help:"Begin or end one test of a suite, from any language."`
 		Reset    resetCommand     `cmd:"" help:"Return the cluster to how it started."`
 		Snapshot snapshotCommands `cmd:"" help:"Save the whole cluster in a file, or return it to one."`
 		Audit    auditCommand     `cmd:"" help:"Say what the application got wrong. The broker must start with --audit."`

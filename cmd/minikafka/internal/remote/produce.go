@@ -159,6 +159,9 @@ func (w *recordWriter) flush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(answer.Written) > 0 && answer.Written[0].MadeTopic {
+		fmt.Fprintln(os.Stderr, console.Printable(fmt.Sprintf("minikafka: made the topic %s on first use", w.command.Topic)))
+	}
 	for _, written := range answer.Written {
 		if total, seen := w.totals[written.Partition]; seen {
 			written.BaseOffset, written.Count = total.BaseOffset, total.Count+written.Count

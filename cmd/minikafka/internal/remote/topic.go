@@ -20,6 +20,17 @@ type topicCommands struct {
 	Describe topicDescribeCommand `cmd:"" help:"Show a topic's settings, and its partitions with their offsets."`
 	Alter    topicAlterCommand    `cmd:"" help:"Change a topic's settings, or add partitions."`
 	Delete   topicDeleteCommand   `cmd:"" help:"Delete a topic with its records."`
+	Empty    topicEmptyCommand    `cmd:"" name:"expect-empty" help:"Fail if a topic holds a record. It need not exist."`
+}
+
+type topicEmptyCommand struct {
+	Topic string `arg:"" help:"The topic's name."`
+	apiFlags
+}
+
+// Run prints nothing if the topic is empty.
+func (c *topicEmptyCommand) Run(ctx context.Context) error {
+	return show(ctx, &c.apiFlags, get(topicPath(c.Topic, "empty")), func(*console.Printer, *struct{}) {})
 }
 
 type topicCreateCommand struct {

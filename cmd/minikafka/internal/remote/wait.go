@@ -34,6 +34,7 @@ type waitCommand struct {
 	Group     string `placeholder:"G" help:"Wait for this group, with --caught-up or --members."`
 	CaughtUp  bool   `help:"Until it has committed every record, and its output is visible."`
 	Members   *int   `placeholder:"N" help:"Until it is stable with this many members, and has its partitions."`
+	Idle      bool   `help:"Until every group that is at work is caught up, as at the end of a pipeline."`
 	Topic     string `placeholder:"T" help:"Wait for this topic, with --records. Or narrow --caught-up to it."`
 	Partition *int32 `placeholder:"P" help:"Only this partition of the topic."`
 	Records   int    `placeholder:"N" help:"Until it holds this many committed records."`
@@ -44,6 +45,7 @@ type waitCommand struct {
 func (c *waitCommand) Run(ctx context.Context) error {
 	until := api.Condition{
 		Group: c.Group, CaughtUp: c.CaughtUp, Members: c.Members, Topic: c.Topic, Partition: c.Partition, Records: c.Records,
+		Idle: c.Idle,
 	}
 	if until == (api.Condition{}) {
 		return c.awaitBroker(ctx)

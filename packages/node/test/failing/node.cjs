@@ -1,3 +1,6 @@
 const hooks = require("node:test");
+const cases = require("./cases.cjs");
 
-hooks.test("stuck", require("./stuck.cjs")(require("minikafka").forTests({}, hooks)));
+const kafka = require("minikafka").forTests(cases.options, hooks);
+hooks.test("stuck", () => cases.stuck(kafka));
+hooks.test("writes twice", () => cases.writeTwice(kafka));

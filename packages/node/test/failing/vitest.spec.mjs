@@ -1,5 +1,10 @@
 import { forTests } from "minikafka";
 import * as vitest from "vitest";
-import stuck from "./stuck.cjs";
+import cases from "./cases.cjs";
 
-vitest.test("stuck", stuck(forTests({}, vitest)));
+const test = vitest.test.extend({ kafka: forTests(cases.options, vitest) });
+test("stuck", ({ kafka }) => cases.stuck(kafka));
+test("writes twice", ({ kafka }) => cases.writeTwice(kafka));
+test("waits in vain", ({ kafka }) => kafka.waitMembers("nobody", 1), 1500);
+test.concurrent("short", ({ kafka }) => cases.overlap(kafka, "a", 1));
+test.concurrent("long", ({ kafka }) => cases.overlap(kafka, "b", 200));

@@ -26,6 +26,7 @@ public final class Reports {
       String intensity,
       List<String> kinds,
       long met,
+      boolean pinned,
       boolean running,
       Long seed,
       long total,
@@ -378,6 +379,9 @@ public final class Reports {
   public record SubjectsBody(
       List<Subject> subjects) {}
 
+  public record Test(
+      long id) {}
+
   public record Topic(
       Map<String, String> configs,
       String name,
@@ -414,6 +418,12 @@ public final class Reports {
   public record Troubles(
       String text) {}
 
+  public record Verdict(
+      List<Finding> findings,
+      List<String> notes,
+      boolean passed,
+      String report) {}
+
   public record Volume(
       long freeBytes,
       String path,
@@ -428,6 +438,7 @@ public final class Reports {
   public record Written(
       long baseOffset,
       long count,
+      boolean madeTopic,
       int partition,
       Long pastRetention) {}
 

@@ -68,6 +68,13 @@ public abstract class Verbs {
   }
 
   /**
+   * Fail if a topic holds a record. One that does not exist is empty, unless its name seems misspelt.
+   */
+  public void expectEmpty(String topic) {
+    this.api.call(Object.class, "GET /v1/topics/{topic}/empty", Api.fields(), topic);
+  }
+
+  /**
    * List the registry's subjects.
    */
   public List<Reports.Subject> subjects() {
@@ -141,6 +148,18 @@ public abstract class Verbs {
    */
   public void waitCaughtUp(String group, String topic, Duration timeout) {
     this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "topic", topic, "timeout", Api.text(timeout)));
+  }
+
+  /**
+   * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
+   * <p>idle wants every group that is at work to be caught up at the same moment, as at the end of a pipeline.
+   * A group whose members have all left of their own accord does not count.
+   *
+   * <p>timeout: 30s by default.
+   */
+  public void waitIdle(Duration timeout) {
+    this.api.call(Object.class, "POST /v1/wait", Api.fields("idle", true, "timeout", Api.text(timeout)));
   }
 
   /**
@@ -369,6 +388,26 @@ public abstract class Verbs {
    */
   public void deleteTopic(String topic) {
     this.api.call(Object.class, "DELETE /v1/topics/{topic}", Api.fields(), topic);
+  }
+
+  /**
+   * Begin a test: remove what the last one left, and start this one's chaos.
+   *
+   * <p>name must be the same in every run, since chaos draws the test's faults from it and the seed.
+   *
+   * <p>reset says what is removed of the tests before it: auto, all, records or nothing. The default is auto.
+   */
+  public Long beginTest(String name, String reset) {
+    return this.api.call(Reports.Test.class, "POST /v1/tests", Api.fields("name", name, "reset", reset)).id();
+  }
+
+  /**
+   * End a test, and give its verdict and its report.
+   *
+   * <p>command runs the test alone. The report puts it into the line that replays the test's chaos.
+   */
+  public Reports.Verdict endTest(long test, boolean failed, String... command) {
+    return this.api.call(Reports.Verdict.class, "POST /v1/tests/{test}/end", Api.fields("failed", failed, "command", List.of(command)), test);
   }
 
   /**

@@ -135,6 +135,8 @@ class ClusterTest {
       k.clearAudit();
       assertEquals(List.of(), k.audit(true, "duplicate-write").findings());
       assertEquals("", k.troubles(LONG));
+      k.expectEmpty("orders.DLT");
+      assertEquals(false, k.endTest(k.beginTest("a test", null), true).passed());
     }
   }
 
