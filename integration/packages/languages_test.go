@@ -78,7 +78,10 @@ func TestEachPackageInstallsOutsideTheCheckoutAndRunsItsTestsAndItsExample(t *te
 		{"python", "python/tests", `python3 -m venv venv && . venv/bin/activate &&
 			pip -q install "$DIST"/*.whl -r example/requirements.txt pytest-xdist && pytest -s tests && pytest -n 2 example`, "6 passed"},
 		{"node", "node/test", `for dir in tests example; do
-			(cd $dir && npm install --silent --include=dev "$DIST/minikafka-$VERSION.tgz" && npm test) || exit; done`, "pass 2"},
+			(cd $dir && npm install --silent --include=dev "$DIST/minikafka-$VERSION.tgz" && npm test) || exit; done &&
+			for tool in pnpm@10.18.0 yarn@1.22.22 @yarnpkg/cli-dist@4.10.3; do
+				other=$(mktemp -d -p .) && cp example/{package.json,*.js} $other &&
+				(cd $other && npx -y -p $tool -c "$(command -v bash) ../tests/with-another-manager $tool") || exit; done`, "pass 2"},
 		// Maven would take the jars of an earlier build of this version from its cache.
 		{"java", "java/test", `rm -rf ~/.m2/repository/io/github/minikafka &&
 			mvn -B -ntp -f tests/pom.xml test "-Dminikafka.dist=$DIST" "-Dminikafka.version=$VERSION" \

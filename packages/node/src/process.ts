@@ -1,5 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { MinikafkaError } from "./http.js";
 
@@ -11,14 +13,14 @@ const fixed = [
 ];
 const logCharacters = 32_000;
 
-/** The path of the minikafka program, in the package for this platform. */
+/** The path of the minikafka program for this platform. */
 export function binary(): string {
-  const name = `minikafka-${process.platform}-${process.arch}`;
-  try {
-    return require.resolve(`${name}/minikafka${process.platform === "win32" ? ".exe" : ""}`);
-  } catch {
-    throw new MinikafkaError(`the optional package ${name} is missing; install again without --omit=optional`);
+  const platform = `${process.platform}-${process.arch}`;
+  const path = join(__dirname, "..", "bin", platform, process.platform === "win32" ? "minikafka.exe" : "minikafka");
+  if (!existsSync(path)) {
+    throw new MinikafkaError(`this package was built without ${platform}; build it again with packages/build --all`);
   }
+  return path;
 }
 
 /** @internal A broker. It ends, and removes its folder, when this process does, however that happens. */
