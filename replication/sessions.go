@@ -57,7 +57,6 @@ func (s *sessions) registered(id int32, epoch int64) {
 	if b := s.open(id, epoch); b != nil {
 		b.heardAt = time.Now()
 	}
-	s.wake.raise()
 }
 
 // open returns the session of a broker's run, or nil if a newer run has replaced that one.

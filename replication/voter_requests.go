@@ -61,6 +61,9 @@ func (v *Voter) commit(ctx context.Context, resp *response, decide func(*control
 	if err != nil {
 		return err
 	}
+	if resp.BrokerEpoch != 0 { // A broker has registered. Only now does the image show a sole voter that it must watch.
+		v.sessions.wake.raise()
+	}
 	resp.Index = image.Index
 	return refusal
 }
