@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 // logins are users that come from outside the settings: from a JAAS file, or from the variables of Bitnami's image.
@@ -31,7 +33,7 @@ func readLogins(env variables) logins {
 		option := regexp.MustCompile(`-Djava\.security\.auth\.login\.config==?["']?(?:file:)?([^\s"']+)`)
 		if all := option.FindAllStringSubmatch(env[name], -1); all != nil {
 			// Bitnami's image writes the file from its variables, unless one is mounted.
-			l, bitnami := readJAASFile(name, all[len(all)-1][1]), bitnamiLogins(env)
+			l, bitnami := readJAASFile(name, disk.PathInURL(all[len(all)-1][1])), bitnamiLogins(env)
 			if errors.Is(l.err, fs.ErrNotExist) && bitnami.sections[serverSection] != nil {
 				return bitnami
 			}

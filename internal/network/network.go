@@ -20,9 +20,9 @@ type OS struct{}
 
 // Listen binds a TCP port.
 func (OS) Listen(addr string) (net.Listener, error) {
-	// macOS would bind 127.0.0.1:9092 beside another program's *:9092, and take that program's local clients away.
-	if host, port, _ := net.SplitHostPort(addr); runtime.GOOS == "darwin" && port != "0" &&
-		net.ParseIP(host).IsLoopback() && answers(addr) {
+	// macOS and Windows would bind 127.0.0.1:9092 beside another program's *:9092, and take its local clients away.
+	bindsBeside := runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+	if host, port, _ := net.SplitHostPort(addr); bindsBeside && port != "0" && IsLoopback(host) && answers(addr) {
 		return nil, fmt.Errorf("listen tcp %s: %w", addr, ErrInUse)
 	}
 	var config net.ListenConfig

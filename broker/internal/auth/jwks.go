@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -11,12 +12,15 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+	"golang.org/x/text/encoding"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 const (
@@ -34,6 +38,7 @@ type keySet struct {
 
 	mu      clock.Mutex // Held while using the fields below.
 	keys    []jose.JSONWebKey
+	unread  map[string]error // Why a key of the set is not among them, by its id.
 	triedAt time.Time
 	failure error
 }
@@ -64,7 +69,8 @@ func newKeySet(o config.OAuth, module loginModule) (*keySet, error) {
 		return nil, errors.New("expected a file:, http: or https: URL")
 	}
 	if place.Scheme == "file" {
-		s.read = func(context.Context) (io.ReadCloser, error) { return os.Open(place.Opaque + place.Path) }
+		path := disk.PathInURL(place.Opaque + place.Path)
+		s.read = func(context.Context) (io.ReadCloser, error) { return os.Open(path) }
 		return s, s.load(context.Background())
 	}
 	// As in Kafka, the login module's options say whom to trust for HTTPS.
@@ -104,26 +110,54 @@ func (s *keySet) load(ctx context.Context) error {
 	}
 	defer body.Close()
 	var set struct {
-		Keys []json.RawMessage `json:"keys"`
+		Keys []keyMembers `json:"keys"`
 	}
-	if err := json.NewDecoder(io.LimitReader(body, maxKeySetBytes)).Decode(&set); err != nil {
+	if err := json.NewDecoder(io.LimitReader(disk.Text(body, encoding.Nop), maxKeySetBytes)).Decode(&set); err != nil {
 		return fmt.Errorf("expected a JSON key set of at most %d MiB: %w", maxKeySetBytes>>20, err)
 	}
 	var keys []jose.JSONWebKey
-	for _, text := range set.Keys {
-		var key jose.JSONWebKey
-		if key.UnmarshalJSON(text) == nil && key.Use != "enc" {
-			key = key.Public()
-			if key.Valid() {
-				keys = append(keys, key)
-			}
+	var firstProblem error
+	unread := map[string]error{}
+	for _, members := range set.Keys {
+		key, err := members.parse()
+		if err != nil {
+			id := members.text("kid")
+			unread[id] = fmt.Errorf("the key %.80q cannot be read: %w", id, err)
+			firstProblem = cmp.Or(firstProblem, unread[id])
+		} else if public := key.Public(); key.Use != "enc" && public.Valid() {
+			keys = append(keys, public)
 		}
 	}
 	if keys == nil {
-		return errors.New("it holds no public key for signatures")
+		return cmp.Or(firstProblem, errors.New("it holds no public key for signatures"))
 	}
-	s.keys = keys
+	s.keys, s.unread = keys, unread
 	return nil
+}
+
+// keyMembers are one key's, by name.
+type keyMembers map[string]json.RawMessage
+
+// text is empty for a member that is missing, or is no string.
+func (m keyMembers) text(name string) (text string) {
+	_ = json.Unmarshal(m[name], &text)
+	return text
+}
+
+// parse takes numbers in any kind of base64, as Kafka does. The library wants them in base64url, without padding.
+func (m keyMembers) parse() (key jose.JSONWebKey, _ error) {
+	toURLForm := strings.NewReplacer("=", "", "+", "-", "/", "_")
+	for _, name := range []string{"n", "e", "x", "y", "x5t", "x5t#S256"} {
+		if text := m.text(name); text != "" {
+			m[name], _ = json.Marshal(toURLForm.Replace(text)) // A string always can be.
+		}
+	}
+	text, err := json.Marshal(m)
+	if err != nil {
+		return key, err
+	}
+	err = key.UnmarshalJSON(text)
+	return key, err
 }
 
 // find returns the keys with an id, or all of them for a token that names none.
@@ -140,8 +174,8 @@ func (s *keySet) find(ctx context.Context, id string) ([]jose.JSONWebKey, error)
 		s.triedAt = time.Now()
 	}
 	keys := matching()
-	if len(keys) == 0 && s.failure != nil {
-		return nil, fmt.Errorf("the broker cannot read %s: %w", keysURLKey, s.failure)
+	if failure := cmp.Or(s.failure, s.unread[id]); len(keys) == 0 && failure != nil {
+		return nil, fmt.Errorf("the broker cannot read %s: %w", keysURLKey, failure)
 	}
 	return keys, nil
 }

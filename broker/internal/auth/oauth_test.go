@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -139,4 +140,19 @@ func FuzzBearerTokens(f *testing.F) {
 			t.Errorf("logged in as %s", s.Principal())
 		}
 	})
+}
+
+func TestAKeySetMayBePaddedAndSaysWhyAKeyIsOfNoUse(t *testing.T) {
+	p := newPKI(t)
+	set := string(p.keySet("k"))
+	padded := regexp.MustCompile(`"[xy]":"[^"]+`).ReplaceAllStringFunc(set, func(member string) string {
+		return strings.NewReplacer("-", "+", "_", "/").Replace(member) + "="
+	})
+	const broken = `{"kty":"RSA","kid":"broken","n":"?","e":"AQAB"}`
+	l := must(signedListener("file://" + p.file([]byte("\ufeff"+strings.Replace(padded, "[", "["+broken+",", 1)))))
+	claims := payload(time.Hour, `,"iss":"us","aud":"a"`)
+	mentions(t, "a padded key", verdict(t, l, p.sign("k", claims)), "User:ann <nil>")
+	mentions(t, "a broken key among others", verdict(t, l, p.sign("broken", claims)), "illegal base64")
+	_, err := signedListener("file://" + p.file([]byte(`{"keys":[`+broken+`]}`)))
+	mentions(t, "only a broken key", err, `the key "broken" cannot be read: illegal base64`)
 }

@@ -1,7 +1,7 @@
 package auth
 
-// The PKCS #12 library decrypts whatever Java writes, but only out of a store with exactly one key. So a store with
-// several keys, and a PEM key that uses one of PKCS #12's ciphers, are repacked as such stores. That moves encrypted
+// The PKCS #12 library decrypts whatever Java writes, but only out of a store with a MAC and exactly one key. So
+// other stores, and a PEM key that uses one of PKCS #12's ciphers, are repacked as such stores. That moves encrypted
 // bytes between ASN.1 envelopes (RFC 7292), and leaves all decryption to the library.
 
 import (
@@ -27,7 +27,9 @@ func parsePKCS12(data []byte, password string) (store, error) {
 	}
 	key, first, others, err := pkcs12.DecodeChain(data, password)
 	switch {
-	case errors.Is(err, pkcs12.ErrIncorrectPassword):
+	case err != nil && strings.Contains(err.Error(), "no MAC"):
+		return parseWithoutMAC(data, password)
+	case errors.Is(err, pkcs12.ErrIncorrectPassword), errors.Is(err, pkcs12.ErrDecryption):
 		return store{}, errStorePassword
 	case err != nil && strings.Contains(err.Error(), "exactly one key"): // It has passed the check of its MAC.
 		return parseEachKey(data, password)
@@ -62,11 +64,31 @@ func (t tagged) items() (items []tagged, ok bool) {
 	return items, err == nil
 }
 
-func parseEachKey(data []byte, password string) (found store, _ error) {
-	var whole struct {
-		Version int
-		Content tagged
+// envelope is a whole store, up to its MAC.
+type envelope struct {
+	Version int
+	Content tagged
+}
+
+// parseWithoutMAC reads a store such as the JDK's cacerts. As in Java, the password then only opens what is encrypted.
+func parseWithoutMAC(data []byte, password string) (store, error) {
+	var whole envelope
+	if _, err := asn1.Unmarshal(data, &whole); err != nil {
+		return store{}, err
 	}
+	var contents []byte
+	if _, err := asn1.Unmarshal(whole.Content.Value.Bytes, &contents); err != nil {
+		return store{}, err
+	}
+	repacked, err := withMAC(contents, password)
+	if err != nil {
+		return store{}, err
+	}
+	return parsePKCS12(repacked, password)
+}
+
+func parseEachKey(data []byte, password string) (found store, _ error) {
+	var whole envelope
 	if _, err := asn1.Unmarshal(data, &whole); err != nil {
 		return store{}, err
 	}
@@ -103,11 +125,21 @@ func decryptPBES1(der []byte, c *x509.Certificate, password string) (crypto.Priv
 	return key, errors.Join(e.err, err)
 }
 
-// decodeRepacked gives the library a store of these bags and encrypted contents. The store never leaves this function,
-// and has a MAC (RFC 9579) only because the library asks for one.
+// decodeRepacked gives the library a store of these bags and encrypted contents.
 func decodeRepacked(bags, encrypted []tagged, password string) (crypto.PrivateKey, []*x509.Certificate, error) {
 	var e encoder
 	contents := e.encode(append(slices.Clip(encrypted), tag(plainContent(), e.encode(e.encode(bags)))))
+	repacked, err := withMAC(contents, password)
+	if err := errors.Join(err, e.err); err != nil {
+		return nil, nil, err
+	}
+	key, first, others, err := pkcs12.DecodeChain(repacked, password)
+	return key, append([]*x509.Certificate{first}, others...), err
+}
+
+// withMAC makes a store that never leaves this file, and has a MAC (RFC 9579) only because the library asks for one.
+func withMAC(contents []byte, password string) ([]byte, error) {
+	var e encoder
 	salt, hmacSHA256 := make([]byte, 16), pkix.AlgorithmIdentifier{Algorithm: rsadsi(2, 9)}
 	macKey, err := pbkdf2.Key(sha256.New, password, salt, 1, sha256.Size)
 	mac := hmac.New(sha256.New, macKey)
@@ -115,11 +147,7 @@ func decodeRepacked(bags, encrypted []tagged, password string) (crypto.PrivateKe
 	derivation := []any{rsadsi(1, 5, 12), []any{salt, 1, sha256.Size, hmacSHA256}}
 	digest := []any{[]any{rsadsi(1, 5, 14), []any{derivation, hmacSHA256}}, mac.Sum(nil)}
 	repacked := e.encode([]any{3, tag(plainContent(), e.encode(contents)), []any{digest, salt}})
-	if err := errors.Join(err, e.err); err != nil {
-		return nil, nil, err
-	}
-	key, first, others, err := pkcs12.DecodeChain(repacked, password)
-	return key, append([]*x509.Certificate{first}, others...), err
+	return repacked, errors.Join(err, e.err)
 }
 
 // encoder keeps the errors of nested calls to asn1.Marshal.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"software.sslmate.com/src/go-pkcs12"
+
 	"github.com/minikafka/minikafka/config"
 )
 
@@ -64,4 +66,17 @@ func FuzzJKSAndPEM(f *testing.F) {
 		}
 		_, _ = parseEachKey(data, "")
 	})
+}
+
+func TestATrustStoreWithoutAMACLoadsWithAnyPassword(t *testing.T) {
+	p := newPKI(t)
+	path := p.file(must(pkcs12.Passwordless.EncodeTrustStore([]*x509.Certificate{p.server.Certificate}, "")))
+	want := x509.NewCertPool()
+	want.AddCert(p.server.Certificate)
+	for _, password := range []string{"", "changeit"} {
+		got, err := loadTruststore(config.Security{TruststoreLocation: path, TruststorePassword: password})
+		if err != nil || !got.Equal(want) {
+			t.Errorf("with the password %q: %v", password, err)
+		}
+	}
 }
