@@ -29,9 +29,12 @@ type Broker struct {
 	HTTPListener string // minikafka.http.listener: HOST:PORT, or "off".
 	HTTPToken    string // minikafka.http.token
 
-	SchemaRegistry         bool   // minikafka.schema.registry.enable
-	SchemaRegistryListener string // minikafka.schema.registry.listener: HOST:PORT
-	SchemaRegistryOpen     bool   // minikafka.schema.registry.allow.anonymous
+	SchemaRegistry         bool     // minikafka.schema.registry.enable
+	SchemaRegistryListener string   // minikafka.schema.registry.listener: HOST:PORT
+	SchemaRegistryOpen     bool     // minikafka.schema.registry.allow.anonymous
+	SchemaRegistryLevel    string   // minikafka.schema.registry.compatibility.level, in upper case
+	SchemaRegistryOrigins  []string // minikafka.schema.registry.allowed.origins
+	SchemaRegistryMethods  []string // minikafka.schema.registry.allowed.methods
 
 	view view
 }

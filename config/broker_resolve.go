@@ -46,6 +46,9 @@ func resolveBroker(v view, node Node) *Broker {
 		SchemaRegistry:         v.bool("minikafka.schema.registry.enable"),
 		SchemaRegistryListener: v.text("minikafka.schema.registry.listener"),
 		SchemaRegistryOpen:     v.bool("minikafka.schema.registry.allow.anonymous"),
+		SchemaRegistryLevel:    strings.ToUpper(v.text("minikafka.schema.registry.compatibility.level")),
+		SchemaRegistryOrigins:  v.list("minikafka.schema.registry.allowed.origins"),
+		SchemaRegistryMethods:  v.list("minikafka.schema.registry.allowed.methods"),
 
 		view: v,
 	}

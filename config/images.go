@@ -94,10 +94,10 @@ func notHonoured(name, value string) string {
 }
 
 // imageWarnings has one line for each reason why variables are not honoured.
-func imageWarnings(env variables) (warnings []string) {
+func imageWarnings(env variables, registryIsOn bool) (warnings []string) {
 	byRemedy := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if remedy := notHonoured(name, env[name]); remedy != "" {
+		if remedy := cmp.Or(notHonoured(name, env[name]), registryRemedy(name, env[name], registryIsOn)); remedy != "" {
 			byRemedy[remedy] = append(byRemedy[remedy], printable(name))
 		}
 	}

@@ -124,6 +124,19 @@ var nodeSections = []section{
 			"minikafka.schema.registry.allow.anonymous", TypeBoolean, "false", anything, plain,
 			"Lets anyone read, register and delete schemas, even where Kafka's clients need a login or an ACL.",
 		},
+		{
+			"minikafka.schema.registry.compatibility.level", TypeString, "BACKWARD",
+			anyCase("NONE", "BACKWARD", "BACKWARD_TRANSITIVE", "FORWARD", "FORWARD_TRANSITIVE", "FULL", "FULL_TRANSITIVE"),
+			plain, "The registry's level of compatibility, until PUT /config sets another.",
+		},
+		{
+			"minikafka.schema.registry.allowed.origins", TypeList, "", anything, plain,
+			"The sites whose pages may call the registry, such as http://localhost:8000, or * for all.",
+		},
+		{
+			"minikafka.schema.registry.allowed.methods", TypeList, "GET,POST,HEAD", anything, plain,
+			"The HTTP methods that those pages may use.",
+		},
 		{"socket.request.max.bytes", TypeInt, "104857600", atLeast(1), plain, "The largest request."},
 		{
 			"queued.max.request.bytes", TypeLong, "-1", anything, plain,

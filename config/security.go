@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -182,4 +183,11 @@ func mayDifferByListener(d *definition) bool {
 	return strings.HasPrefix(d.name, "ssl.") ||
 		strings.HasPrefix(d.name, "sasl.") && !strings.HasPrefix(d.name, "sasl.mechanism.") ||
 		d.name == "connections.max.reauth.ms" || d.name == "connection.failed.authentication.delay.ms"
+}
+
+// TellsClientsApart reports whether the Kafka ports know who a client is. An open HTTP port would be a way round.
+func (b *Broker) TellsClientsApart() bool {
+	return b.Access.Authorizer || slices.ContainsFunc(b.Listeners, func(l Listener) bool {
+		return b.Security(l.Name).Authenticates()
+	})
 }

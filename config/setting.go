@@ -93,6 +93,11 @@ func MayBeSecret(key string) bool {
 	return d == nil || d.kind == TypePassword || d.kind == TypeUnknown
 }
 
+// IsSecret reports whether the value of one of a broker's given settings must not be printed.
+func (s Setting) IsSecret() bool {
+	return MayBeSecret(s.Key) || s.isProvidedSecret(ScopeBroker.find(s.Key))
+}
+
 // shown returns the setting without its value, if that is or may be a secret.
 func (s Setting) shown(d *definition) Setting {
 	if d == nil || d.kind == TypePassword || s.Value == null {

@@ -11,12 +11,13 @@ import (
 
 // Static is what a node starts with. It is valid: every value parses, and the listeners, roles and voters agree.
 type Static struct {
-	settings map[string]Setting
-	warnings []string
-	environ  variables // For config.providers.
-	logins   logins
-	node     Node
-	layers   *Layers // With nothing dynamic.
+	settings      map[string]Setting
+	warnings      []string
+	environ       variables // For config.providers.
+	sharedEnviron bool
+	logins        logins
+	node          Node
+	layers        *Layers // With nothing dynamic.
 }
 
 // Sources are the places that [Load] reads, weakest first. Each may be empty.
@@ -38,7 +39,9 @@ func Load(sources Sources) (*Static, error) {
 		return nil, err
 	}
 	env := parseEnviron(sources.Environ)
-	s := &Static{settings: map[string]Setting{}, environ: env, logins: readLogins(env)}
+	s := &Static{
+		settings: map[string]Setting{}, environ: env, sharedEnviron: sources.SharedEnviron, logins: readLogins(env),
+	}
 	given := slices.Clone(sources.Base)
 	if sources.File != "" {
 		fromFile, err := ReadProperties(sources.File)
@@ -51,11 +54,10 @@ func Load(sources Sources) (*Static, error) {
 	if err != nil {
 		return nil, err
 	}
-	given = append(given, fromEnviron...)
-	given = append(given, overrides...)
+	given = slices.Concat(given, registrySettings(env), fromEnviron, overrides)
 	respellListenerKeys(given)
 	if !sources.SharedEnviron {
-		s.warnings = append(imageWarnings(env), standsAlone(given)...)
+		s.warnings = standsAlone(given)
 	}
 	return s.with(withImplied(impliedSettings(env, s.logins, given), given))
 }
@@ -154,8 +156,18 @@ func (s *Static) Broker() *Broker { return s.layers.broker }
 // Origin says where a key was given, as [Setting.Origin] does. It is empty for one that was not.
 func (s *Static) Origin(key string) string { return s.settings[key].Origin }
 
+// Given lists what was given, by key. Unlike every other list of settings, it holds the values of secrets.
+func (s *Static) Given() []Setting {
+	return slices.SortedFunc(maps.Values(s.settings), func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
+}
+
 // Warnings lists what was given and is ignored, such as a misspelt key, each as a line for the log.
-func (s *Static) Warnings() []string { return s.warnings }
+func (s *Static) Warnings() []string {
+	if s.sharedEnviron {
+		return s.warnings
+	}
+	return append(imageWarnings(s.environ, s.Broker().SchemaRegistry), s.warnings...)
+}
 
 // NoEffect lists the keys of Kafka's that were given, and that change nothing in minikafka.
 func (s *Static) NoEffect() []string {
@@ -172,7 +184,8 @@ func (s *Static) view() view { return view{scope: ScopeBroker, static: s.setting
 
 func (s *Static) with(given []Setting) (*Static, error) {
 	next := &Static{
-		settings: maps.Clone(s.settings), warnings: slices.Clone(s.warnings), environ: s.environ, logins: s.logins,
+		settings: maps.Clone(s.settings), warnings: slices.Clone(s.warnings), logins: s.logins,
+		environ: s.environ, sharedEnviron: s.sharedEnviron,
 	}
 	for i := range given {
 		setting := &given[i]

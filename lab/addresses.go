@@ -20,3 +20,6 @@ func (c *Cluster) CAFile() string { return c.authority.CAFile() }
 
 // TLSConfig returns the settings with which a Go client trusts the cluster, or nil without Options.TLS.
 func (c *Cluster) TLSConfig() *tls.Config { return c.authority.TLSConfig() }
+
+// Dirs are the folders that hold the data, as absolute paths.
+func (c *Cluster) Dirs() []string { return c.nodes.Dirs() }

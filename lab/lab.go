@@ -170,6 +170,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	}
 	c.seed.Settings = settings
 	c.seed.Fixtures.Schemas = settings.Broker().SchemaRegistry
+	c.seed.Fixtures.SchemaLevel = settings.Broker().SchemaRegistryLevel
 	files, err := fixtures.Scan(ctx, c.seed.Fixtures)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ func (c *Cluster) openRegistry(logger *slog.Logger) (err error) {
 	if !c.nodes.Settings().SchemaRegistry {
 		return nil
 	}
-	c.schemas.Registry = registry.New(c.client.RegistryLog(registry.Topic), logger)
+	c.schemas.Registry = registry.New(c.client.RegistryLog(registry.Topic), c.nodes.Settings().SchemaRegistryLevel, logger)
 	c.seed.Registry = c.schemas.Registry
 	if c.rest, err = rest.Listen(rest.Options{
 		Settings: c.nodes.Settings(), TLS: c.authority.ServerTLS(), Logger: logger,

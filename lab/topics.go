@@ -23,6 +23,11 @@ func (c *Cluster) CreateTopic(ctx context.Context, t Topic) error {
 	return c.suite.CreateTopic(ctx, t)
 }
 
+// Declare replaces Options.Topics. It creates those that are missing, and Reset returns to them from now on.
+func (c *Cluster) Declare(ctx context.Context, topics []Topic) error {
+	return c.seed.Declare(ctx, topics)
+}
+
 // AlterTopic checks the whole change before it makes any part of it.
 func (c *Cluster) AlterTopic(ctx context.Context, name string, change TopicChange) error {
 	return c.client.AlterTopic(ctx, name, change)

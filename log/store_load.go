@@ -103,7 +103,7 @@ func parseFolderName(name string) (ID, bool) {
 func isOurs(name string) bool {
 	name = strings.TrimSuffix(name, ".tmp")
 	return slices.Contains(checkpointFiles, name) || name == metaFile || name == lockFile || name == cleanMarkFile ||
-		strings.HasPrefix(name, "minikafka-") || strings.HasPrefix(name, "__cluster_metadata")
+		name == ".gitignore" || strings.HasPrefix(name, "minikafka-") || strings.HasPrefix(name, "__cluster_metadata")
 }
 
 // reportLostFolders names the partitions that the checkpoints know of, and that have no folder.

@@ -85,7 +85,7 @@ func (r *Registry) unframe(subject string, data []byte) (id int32, _ *parsed, pa
 	defer r.mu.RUnlock()
 	s := r.at.state
 	if s == nil {
-		s = newState()
+		s = newState(r.level)
 	}
 	var holders []*version
 	var name any

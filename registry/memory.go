@@ -61,10 +61,10 @@ type Draft struct {
 }
 
 // NewDraft begins with some records of a registry's topic.
-func NewDraft(records []api.Record, logger *slog.Logger) *Draft {
+func NewDraft(records []api.Record, level string, logger *slog.Logger) *Draft {
 	log := &MemoryLog{}
 	_ = log.Append(context.Background(), metadata.UUID{}, 0, records) // It has no other writer.
-	return &Draft{New(log, logger), log, len(records)}
+	return &Draft{New(log, level, logger), log, len(records)}
 }
 
 // Added returns the records of the changes that were made to the draft.
@@ -92,7 +92,7 @@ func (r *Registry) Draft(ctx context.Context) (*Draft, error) {
 			records = append(records, noteRecord(noopKey, ":"+context+":", note{HighestID: id}))
 		}
 	}
-	return NewDraft(records, r.logger), behind
+	return NewDraft(records, r.level, r.logger), behind
 }
 
 // HoldWrites makes every change wait until release is called, so that a draft's ids stay free.

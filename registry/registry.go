@@ -43,6 +43,7 @@ type Log interface {
 // Registry is safe for concurrent use.
 type Registry struct {
 	log    Log
+	level  string
 	logger *slog.Logger
 
 	reading, writing clock.Mutex
@@ -58,9 +59,10 @@ type position struct {
 	next  int64
 }
 
-// New reads nothing yet, and needs no closing.
-func New(log Log, logger *slog.Logger) *Registry {
-	return &Registry{log: log, logger: logger, reading: clock.NewMutex(), writing: clock.NewMutex()}
+// New reads nothing yet, and needs no closing. The level of compatibility holds until a config in the log gives
+// another, and is BACKWARD if it is empty.
+func New(log Log, level string, logger *slog.Logger) *Registry {
+	return &Registry{log: log, level: level, logger: logger, reading: clock.NewMutex(), writing: clock.NewMutex()}
 }
 
 func (r *Registry) look(read func()) {
@@ -158,7 +160,7 @@ func (r *Registry) catchUp(ctx context.Context) error {
 		return err
 	}
 	if at.state == nil || at.logID != logID || at.next > end {
-		at = position{state: newState(), logID: logID}
+		at = position{state: newState(r.level), logID: logID}
 	}
 	records, err := r.readUpTo(ctx, at, end)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
-func open(log Log) Verbs { return Verbs{New(log, slog.New(slog.DiscardHandler))} }
+func open(log Log) Verbs { return Verbs{New(log, "", slog.New(slog.DiscardHandler))} }
 
 func numbered(i int) api.SchemaSource {
 	return api.SchemaSource{Text: fmt.Sprintf(`{"type":"record","name":"R%d","fields":[{"name":"a","type":"int"}]}`, i)}

@@ -26,7 +26,7 @@ func (s *State) EffectiveConfig(subject string) (c Config) {
 	for _, scope := range scopesOf(subject) {
 		c = c.over(s.configs[scope])
 	}
-	return c.over(Config{Level: "BACKWARD"})
+	return c.over(Config{Level: cmp.Or(s.level, "BACKWARD")})
 }
 
 // Unalias gives the subject that a name stands for.

@@ -19,6 +19,7 @@ type State struct {
 	highestID map[string]int32 // By context.
 	configs   map[string]Config
 	modes     map[string]string
+	level     string // Where no config gives one. Empty is BACKWARD.
 }
 
 // version is a stored Schema. It is parsed when that is first needed, so a start parses nothing.
@@ -38,8 +39,9 @@ type versionKey struct {
 	number  int32
 }
 
-func newState() *State {
+func newState(level string) *State {
 	return &State{
+		level:    level,
 		subjects: map[string][]*version{}, byID: map[contextID][]*version{}, byGUID: map[GUID][]*version{},
 		referrers: map[versionKey][]*version{}, highestID: map[string]int32{},
 		configs: map[string]Config{}, modes: map[string]string{},

@@ -1,5 +1,5 @@
-// Command minikafka is a Kafka-compatible broker for development, tests and learning. This package serves, runs and
-// imports. The subcommands that call a running broker are in package remote.
+// Command minikafka is a Kafka-compatible broker for development, tests and learning. This package starts and
+// stops brokers. The subcommands that call a running broker are in package remote.
 package main
 
 import (
@@ -28,7 +28,8 @@ Kafka's own tools and clients work against it.
               [--data DIR | --ephemeral] [--brokers N] [--topic NAME:3:1]...
               [--user NAME:SECRET] [--tls] [--http ADDR] [--log-level LEVEL]
 
-"minikafka serve --help" explains these flags.`
+"minikafka serve --help" explains these flags. A project keeps them in
+minikafka.toml, and "minikafka up" starts its broker in the background.`
 
 // commandLine is the grammar, in the groups that --help shows.
 // Each command's struct holds its flags, and has a Run method or subcommands.
@@ -40,6 +41,13 @@ type commandLine struct {
 		Run    runCommand    `cmd:"" help:"Run a command beside a throwaway broker: minikafka run -- pytest."`
 		Import importCommand `cmd:"" help:"Copy the topics of a stopped minikafka or Kafka into a new data folder."`
 	} `embed:"" group:"Start a broker:"`
+
+	Project struct {
+		Up   upCommand   `cmd:"" help:"Start this folder's broker in the background, or apply an edited minikafka.toml."`
+		Down downCommand `cmd:"" help:"Stop it, and keep its data."`
+		Logs logsCommand `cmd:"" help:"Print its log."`
+		Env  envCommand  `cmd:"" help:"Print the variables that lead to it, for a shell or a .env file."`
+	} `embed:"" group:"Keep a broker up:"`
 
 	remote.Commands
 

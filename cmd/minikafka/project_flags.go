@@ -11,8 +11,9 @@ import (
 type projectFlags struct {
 	NoProject bool `help:"Do not read the minikafka.toml of this folder or above."`
 
-	given map[string]bool // By name.
-	file  *project.File
+	given      map[string]bool // By name.
+	file       *project.File
+	fileTopics map[string]bool // The names of those that only the file declares.
 }
 
 // AfterApply is kong's hook for a line that has been parsed.
@@ -76,6 +77,13 @@ func (p *projectFlags) addProjectTopics(o *lab.Options) (err error) {
 	if o.Snapshot == "" && settings.IsController && len(settings.Voters) == 1 { // Nothing else can bring more.
 		brokers = max(brokers, 1)
 	}
-	o.Topics, err = p.file.Topics(o.Topics, brokers)
-	return err
+	flagged := len(o.Topics)
+	if o.Topics, err = p.file.Topics(o.Topics, brokers); err != nil {
+		return err
+	}
+	p.fileTopics = map[string]bool{}
+	for _, t := range o.Topics[flagged:] {
+		p.fileTopics[t.Name] = true
+	}
+	return nil
 }

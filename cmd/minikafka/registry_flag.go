@@ -9,8 +9,6 @@ import (
 	"github.com/minikafka/minikafka/config"
 )
 
-const registryListenerKey = "minikafka.schema.registry.listener"
-
 // registryFlag is --schema-registry, alone or with =HOST:PORT. It holds the settings that the flag stands for.
 type registryFlag struct{ settings map[string]string }
 

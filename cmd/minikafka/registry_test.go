@@ -4,6 +4,9 @@ package main
 
 import (
 	"fmt"
+	"net/http"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -74,4 +77,32 @@ func TestRegistriesInSeveralProcessesAgreeAndSurviveAKill(t *testing.T) {
 	if id, err := s.serve("--port 0 --data alone --schema-registry").register(2); id != 2 {
 		t.Errorf("after kill -9, the second schema has the id %d: %v", id, err)
 	}
+}
+
+func TestTheRegistrysVariablesAreHonouredOrNamed(t *testing.T) {
+	s := newSandbox(t)
+	address := fmt.Sprint("http://127.0.0.1:", freePorts(1))
+	s.env = append(s.env, "SCHEMA_REGISTRY_SCHEMA_COMPATIBILITY_LEVEL=none", "SCHEMA_REGISTRY_LISTENERS="+address,
+		"SCHEMA_REGISTRY_ACCESS_CONTROL_ALLOW_ORIGIN='*'", "SCHEMA_REGISTRY_HOST_NAME=registry",
+		"SCHEMA_REGISTRY_EXPORTER_MAX_EXPORTERS=1", "SCHEMA_REGISTRY_URL="+address)
+	p := s.serve("--ephemeral --port 0 --schema-registry")
+	s.same("the registry", p.registry, address)
+	client, err := sr.NewClient(sr.URLs(address), sr.PreReq(func(req *http.Request) error {
+		req.Header.Set("Origin", "http://localhost:8000")
+		return nil
+	}))
+	s.must(err)
+	for _, text := range []string{`"int"`, `"string"`} { // BACKWARD would refuse the second.
+		_, err := client.CreateSchema(s.ctx, "s", sr.Schema{Schema: text})
+		s.must(err)
+	}
+	p.stop(os.Interrupt)
+	named := regexp.MustCompile(`SCHEMA_REGISTRY_\w+`).FindAllString(p.stderr.String(), -1)
+	s.same("what is named", fmt.Sprint(named), "[SCHEMA_REGISTRY_EXPORTER_MAX_EXPORTERS SCHEMA_REGISTRY_HOST_NAME]")
+
+	p = s.serve("--ephemeral --port 0")
+	p.stop(os.Interrupt)
+	s.has(p.stderr.String(), "COMPATIBILITY_LEVEL: not honoured; the schema registry is off")
+	s.env = append(s.env, "SCHEMA_REGISTRY_SCHEMA_COMPATIBILITY_LEVEL=strict")
+	s.refuses("--ephemeral --port 0 --http off --schema-registry", "SCHEMA_REGISTRY_SCHEMA_COMPATIBILITY_LEVEL", "FULL")
 }

@@ -8,7 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"strings"
+	"slices"
 	"syscall"
 	"time"
 
@@ -27,6 +27,7 @@ type runCommand struct {
 	LogLevel  string `default:"warn" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
 	Ephemeral bool   `hidden:"" help:"It always is."`
 	searchFlags
+	parentFlag
 	clusterFlags
 }
 
@@ -56,7 +57,7 @@ func (r *runCommand) Run(ctx context.Context) error {
 	if err := r.takeSeeds(&r.Chaos); err != nil {
 		return err
 	}
-	o, logOutput, err := r.options(config.Sources{File: r.File, SharedEnviron: true}, r.LogLevel, true)
+	o, logOutput, err := r.options(config.Sources{File: r.File, SharedEnviron: true}, &r.LogLevel, true)
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (r *runCommand) Run(ctx context.Context) error {
 	if o.Config, err = o.Config.OnFreePorts("minikafka run"); err != nil {
 		return err
 	}
-	o.Ephemeral, o.Settings = true, map[string]string{"minikafka.http.listener": "127.0.0.1:0"}
+	o.Ephemeral, o.Settings = true, map[string]string{httpListenerKey: "127.0.0.1:0"}
 	if o.Config.Broker().IsSet(registryListenerKey) {
 		o.Settings[registryListenerKey] = "127.0.0.1:0"
 	}
@@ -94,7 +95,7 @@ func (r *runner) attempt(ctx context.Context, chaos *api.ChaosOptions, output *o
 		return nil, err
 	}
 	defer os.RemoveAll(run.Dir)
-	c, err := lab.Start(ctx, o)
+	c, err := startUnlessSignalled(ctx, o, r.signals)
 	if err != nil {
 		return nil, err
 	}
@@ -110,15 +111,33 @@ func (r *runner) attempt(ctx context.Context, chaos *api.ChaosOptions, output *o
 	if output != nil {
 		child.Stdin, child.Stdout, child.Stderr = nil, output, output
 	}
-	child.Env = append(os.Environ(), "KAFKA_BOOTSTRAP_SERVERS="+strings.Join(c.Addrs(), ","),
-		"MINIKAFKA_HTTP="+c.URL(), "MINIKAFKA_HTTP_TOKEN="+c.Token(), "MINIKAFKA_CA="+c.CAFile(),
-		handoff.Variable+"="+run.Dir)
-	if c.RegistryURL() != "" {
-		child.Env = append(child.Env, "SCHEMA_REGISTRY_URL="+c.RegistryURL())
-	}
+	child.Env = slices.Concat(os.Environ(), describe(c).Variables(), []string{handoff.Variable + "=" + run.Dir})
+	ctx, nodeFailure := untilNodeFails(ctx, c)
 	a := &attempt{options: chaos}
 	a.status, a.cutShort = r.execute(ctx, child)
+	if err := nodeFailure(); err != nil {
+		return nil, fmt.Errorf("a node has failed, so the command was stopped: %w", err)
+	}
 	return a, a.collect(c, run)
+}
+
+// untilNodeFails returns a context that ends when a node fails. The function ends the watch, and gives that failure.
+func untilNodeFails(ctx context.Context, c *lab.Cluster) (context.Context, func() error) {
+	ctx, cancel := context.WithCancel(ctx)
+	failure := make(chan error, 1)
+	go func() {
+		defer cancel()
+		select {
+		case err := <-c.Failed():
+			failure <- err
+		case <-ctx.Done():
+			failure <- nil
+		}
+	}()
+	return ctx, func() error {
+		cancel()
+		return <-failure
+	}
 }
 
 // killPatience is how long a command has to end once the time is up.

@@ -57,3 +57,35 @@ func TestRunUsesNoAddressOfItsConfiguration(t *testing.T) {
 	addr, status, _ := strings.Cut(out, "\n")
 	s.has(status, "5     "+addr)
 }
+
+func TestCtrlCEndsARunThatIsStarting(t *testing.T) {
+	s := newSandbox(t)
+	voter, port := s.listen() // It never answers, so the start would go on for a minute.
+	s.write("server.properties", fmt.Sprintf("node.id=1\nprocess.roles=broker\ncontroller.listener.names=CONTROLLER\n"+
+		"controller.quorum.voters=9@127.0.0.1:%d\n", port))
+	p := s.launch("run --config server.properties -- echo too late")
+	conn, err := voter.Accept()
+	s.must(err)
+	defer conn.Close()
+	s.must(p.cmd.Process.Signal(syscall.SIGINT))
+	s.same("stdout", p.ends(128+2), "")
+	s.same("temporary files", s.files(s.temp), "")
+}
+
+func TestRunStopsItsCommandWhenANodeFails(t *testing.T) {
+	s := newSandbox(t)
+	port := freePorts(1)
+	quorum := fmt.Sprintf("controller.listener.names=CONTROLLER\ncontroller.quorum.voters=9@127.0.0.1:%d\n"+
+		"broker.session.timeout.ms=300\nbroker.heartbeat.interval.ms=50\n", port)
+	s.write("voter.properties", fmt.Sprint(quorum, "node.id=9\nprocess.roles=controller\nlisteners=CONTROLLER://127.0.0.1:", port))
+	s.write("broker.properties", quorum+"node.id=1\nprocess.roles=broker\n")
+	s.serve("voter.properties")
+	p := s.launch("run --config broker.properties -- sh -c", "echo started; exec sleep 60")
+	_, err := p.stdout.ReadString('\n')
+	s.must(err)
+	s.must(p.cmd.Process.Signal(syscall.SIGSTOP))
+	s.serve("broker.properties --ephemeral --port 0") // It takes the id once the session is over.
+	s.must(p.cmd.Process.Signal(syscall.SIGCONT))
+	p.ends(1)
+	s.has(p.stderr.String(), "a node has failed, so the command was stopped")
+}

@@ -1,119 +1,57 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
-	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
-	"github.com/minikafka/minikafka/cmd/minikafka/internal/remote"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/edit"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/home"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/handoff"
-	"github.com/minikafka/minikafka/internal/logging"
 	"github.com/minikafka/minikafka/lab"
 )
 
-// clusterFlags describe the cluster to start.
-type clusterFlags struct {
-	Override []string `sep:"none" placeholder:"KEY=VALUE" help:"Set a key, above the file and KAFKA_*. Repeatable."`
-	Brokers  *int     `placeholder:"N" help:"Run this many nodes in one process."`
-	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Declare a topic. Repeatable."`
-	Trace    bool     `help:"Record every request for minikafka trace, and not only the refused ones."`
+// lastingFlags describe a cluster that has addresses and a folder of its own, as that of serve or up does.
+type lastingFlags struct {
+	File string `arg:"" optional:"" name:"server.properties" help:"Kafka's own configuration file."`
 
-	SchemaRegistry registryFlag `help:"Serve a schema registry too, on 127.0.0.1:8081 or, given =HOST:PORT, there."`
-
-	Snapshot string `placeholder:"FILE" help:"Start from what snapshot save wrote, and return to it on every reset."`
-	Fixtures string `placeholder:"DIR" help:"Load each TOPIC.jsonl of this folder, at the start and on every reset."`
-	remote.PartitionerFlag
-	ExitWithParent bool `help:"Stop and clean up when the process that started this one ends, however it ends."`
-	chaosFlags
-	securityFlags
-	projectFlags
+	Port      *int   `placeholder:"PORT" help:"Serve clients on this port instead of 9092. 0 picks a free one."`
+	Data      string `placeholder:"DIR" xor:"folder" help:"Keep the data in this folder instead of minikafka-data."`
+	Ephemeral bool   `xor:"folder" help:"Use a temporary folder, skip syncs, and remove the folder on exit."`
+	HTTP      string `name:"http" placeholder:"ADDR|off" help:"Serve HTTP here, not on 127.0.0.1:8092. Port 0 is any."`
+	LogLevel  string `default:"info" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
+	clusterFlags
 }
 
-// options returns the lab's options, and the log's output for the caller to close.
-// With freePorts, the addresses of the project's file are left to the project's own broker.
-func (f *clusterFlags) options(
-	sources config.Sources, logLevel string, freePorts bool,
-) (lab.Options, io.Closer, error) {
-	if err := f.takeProject(&logLevel); err != nil {
-		return lab.Options{}, nil, err
-	}
-	if f.Brokers != nil && *f.Brokers < 1 {
-		return lab.Options{}, nil, fmt.Errorf("--brokers is %d; it must be at least 1", *f.Brokers)
-	}
-	level, err := logging.ParseLevel(logLevel)
+// lastingOptions returns the lab's options, and the log's output for the caller to close.
+func (f *lastingFlags) lastingOptions() (lab.Options, io.Closer, error) {
+	o, logOutput, err := f.options(config.Sources{File: f.File}, &f.LogLevel, f.Port != nil && *f.Port == 0)
 	if err != nil {
-		return lab.Options{}, nil, err
+		return o, nil, err
 	}
-	users, err := f.users() // First: a password that lacks its colon passes for the file's name.
+	fill(&f.Ephemeral, f.file.Ephemeral, f.given["ephemeral"] || f.given["data"])
+	o.Dir, o.Ephemeral = f.Data, f.Ephemeral
+	if f.Port != nil {
+		o.Config, err = o.Config.WithPort(*f.Port)
+	}
+	if err == nil && f.HTTP != "" {
+		o.Config, err = o.Config.With("--http", map[string]string{httpListenerKey: f.HTTP})
+	}
 	if err != nil {
-		return lab.Options{}, nil, err
+		return o, nil, errors.Join(err, logOutput.Close())
 	}
-	sources.Environ, sources.Overrides = os.Environ(), f.Override
-	load := f.file.Config
-	if freePorts {
-		load = f.file.ConfigOnFreePorts
-	}
-	static, err := load(sources)
-	if err != nil {
-		return lab.Options{}, nil, err
-	}
-	if static, err = f.SchemaRegistry.apply(static); err != nil {
-		return lab.Options{}, nil, err
-	}
-	topics := make([]lab.Topic, len(f.Topic))
-	for i, text := range f.Topic {
-		if topics[i], err = lab.ParseTopic(text); err != nil {
-			return lab.Options{}, nil, err
-		}
-	}
-	o := lab.Options{
-		Brokers: *cmp.Or(f.Brokers, new(0)), Topics: topics, Config: static, Fixtures: f.Fixtures, Partitioner: f.Partitioner,
-		Snapshot: f.Snapshot, Progress: console.Terminal(), Trace: f.Trace, Users: users, TLS: f.TLS,
-	}
-	if err := cmp.Or(f.addTo(&o), f.addProjectTopics(&o)); err != nil {
-		return lab.Options{}, nil, err
-	}
-	output, err := logging.Output(os.Stderr, os.Getenv("LOG_DIR"))
-	if err != nil {
-		return lab.Options{}, nil, err
-	}
-	o.Logger = logging.New(output, level)
-	if err := addImageTopics(&o); err != nil {
-		return lab.Options{}, nil, errors.Join(err, output.Close())
-	}
-	return o, output, nil
-}
-
-// parent is read at once, as the parent may end while the cluster starts.
-var parent = os.Getppid()
-
-// onParentExit calls stop when the parent ends, if the flag asks for that, unless ctx ends first.
-func (f *clusterFlags) onParentExit(ctx context.Context, stop func()) {
-	if f.ExitWithParent {
-		go func() {
-			if awaitParent(ctx, parent) {
-				stop()
-			}
-		}()
-	}
+	return o, logOutput, nil
 }
 
 type serveCommand struct {
-	File string `arg:"" optional:"" name:"server.properties" help:"Kafka's own configuration file."`
-
-	Port          *int   `placeholder:"PORT" help:"Serve clients on this port instead of 9092. 0 picks a free one."`
-	Data          string `placeholder:"DIR" xor:"folder" help:"Keep the data in this folder instead of minikafka-data."`
-	Ephemeral     bool   `xor:"folder" help:"Use a temporary folder, skip syncs, and remove the folder on exit."`
-	HTTP          string `name:"http" placeholder:"ADDR|off" help:"Serve HTTP here, not on 127.0.0.1:8092. Port 0 is any."`
-	ExitWithStdin bool   `help:"Stop and clean up when stdin closes. On Windows, a program has no other way to ask that."`
-	LogLevel      string `default:"info" placeholder:"LEVEL" help:"How much to log to stderr: error, warn, info or debug."`
-	clusterFlags
+	lastingFlags
+	parentFlag
+	ExitWithStdin bool `help:"Stop and clean up when stdin closes. On Windows, a program has no other way to ask that."`
 }
 
 // Run serves until a signal comes.
@@ -127,26 +65,60 @@ func (s *serveCommand) Run(ctx context.Context) error {
 			stop()
 		}()
 	}
-	o, logOutput, err := s.options(config.Sources{File: s.File}, s.LogLevel, s.Port != nil && *s.Port == 0)
+	o, logOutput, err := s.lastingOptions()
 	if err != nil {
 		return err
 	}
 	defer logOutput.Close()
-	fill(&s.Ephemeral, s.file.Ephemeral, s.given["ephemeral"] || s.given["data"])
-	o.Dir, o.Ephemeral = s.Data, s.Ephemeral
 	if s.Ephemeral { // As the test packages start it. Data that is kept is none of a run's business.
 		o.Run = os.Getenv(handoff.Variable)
 	}
-	if s.Port != nil {
-		if o.Config, err = o.Config.WithPort(*s.Port); err != nil {
-			return err
-		}
+	claim := s.claimHome(ctx, &o)
+	if claim != nil {
+		defer claim.Release()
+		go func() {
+			if claim.AwaitStop(ctx, false) {
+				stop()
+			}
+		}()
 	}
-	if s.HTTP != "" {
-		if o.Config, err = o.Config.With("--http", map[string]string{"minikafka.http.listener": s.HTTP}); err != nil {
-			return err
+	return serve(ctx, o, claim, func(c *lab.Cluster) error {
+		for _, warning := range edit.Differences(c.Topics(), o.Topics) {
+			o.Logger.Warn(warning)
 		}
+		broker := describe(c)
+		broker.ReadyLine = readyLine(c, o.Config)
+		if claim != nil {
+			if err := claim.Publish(ctx, broker); err != nil {
+				o.Logger.Warn("the commands in this folder will not find this broker: " + err.Error())
+			}
+		}
+		fmt.Println(broker.ReadyLine)
+		return nil
+	})
+}
+
+// claimHome makes this broker the one that the commands of its folder or project reach. It returns nil if it is not.
+func (s *serveCommand) claimHome(ctx context.Context, o *lab.Options) *home.Claim {
+	h, err := home.Find()
+	switch {
+	case err != nil, s.NoProject && h.IsProject:
+		return nil
+	case s.ExitWithStdin && o.Ephemeral: // It is a test's own, as the packages start it.
+		return nil
+	case slices.ContainsFunc(dataDirs(o), func(dir string) bool { return isSameFile(dir, h.Root) }):
+		return nil // As in the image. Every folder in a data folder is taken for a partition.
 	}
+	claim, err := h.Claim(ctx)
+	if err != nil {
+		o.Logger.Debug("the commands in this folder will not find this broker: " + err.Error())
+	}
+	return claim
+}
+
+// serve runs a cluster until ctx ends or a node fails, and calls ready once it takes clients. The claim may be nil.
+func serve(ctx context.Context, o lab.Options, claim *home.Claim, ready func(*lab.Cluster) error) error {
+	fresh := slices.DeleteFunc(dataDirs(&o), holdsFiles)
 	c, err := lab.Start(ctx, o)
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		return nil
@@ -154,13 +126,28 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(readyLine(c, o.Config))
+	if !o.Ephemeral {
+		ignoreDataInGit(c.Dirs(), fresh)
+	}
+	if err := ready(c); err != nil {
+		return errors.Join(err, c.Close())
+	}
 	select {
 	case <-ctx.Done():
 		o.Logger.Info("stopping")
 	case err = <-c.Failed():
 	}
+	if claim != nil {
+		claim.Withdraw()
+	}
 	return errors.Join(err, c.Close())
+}
+
+// describe says how to reach a cluster.
+func describe(c *lab.Cluster) *home.Broker {
+	return &home.Broker{
+		Bootstrap: c.Addrs(), HTTP: c.URL(), Token: c.Token(), Registry: c.RegistryURL(), CA: c.CAFile(), PID: os.Getpid(),
+	}
 }
 
 // readyLine is the first line on stdout, which scripts wait for and read.

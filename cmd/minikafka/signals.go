@@ -5,6 +5,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/lab"
 )
 
 // untilStopped returns a context that ends at Ctrl-C, at SIGTERM, or when the terminal closes, so that the command can
@@ -21,5 +24,30 @@ func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
 	return ctx, func() {
 		stop()
 		stopHangups()
+	}
+}
+
+// startUnlessSignalled starts a cluster. A signal ends the start, with the status that a shell gives.
+func startUnlessSignalled(ctx context.Context, o lab.Options, signals <-chan os.Signal) (*lab.Cluster, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var c *lab.Cluster
+	started := make(chan error)
+	go func() {
+		var err error
+		c, err = lab.Start(ctx, o)
+		started <- err
+	}()
+	select {
+	case err := <-started:
+		return c, err
+	case s := <-signals:
+		cancel()
+		if <-started == nil {
+			_ = c.Close() // It is a throwaway.
+		}
+		const signalled = 128
+		number, _ := s.(syscall.Signal)
+		return nil, console.ExitError(signalled + number)
 	}
 }

@@ -5,16 +5,21 @@ package packages
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/go-jose/go-jose/v4"
+
 	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
+	"github.com/minikafka/minikafka/internal/network"
 )
 
 // windows runs the Windows build under Wine, as the broker and as its subcommands.
@@ -26,7 +31,6 @@ type windows struct {
 	broker *exec.Cmd
 	stdin  io.Closer
 	log    bytes.Buffer
-	http   string
 }
 
 func (w *windows) command(args ...string) *exec.Cmd {
@@ -45,13 +49,22 @@ func (w *windows) serve() {
 	kit.Must(w.t, w.broker.Start())
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	kit.Must(w.t, err)
-	_, w.http, _ = strings.Cut(strings.TrimSpace(line), "http=")
+	if !strings.HasPrefix(line, "ready ") {
+		w.t.Fatalf("the broker said %q", line)
+	}
 }
 
 func (w *windows) do(line, stdin string) string {
-	cmd := w.command(append(strings.Fields(line), "--http", w.http)...)
+	cmd := w.command(strings.Fields(line)...)
 	cmd.Stdin = strings.NewReader(stdin)
-	out, _ := cmd.CombinedOutput()
+	// Not a pipe: Wine gives its own stderr to every process, so the broker that up starts would hold that open.
+	file, err := os.Create(filepath.Join(filepath.Dir(w.exe), "output"))
+	kit.Must(w.t, err)
+	defer file.Close()
+	cmd.Stdout, cmd.Stderr = file, file
+	_ = cmd.Run() // The output tells.
+	out, err := os.ReadFile(file.Name())
+	kit.Must(w.t, err)
 	return strings.Join(strings.Fields(string(out)), " ")
 }
 
@@ -84,6 +97,13 @@ func TestTheWindowsBuildRunsUnderWine(t *testing.T) {
 	t.Cleanup(func() { _, _ = server.Process.Signal(os.Interrupt), server.Wait() })
 	kit.Must(t, w.command("--version").Run())
 
+	w.keepsRecords()
+	w.leavesAWildcardsPortAlone()
+	w.goesUpAndDown()
+}
+
+func (w *windows) keepsRecords() {
+	t := w.t
 	w.serve()
 	w.says("topic create orders:1:1:retention.ms=3600000:segment.ms=3600000", "", "orders")
 	w.says("topic create users:1:1:cleanup.policy=compact", "", "users")
@@ -112,4 +132,46 @@ func TestTheWindowsBuildRunsUnderWine(t *testing.T) {
 	if log := w.log.String(); strings.Contains(log, "WARN") || strings.Contains(log, "ERROR") {
 		t.Errorf("the broker warned:\n%s", log)
 	}
+}
+
+func (w *windows) leavesAWildcardsPortAlone() {
+	_, port, _ := net.SplitHostPort(cluster.FreeAddr())
+	w.says("up --ephemeral --http off --override listeners=PLAINTEXT://0.0.0.0:"+port, "", "ready")
+	w.says("--ephemeral --http off --exit-with-stdin --port "+port, "", "in use")
+	w.says("down", "", "is down")
+}
+
+func (w *windows) goesUpAndDown() {
+	w.dir = w.t.TempDir()
+	authority, err := network.NewAuthority("issuer")
+	kit.Must(w.t, err)
+	keys, err := json.Marshal(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: authority.Certificate.PublicKey}}})
+	kit.Must(w.t, err)
+	kit.Must(w.t, os.WriteFile(filepath.Join(w.dir, "keys.json"), keys, 0o600))
+	project := fmt.Sprintf(`port = 0
+http = "127.0.0.1:0"
+[topics.orders]
+[settings]
+listeners = "PLAINTEXT://127.0.0.1:0,SASL_PLAINTEXT://127.0.0.1:0"
+sasl.enabled.mechanisms = "OAUTHBEARER"
+sasl.oauthbearer.expected = { issuer = "us", audience = "kafka" }
+sasl.oauthbearer.jwks.endpoint.url = "file:///Z:%s/keys.json"
+`, w.dir) // Wine's drive Z: is the root.
+	edit := func(text string) {
+		text = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") // As Notepad saves it.
+		kit.Must(w.t, os.WriteFile(filepath.Join(w.dir, "minikafka.toml"), []byte(text), 0o600))
+	}
+	edit(project)
+	w.says("up", "", "ready")
+	env := w.do("env --format powershell", "")
+	w.says("produce orders", "kept\r\n", "wrote 1 record")
+	edit(strings.Replace(project, "[settings]", "partitions = 2\n[settings]", 1))
+	w.says("up", "", "partitions: 1 -> 2")
+	w.says("down", "", "is down")
+	w.says("consume orders", "", "is down")
+	w.says("up", "", "ready")
+	w.says("env --format powershell", "", env)
+	w.says("consume orders", "", "kept")
+	w.says("logs", "", "stopping")
+	w.says("down", "", "is down")
 }

@@ -29,15 +29,15 @@ type Guard struct {
 	// Local is set if only this machine can reach the port. Any other name in the Host header is then that of a site
 	// which has pointed its name at 127.0.0.1.
 	Local bool
+	// Origins are the sites whose pages may call the registry, by these Methods. Either may hold * for all.
+	Origins, Methods []string
 }
 
-// admit refuses whatever a web page has caused, as the registry has no page of its own, and then asks for a login.
+// admit refuses what a web page has caused, unless its site is allowed, and then asks for a login.
 // It returns the check that the caller must pass before a change.
 func (g Guard) admit(r *http.Request) (mayChange func() error, _ error) {
-	site := r.Header.Get("Sec-Fetch-Site")
-	followsLink := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
-	if r.Header.Get("Origin") != "" || site != "" && site != "none" && !followsLink {
-		return nil, forbidden.Errorf("a web page may not call the registry")
+	if err := g.checkPage(r, r.Method); err != nil {
+		return nil, err
 	}
 	var guests Guests
 	if g.Guests != nil {

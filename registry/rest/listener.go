@@ -18,6 +18,8 @@ const (
 	EnableKey   = "minikafka.schema.registry.enable"
 	ListenerKey = "minikafka.schema.registry.listener"
 	OpenKey     = "minikafka.schema.registry.allow.anonymous"
+	OriginsKey  = "minikafka.schema.registry.allowed.origins"
+	MethodsKey  = "minikafka.schema.registry.allowed.methods"
 )
 
 // Options describe a Listener.
@@ -62,7 +64,10 @@ func Listen(o Options) (Listener, error) {
 // Serve starts answering. It asks for the cluster's id only when a client does.
 func (l *Listener) Serve(r *registry.Registry, clusterID func() string) {
 	boundHost, _, _ := net.SplitHostPort(l.Addr)
-	guard := Guard{Local: network.IsLoopback(boundHost)}
+	guard := Guard{
+		Local:   network.IsLoopback(boundHost),
+		Origins: l.options.Settings.SchemaRegistryOrigins, Methods: l.options.Settings.SchemaRegistryMethods,
+	}
 	if !l.options.Settings.SchemaRegistryOpen {
 		guard.Guests = l.options.Guests
 	}

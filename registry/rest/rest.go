@@ -45,6 +45,9 @@ type bareText string
 func Handler(r *registry.Registry, guard Guard, clusterID func() string) http.Handler {
 	routes := allRoutes(clusterID)
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if guard.answerBrowser(w, req) {
+			return
+		}
 		c := &call{Request: req, registry: r, query: req.URL.Query()}
 		answer, err := c.serve(w, guard, routes)
 		if err != nil {

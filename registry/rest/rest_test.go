@@ -18,7 +18,7 @@ import (
 func newHandler(log registry.Log) http.Handler { return guarded(log, Guard{}) }
 
 func guarded(log registry.Log, guard Guard) http.Handler {
-	return Handler(registry.New(log, slog.New(slog.DiscardHandler)), guard, func() string { return "cluster" })
+	return Handler(registry.New(log, "", slog.New(slog.DiscardHandler)), guard, func() string { return "cluster" })
 }
 
 // send takes METHOD PATH [BODY], where `text` in the body stands for that text as a JSON string.
@@ -95,4 +95,26 @@ func TestLimitsGetAClearRefusal(t *testing.T) {
 			`"references":[{"name":"r","subject":"%d","version":1}]}`, i+1, i))
 	}
 	refused(got, "at most 100 steps")
+}
+
+func TestOnlyThePagesOfAllowedSitesMayCall(t *testing.T) {
+	const site = "http://localhost:8000"
+	h := guarded(&registry.MemoryLog{}, Guard{Origins: []string{site}, Methods: []string{"GET", "PUT"}})
+	for _, c := range []struct{ method, origin, asks, want string }{
+		{"GET", site, "", "200 " + site},
+		{"OPTIONS", site, "PUT", "204 " + site},
+		{"OPTIONS", site, "DELETE", "403 " + site},
+		{"DELETE", site, "", "403 " + site},
+		{"GET", "http://localhost:8001", "", "403 "},
+		{"OPTIONS", "http://localhost:8001", "GET", "403 "},
+		{"GET", "", "", "200 "},
+	} {
+		req, answer := httptest.NewRequest(c.method, "http://localhost/config", nil), httptest.NewRecorder()
+		req.Header.Set("Origin", c.origin)
+		req.Header.Set("Access-Control-Request-Method", c.asks)
+		h.ServeHTTP(answer, req)
+		if got := fmt.Sprint(answer.Code, " ", answer.Header().Get("Access-Control-Allow-Origin")); got != c.want {
+			t.Errorf("%+v gives %q", c, got)
+		}
+	}
 }

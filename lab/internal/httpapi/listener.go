@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
@@ -50,7 +49,7 @@ func Listen(ctx context.Context, o Options) (l Listener, _ error) {
 	if address == "off" {
 		return l, nil
 	}
-	if Authenticates(o.Settings) && !o.Settings.IsSet(ListenerKey) {
+	if o.Settings.TellsClientsApart() && !o.Settings.IsSet(ListenerKey) {
 		o.Logger.Info("the HTTP API is off, as clients must authenticate; --http and MINIKAFKA_HTTP_TOKEN turn it on")
 		return l, nil
 	}
@@ -139,19 +138,12 @@ func (l *Listener) Close() {
 	}
 }
 
-// Authenticates reports whether the Kafka ports tell clients apart, so that an open HTTP port would be a way round.
-func Authenticates(settings *config.Broker) bool {
-	return settings.Access.Authorizer || slices.ContainsFunc(settings.Listeners, func(l config.Listener) bool {
-		return settings.Security(l.Name).Authenticates()
-	})
-}
-
 // chooseToken takes the token from the settings, or makes one up where one is needed and allowed.
 func (l *Listener) chooseToken(settings *config.Broker, host string, throwaway bool) error {
 	l.Token = settings.HTTPToken
 	l.signIn = rand.Text()
 	switch {
-	case l.Token != "", network.IsLoopback(host) && !Authenticates(settings):
+	case l.Token != "", network.IsLoopback(host) && !settings.TellsClientsApart():
 	case throwaway:
 		l.Token = rand.Text()
 	default:

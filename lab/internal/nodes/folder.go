@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/minikafka/minikafka/config"
@@ -136,3 +137,6 @@ func (f *folder) close() error {
 
 // Folder names where the data is, and says whether it is kept after Close.
 func (s *Set) Folder() (path string, kept bool) { return s.folder.String(), !s.folder.ephemeral }
+
+// Dirs are the parts of Folder.
+func (s *Set) Dirs() []string { return slices.Clone(s.folder.dirs) }

@@ -80,7 +80,7 @@ func (f *filling) prepare(ctx context.Context) (err error) {
 			}
 			fallthrough
 		default:
-			f.schemas = registry.NewDraft(saved, f.Fixtures.Logger)
+			f.schemas = registry.NewDraft(saved, f.Fixtures.SchemaLevel, f.Fixtures.Logger)
 		}
 		if err := f.files.Register(ctx, f.schemas.Registry); err != nil {
 			return err

@@ -52,6 +52,17 @@ func (s *Seed) Start(ctx context.Context, files *fixtures.Folder) error {
 	return s.Nodes.RestoreLeaders(ctx)
 }
 
+// Declare replaces the declared topics, and creates those that are missing.
+func (s *Seed) Declare(ctx context.Context, topics []api.Topic) error {
+	if err := s.Client.Declare(ctx, topics); err != nil {
+		return err
+	}
+	return s.Nodes.Gateway().Change(ctx, func(context.Context) error { // A reset reads them under the same lock.
+		s.Topics = topics
+		return nil
+	})
+}
+
 // Reset removes what has happened since the start. It does all of that, or nothing.
 func (s *Seed) Reset(ctx context.Context, o api.ResetOptions) error {
 	if err := s.Nodes.CheckOneProcess("reset"); err != nil {

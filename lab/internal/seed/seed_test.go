@@ -67,7 +67,7 @@ func (m *machine) boot() (seed func(context.Context) error) {
 		Nodes: set, Client: client.New(set.Gateway(), inspector), Groups: inspector, Settings: settings, Snapshot: m.snapshot,
 		Fixtures: fixtures.Options{Dir: m.fixtures, Schemas: true, Logger: logger},
 	}
-	m.Registry = registry.New(m.Client.RegistryLog(registry.Topic), logger)
+	m.Registry = registry.New(m.Client.RegistryLog(registry.Topic), "", logger)
 	m.must(set.Start(m.t.Context(), inspector.Answer))
 	set.Admit()
 	files, err := fixtures.Scan(m.t.Context(), m.Fixtures)

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,11 +16,9 @@ import (
 	"github.com/minikafka/minikafka/internal/network"
 )
 
-const defaultHTTP = "127.0.0.1:8092"
-
 // apiFlags are those of every subcommand that calls a running broker's HTTP API.
 type apiFlags struct {
-	HTTP string `name:"http" env:"MINIKAFKA_HTTP" placeholder:"ADDR" help:"The broker, if not at 127.0.0.1:8092."`
+	HTTP string `name:"http" placeholder:"ADDR" help:"The broker, if not that of $$MINIKAFKA_HTTP or this folder."`
 	JSON bool   `name:"json" help:"Print JSON instead of text."`
 
 	named bool // The broker that answers has been named on stderr.
@@ -118,19 +115,22 @@ func (f *apiFlags) open(ctx context.Context, call apiCall) (io.ReadCloser, error
 	if strings.Contains(call.path+"/", "//") {
 		return nil, errors.New("the name of a topic, a group, a subject or a node cannot be empty")
 	}
-	address := strings.TrimSuffix(strings.TrimPrefix(cmp.Or(strings.TrimSpace(f.HTTP), defaultHTTP), "http://"), "/")
-	req, err := call.request(ctx, address)
+	to, err := f.findTarget(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%q is not an HTTP address; --http and MINIKAFKA_HTTP take HOST:PORT: %w", f.HTTP, err)
+		return nil, err
 	}
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}} // Without the environment's proxy.
-	resp, err := client.Do(req)
+	address := to.address
+	req, err := call.request(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := send(req)
 	if err != nil {
 		return nil, fmt.Errorf("no minikafka answers at %s; start one, or give the http= address of its ready line "+
 			"with --http or MINIKAFKA_HTTP: %w", address, network.ExplainEOF(err, "it answered"))
 	}
 	bootstrap := resp.Header.Get("Minikafka-Bootstrap")
-	if bootstrap != "" && !f.named && f.mayBeTheWrongBroker(bootstrap, resp.StatusCode) {
+	if bootstrap != "" && !f.named && to.mayBeWrong(bootstrap, resp.StatusCode) {
 		f.named = true
 		folder, _ := url.PathUnescape(resp.Header.Get("Minikafka-Data"))
 		line := fmt.Sprintf("broker %s, http://%s, data in %s", bootstrap, address, folder)
@@ -150,18 +150,12 @@ func (f *apiFlags) open(ctx context.Context, call apiCall) (io.ReadCloser, error
 	return nil, &refusalError{resp.StatusCode, failure.Error}
 }
 
-// mayBeTheWrongBroker is for brokers side by side, of which only one has the default address. The one that answers
-// there is suspect if it lacks what was asked for, or if the environment sends Kafka clients to another.
-func (f *apiFlags) mayBeTheWrongBroker(bootstrap string, status int) bool {
-	port := func(addrs string) string {
-		first, _, _ := strings.Cut(addrs, ",")
-		return first[strings.LastIndex(first, ":")+1:]
-	}
-	clients := os.Getenv("KAFKA_BOOTSTRAP_SERVERS")
-	return f.HTTP == "" && (status == http.StatusNotFound || clients != "" && port(clients) != port(bootstrap))
+func send(req *http.Request) (*http.Response, error) {
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}} // Without the environment's proxy.
+	return client.Do(req)
 }
 
-func (c apiCall) request(ctx context.Context, address string) (*http.Request, error) {
+func (c apiCall) request(ctx context.Context, to target) (*http.Request, error) {
 	body, isArchive := c.body.(io.Reader)
 	if c.body != nil && !isArchive {
 		text, err := json.Marshal(c.body)
@@ -170,16 +164,16 @@ func (c apiCall) request(ctx context.Context, address string) (*http.Request, er
 		}
 		body = bytes.NewReader(text)
 	}
-	req, err := http.NewRequestWithContext(ctx, c.method, "http://"+address+c.path, body)
+	req, err := http.NewRequestWithContext(ctx, c.method, "http://"+to.address+c.path, body)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%q is not an HTTP address; --http and MINIKAFKA_HTTP take HOST:PORT: %w", to.address, err)
 	}
 	req.Header.Set("Content-Type", "application/json")
 	if isArchive {
 		req.Header.Set("Content-Type", "application/x-tar")
 	}
-	if token := os.Getenv("MINIKAFKA_HTTP_TOKEN"); token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
+	if to.token != "" {
+		req.Header.Set("Authorization", "Bearer "+to.token)
 	}
 	return req, nil
 }

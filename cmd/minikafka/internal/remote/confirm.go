@@ -1,12 +1,11 @@
 package remote
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
 	"net/http"
-	"os"
 	"strings"
+
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 )
 
 // confirmFlags are those of the subcommands that destroy data.
@@ -22,11 +21,7 @@ func (f *confirmFlags) confirmed(call func(confirm bool) error) error {
 		return err
 	}
 	consequence, _, _ := strings.Cut(err.Error(), "; confirm it")
-	fmt.Fprintf(os.Stderr, "%s. Go on? [y/N] ", consequence)
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // No input is a no.
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	if answer != "y" && answer != "yes" {
-		fmt.Fprintln(os.Stderr)
+	if !console.Agrees(consequence) {
 		return errors.New("nothing was changed; answer y, or give --yes")
 	}
 	return call(true)

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/home"
+	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/disk"
+)
+
+const followInterval = 100 * time.Millisecond
+
+type logsCommand struct {
+	Follow bool `short:"f" help:"Go on with new lines, through restarts, until Ctrl-C."`
+}
+
+// Run prints the log, and after it the reason why the last broker ended, if it failed.
+func (c *logsCommand) Run(ctx context.Context) error {
+	h, err := home.Find()
+	if err != nil {
+		return err
+	}
+	if h.Serves() {
+		if broker, err := h.Broker(ctx); err == nil && !broker.Background {
+			return fmt.Errorf("the broker of %s runs in a terminal, as process %d, and logs there", h.Root, broker.PID)
+		}
+	}
+	if !h.WasUp() {
+		return fmt.Errorf("%s has no log; minikafka up starts a broker that keeps one", h.Root)
+	}
+	logs := []*logReader{{path: h.Path(logFile)}, {path: h.Path(stderrFile)}}
+	for {
+		for _, log := range logs {
+			if err := log.copyNew(os.Stdout); err != nil {
+				return err
+			}
+		}
+		if !c.Follow || !clock.Sleep(ctx, followInterval) {
+			return nil
+		}
+	}
+}
+
+// logReader keeps its place in a log. It holds the file only while it reads, or Windows could not rotate it.
+type logReader struct {
+	path   string
+	offset int64
+}
+
+func (l *logReader) skipToEnd() {
+	if info, err := os.Stat(l.path); err == nil {
+		l.offset = info.Size()
+	}
+}
+
+// copyNew copies what has been written since the last call.
+func (l *logReader) copyNew(to io.Writer) error {
+	file, err := os.Open(l.path)
+	if err != nil {
+		return disk.IgnoreMissing(err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() < l.offset { // It has been begun anew.
+		l.offset = 0
+	}
+	copied, err := io.Copy(to, io.NewSectionReader(file, l.offset, info.Size()-l.offset))
+	l.offset += copied
+	return err
+}
+
+// showWarnings passes the new warnings and errors on to stderr.
+func (l *logReader) showWarnings() error {
+	var text strings.Builder
+	err := l.copyNew(&text)
+	for line := range strings.Lines(text.String()) {
+		if strings.Contains(line, " WARN ") || strings.Contains(line, " ERROR ") {
+			fmt.Fprint(os.Stderr, line)
+		}
+	}
+	return err
+}
