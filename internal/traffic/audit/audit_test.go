@@ -173,7 +173,20 @@ var stories = []struct {
 	{"a retry after a lost reply", DuplicateWrite, func(s *story) { s.send("=a =b", "lost"); s.send("=a =b", "acked") }},
 	{"a retry in a larger batch", DuplicateWrite, func(s *story) { s.send("=b", "lost"); s.send("=a =b =c", "acked") }},
 	{"equal payloads", "", func(s *story) { s.send("=a", "acked"); s.send("=a", "acked") }},
-	{"equal payloads, one reply lost", "", func(s *story) { s.send("=a", "acked"); s.send("=a", "lost"); s.send("=a", "acked") }},
+	{"equal payloads, one reply lost", blind, func(s *story) { s.send("=a", "acked"); s.send("=a", "lost"); s.send("=a", "acked") }},
+	{"equal payloads, the first reply lost", blind, func(s *story) { s.send("=a", "lost"); s.send("=a", "acked"); s.send("=a", "acked") }},
+	{"a retry far from equal payloads", DuplicateWrite, func(s *story) {
+		s.send("=a@1", "acked")
+		s.send("=a@22", "acked")
+		s.send("=b@333", "lost")
+		s.send("=b@333", "acked")
+	}},
+	{"a retry of all that was in flight", DuplicateWrite + " " + ReorderedWrite, func(s *story) {
+		s.send("=a", "refused")
+		s.send("=b", "acked")
+		s.send("=a", "acked")
+		s.send("=b", "acked")
+	}},
 	{"an equal payload at a later time", "", func(s *story) { s.send("=a", "lost"); s.send("=a@later", "acked") }},
 	{"a retry whose first copy was cut", "", func(s *story) { s.send("=a", "lost"); s.failOver(0); s.send("=a", "acked") }},
 	{"a duplicate before a reset", DuplicateWrite, func(s *story) { s.send("=a", "lost"); s.send("=a", "acked"); s.AroundReset(nil)() }},

@@ -199,9 +199,10 @@ func (a *Auditor) committed(c commit) {
 
 // findNextRecord asks the log what lies ahead of a group, if the audit did not see it written.
 func (a *Auditor) findNextRecord(p *partition, from int64) {
-	if _, known := p.records.firstIn(span{from, from + 1}); known || from == unknown || from >= p.unseenUpTo {
+	if from == unknown || from >= p.unseenUpTo {
 		return
 	}
+	from = max(from, a.cluster.Start(p.Partition))
 	for offset := range a.cluster.Offsets(p.Partition, from, p.unseenUpTo) {
 		if offset < p.unseenUpTo {
 			a.noteRecords(p, span{offset, offset + 1})

@@ -10,27 +10,29 @@ import (
 )
 
 // A retry carries the records of an earlier batch, though a client may put them in a new batch. Most clients keep the
-// timestamps too, while a record that is sent again on purpose has a new one; restamps.go is about the others. The log
+// timestamps too, while a record that is sent again on purpose has a new one; suspicions.go has the rest. The log
 // itself catches the retries of an idempotent producer, as long as they go to the same partition.
 
 // batch is one partition's part of a Produce request.
 type batch struct {
 	sender
 	partition  *partition
-	first      fingerprint // Of its first record; zero unless it is followed.
+	first      fingerprint // Of its first record.
+	twins      bool        // Its second has the same.
 	idempotent bool
 	arrival    int64    // Counts the batches of the cluster.
 	place      int64    // The arrival of its first attempt.
 	repeats    []repeat // The earlier ones that it may be a retry of.
 
-	writer   *writer  // Nil unless its client may restamp.
-	contents []uint64 // Of all its records, for the writer.
+	writer   *writer  // Nil unless it is followed.
+	contents []uint64 // Of all its records, if its client may restamp.
 
-	offsets   span // Empty until it is stored.
-	epoch     int32
-	minISR    int
-	answered  bool
-	cameAgain bool
+	offsets      span // Empty until it is stored.
+	epoch        int32
+	minISR       int
+	answered     bool
+	acknowledged bool
+	cameAgain    bool
 
 	copy       repeat   // Stored with the same records while this one was still unanswered.
 	overtakers []*batch // Stored since this one was refused.
@@ -99,10 +101,10 @@ func (r *Request) expect(topic *metadata.Topic, index int32, data []byte) {
 	r.batches = append(r.batches, b)
 	a.arrivals++
 	b.arrival, b.place = a.arrivals, a.arrivals
-	if b.contents != nil {
+	if b.first.content != 0 {
 		b.writer = a.writer(b.client, topic.ID)
 	}
-	if b.first.content != 0 {
+	if b.writer != nil {
 		a.follow(b, records)
 	}
 }
@@ -112,10 +114,11 @@ func (b *batch) takeFingerprints(records record.Batch) {
 	scan(records, func(r *record.Record) bool {
 		current := fingerprintOf(r)
 		count++
-		if count == 1 {
+		switch count {
+		case 1:
 			b.first = current
-		} else if count == 2 && current == b.first { // This application sends equal records.
-			b.first = fingerprint{}
+		case 2:
+			b.twins = current == b.first
 		}
 		if b.library.restamps {
 			b.contents = append(b.contents, current.content)
@@ -127,7 +130,8 @@ func (b *batch) takeFingerprints(records record.Batch) {
 func (a *Auditor) follow(b *batch, records record.Batch) {
 	p := b.partition
 	b.findRepeats(records)
-	if b.first == p.lastFirst || b.idempotent {
+	b.writer.unclear = b.writer.unclear || b.twins
+	if b.idempotent {
 		return
 	}
 	if !a.hasRoom(len(p.inDoubt), maxPerPartition, "unacknowledged batches of a partition") {
@@ -138,12 +142,12 @@ func (a *Auditor) follow(b *batch, records record.Batch) {
 
 func (b *batch) findRepeats(records record.Batch) {
 	var earlier []*batch
-	for _, old := range b.partition.inDoubt {
+	for _, old := range slices.Concat(b.partition.inDoubt, b.partition.overtook) {
 		if old.client == b.client && (old.answered || old.conn != b.conn) {
 			earlier = append(earlier, old)
 		}
 	}
-	if b.writer != nil { // KafkaJS retries a record without a key on another partition.
+	if b.library.restamps { // KafkaJS retries a record without a key on another partition.
 		for _, old := range b.writer.failed {
 			if old.partition != b.partition || old.idempotent {
 				earlier = append(earlier, old)
@@ -160,7 +164,7 @@ func (b *batch) findRepeats(records record.Batch) {
 	})
 	for _, old := range earlier {
 		exact := prints[old.first] && old.partition == b.partition
-		if !exact && (b.writer == nil || !slices.Contains(b.contents, old.first.content)) {
+		if !exact && !slices.Contains(b.contents, old.first.content) {
 			continue
 		}
 		b.place = min(b.place, old.place)
@@ -188,6 +192,9 @@ func (a *Auditor) checkRetry(b *batch) {
 			a.checkDuplicate(old.batch, retry)
 		case old.partition == b.partition:
 			a.checkOrder(old.batch, retry)
+			if !b.library.restamps && len(old.overtakers) > 0 {
+				b.partition.overtook = old.overtakers
+			}
 		}
 		old.settle()
 	}
@@ -200,24 +207,15 @@ func (a *Auditor) checkRetry(b *batch) {
 
 // follows reports that the same client first sent a batch after another.
 func (b *batch) follows(old *batch) bool {
-	return b.client == old.client && b.first.content != 0 && b.place > old.place &&
+	return b.client == old.client && b.writer != nil && b.place > old.place &&
 		(b.first.timestamp >= old.first.timestamp || b.library.restamps)
 }
 
 // settle ends the doubt about a batch.
 func (b *batch) settle() {
 	b.partition.inDoubt = without(b.partition.inDoubt, b)
-	if b.writer != nil {
-		b.writer.failed = without(b.writer.failed, b)
-	}
-}
-
-// findingsOn returns where a finding belongs that rests on a retry.
-func (a *Auditor) findingsOn(retry repeat) *findings {
-	if retry.restamped {
-		return &retry.writer.suspected
-	}
-	return &a.findings
+	b.partition.overtook = without(b.partition.overtook, b)
+	b.writer.failed = without(b.writer.failed, b)
 }
 
 // holds reports that a batch is still in the log, which a change of leader may have cut.
@@ -234,16 +232,19 @@ func (a *Auditor) checkDuplicate(lost *batch, retry repeat) {
 	if retry.partition != lost.partition {
 		again = fmt.Sprint(retry.partition, " ", retry.offsets.offsets())
 	}
-	a.findingsOn(retry).add(subject{DuplicateWrite, lost.client, lost.partition.Topic},
-		"sent %s %s again as %s, after its reply was lost. %s",
-		lost.partition, lost.offsets.offsets(), again, lost.library.duplicates)
+	when := "after its reply was lost"
+	if lost.acknowledged {
+		when = "along with an earlier batch that had failed"
+	}
+	retry.suspected().add(subject{DuplicateWrite, lost.client, lost.partition.Topic},
+		"sent %s %s again as %s, %s. %s", lost.partition, lost.offsets.offsets(), again, when, lost.library.duplicates)
 }
 
 // checkOrder takes only a batch on the connection of the refused one, or of its retry, for the same producer's.
 func (a *Auditor) checkOrder(refused *batch, retry repeat) {
 	for _, later := range refused.overtakers {
 		if (later.conn == refused.conn || later.conn == retry.conn) && a.holds(later) {
-			a.findingsOn(retry).add(subject{ReorderedWrite, retry.client, retry.partition.Topic},
+			retry.suspected().add(subject{ReorderedWrite, retry.client, retry.partition.Topic},
 				"retried a batch that failed, and it became %s %s, behind %s, which it had sent later. %s",
 				retry.partition, retry.offsets.offsets(), later.offsets.offsets(), retry.library.order)
 			return

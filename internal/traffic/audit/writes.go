@@ -9,8 +9,9 @@ import (
 
 // writes are the batches of one partition that may yet be retried, and what was acknowledged.
 type writes struct {
-	inDoubt      []*batch    // In the order of their arrival.
-	lastFirst    fingerprint // The first record of the batch that was last acknowledged.
+	inDoubt      []*batch // In the order of their arrival.
+	last         lastAcknowledged
+	overtook     []*batch // Acknowledged ahead of the latest retry. franz-go sends those again too.
 	acknowledged map[promise]int64
 	tombstones   map[uint64]tombstone // By the hash of the key.
 
@@ -85,7 +86,7 @@ func (a *Auditor) noteRecords(p *partition, offsets span) {
 // answered sees the reply to a batch. A late one may have come after the client gave up.
 func (a *Auditor) answered(b *batch, acknowledged, late bool, acks int16) {
 	p := b.partition
-	b.answered = true
+	b.answered, b.acknowledged = true, acknowledged && !late
 	if acknowledged && b.offsets.to > 0 {
 		if p.acknowledged == nil {
 			p.acknowledged = map[promise]int64{}
@@ -96,18 +97,16 @@ func (a *Auditor) answered(b *batch, acknowledged, late bool, acks int16) {
 		}
 	}
 	switch {
-	case acknowledged && !late:
-		p.lastFirst = b.first
+	case b.writer == nil:
+	case b.acknowledged:
 		b.settle()
-		if b.writer != nil {
-			a.noteAcknowledged(b)
-		}
+		a.noteAcknowledged(b)
 	case b.copy.batch != nil:
 		if b.offsets.to > 0 {
 			a.checkDuplicate(b, b.copy)
 		}
 		b.settle()
-	case b.writer != nil && b.first.content != 0 && !acknowledged:
+	case !acknowledged:
 		b.writer.noteFailed(b)
 	}
 	b.copy, b.repeats, b.contents = repeat{}, nil, nil

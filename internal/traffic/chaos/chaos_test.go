@@ -70,7 +70,7 @@ func TestWhatNoClientRetriesIsOnlyDelayed(t *testing.T) {
 func TestANewConnectionToACoordinatorIsNotClosed(t *testing.T) {
 	p := New(Options{Seed: 1, Kinds: []Kind{LostRequest, LostReply}, Intensity: High})
 	for range 10 {
-		if rule := p.Draw(fault.Origin{}, &kmsg.InitProducerIDRequest{}, true); rule != nil {
+		if rule := p.Draw(fault.Origin{}, &kmsg.OffsetFetchRequest{}, true); rule != nil {
 			t.Fatalf("got %+v", rule)
 		}
 	}

@@ -40,8 +40,8 @@ func menuOf(api kmsg.Key) menu {
 		return menu{kerr.NotCoordinator, onTransactions}
 	case kmsg.JoinGroup, kmsg.SyncGroup, kmsg.OffsetFetch:
 		return menu{kerr.NotCoordinator, onOthers}
-	case kmsg.InitProducerID:
-		return menu{kerr.CoordinatorLoadInProgress, onOthers}
+	case kmsg.InitProducerID: // KafkaJS fails to connect if it is lost.
+		return menu{kerr.CoordinatorLoadInProgress, []Kind{Error, Delay}}
 	}
 	return menu{}
 }

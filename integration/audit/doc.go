@@ -1,0 +1,10 @@
+// Package audit checks the audit's findings against what is known to be true.
+//
+// In a history, a seeded model of an application talks to a real cluster. It makes only the mistakes that its seed
+// allows, between clears, resets, skips of time and failovers. In the table, eight client libraries each run correct
+// applications and mistaken ones, and the test counts the truth from what was sent, stored, handled and committed.
+// Each mistake is then made again with its finding's remedy applied.
+//
+//	go test ./integration/audit -histories 2000
+//	go test -tags long ./integration/audit -run Truth -v -seeds 10    # needs KAFKA_HOME, Python and Node
+package audit
