@@ -23,6 +23,8 @@ func BenchmarkAudit(b *testing.B) {
 				conn, err := cluster.Dial(c.Addrs()[0])
 				kit.Must(b, err)
 				defer conn.Close()
+				_, err = conn.Do(&kmsg.ApiVersionsRequest{Version: 3, ClientSoftwareName: "bench", ClientSoftwareVersion: "1"})
+				kit.Must(b, err)
 				requests := make([]*kmsg.ProduceRequest, 100)
 				for i := range requests {
 					records := make([]kit.Record, 140) // 16 KiB.
