@@ -1,4 +1,7 @@
-FROM --platform=$BUILDPLATFORM golang:1.26-alpine AS build
+ARG BUILD_BASE=golang:1.26-alpine
+ARG BASE=alpine:3.22
+
+FROM --platform=$BUILDPLATFORM $BUILD_BASE AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
@@ -7,7 +10,7 @@ ARG TARGETOS TARGETARCH VERSION
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -trimpath -ldflags "-s -w" -o /minikafka ./cmd/minikafka
 
-FROM alpine:3.22
+FROM $BASE
 # Testcontainers' start script needs bash. The user has the id that it has in apache/kafka, so volumes carry over.
 RUN apk add --no-cache bash \
     && adduser -D -u 1000 appuser \

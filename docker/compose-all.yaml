@@ -1,4 +1,5 @@
-# One service in place of Kafka, a schema registry and a UI. No container engine has run this file.
+# One service in place of Kafka, a schema registry and a UI. No container engine has run this file, but CI
+# runs its variables and its health check in the image.
 #
 #   export MINIKAFKA_HTTP_TOKEN=$(openssl rand -hex 16)
 #   docker compose -f docker/compose-all.yaml up --wait

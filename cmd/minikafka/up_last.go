@@ -85,6 +85,9 @@ func (last *lastStart) keepAddresses(o *lab.Options) (err error) {
 	}
 	keep(httpListenerKey, settings.HTTPListener, last.Broker.HTTP)
 	if settings.SchemaRegistry {
+		if !settings.IsSet(registryListenerKey) && settings.Listeners[0].Port == 0 { // As if the port were still 0.
+			values[registryListenerKey] = "127.0.0.1:0"
+		}
 		keep(registryListenerKey, settings.SchemaRegistryListener, last.Broker.Registry)
 	}
 	if len(o.Users) > 0 || settings.TellsClientsApart() { // The HTTP API would be off, and with it the subcommands.

@@ -27,6 +27,9 @@ const patience = 2 * time.Minute
 // nowhere is the broker's address while there is none, so that no command falls back on the default one.
 const nowhere = "127.0.0.1:0"
 
+// onFreePorts stands in a page's minikafka.toml in place of its port.
+const onFreePorts = "port = 0\nhttp = '127.0.0.1:0'"
+
 func TestLessons(t *testing.T) { followAll(t, lessons(t)) }
 
 func TestGuides(t *testing.T) { followAll(t, guides(t)) }
@@ -87,12 +90,22 @@ func newReader(t *testing.T) *reader {
 
 // command runs in a process group of its own, all of which ends with the context.
 func (r *reader) command(ctx context.Context, script string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "sh", "-ec", strings.ReplaceAll(script, "localhost:9092", r.bootstrap))
+	script = strings.NewReplacer("localhost:9092", r.bootstrap, "port = 9192", onFreePorts).Replace(script)
+	if strings.Contains(script, onFreePorts) {
+		r.beginProject()
+	}
+	cmd := exec.CommandContext(ctx, "sh", "-ec", script)
 	cmd.Env = append(slices.Clone(r.env), "MINIKAFKA_HTTP="+r.http)
 	cmd.Dir, cmd.SysProcAttr = r.dir, cluster.DieWithParent()
 	cmd.SysProcAttr.Setpgid = true
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd
+}
+
+// beginProject leaves it to the commands to find their broker, as in a project they fall back on no other.
+func (r *reader) beginProject() {
+	r.http = ""
+	r.t.Cleanup(func() { kit.Must(r.t, r.command(context.Background(), "minikafka down").Run()) })
 }
 
 // leaveRunning returns the log of a command, which can be read once it has ended.

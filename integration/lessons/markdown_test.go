@@ -18,7 +18,7 @@ const root = "../.."
 var notRunHere = []string{
 	"security.md", // Package security runs its blocks.
 	"packages.md", // Package packages builds and installs each package.
-	"docker.md",   // It needs a container engine.
+	"docker.md",   // It needs a container engine. Package packages tests the image.
 }
 
 // illustration matches the blocks of a guide that are only there to be read.

@@ -41,8 +41,11 @@ func (r imageRoot) write(t *testing.T, name, script string) string {
 	return path
 }
 
-// The steps are those that the start scripts of Testcontainers' modules take in Confluent's images.
-func TestTheStartsOfTestcontainersForConfluentsImages(t *testing.T) {
+// confluentStart is the start script of one of Testcontainers' modules, with the line that the module waits for.
+type confluentStart struct{ shell, script, ready string }
+
+// confluentStarts take the steps that those scripts take in Confluent's images.
+func confluentStarts() map[string]confluentStart {
 	const (
 		at        = "/etc/confluent/docker/"
 		zooKeeper = "echo clientPort=2181 > zookeeper.properties\nzookeeper-server-start zookeeper.properties &\n"
@@ -51,42 +54,56 @@ func TestTheStartsOfTestcontainersForConfluentsImages(t *testing.T) {
 		skipChecks = "echo '' > " + at + "ensure\n"
 		inSteps    = ". " + at + "bash-config\n" + at + "configure\n" + at + "launch\n"
 	)
-	for name, c := range map[string]struct{ shell, script, ready string }{
+	return map[string]confluentStart{
 		"Go":                  {"bash", fmt.Sprintf(format, "") + skipChecks + inSteps, kafkaIsReady},
 		"Python":              {"sh", zooKeeper + inSteps, "[KafkaServer id=1] started"},
 		"Python with KRaft":   {"sh", fmt.Sprintf(format, "") + inSteps, "Kafka Server started"},
 		"Node":                {"bash", skipChecks + zooKeeper + at + "run\n", kafkaIsReady},
 		"Node with SCRAM":     {"bash", fmt.Sprintf(format, `--add-scram "SCRAM-SHA-512=[name=ann,password=pw]"`) + at + "run\n", kafkaIsReady},
 		"Java, for Confluent": {"bash", at + "run\n", kafkaIsReady},
-	} {
-		t.Run(name, func(t *testing.T) {
-			root, clients, brokers := newImageRoot(t), cluster.FreeAddr(), cluster.FreeAddr()
-			secure, other := cluster.FreeAddr(), cluster.FreeAddr()
-			_, otherPort, _ := net.SplitHostPort(other)
-			listeners := fmt.Sprintf("PLAINTEXT://%s,BROKER://%s,SECURE://%s", clients, brokers, secure)
-			env := imageEnv(t, "KAFKA_BROKER_ID=1", "KAFKA_LOG_DIRS=.", "KAFKA_ADVERTISED_LISTENERS="+listeners,
-				"KAFKA_INTER_BROKER_LISTENER_NAME=BROKER", "KAFKA_SASL_ENABLED_MECHANISMS=SCRAM-SHA-512",
-				"KAFKA_LISTENER_SECURITY_PROTOCOL_MAP=BROKER:PLAINTEXT,SECURE:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
-				"MINIKAFKA_HTTP_TOKEN=token")
-			env[0] += ":" + string(root) + "/bin"
-			if strings.Contains(c.script, zooKeeper) {
-				env = append(env, "KAFKA_LISTENERS="+listeners, "KAFKA_ZOOKEEPER_CONNECT=localhost:"+otherPort)
-			} else {
-				env = append(env, "KAFKA_LISTENERS="+listeners+",CONTROLLER://"+other, "KAFKA_NODE_ID=1",
-					"KAFKA_CONTROLLER_QUORUM_VOTERS=1@"+other, "KAFKA_CONTROLLER_LISTENER_NAMES=CONTROLLER")
-			}
-			_, await := start(t, env, c.shell, root.write(t, "start", "set -e\n"+c.script))
-			await(c.ready)
-			servesARecord(t, clients)
-			conn, err := net.Dial("tcp", other) // Node's module waits for every port that it has exposed.
-			kit.Must(t, err)
-			kit.Must(t, conn.Close())
+	}
+}
 
-			client, err := kgo.NewClient(kgo.SeedBrokers(secure), kgo.RequestRetries(0),
-				kgo.SASL(scram.Auth{User: "ann", Pass: "pw"}.AsSha512Mechanism()))
-			kit.Must(t, err)
-			defer client.Close()
-			kit.Equal(t, "ann logs in", client.Ping(t.Context()) == nil, strings.Contains(c.script, "--add-scram"))
+// try has a function launch the script with the module's variables, and checks the broker that it starts.
+func (c confluentStart) try(t *testing.T, launch func(env []string) (await func(string))) {
+	clients, brokers, secure, other := cluster.FreeAddr(), cluster.FreeAddr(), cluster.FreeAddr(), cluster.FreeAddr()
+	_, otherPort, _ := net.SplitHostPort(other)
+	listeners := fmt.Sprintf("PLAINTEXT://%s,BROKER://%s,SECURE://%s", clients, brokers, secure)
+	env := []string{
+		"KAFKA_BROKER_ID=1", "KAFKA_ADVERTISED_LISTENERS=" + listeners, "MINIKAFKA_HTTP_TOKEN=token",
+		"KAFKA_INTER_BROKER_LISTENER_NAME=BROKER", "KAFKA_SASL_ENABLED_MECHANISMS=SCRAM-SHA-512",
+		"KAFKA_LISTENER_SECURITY_PROTOCOL_MAP=BROKER:PLAINTEXT,SECURE:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
+	}
+	if strings.Contains(c.script, "zookeeper-server-start") {
+		env = append(env, "KAFKA_LISTENERS="+listeners, "KAFKA_ZOOKEEPER_CONNECT=localhost:"+otherPort)
+	} else {
+		env = append(env, "KAFKA_LISTENERS="+listeners+",CONTROLLER://"+other, "KAFKA_NODE_ID=1",
+			"KAFKA_CONTROLLER_QUORUM_VOTERS=1@"+other, "KAFKA_CONTROLLER_LISTENER_NAMES=CONTROLLER")
+	}
+	await := launch(env)
+	await(c.ready)
+	servesARecord(t, clients)
+	conn, err := net.Dial("tcp", other) // Node's module waits for every port that it has exposed.
+	kit.Must(t, err)
+	kit.Must(t, conn.Close())
+
+	client, err := kgo.NewClient(kgo.SeedBrokers(secure), kgo.RequestRetries(0),
+		kgo.SASL(scram.Auth{User: "ann", Pass: "pw"}.AsSha512Mechanism()))
+	kit.Must(t, err)
+	defer client.Close()
+	kit.Equal(t, "ann logs in", client.Ping(t.Context()) == nil, strings.Contains(c.script, "--add-scram"))
+}
+
+func TestTheStartsOfTestcontainersForConfluentsImages(t *testing.T) {
+	for name, c := range confluentStarts() {
+		t.Run(name, func(t *testing.T) {
+			c.try(t, func(env []string) func(string) {
+				root := newImageRoot(t)
+				env = imageEnv(t, append(env, "KAFKA_LOG_DIRS=.")...)
+				env[0] += ":" + string(root) + "/bin"
+				_, await := start(t, env, c.shell, root.write(t, "start", "set -e\n"+c.script))
+				return await
+			})
 		})
 	}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package packages tests what is shipped: the release archives, and the image's start without a container engine.
+// Package packages tests what is shipped: the release archives, the packages and the image.
 package packages
 
 import (
@@ -77,30 +77,38 @@ func servesARecord(t *testing.T, addr string) {
 	kit.Equal(t, "the record", string(fetches.Records()[0].Value), "hello")
 }
 
+// tryTheStartForApachesImage has a function launch a command, and gives it a script through a folder.
 // The command, the variables and the script are those of org.testcontainers.kafka.KafkaContainer, with one
 // withListener. Only the ports and paths differ.
-func TestTheStartOfTestcontainers(t *testing.T) {
+func tryTheStartForApachesImage(t *testing.T, dir, run string, launch func(env []string, command ...string) func(string)) {
 	clients, controller, extra := cluster.FreeAddr(), cluster.FreeAddr(), cluster.FreeAddr()
-	starter := filepath.Join(t.TempDir(), "testcontainers_start.sh")
-	_, await := start(t, imageEnv(t,
+	starter := filepath.Join(dir, "testcontainers_start.sh")
+	await := launch([]string{
 		"CLUSTER_ID=4L6g3nShT-eMCtK--X86sw", "KAFKA_NODE_ID=1", "KAFKA_PROCESS_ROLES=broker,controller",
 		fmt.Sprintf("KAFKA_LISTENERS=CONTROLLER://%s,TC-0://%s,PLAINTEXT://%s,BROKER://%s",
 			controller, extra, clients, cluster.FreeAddr()),
 		"KAFKA_LISTENER_SECURITY_PROTOCOL_MAP=BROKER:PLAINTEXT,TC-0:PLAINTEXT,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
 		"KAFKA_INTER_BROKER_LISTENER_NAME=BROKER", "KAFKA_CONTROLLER_LISTENER_NAMES=CONTROLLER",
-		"KAFKA_CONTROLLER_QUORUM_VOTERS=1@"+controller, "KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS=0",
+		"KAFKA_CONTROLLER_QUORUM_VOTERS=1@" + controller, "KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS=0",
 		"KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR=1", "KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS=1",
 		"KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR=1", "KAFKA_TRANSACTION_STATE_LOG_MIN_ISR=1",
 		"KAFKA_LOG_FLUSH_INTERVAL_MESSAGES=9223372036854775807",
-	), "sh", "-c", `while [ ! -f "$0" ]; do sleep 0.1; done; "$0"`, starter)
+	}, "sh", "-c", `while [ ! -f "$0" ]; do sleep 0.1; done; "$0"`, starter)
 
 	// BROKER is advertised under the container's host name. Here nothing answers at it, and nothing needs to.
 	script := fmt.Sprintf("#!/bin/bash\nexport KAFKA_ADVERTISED_LISTENERS=PLAINTEXT://%s,BROKER://%s,TC-0://%s\n%q \n",
-		clients, cluster.FreeAddr(), extra, runScript(t))
+		clients, cluster.FreeAddr(), extra, run)
 	kit.Must(t, os.WriteFile(starter+".part", []byte(script), 0o755))
 	kit.Must(t, os.Rename(starter+".part", starter))
 	await(kafkaIsReady)
 	servesARecord(t, clients)
+}
+
+func TestTheStartOfTestcontainers(t *testing.T) {
+	tryTheStartForApachesImage(t, t.TempDir(), runScript(t), func(env []string, command ...string) func(string) {
+		_, await := start(t, imageEnv(t, env...), command...)
+		return await
+	})
 }
 
 // A generic container learns its mapped port only once it runs, and then has the broker advertise that.
