@@ -175,7 +175,7 @@ func (h *history) write() { h.attempt(h.newRecord(), -1, nil) }
 
 func (h *history) retry(r kit.Record) {
 	if h.restamps {
-		r.Time++
+		r.Time-- // Any other stamp will do, except one in the future, which a skip of time would not age.
 	}
 	h.attempt(r, -1, nil)
 }
@@ -366,6 +366,8 @@ func (h *history) age() {
 	h.t.Log("skip time")
 	_, err := h.Advance(h.t.Context(), 2*time.Hour)
 	kit.Must(h.t, err)
+	state := h.state("t", 0)
+	kit.Equal(h.t, "the start after retention", state.StartOffset, state.EndOffset)
 	_, unhandled := h.nextRecord(h.committed)
 	_, unsent := h.nextRecord(max(h.committed, h.fetchedUpTo))
 	if unhandled {
