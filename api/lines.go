@@ -1,27 +1,25 @@
 package api
 
-// This file reads records from JSON lines: exactly what consume --json prints, and the shorter forms that people
-// write by hand.
+// This file reads records from JSON: exactly what consume --json prints, the shorter forms that people write by hand,
+// and what kcat -J, rpk topic consume and kafka-ui save.
 //
 //	{"key": "7", "value": {"item": "tea"}, "headers": {"trace": "abc"}, "timestamp": "-2d", "partition": 0}
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
 
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/disk"
 	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 // MaxLineBytes leaves room for a record of Kafka's default size, however it is escaped.
@@ -34,51 +32,89 @@ type Line struct {
 }
 
 // ReadLines yields the records in order, and stops after an error, which names the line. Relative times count from now.
+// A record may span lines, and the records may stand in a list.
 func ReadLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		scanner := bufio.NewScanner(disk.Text(input, encoding.Nop))
-		scanner.Buffer(nil, MaxLineBytes)
-		number := 1
-		for ; scanner.Scan() && scanner.Err() == nil; number++ { // After an error, what is left may be half a line.
-			text := bytes.TrimSpace(scanner.Bytes())
-			if len(text) == 0 {
-				continue
+		firstTopic := ""
+		stream := textfile.JSONStream{MaxBytes: MaxLineBytes, OpenLists: true}
+		for value, err := range stream.Values(textfile.Reader(input)) {
+			if errors.Is(err, textfile.ErrNotUTF8) {
+				err = fmt.Errorf(`%w, and write binary data as {"base64": "…"}`, err)
 			}
-			r, err := parseLine(text, now)
 			if err != nil {
-				yield(Line{}, refusal.Invalidf("line %d: %v", number, err))
+				yield(Line{}, refusal.Invalidf("%v", err))
 				return
 			}
-			if !yield(Line{r, number}, nil) {
+			var f lineFields
+			r, err := f.parse(value.Text, now)
+			firstTopic = cmp.Or(firstTopic, f.Topic)
+			if f.Topic != "" && f.Topic != firstTopic {
+				err = fmt.Errorf("it is from the topic %q, and those before it from %q; give each topic a file", f.Topic, firstTopic)
+			}
+			if err != nil {
+				yield(Line{}, refusal.Invalidf("line %d: %v", value.Line, err))
 				return
 			}
-		}
-		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield(Line{}, refusal.Invalidf("line %d: it is longer than %d bytes", number, MaxLineBytes))
-		} else if err != nil {
-			yield(Line{}, err)
+			if !yield(Line{r, value.Line}, nil) {
+				return
+			}
 		}
 	}
 }
 
-const lineForm = `write one object on each line, such as {"key": "7", "value": "tea"}`
+const lineForm = `write an object for each record, such as {"key": "7", "value": "tea"}`
 
-// lineFields are those of a line, before their several forms are told apart.
+// lineFields are those of a line, before their several forms are told apart. Their names may be in any case.
 type lineFields struct {
 	Key, Value, Headers    json.RawMessage
 	Timestamp, TimestampMs json.RawMessage
 	Partition              *int32
 	Aborted                bool
+
 	// What consume prints, and a write cannot choose.
 	Offset                     int64
 	Uncommitted                bool
 	KeySchemaID, ValueSchemaID int32
 	KeyError, ValueError       string
+
+	kcatFields
+	Topic         string // Of kcat and rpk.
+	TimestampType string // Of kafka-ui.
 }
 
-func parseLine(text []byte, now time.Time) (r Record, err error) {
-	var f lineFields
-	if err := decodeLine(text, &f); err != nil {
+// kcatFields are those that only kcat -J prints.
+type kcatFields struct {
+	Payload, TS       json.RawMessage
+	TSType            string
+	Broker            int32
+	KcatKeySchemaID   int32  `json:"key_schema_id"`
+	KcatValueSchemaID int32  `json:"value_schema_id"`
+	KcatKeyError      string `json:"key_error"`
+	KcatValueError    string `json:"payload_error"`
+}
+
+// takeKcats moves kcat's fields to ours.
+func (f *lineFields) takeKcats() error {
+	switch {
+	case f.KcatKeyError != "" || f.KcatValueError != "": // It then prints null, which would pass for a tombstone.
+		return fmt.Errorf("kcat could not read this record (%.200q); dump it again without -s", f.KcatKeyError+f.KcatValueError)
+	case f.Payload != nil && f.Value != nil:
+		return errors.New("give value or payload, not both")
+	case f.TS != nil && f.Timestamp != nil:
+		return errors.New("give timestamp or ts, not both")
+	}
+	f.Value = append(f.Value, f.Payload...)
+	f.Timestamp = append(f.Timestamp, f.TS...)
+	f.KeySchemaID = cmp.Or(f.KeySchemaID, max(f.KcatKeySchemaID, 0))
+	f.ValueSchemaID = cmp.Or(f.ValueSchemaID, max(f.KcatValueSchemaID, 0))
+	return nil
+}
+
+func (f *lineFields) parse(text []byte, now time.Time) (r Record, err error) {
+	if err := decodeLine(text, f); err != nil {
+		return r, err
+	}
+	if err := f.takeKcats(); err != nil {
 		return r, err
 	}
 	r.Partition, r.Aborted = f.Partition, f.Aborted
@@ -108,9 +144,6 @@ func parseLine(text []byte, now time.Time) (r Record, err error) {
 }
 
 func decodeLine(text []byte, f *lineFields) error {
-	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 { // Package json would put U+FFFD in place of the bytes.
-		return errors.New(`it is not UTF-8; save the file as UTF-8, and write binary data as {"base64": "…"}`)
-	}
 	if text[0] != '{' {
 		return errors.New("it is not a JSON object; " + lineForm)
 	}
@@ -120,18 +153,11 @@ func decodeLine(text []byte, f *lineFields) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s cannot be a %s", strings.ToLower(mismatch.Field), mismatch.Value)
 	}
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("the object does not end on this line; " + lineForm)
-	case err != nil && strings.HasPrefix(err.Error(), "json: unknown field"):
+	if err != nil && strings.HasPrefix(err.Error(), "json: unknown field") {
 		return fmt.Errorf(`%s; a record has key, value, headers, timestamp and partition, and a document goes in "value"`,
 			strings.TrimPrefix(err.Error(), "json: "))
-	case err != nil:
-		return fmt.Errorf("it is not JSON: %w", err)
-	case decoder.InputOffset() < int64(len(text)):
-		return errors.New("more follows the object; " + lineForm)
 	}
-	return nil
+	return err
 }
 
 // bytesOf reads null, a string or {"base64": "…"} as the HTTP API does. Any other JSON stands for itself.
@@ -156,13 +182,14 @@ func isBase64(raw json.RawMessage) bool {
 		len(object) == 1 && object["base64"] != nil
 }
 
-// headersOf reads a list of {"key": …, "value": …}, or an object, whose order it keeps.
+// headersOf reads a list of {"key": …, "value": …}, an object, whose order it keeps, or names and values in turn.
 func headersOf(raw json.RawMessage) (headers []Header, _ error) {
 	type pair struct {
 		Key   string
 		Value json.RawMessage
 	}
 	var pairs []pair
+	var flat []*string
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.DisallowUnknownFields()
 	if bytes.HasPrefix(raw, []byte("{")) {
@@ -171,6 +198,8 @@ func headersOf(raw json.RawMessage) (headers []Header, _ error) {
 			pairs = append(pairs, pair{Key: key.(string)})
 			_ = decoder.Decode(&pairs[len(pairs)-1].Value)
 		}
+	} else if json.Unmarshal(raw, &flat) == nil {
+		return flatHeaders(flat)
 	} else if raw != nil && decoder.Decode(&pairs) != nil {
 		return nil, errors.New(`write {"NAME": "VALUE"}, or a list of {"key": "NAME", "value": "VALUE"}`)
 	}
@@ -180,6 +209,20 @@ func headersOf(raw json.RawMessage) (headers []Header, _ error) {
 			return nil, err
 		}
 		headers = append(headers, Header{Key: p.Key, Value: value})
+	}
+	return headers, nil
+}
+
+func flatHeaders(flat []*string) (headers []Header, _ error) {
+	for pair := range slices.Chunk(flat, 2) {
+		if len(pair) < 2 || pair[0] == nil {
+			return nil, errors.New("a list of texts must have a name and a value for each header")
+		}
+		header := Header{Key: *pair[0]}
+		if pair[1] != nil {
+			header.Value = Bytes(*pair[1])
+		}
+		headers = append(headers, header)
 	}
 	return headers, nil
 }

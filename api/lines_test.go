@@ -49,9 +49,29 @@ func TestAHandWrittenFileReadsAlikeHoweverItIsSaved(t *testing.T) {
 		Headers: []Header{{Key: "b", Value: Bytes("1")}, {Key: "a"}},
 	}, {Key: Bytes("k")}}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	for _, text := range []string{clean, wide, "\ufeff" + clean, "\n " + strings.ReplaceAll(clean, "\n", " \r\n\t\r\n") + "\r\n"} {
+	for _, text := range []string{clean, wide, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r"),
+		"[" + strings.NewReplacer("\n", ",\n", ", ", ",\n  ").Replace(clean) + "]",
+		"\n " + strings.ReplaceAll(clean, "\n", " \r\n\t\r\n") + "\r\n"} {
 		if got, err := readAll(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gives %+v, %v", text, got, err)
+		}
+	}
+}
+
+func TestTheDumpsOfOtherToolsAreRead(t *testing.T) {
+	want := []Record{{
+		Key: Bytes("a"), Value: Bytes("tea"), Headers: []Header{{Key: "via", Value: Bytes("web")}},
+		TimestampMs: new(int64(1769860800000)), Partition: new(int32(1)),
+	}}
+	for tool, text := range map[string]string{
+		"kcat": `{"topic":"t","partition":1,"offset":4,"tstype":"create","ts":1769860800000,"broker":1,"headers":["via","web"],"key":"a","payload":"tea"}`,
+		"rpk": `{"topic": "t", "key": "a", "value": "tea", "headers": [{"key": "via", "value": "web"}],
+			"timestamp": 1769860800000, "partition": 1, "offset": 4}`,
+		"kafka-ui": `{"Value": "tea", "Offset": 4, "Key": "a", "Partition": 1, "Headers": {"via": "web"},
+			"Timestamp": "2026-01-31T12:00:00.000Z", "TimestampType": "CREATE_TIME"}`,
+	} {
+		if got, err := readAll(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v", tool, got, err)
 		}
 	}
 }
@@ -59,9 +79,11 @@ func TestAHandWrittenFileReadsAlikeHoweverItIsSaved(t *testing.T) {
 func TestABadLineIsNamedWithItsCause(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"vaule": "x"}`: `unknown field "vaule"`, `{"value": "caf` + "\xe9\"}": "not UTF-8", `{"value":`: "does not end",
-		`{"value": 1},`: "more follows", `[{"value": 1}]`: "not a JSON object", `{}`: "neither", `{'value': 1}`: "not JSON",
+		`{"value": 1},`: "not JSON", `[[{"value": 1}]]`: "not a JSON object", `{}`: "neither", `{'value': 1}`: "not JSON",
 		`{"value": {"base64": "!"}}`: "value: ", `{"key": 1, "timestamp": "2d"}`: "-8d", `{"key": 1, "partition": "0"}`: "partition cannot be a string",
-		`{"key": 1, "headers": ["a"]}`: "headers: ", strings.Repeat("x", MaxLineBytes+1): "longer than",
+		`{"key": 1, "headers": ["a"]}`: "headers: ", `"` + strings.Repeat("x", 2*MaxLineBytes): "longer than",
+		`{"payload": null, "payload_error": "bad"}`: "without -s", `{"value": 1, "payload": 1}`: "not both", `{"paylod": 1}`: "unknown field",
+		`{"key": 1, "topic": "a"} {"key": 1, "topic": "b"}`: "give each topic a file",
 	} {
 		if _, err := readAll("{\"key\": 1}\n\n" + line); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s gives %v, want %q", line, err, want)

@@ -3,11 +3,12 @@ package config
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 // aliases are variables whose names do not spell their keys.
@@ -49,11 +50,11 @@ func readEnviron(env variables, shared bool) ([]Setting, error) {
 		if name := translate(secretFiles, origin); name != "" && s.Value != "" {
 			s.Key, s.Value = name, filepath.Join(secretsFolder, s.Value)
 			if strings.HasSuffix(name, ".password") {
-				password, err := os.ReadFile(s.Value)
+				password, err := textfile.ReadFile(s.Value, maxFileBytes)
 				if err != nil {
 					return nil, fmt.Errorf("%s: %w", origin, err)
 				}
-				s.Value = string(password)
+				s.Value = password
 			}
 		} else if shared && clientsAlsoHave(s.Key) && !strings.HasPrefix(origin, "KAFKA_CFG_") {
 			continue

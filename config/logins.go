@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 // logins are users that come from outside the settings: from a JAAS file, or from the variables of Bitnami's image.
@@ -45,7 +44,7 @@ func readLogins(env variables) logins {
 
 func readJAASFile(variable, path string) logins {
 	l := logins{origin: printable(path)}
-	text, err := readText(path, unicode.UTF8)
+	text, err := textfile.ReadFile(path, maxFileBytes)
 	if err == nil {
 		l.sections, err = ParseJAASFile(text)
 	}

@@ -9,13 +9,10 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/magiconair/properties"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 
-	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 const maxFileBytes = 16 << 20
@@ -30,40 +27,14 @@ func ReadProperties(path string) ([]Setting, error) {
 	return parseProperties(path, file)
 }
 
-// parseProperties reads the format of java.util.Properties, which is ISO-8859-1 unless a BOM says otherwise.
+// parseProperties reads the format of java.util.Properties, but in UTF-8. A comment may be in any encoding.
 func parseProperties(path string, file io.Reader) ([]Setting, error) {
-	text, err := decodeText(file, charmap.ISO8859_1)
+	text, err := textfile.ReadUnchecked(file, maxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return parseSettings(path, text)
-}
-
-func readText(path string, withoutBOM encoding.Encoding) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return decodeText(file, withoutBOM)
-}
-
-func decodeText(file io.Reader, withoutBOM encoding.Encoding) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(disk.Text(file, withoutBOM), maxFileBytes+1))
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("reading the settings: %w", err)
-	case len(text) > maxFileBytes:
-		return "", fmt.Errorf("too large for a file of settings, which may have %d MiB", maxFileBytes>>20)
-	case strings.Contains(string(text), null):
-		return "", errors.New("holds NUL bytes, so it is binary or UTF-16 without a BOM; save it as UTF-8")
-	}
-	return string(text), nil
-}
-
-func parseSettings(path, text string) ([]Setting, error) {
 	var settings []Setting
-	for _, line := range logicalLines(text) {
+	for _, line := range logicalLines(string(text)) {
 		origin := path + ":" + strconv.Itoa(line.number)
 		name, value, err := parseLine(line.text)
 		if err != nil {
@@ -106,6 +77,9 @@ func logicalLines(text string) []logicalLine {
 }
 
 func parseLine(line string) (name, value string, err error) {
+	if !textfile.Valid([]byte(line)) {
+		return "", "", textfile.ErrNotUTF8
+	}
 	if line[0] == '=' || line[0] == ':' {
 		return "", "", errors.New("a value without a key")
 	}
@@ -136,10 +110,4 @@ func joinSurrogates(line string) string {
 		}
 		return string(utf16.DecodeRune(high, low))
 	})
-}
-
-// misreadUTF8 reports whether a value is what UTF-8 turns into when it is read as ISO-8859-1.
-func misreadUTF8(value string) bool {
-	raw, err := charmap.ISO8859_1.NewEncoder().String(value)
-	return err == nil && raw != value && utf8.ValidString(raw)
 }

@@ -58,7 +58,7 @@ func refusal(t *testing.T, text string) string {
 	return err.Error()
 }
 
-func TestPropertiesAreReadAsJavaReadsThem(t *testing.T) {
+func TestPropertiesHaveJavasSyntax(t *testing.T) {
 	for text, want := range map[string]string{
 		"a=1":                             "f:1 a=1",
 		"a = 1\r\nb:2\rc 3\n\td\f=\f4":    "f:1 a=1|f:2 b=2|f:3 c=3|f:4 d=4",
@@ -68,7 +68,7 @@ func TestPropertiesAreReadAsJavaReadsThem(t *testing.T) {
 		"a=1\\\n\nb=2":                    "f:1 a=1|f:3 b=2",
 		`a\:b\ c=\u00e9\t${x}=\q`:         "f:1 a:b c=é\t${x}=q",
 		`a=\ud83d\ude00`:                  "f:1 a=😀",
-		"a=Z\xfcrich":                     "f:1 a=Zürich",
+		"# Z\xfcrich\na=Zürich":           "f:2 a=Zürich",
 		"\ufeffa=Zürich":                  "f:1 a=Zürich",
 		"a==1 # not a comment":            "f:1 a==1 # not a comment",
 	} {
@@ -87,12 +87,12 @@ func TestAFileInUTF16ReadsTheSame(t *testing.T) {
 		text, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String("# 日志\r\nbroker.rack=东京\r\n")
 		must(t, err)
 		equal(t, "rack", load(t, text).Broker().Rack, "东京")
-		mentions(t, refusal(t, text[2:]), "UTF-16 without a BOM")
+		mentions(t, refusal(t, text[2:]), "save it as UTF-8")
 	}
 }
 
-func TestUTF8WithoutABOMIsReadAsJavaDoesAndSaysSo(t *testing.T) {
-	mentions(t, fmt.Sprint(load(t, "broker.rack=Zürich").Warnings()), "server.properties:1", "ISO-8859-1", "BOM")
+func TestAValueThatIsNotUTF8IsRefusedWithItsLine(t *testing.T) {
+	mentions(t, refusal(t, "\nbroker.rack=Z\xfcrich"), "server.properties:2", "save it as UTF-8")
 }
 
 func TestAWindowsPathWithAMalformedEscapeIsExplained(t *testing.T) {

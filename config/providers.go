@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 const (
@@ -76,11 +76,7 @@ func within(allowed []string, read provider) provider {
 }
 
 func fromProperties(path, key string) (string, error) {
-	text, err := readText(path, unicode.UTF8) // Unlike server.properties.
-	if err != nil {
-		return "", err
-	}
-	settings, err := parseSettings(path, text)
+	settings, err := ReadProperties(path)
 	for _, s := range slices.Backward(settings) {
 		if s.Key == key {
 			return s.Value, nil
@@ -96,7 +92,7 @@ func fromFolder(path, key string) (string, error) {
 	if key != filepath.Base(key) {
 		return "", errors.New("expected a folder, a colon, and the name of a file in it")
 	}
-	return readText(filepath.Join(path, key), unicode.UTF8)
+	return textfile.ReadFile(filepath.Join(path, key), maxFileBytes)
 }
 
 func (env variables) provider(allowlist *regexp.Regexp) provider {

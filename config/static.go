@@ -267,8 +267,6 @@ func (s *Static) check(setting Setting) error {
 // likelyMistake says why a text value that Java would accept is probably not what was meant.
 func likelyMistake(kind Type, value string) string {
 	switch {
-	case misreadUTF8(value):
-		return `read as ISO-8859-1, as Java does; for UTF-8, save the file with a BOM or write \uXXXX escapes`
 	case kind == TypePassword:
 		return "" // Any character may be meant.
 	case strings.Contains(value, " #"):

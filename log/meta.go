@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/magiconair/properties"
-	"golang.org/x/text/encoding"
 
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 const (
@@ -59,7 +59,7 @@ func (f *Folders) readMeta(d *folder) error {
 		return fmt.Errorf("%s is damaged: %w; restore it, or remove it and the next start writes a new one", path, cause)
 	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	p, err := loader.LoadReader(disk.Text(bytes.NewReader(data), encoding.Nop))
+	p, err := loader.LoadReader(textfile.Reader(bytes.NewReader(data)))
 	if err != nil {
 		return damaged(err)
 	}

@@ -6,17 +6,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding"
 
-	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 const maxFileBytes = 4 << 20
@@ -72,23 +70,14 @@ func readEntries(path string) ([]entry, error) {
 }
 
 func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, errors.Unwrap(err) // The caller names the file.
+	text, err := textfile.ReadFile(path, maxFileBytes)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, failed.Err // The caller names the file.
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(disk.Text(file, encoding.Nop), maxFileBytes+1))
-	switch {
-	case err != nil:
-		return nil, err
-	case len(text) > maxFileBytes:
-		return nil, fmt.Errorf("it is larger than %d MiB, the most that it may be", maxFileBytes>>20)
-	case bytes.ContainsRune(text, 0):
-		return nil, errors.New("it holds NUL bytes, so it is binary or UTF-16 without a BOM; save it as UTF-8")
-	case !bytes.ContainsRune(text, '\n'): // TOML does not take a CR alone for the end of a line.
-		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
+	if !strings.Contains(text, "\n") { // TOML does not take a CR alone for the end of a line.
+		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	return text, nil
+	return []byte(text), err
 }
 
 // explainSyntax does not quote the line, which may hold a password.

@@ -1,15 +1,10 @@
 package schema
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-
-	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 // maxFileBytes is above the registry's own limit, which has the better message.
@@ -26,16 +21,5 @@ func SplitFileName(name string) (stem, schemaType string) {
 	return name, ""
 }
 
-// ReadFile takes UTF-8, or UTF-16 with a byte order mark.
-func ReadFile(input io.Reader) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(disk.Text(input, encoding.Nop), maxFileBytes+1))
-	switch {
-	case err != nil:
-		return "", err
-	case len(text) > maxFileBytes:
-		return "", errors.New("it is far larger than the 1 MiB that a schema may have")
-	case !utf8.Valid(text) || bytes.ContainsRune(text, 0):
-		return "", errors.New("it is not UTF-8; save the file as UTF-8")
-	}
-	return string(text), nil
-}
+// ReadFile reads a schema as it was saved.
+func ReadFile(input io.Reader) (string, error) { return textfile.Read(input, maxFileBytes) }

@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
-	"golang.org/x/text/encoding"
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 const (
@@ -112,7 +112,7 @@ func (s *keySet) load(ctx context.Context) error {
 	var set struct {
 		Keys []keyMembers `json:"keys"`
 	}
-	if err := json.NewDecoder(io.LimitReader(disk.Text(body, encoding.Nop), maxKeySetBytes)).Decode(&set); err != nil {
+	if err := json.NewDecoder(io.LimitReader(textfile.Reader(body), maxKeySetBytes)).Decode(&set); err != nil {
 		return fmt.Errorf("expected a JSON key set of at most %d MiB: %w", maxKeySetBytes>>20, err)
 	}
 	var keys []jose.JSONWebKey

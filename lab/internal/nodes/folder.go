@@ -52,6 +52,9 @@ func openFolder(o Options) (f *folder, _ *config.Static, err error) {
 			return nil, nil, err
 		}
 	}
+	if err := checkNotMisnamed(slices.Concat(settings.LogDirs, []string{settings.MetadataLogDir})...); err != nil {
+		return nil, nil, err
+	}
 	for _, dir := range base.Broker().LogDirs {
 		if dir, err = filepath.Abs(dir); err != nil {
 			return nil, nil, err

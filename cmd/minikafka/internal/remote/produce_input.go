@@ -12,20 +12,35 @@ import (
 	"os"
 
 	"github.com/dustin/go-humanize/english"
-	"golang.org/x/text/encoding"
+	"github.com/mattn/go-isatty"
 
 	"github.com/minikafka/minikafka/api"
-	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/textfile"
 )
 
+// asText leaves a terminal alone. It sends no byte order mark, and looking for one would hold back a short line.
+func asText(stdin io.Reader) io.Reader {
+	if isatty.IsTerminal(os.Stdin.Fd()) {
+		return stdin
+	}
+	return textfile.Reader(stdin)
+}
+
+// lines keeps the bytes of a line that is not text, since a test may want just such a record.
 func (c *produceCommand) lines(r api.Record, input io.Reader) iter.Seq2[api.Record, error] {
 	return func(yield func(api.Record, error) bool) {
-		scanner := bufio.NewScanner(disk.Text(input, encoding.Nop))
+		scanner := bufio.NewScanner(asText(input))
 		scanner.Buffer(make([]byte, callBytes), maxRecordBytes)
-		line := 1
+		scanner.Split(textfile.SplitLines())
+		line, warned := 1, false
 		for ; scanner.Scan() && scanner.Err() == nil; line++ { // After an error, what is left may be half a line.
 			if c.Subject != "" && len(bytes.TrimSpace(scanner.Bytes())) == 0 {
 				continue
+			}
+			if !warned && !textfile.Valid(scanner.Bytes()) {
+				fmt.Fprintf(os.Stderr, "minikafka: warning: line %d is not UTF-8, and its bytes are written as they are; "+
+					"if the input is text, save it as UTF-8\n", line)
+				warned = true
 			}
 			var err error
 			r.Line = line
@@ -42,14 +57,30 @@ func (c *produceCommand) lines(r api.Record, input io.Reader) iter.Seq2[api.Reco
 	}
 }
 
+// documents are values for a schema, which may span lines.
+func (c *produceCommand) documents(r api.Record, input io.Reader) iter.Seq2[api.Record, error] {
+	return func(yield func(api.Record, error) bool) {
+		for value, err := range (textfile.JSONStream{MaxBytes: maxRecordBytes}).Values(asText(input)) {
+			r.Line, r.Value = value.Line, api.Bytes(value.Text)
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
 func (c *produceCommand) parseLine(number int, line, key []byte) (_, value []byte, _ error) {
 	line = bytes.Clone(line)
 	if c.KeySeparator == "" {
 		return key, line, nil
 	}
-	key, value, found := bytes.Cut(line, []byte(c.KeySeparator))
+	separator := c.KeySeparator
+	if separator == `\t` { // A shell makes a tab hard to type.
+		separator = "\t"
+	}
+	key, value, found := bytes.Cut(line, []byte(separator))
 	if !found {
-		return nil, nil, fmt.Errorf("line %d has no %q after its key", number, c.KeySeparator)
+		return nil, nil, fmt.Errorf("line %d has no %q after its key", number, separator)
 	}
 	return key, value, nil
 }
