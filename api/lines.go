@@ -49,7 +49,7 @@ func ReadLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
 			r, err := f.parse(value.Text, now)
 			firstTopic = cmp.Or(firstTopic, f.Topic)
 			if f.Topic != "" && f.Topic != firstTopic {
-				err = fmt.Errorf("it is from the topic %q, and those before it from %q; give each topic a file", f.Topic, firstTopic)
+				err = fmt.Errorf("it is from %q, and those before it from %q; give each topic a file", f.Topic, firstTopic)
 			}
 			if err != nil {
 				yield(Line{}, refusal.Invalidf("line %d: %v", value.Line, err))
@@ -97,7 +97,7 @@ type kcatFields struct {
 func (f *lineFields) takeKcats() error {
 	switch {
 	case f.KcatKeyError != "" || f.KcatValueError != "": // It then prints null, which would pass for a tombstone.
-		return fmt.Errorf("kcat could not read this record (%.200q); dump it again without -s", f.KcatKeyError+f.KcatValueError)
+		return fmt.Errorf("kcat could not read it (%.200q); dump it again without -s", f.KcatKeyError+f.KcatValueError)
 	case f.Payload != nil && f.Value != nil:
 		return errors.New("give value or payload, not both")
 	case f.TS != nil && f.Timestamp != nil:
@@ -192,15 +192,17 @@ func headersOf(raw json.RawMessage) (headers []Header, _ error) {
 	var flat []*string
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.DisallowUnknownFields()
-	if bytes.HasPrefix(raw, []byte("{")) {
+	switch {
+	case raw == nil:
+	case raw[0] == '{':
 		for _, _ = decoder.Token(); decoder.More(); { // The line as a whole was valid JSON, so none of this can fail.
 			key, _ := decoder.Token()
 			pairs = append(pairs, pair{Key: key.(string)})
 			_ = decoder.Decode(&pairs[len(pairs)-1].Value)
 		}
-	} else if json.Unmarshal(raw, &flat) == nil {
+	case json.Unmarshal(raw, &flat) == nil:
 		return flatHeaders(flat)
-	} else if raw != nil && decoder.Decode(&pairs) != nil {
+	case decoder.Decode(&pairs) != nil:
 		return nil, errors.New(`write {"NAME": "VALUE"}, or a list of {"key": "NAME", "value": "VALUE"}`)
 	}
 	for _, p := range pairs {

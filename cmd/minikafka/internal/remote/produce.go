@@ -30,7 +30,7 @@ const (
 type produceCommand struct {
 	Topic        string   `arg:"" help:"The topic."`
 	Key          *string  `xor:"key" help:"The key of every record."`
-	KeySeparator string   `xor:"key,separator" placeholder:"TEXT" help:"Take each line's key from before this text. \\t is a tab."`
+	KeySeparator string   `xor:"key,separator" placeholder:"TEXT" help:"Each line's key ends at this text. \\t is a tab."`
 	Partition    *int32   `placeholder:"N" help:"Write to this partition, not the one that the key picks."`
 	Timestamp    string   `placeholder:"TIME" help:"Unix milliseconds, RFC 3339, or from now, as in --timestamp=-8d."`
 	Null         bool     `xor:"value,separator" help:"Write a tombstone, with no value, instead of reading lines."`
