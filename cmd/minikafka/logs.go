@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -77,13 +78,17 @@ func (l *logReader) copyNew(to io.Writer) error {
 	return err
 }
 
-// showWarnings passes the new warnings and errors on to stderr.
+// showWarnings passes the new warnings and errors on to stderr. Of those that each node gives, it shows one.
 func (l *logReader) showWarnings() error {
 	var text strings.Builder
 	err := l.copyNew(&text)
-	for line := range strings.Lines(text.String()) {
-		if strings.Contains(line, " WARN ") || strings.Contains(line, " ERROR ") {
-			fmt.Fprint(os.Stderr, line)
+	warning := regexp.MustCompile(`(?m)^\S+ \S+ ((?:WARN|ERROR) .*)$`)
+	node := regexp.MustCompile(` node=\d+`)
+	shown := map[string]bool{}
+	for _, match := range warning.FindAllStringSubmatch(text.String(), -1) {
+		if gist := node.ReplaceAllString(match[1], ""); !shown[gist] {
+			shown[gist] = true
+			fmt.Fprintln(os.Stderr, match[1])
 		}
 	}
 	return err

@@ -86,8 +86,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 		for _, warning := range edit.Differences(c.Topics(), o.Topics) {
 			o.Logger.Warn(warning)
 		}
-		broker := describe(c)
-		broker.ReadyLine = readyLine(c, o.Config)
+		broker := describeLasting(c, &o)
 		if claim != nil {
 			if err := claim.Publish(ctx, broker); err != nil {
 				o.Logger.Warn("the commands in this folder will not find this broker: " + err.Error())
@@ -110,8 +109,8 @@ func (s *serveCommand) claimHome(ctx context.Context, o *lab.Options) *home.Clai
 		return nil // As in the image. Every folder in a data folder is taken for a partition.
 	}
 	claim, err := h.Claim(ctx)
-	if err != nil {
-		o.Logger.Debug("the commands in this folder will not find this broker: " + err.Error())
+	if err != nil && h.IsProject { // Elsewhere, the commands still try the default address.
+		o.Logger.Warn("the commands in this project will not reach this broker: " + err.Error())
 	}
 	return claim
 }
@@ -148,6 +147,16 @@ func describe(c *lab.Cluster) *home.Broker {
 	return &home.Broker{
 		Bootstrap: c.Addrs(), HTTP: c.URL(), Token: c.Token(), Registry: c.RegistryURL(), CA: c.CAFile(), PID: os.Getpid(),
 	}
+}
+
+// describeLasting is describe for a cluster that the commands find through its home.
+func describeLasting(c *lab.Cluster, o *lab.Options) *home.Broker {
+	b := describe(c)
+	b.ReadyLine = readyLine(c, o.Config)
+	b.Encrypted = o.TLS || slices.ContainsFunc(o.Config.Broker().Listeners, func(l config.Listener) bool {
+		return l.Protocol.UsesTLS()
+	})
+	return b
 }
 
 // readyLine is the first line on stdout, which scripts wait for and read.

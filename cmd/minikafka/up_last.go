@@ -124,7 +124,7 @@ func (last *lastStart) keepPorts(o *lab.Options) (*config.Static, error) {
 		o.Logger.Warn(last.Broker.Bootstrap[0] + moves)
 	}
 	// Systems give outgoing connections the ports from 32768 up, so one of those would soon be taken.
-	const lowest, span, tries = 20_000, 12_000, 100
+	const lowest, span, tries = 28_000, 4_700, 100
 	for range tries {
 		if port := lowest + mathrand.IntN(span); areFree(port) {
 			return o.Config.WithPort(port)

@@ -122,8 +122,8 @@ func (u *upCommand) serveInBackground(ctx context.Context) error {
 		return err
 	}
 	return serve(ctx, o, claim, func(c *lab.Cluster) error {
-		this.Broker, this.Dirs = *describe(c), c.Dirs()
-		this.Broker.Background, this.Broker.ReadyLine = true, readyLine(c, o.Config)
+		this.Broker, this.Dirs = *describeLasting(c, &o), c.Dirs()
+		this.Broker.Background = true
 		if err := errors.Join(u.keepCAPath(&this.Broker), home.Write(u.home, lastStartFile, this)); err != nil {
 			return err
 		}

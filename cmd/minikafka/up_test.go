@@ -290,3 +290,22 @@ func TestWaitTakesTheHTTPAddressAsOtherSubcommandsDo(t *testing.T) {
 	s.env[len(s.env)-1] = "MINIKAFKA_HTTP=" + mute.Addr().String()
 	s.refuses("wait --timeout 50ms", mute.Addr().String())
 }
+
+func TestASecondUpLoadsANewFixtureAndOnlyThat(t *testing.T) {
+	s := newSandbox(t).project("fixtures = '.'")
+	s.write("orders.jsonl", `{"value":"tea"}`)
+	s.do("up")
+	s.write("users.jsonl", `{"value":"ann"}`)
+	s.has(s.do("up"), "users.jsonl")
+	s.same("the records", s.do("consume orders")+s.do("consume users"), "tea\nann\n")
+}
+
+func TestAProjectIsTheSameThroughALink(t *testing.T) {
+	s := newSandbox(t).project("")
+	s.do("up")
+	linked := *s
+	linked.dir = filepath.Join(t.TempDir(), "link")
+	linked.env = append(slices.Clone(s.env), "PWD="+linked.dir)
+	s.must(os.Symlink(s.dir, linked.dir))
+	s.has(linked.do("up"), "nothing was changed")
+}

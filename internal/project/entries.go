@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -53,7 +55,7 @@ func readEntries(path string) ([]entry, error) {
 	}
 	l := lister{name: name, text: text, line: 1}
 	if err := toml.Unmarshal(text, &l.document); err != nil {
-		return nil, explainSyntax(name, err)
+		return nil, explainSyntax(name, text, err)
 	}
 	// The decoder keeps no lines, so the parser goes over the text again.
 	var parser unstable.Parser
@@ -81,17 +83,30 @@ func readText(path string) ([]byte, error) {
 }
 
 // explainSyntax does not quote the line, which may hold a password.
-func explainSyntax(name string, err error) error {
+func explainSyntax(name string, text []byte, err error) error {
 	message := printable(strings.TrimPrefix(err.Error(), "toml: "))
 	failure, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return fmt.Errorf("%s: this is not valid TOML: %s", name, message)
 	}
 	line, column := failure.Position()
+	if r := runeAt(text, line, column); r > unicode.MaxASCII && r != utf8.RuneError { // The library names one byte of it.
+		message = fmt.Sprintf("%#U may stand only inside quotes; type a plain space, quote or dash", r)
+	}
 	if strings.Contains(message, "escape") {
 		message += `; in a path, write / for each \`
 	}
 	return fmt.Errorf("%s:%d: this is not valid TOML at column %d: %s", name, line, column, message)
+}
+
+// runeAt counts lines and bytes from 1.
+func runeAt(text []byte, line, column int) rune {
+	lines := bytes.Split(text, []byte("\n"))
+	if line > len(lines) || column > len(lines[line-1]) {
+		return utf8.RuneError
+	}
+	r, _ := utf8.DecodeRune(lines[line-1][column-1:])
+	return r
 }
 
 // lister collects entries in the order of the text.

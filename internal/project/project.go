@@ -64,7 +64,7 @@ func Find(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for {
+	for dir = withoutLinks(dir); ; dir = filepath.Dir(dir) {
 		path := filepath.Join(dir, FileName)
 		_, err := os.Lstat(path) // A broken link is found, and then fails to open.
 		if err == nil {
@@ -76,8 +76,15 @@ func Find(dir string) (string, error) {
 		if filepath.Dir(dir) == dir {
 			return "", nil
 		}
-		dir = filepath.Dir(dir)
 	}
+}
+
+// withoutLinks gives a folder one name, however it was reached.
+func withoutLinks(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return dir
 }
 
 // Load reads the file that Find finds. Where there is none, it returns the zero File.
@@ -142,7 +149,7 @@ func fromHere(path string) string {
 	if err != nil {
 		return path
 	}
-	relative, err := filepath.Rel(here, path)
+	relative, err := filepath.Rel(withoutLinks(here), path)
 	if err != nil {
 		return path
 	}

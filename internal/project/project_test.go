@@ -41,7 +41,7 @@ func must[T any](value T, err error) T {
 
 // inProject writes the file, and moves to the folder testdata beside it.
 func inProject(t *testing.T, text string) (root string) {
-	root = t.TempDir()
+	root = withoutLinks(t.TempDir())
 	must(0, os.Mkdir(filepath.Join(root, "testdata"), 0o700))
 	must(0, os.WriteFile(filepath.Join(root, FileName), []byte(text), 0o600))
 	t.Chdir(filepath.Join(root, "testdata"))
@@ -87,6 +87,8 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		"\nbrokres = 3":                         ":2: brokres: unknown key; the nearest is brokers",
 		"schema_registry = true":                ":1: schema_registry: unknown key; the nearest is schema-registry",
 		`brokers = "3"`:                         ":1: brokers: expected a whole number from 1 to 50",
+		"port\u00a0= 1":                         ":1: this is not valid TOML at column 5: U+00A0",
+		"data = “a”":                            ":1: this is not valid TOML at column 8: U+201C",
 		"port = 70000":                          ":1: port: expected a whole number from 0 to 65535",
 		"port = 1\nport = 2":                    ":2: this is not valid TOML",
 		`data = "C:\data"`:                      "in a path, write / for each",

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/lab"
+	"github.com/minikafka/minikafka/registry/schema"
 )
 
 // Settings are all that a broker takes only at its start, by the names of the flags and keys. One that is not set is
@@ -27,7 +29,7 @@ func SettingsOf(o *lab.Options, logLevel string) Settings {
 	s := Settings{
 		"version": api.Version, "brokers": strconv.Itoa(max(o.Brokers, 1)), "log-level": logLevel,
 		"fixtures": absolute(o.Fixtures), "snapshot": absolute(o.Snapshot), "partitioner": o.Partitioner,
-		"waive": strings.Join(o.Waive, ","),
+		"waive": strings.Join(o.Waive, ","), "fixture files": fileNames(o.Fixtures),
 	}
 	for name, on := range map[string]bool{"ephemeral": o.Ephemeral, "trace": o.Trace, "audit": o.Audit, "tls": o.TLS} {
 		if on {
@@ -73,6 +75,19 @@ func absolute(path string) string {
 		return whole
 	}
 	return path
+}
+
+// fileNames lists a folder of fixtures, since a start loads those that are new.
+func fileNames(dir string) string {
+	entries, _ := os.ReadDir(dir) // The start reports a folder that cannot be read.
+	var names []string
+	for _, e := range entries {
+		_, schemaType := schema.SplitFileName(e.Name())
+		if schemaType != "" || strings.EqualFold(filepath.Ext(e.Name()), ".jsonl") {
+			names = append(names, e.Name())
+		}
+	}
+	return strings.Join(names, ",")
 }
 
 func dataOf(o *lab.Options) string {

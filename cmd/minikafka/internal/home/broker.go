@@ -22,6 +22,7 @@ type Broker struct {
 	Registry  string   `json:"registry,omitempty"`
 	CA        string   `json:"ca,omitempty"`
 
+	Encrypted  bool   `json:"encrypted"` // Some listener uses TLS, and may ask for a certificate.
 	ReadyLine  string `json:"readyLine"`
 	Background bool   `json:"background"` // It was started by up, and not in a terminal.
 	PID        int    `json:"pid"`        // For people to read.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -91,8 +92,10 @@ func (c *Claim) Release() {
 // AwaitStop returns true once down asks the broker to stop, and false if ctx ends first. A broker in the background
 // also stops when its home is deleted, as nothing could find it again.
 func (c *Claim) AwaitStop(ctx context.Context, background bool) bool {
+	ours, _ := c.lives.Stat() // SameFile is false for a file that is missing.
 	return await(ctx, brokerInterval, func() bool {
-		return c.home.has(stopFile) || background && !c.home.has(brokerLock)
+		present, _ := os.Stat(c.home.Path(brokerLock))
+		return c.home.has(stopFile) || background && !os.SameFile(ours, present)
 	}) == nil
 }
 

@@ -88,10 +88,10 @@ func (c *waitCommand) askHome(ctx context.Context, turn int) error {
 	if errors.Is(err, errNoHomeBroker) {
 		return askKafka(ctx, defaultKafka, c.TLS)
 	}
-	if err != nil {
+	if err != nil || broker.Encrypted { // Such a port may turn this client away. The home says that the broker serves.
 		return err
 	}
-	return askKafka(ctx, broker.Bootstrap[turn%len(broker.Bootstrap)], c.TLS || broker.CA != "")
+	return askKafka(ctx, broker.Bootstrap[turn%len(broker.Bootstrap)], false)
 }
 
 // askKafka sends ApiVersions, which a broker answers only when it is ready.
