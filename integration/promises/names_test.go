@@ -29,6 +29,7 @@ var (
 	_ = []error{lab.ErrInvalid, lab.ErrNotFound, lab.ErrConflict, lab.ErrTimeout}
 	_ = lab.Options{
 		Brokers: 3, Topics: []lab.Topic{{Name: "orders", ReplicationFactor: 3}}, Settings: map[string]string{},
+		Project:  ".",
 		Fixtures: "testdata", Trace: true, Audit: true, SchemaRegistry: true, Users: map[string]string{}, TLS: true,
 		Config: &config.Static{},
 	}
