@@ -71,11 +71,13 @@ type lineFields struct {
 	Partition              *int32
 	Aborted                bool
 
-	// What consume prints, and a write cannot choose.
-	Offset                     int64
-	Uncommitted                bool
 	KeySchemaID, ValueSchemaID int32
-	KeyError, ValueError       string
+	KeyMessage, ValueMessage   string
+
+	// What consume prints, and a write cannot choose.
+	Offset               int64
+	Uncommitted          bool
+	KeyError, ValueError string
 
 	kcatFields
 	Topic         string // Of kcat and rpk.
@@ -118,10 +120,12 @@ func (f *lineFields) parse(text []byte, now time.Time) (r Record, err error) {
 		return r, err
 	}
 	r.Partition, r.Aborted = f.Partition, f.Aborted
-	if r.Key, err = bytesOf(f.Key); err != nil {
+	r.KeySchemaID, r.ValueSchemaID = f.KeySchemaID, f.ValueSchemaID
+	r.KeyMessage, r.ValueMessage = f.KeyMessage, f.ValueMessage
+	if r.Key, err = partOf(f.Key, f.KeySchemaID); err != nil {
 		return r, fmt.Errorf("key: %w", err)
 	}
-	if r.Value, err = bytesOf(f.Value); err != nil {
+	if r.Value, err = partOf(f.Value, f.ValueSchemaID); err != nil {
 		return r, fmt.Errorf("value: %w", err)
 	}
 	if r.Headers, err = headersOf(f.Headers); err != nil {
@@ -160,6 +164,20 @@ func decodeLine(text []byte, f *lineFields) error {
 	return err
 }
 
+// partOf reads a key or a value. One that was decoded is a document, even if that is a string or null.
+func partOf(raw json.RawMessage, schemaID int32) (Bytes, error) {
+	if schemaID == 0 || raw == nil {
+		return bytesOf(raw)
+	}
+	return compact(raw)
+}
+
+func compact(raw json.RawMessage) (Bytes, error) {
+	var out bytes.Buffer
+	err := json.Compact(&out, raw)
+	return out.Bytes(), err
+}
+
 // bytesOf reads null, a string or {"base64": "…"} as the HTTP API does. Any other JSON stands for itself.
 func bytesOf(raw json.RawMessage) (data Bytes, err error) {
 	switch {
@@ -171,9 +189,7 @@ func bytesOf(raw json.RawMessage) (data Bytes, err error) {
 		err = data.UnmarshalJSON(raw)
 		return data, err
 	}
-	var compact bytes.Buffer
-	err = json.Compact(&compact, raw)
-	return compact.Bytes(), err
+	return compact(raw)
 }
 
 func isBase64(raw json.RawMessage) bool {

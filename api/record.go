@@ -20,9 +20,13 @@ type Record struct {
 	Offset      int64 `json:"offset" request:"optional"`
 	Aborted     bool  `json:"aborted,omitempty"`     // Set by Consume if the record's transaction was rolled back.
 	Uncommitted bool  `json:"uncommitted,omitempty"` // Set by Consume if its transaction is still open.
-	// With Selection.Decode, these are the ids of the schemas by which Key and Value were turned into JSON.
+	// With Selection.Decode, these are the ids of the schemas by which Key and Value were turned into JSON. Produce
+	// encodes the JSON with them again.
 	KeySchemaID   int32 `json:"keySchemaId,omitempty"`
 	ValueSchemaID int32 `json:"valueSchemaId,omitempty"`
+	// These name the Protobuf message that the JSON of Key or Value is, unless it is the first of its file.
+	KeyMessage   string `json:"keyMessage,omitempty"`
+	ValueMessage string `json:"valueMessage,omitempty"`
 	// With Selection.Decode, these say why Key or Value was left as it is.
 	KeyError   string `json:"keyError,omitempty"`
 	ValueError string `json:"valueError,omitempty"`
@@ -37,6 +41,11 @@ func (r *Record) SizeBytes() int {
 		size += len(h.Key) + len(h.Value)
 	}
 	return size
+}
+
+// NamesSchema reports whether the key or the value is JSON that must be encoded before it is stored.
+func (r *Record) NamesSchema() bool {
+	return r.KeySchemaID != 0 || r.ValueSchemaID != 0 || r.KeyMessage != "" || r.ValueMessage != ""
 }
 
 // Header travels beside a record's key and value.
@@ -100,6 +109,7 @@ type ProduceOptions struct {
 	// librdkafka does, or fnv1a as Sarama does.
 	Partitioner string `json:"partitioner,omitempty"`
 	// Subject takes each value as JSON, and encodes it with that subject's latest schema. KeySubject does so for keys.
+	// A record whose schema id is that of an older version of the subject keeps that version.
 	Subject    string `json:"subject,omitempty"`
 	KeySubject string `json:"keySubject,omitempty"`
 	// JSONValues says that the values are JSON. Without a Subject, TOPIC-value then serves as one if the registry has it.

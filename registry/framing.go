@@ -1,10 +1,8 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/registry/schema"
+	"github.com/minikafka/minikafka/registry/schema/protobuf"
 )
 
 // A frame begins with one of these bytes. It stands before the payload, or in a header of the record.
@@ -24,40 +23,57 @@ const idFrameBytes = 5
 
 var errUnframed = errors.New("it does not begin with a schema's id")
 
+// part is a record's key or its value.
+type part struct {
+	name     string
+	data     *api.Bytes
+	schemaID *int32
+	message  *string
+}
+
+func keyOf(r *api.Record) part   { return part{"key", &r.Key, &r.KeySchemaID, &r.KeyMessage} }
+func valueOf(r *api.Record) part { return part{"value", &r.Value, &r.ValueSchemaID, &r.ValueMessage} }
+
+// frameHeader is the index of the header that holds the part's frame, or -1.
+func (p part) frameHeader(headers []api.Header) int {
+	for i, h := range slices.Backward(headers) {
+		if h.Key == "__"+p.name+"_schema_id" {
+			return i
+		}
+	}
+	return -1
+}
+
 // Decoder turns a record's key and value into JSON, or notes why it cannot. A key without a frame needs no reason.
 type Decoder func(r *api.Record)
 
 // Decoder knows the schemas that were registered before this call.
 func (r *Registry) Decoder(ctx context.Context, topic string) Decoder {
 	behind := r.catchUp(ctx)
-	decode := func(record *api.Record, part string, data *api.Bytes) (id int32, reason string) {
-		if *data == nil {
-			return 0, ""
+	decode := func(p part, headers []api.Header) (reason string) {
+		if *p.data == nil {
+			return ""
 		}
-		id, document, err := r.decode(topic+"-"+part, framed(record.Headers, part, *data))
+		err := r.decode(topic+"-"+p.name, p, framed(headers, p))
 		switch {
-		case err == nil:
-			*data = document
-			return id, ""
-		case errors.Is(err, errUnframed) && part == "key":
-			return 0, ""
+		case err == nil, errors.Is(err, errUnframed) && p.name == "key":
+			return ""
 		case errors.Is(err, refusal.ErrNotFound) && behind != nil:
 			err = fmt.Errorf("the registry cannot read %s: %w", Topic, behind)
 		}
-		return 0, err.Error()
+		return err.Error()
 	}
 	return func(record *api.Record) {
-		record.KeySchemaID, record.KeyError = decode(record, "key", &record.Key)
-		record.ValueSchemaID, record.ValueError = decode(record, "value", &record.Value)
+		record.KeyError = decode(keyOf(record), record.Headers)
+		record.ValueError = decode(valueOf(record), record.Headers)
 	}
 }
 
 // framed puts a frame from a header before the payload, where the other kind of writer has it.
-func framed(headers []api.Header, part string, data []byte) []byte {
-	for _, h := range slices.Backward(headers) {
-		if h.Key == "__"+part+"_schema_id" {
-			return slices.Concat(h.Value, data)
-		}
+func framed(headers []api.Header, p part) []byte {
+	data := *p.data
+	if i := p.frameHeader(headers); i >= 0 {
+		return slices.Concat(headers[i].Value, data)
 	}
 	if len(data) > 0 && data[0] != idMagic {
 		return nil
@@ -65,19 +81,29 @@ func framed(headers []api.Header, part string, data []byte) []byte {
 	return data
 }
 
-func (r *Registry) decode(subject string, data []byte) (id int32, document []byte, _ error) {
+// decode changes the part only if it succeeds.
+func (r *Registry) decode(subject string, into part, data []byte) error {
 	id, p, payload, err := r.unframe(subject, data)
 	if err != nil {
-		return 0, nil, err
+		return err
 	}
-	err = schema.ErrTooLarge
-	if len(payload) <= schema.MaxDecodedBytes {
-		document, err = p.Decode(payload)
-	}
+	document, message, err := p.decode(payload)
 	if err != nil {
-		return 0, nil, fmt.Errorf("it does not fit schema %d: %w", id, err)
+		return fmt.Errorf("it does not fit schema %d: %w", id, err)
 	}
-	return id, document, nil
+	*into.data, *into.schemaID, *into.message = document, id, message
+	return nil
+}
+
+func (p *parsed) decode(payload []byte) (document []byte, message string, err error) {
+	if len(payload) > schema.MaxDecodedBytes {
+		return nil, "", schema.ErrTooLarge
+	}
+	if file, ok := p.Schema.(*protobuf.Schema); ok {
+		return file.DecodeMessage(payload)
+	}
+	document, err = p.Decode(payload)
+	return document, "", err
 }
 
 func (r *Registry) unframe(subject string, data []byte) (id int32, _ *parsed, payload []byte, _ error) {
@@ -104,66 +130,4 @@ func (r *Registry) unframe(subject string, data []byte) (id int32, _ *parsed, pa
 	}
 	p, err := s.parseStored(holders[0])
 	return holders[0].ID, p, payload, err
-}
-
-// Encoder turns JSON into a framed key or value. Null stays null, and what is framed already stays as it is.
-type Encoder func(document []byte) ([]byte, error)
-
-// Encoder writes with one version of a subject, or the Latest.
-func (r *Registry) Encoder(ctx context.Context, subject string, number int32) (Encoder, error) {
-	return View(ctx, r, func(s *State) (Encoder, error) {
-		v, err := s.version(s.Unalias(subject), number, Live)
-		if err != nil {
-			return nil, err
-		}
-		p, err := s.parseStored(v)
-		rule := v.writeRule()
-		frame := binary.BigEndian.AppendUint32([]byte{idMagic}, uint32(v.ID))
-		return func(document []byte) ([]byte, error) {
-			if document == nil || len(document) >= idFrameBytes && document[0] == idMagic {
-				return document, nil
-			}
-			if rule != "" { // It may encrypt a field, or refuse the record.
-				return nil, refusal.Invalidf("must pass the rule %q of version %d of %s, and minikafka runs no rules; "+
-					"write it with a client's serializer", rule, v.Version, v.Subject)
-			}
-			payload, err := encode(p, document)
-			if err != nil {
-				return nil, refusal.Invalidf("does not fit version %d of %s: %v", v.Version, v.Subject, err)
-			}
-			return slices.Concat(frame, payload), nil
-		}, err
-	})
-}
-
-// encode also takes a string without its quotes, as a key is usually written.
-func encode(p *parsed, document []byte) ([]byte, error) {
-	payload, err := p.Encode(document)
-	if start := bytes.TrimSpace(document); err != nil && !bytes.ContainsAny(start[:min(len(start), 1)], `{["`) {
-		if asString, notString := p.Encode(marshal(string(document))); notString == nil {
-			return asString, nil
-		}
-	}
-	if err != nil && !json.Valid(document) {
-		err = fmt.Errorf("it is not JSON: %w", json.Unmarshal(document, new(any)))
-	}
-	return payload, err
-}
-
-// Encoders are those for a topic's keys and values. A nil one changes nothing.
-type Encoders struct{ Key, Value Encoder }
-
-// Encode frames a record's key and value.
-func (e Encoders) Encode(r *api.Record) (err error) {
-	if e.Key != nil {
-		if r.Key, err = e.Key(r.Key); err != nil {
-			return fmt.Errorf("the key %w", err)
-		}
-	}
-	if e.Value != nil {
-		if r.Value, err = e.Value(r.Value); err != nil {
-			return fmt.Errorf("the value %w", err)
-		}
-	}
-	return nil
 }

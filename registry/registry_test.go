@@ -1,9 +1,12 @@
 package registry
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/minikafka/minikafka/api"
@@ -82,5 +85,55 @@ func TestTheGUIDOfASchemaWithMetadataStays(t *testing.T) {
 	s := Schema{Text: `"int"`, Metadata: tidyMetadata(`{"sensitive":["b","a"],"properties":{"b":"1","a":"2"}}`)}
 	if got := s.GUID().String(); got != "1ed03bb9-fa8a-a5c1-81b1-4ca16e5e8f52" {
 		t.Error(got)
+	}
+}
+
+func TestADecodedRecordIsEncodedWithItsOwnVersion(t *testing.T) {
+	v := open(&MemoryLog{})
+	for _, source := range []api.SchemaSource{
+		{Text: `"int"`}, {Text: `"double"`},
+		{Type: Protobuf, Text: `syntax = "proto3"; message A { int32 a = 1; } message B { int32 a = 1; }`},
+	} {
+		if _, err := v.Register(t.Context(), cmp.Or(source.Type, "t-value"), source); err != nil {
+			t.Fatal(err)
+		}
+	}
+	second, _ := v.Schema(t.Context(), Protobuf, 0)
+	guid := (&Schema{Text: second.Text}).GUID()
+	inHeader := []api.Header{{Key: "__value_schema_id", Value: slices.Concat([]byte{guidMagic}, guid[:], []byte{2, 2})}}
+	for _, stored := range []api.Record{
+		{Value: api.Bytes{0, 0, 0, 0, 1, 14}},
+		{Key: api.Bytes{0, 0, 0, 0, 3, 2, 2, 8, 7}},
+		{Value: api.Bytes{8, 7}, Headers: inHeader},
+		{Value: api.Bytes{}, Headers: inHeader},
+	} {
+		r := stored
+		v.Registry.Decoder(t.Context(), "t")(&r)
+		again, err := v.Encode(t.Context(), "t", api.ProduceOptions{JSONValues: true}, []api.Record{r})
+		if !r.NamesSchema() || err != nil || !reflect.DeepEqual(again[0], stored) {
+			t.Errorf("%+v came back as %+v: %v", stored, again, err)
+		}
+	}
+	for _, c := range []struct {
+		id                     int32
+		subject, message, want string
+	}{
+		{1, "t-value", "", "00000000010e"},
+		{99, "t-value", "", "00000000020000000000001c40"},
+		{99, "", "", "schema 99, which this registry lacks"},
+		{3, "", "", "does not fit version 1 of PROTOBUF"},
+		{3, "", "C", `no message "C"; choose from A, B`},
+		{1, "", "B", "only Protobuf has messages"},
+		{0, "", "B", "no subject says"},
+	} {
+		r := api.Record{Value: api.Bytes("7"), ValueSchemaID: c.id, ValueMessage: c.message}
+		encoded, err := v.Encode(t.Context(), "t", api.ProduceOptions{Subject: c.subject}, []api.Record{r})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprintf("%x", encoded[0].Value)
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
 	}
 }

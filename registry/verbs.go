@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -122,34 +121,27 @@ func (v Verbs) Decoder(ctx context.Context, topic string) (func(*api.Record), er
 	return v.Registry.Decoder(ctx, topic), nil
 }
 
-// Encode returns the records with their JSON framed by the latest schemas of the options' subjects.
+// Encode returns the records with their JSON framed by the schemas that they or the options name.
 func (v Verbs) Encode(ctx context.Context, topic string, o api.ProduceOptions, records []api.Record,
-) (_ []api.Record, err error) {
-	if o.JSONKeys && o.KeySubject == "" {
-		o.KeySubject, err = v.ifRegistered(ctx, topic+"-key")
+) ([]api.Record, error) {
+	keys := v.encoders(ctx, wanted{topic + "-key", o.KeySubject, o.JSONKeys})
+	values := v.encoders(ctx, wanted{topic + "-value", o.Subject, o.JSONValues})
+	pick := func(r *api.Record) (e Encoders, err error) {
+		if e.Key, err = keys(r.KeySchemaID); err == nil {
+			e.Value, err = values(r.ValueSchemaID)
+		}
+		return e, err
 	}
-	if o.JSONValues && o.Subject == "" && err == nil {
-		o.Subject, err = v.ifRegistered(ctx, topic+"-value")
-	}
-	if err != nil || o.Subject+o.KeySubject == "" {
-		return records, err
-	}
-	if v.Registry == nil {
-		return nil, errOff
-	}
-	var e Encoders
-	if o.KeySubject != "" {
-		e.Key, err = v.Registry.Encoder(ctx, JoinSubject("", o.KeySubject), Latest)
-	}
-	if o.Subject != "" && err == nil {
-		e.Value, err = v.Registry.Encoder(ctx, JoinSubject("", o.Subject), Latest)
-	}
-	if err != nil {
+	if _, err := pick(&api.Record{}); err != nil { // A missing subject is the fault of no record.
 		return nil, err
 	}
 	records = slices.Clone(records)
 	for i := range records {
-		if err := e.Encode(&records[i]); err != nil && records[i].Line > 0 {
+		e, err := pick(&records[i])
+		if err == nil {
+			err = e.Encode(&records[i])
+		}
+		if err != nil && records[i].Line > 0 {
 			return nil, fmt.Errorf("line %d: %w", records[i].Line, err)
 		} else if err != nil {
 			return nil, fmt.Errorf("record %d: %w", i+1, err)
@@ -158,14 +150,23 @@ func (v Verbs) Encode(ctx context.Context, topic string, o api.ProduceOptions, r
 	return records, nil
 }
 
-// ifRegistered returns the subject, or nothing if it has no schema or the registry is off.
-func (v Verbs) ifRegistered(ctx context.Context, subject string) (string, error) {
-	if v.Registry == nil {
-		return "", nil
+// encoders looks each id up once.
+func (v Verbs) encoders(ctx context.Context, w wanted) func(id int32) (*Encoder, error) {
+	known := map[int32]*Encoder{}
+	if w.subject == "" && (!w.isJSON || v.Registry == nil) {
+		known[0] = nil
 	}
-	_, err := v.Schema(ctx, subject, 0)
-	if errors.Is(err, refusal.ErrNotFound) {
-		return "", nil
+	return func(id int32) (*Encoder, error) {
+		if e, found := known[id]; found {
+			return e, nil
+		}
+		if v.Registry == nil && id != 0 {
+			return nil, fmt.Errorf("it was decoded with schema %d, and %w", id, errOff)
+		}
+		e, err := view(ctx, v, func(s *State) (*Encoder, error) { return s.encoderFor(w, id) })
+		if err == nil {
+			known[id] = e
+		}
+		return e, err
 	}
-	return subject, err
 }

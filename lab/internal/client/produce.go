@@ -77,7 +77,8 @@ func (c *Client) encode(ctx context.Context, topic string, o api.ProduceOptions,
 	if _, err := NewPartitioner(o.Partitioner); err != nil {
 		return nil, err
 	}
-	if o.Subject == "" && o.KeySubject == "" && !o.JSONValues && !o.JSONKeys {
+	named := slices.ContainsFunc(records, func(r api.Record) bool { return r.NamesSchema() })
+	if o.Subject == "" && o.KeySubject == "" && !o.JSONValues && !o.JSONKeys && !named {
 		return records, nil
 	}
 	return c.Schemas.Encode(ctx, topic, o, records)

@@ -67,12 +67,30 @@ func tidy(err error) error {
 }
 
 // Decode reads the path of indexes that says which message this is, and then the message.
-func (s *Schema) Decode(payload []byte) (_ []byte, err error) {
+func (s *Schema) Decode(payload []byte) ([]byte, error) {
+	document, _, err := s.DecodeMessage(payload)
+	return document, err
+}
+
+// DecodeMessage is Decode that also gives the message's full name, unless it is the file's first.
+func (s *Schema) DecodeMessage(payload []byte) (document []byte, name string, err error) {
 	defer refusePanic(&err)
 	c, err := s.codec()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
+	m, err := c.read(payload)
+	if err != nil {
+		return nil, "", err
+	}
+	if m.Descriptor() != c.file.Messages().Get(0) {
+		name = string(m.Descriptor().FullName())
+	}
+	document, err = c.toJSON(m)
+	return document, name, err
+}
+
+func (c *codec) read(payload []byte) (*dynamicpb.Message, error) {
 	path, rest, err := cutPath(payload)
 	if err != nil { // KafkaJS's client writes no path.
 		return c.decode(payload, c.file.Messages().Get(0))
@@ -80,13 +98,19 @@ func (s *Schema) Decode(payload []byte) (_ []byte, err error) {
 	// Clients differ on whether the entry types of maps count in a path.
 	meant := slices.DeleteFunc([]protoreflect.MessageDescriptor{c.follow(path, true), c.follow(path, false)},
 		func(m protoreflect.MessageDescriptor) bool { return m == nil })
-	document, err := c.decode(rest, meant...)
+	m, err := c.decode(rest, meant...)
 	if err != nil && payload[0] != 0 {
 		if bare, bareErr := c.decode(payload, c.file.Messages().Get(0)); bareErr == nil {
 			return bare, nil
 		}
 	}
-	return document, err
+	return m, err
+}
+
+// PathBytes is the size of the path with which Encode began a payload.
+func PathBytes(payload []byte) int {
+	_, rest, _ := cutPath(payload)
+	return len(payload) - len(rest)
 }
 
 // cutPath reads a count and that many indexes, all zigzag varints. A count of 0 stands for the path [0].
@@ -129,19 +153,47 @@ func (c *codec) follow(path []int64, countEntries bool) (found protoreflect.Mess
 }
 
 // decode takes the first of the types that knows every field.
-func (c *codec) decode(data []byte, types ...protoreflect.MessageDescriptor) ([]byte, error) {
+func (c *codec) decode(data []byte, types ...protoreflect.MessageDescriptor) (*dynamicpb.Message, error) {
 	err := errors.New("its indexes name no message of the schema")
 	for _, t := range types {
 		m := dynamicpb.NewMessage(t)
 		if err = (proto.UnmarshalOptions{Resolver: c.types, RecursionLimit: schema.MaxDepth}).Unmarshal(data, m); err != nil {
 			err = tidy(err)
-		} else if len(m.GetUnknown()) > 0 {
-			err = fmt.Errorf("it has fields that %s lacks", t.FullName())
-		} else {
-			return c.toJSON(m)
+		} else if err = checkKnown(m); err == nil {
+			return m, nil
 		}
 	}
 	return nil, err
+}
+
+// checkKnown refuses a message with unknown fields at any depth, as its JSON would leave them out.
+func checkKnown(m protoreflect.Message) (err error) {
+	if len(m.GetUnknown()) > 0 {
+		return fmt.Errorf("it has fields that %s lacks", m.Descriptor().FullName())
+	}
+	eachValue(m, func(_ protoreflect.FieldDescriptor, v protoreflect.Value) {
+		if inner, isMessage := v.Interface().(protoreflect.Message); isMessage && err == nil {
+			err = checkKnown(inner)
+		}
+	})
+	return err
+}
+
+// eachValue visits the value of each field that is set, and of a list or a map each element.
+func eachValue(m protoreflect.Message, visit func(protoreflect.FieldDescriptor, protoreflect.Value)) {
+	m.Range(func(f protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+		switch {
+		case f.IsMap():
+			v.Map().Range(func(_ protoreflect.MapKey, v protoreflect.Value) bool { visit(f, v); return true })
+		case f.IsList():
+			for i := range v.List().Len() {
+				visit(f, v.List().Get(i))
+			}
+		default:
+			visit(f, v)
+		}
+		return true
+	})
 }
 
 // namesBytes is what the names of fields add to a message in JSON, where every item of a list repeats them.
@@ -149,30 +201,17 @@ func namesBytes(m protoreflect.Message) (size int) {
 	for i, fields := 0, m.Descriptor().Fields(); i < fields.Len(); i++ {
 		size += len(fields.Get(i).Name()) + len(`"":0,`)
 	}
-	m.Range(func(f protoreflect.FieldDescriptor, v protoreflect.Value) bool {
-		add := func(v protoreflect.Value) {
-			switch v := v.Interface().(type) {
-			case protoreflect.Message:
-				if size <= schema.MaxDecodedBytes {
-					size += namesBytes(v)
-				}
-			case protoreflect.EnumNumber:
-				if f.Enum() != nil && f.Enum().Values().ByNumber(v) != nil {
-					size += len(f.Enum().Values().ByNumber(v).Name())
-				}
+	eachValue(m, func(f protoreflect.FieldDescriptor, v protoreflect.Value) {
+		switch v := v.Interface().(type) {
+		case protoreflect.Message:
+			if size <= schema.MaxDecodedBytes {
+				size += namesBytes(v)
+			}
+		case protoreflect.EnumNumber:
+			if f.Enum() != nil && f.Enum().Values().ByNumber(v) != nil {
+				size += len(f.Enum().Values().ByNumber(v).Name())
 			}
 		}
-		switch {
-		case f.IsMap():
-			v.Map().Range(func(_ protoreflect.MapKey, v protoreflect.Value) bool { add(v); return true })
-		case f.IsList():
-			for i := range v.List().Len() {
-				add(v.List().Get(i))
-			}
-		default:
-			add(v)
-		}
-		return true
 	})
 	return size
 }
@@ -188,19 +227,4 @@ func (c *codec) toJSON(m proto.Message) ([]byte, error) {
 	var compact bytes.Buffer // The library varies its spaces on purpose.
 	err = json.Compact(&compact, text)
 	return compact.Bytes(), err
-}
-
-// Encode writes the file's first message, from Protobuf's standard JSON.
-func (s *Schema) Encode(document []byte) (_ []byte, err error) {
-	defer refusePanic(&err)
-	c, err := s.codec()
-	if err != nil {
-		return nil, err
-	}
-	m := dynamicpb.NewMessage(c.file.Messages().Get(0))
-	err = protojson.UnmarshalOptions{Resolver: c.types, RecursionLimit: schema.MaxDepth}.Unmarshal(document, m)
-	if err != nil {
-		return nil, tidy(err)
-	}
-	return proto.MarshalOptions{Deterministic: true}.MarshalAppend([]byte{0}, m)
 }

@@ -7,8 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
@@ -88,6 +91,9 @@ func (p *recordPrinter) printText(text json.RawMessage) error {
 	if r.Aborted {
 		p.aborted++
 	}
+	if r.ValueSchemaID != 0 && p.Encoding == "text" {
+		r.Value = printableJSON(r.Value)
+	}
 	if !p.Verbose {
 		if r.ValueError != "" && r.ValueError != p.lastReason { // A run of records with one reason gets one line.
 			fmt.Fprintln(os.Stderr, console.Printable(fmt.Sprintf("minikafka: offset %d of %s-%d is shown raw: %s",
@@ -121,6 +127,20 @@ func (p *recordPrinter) printText(text json.RawMessage) error {
 	}
 	p.Row(cells...)
 	return nil
+}
+
+// printableJSON escapes what the printer would, but in JSON's way, so that produce can read the line.
+func printableJSON(document []byte) (out []byte) {
+	for _, r := range string(document) {
+		if strconv.IsPrint(r) {
+			out = utf8.AppendRune(out, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out
 }
 
 func (p *recordPrinter) show(data api.Bytes) string {

@@ -40,6 +40,8 @@ type produceCommand struct {
 	Format       string   `enum:"lines,jsonl" default:"lines" help:"A value on each line, or what consume --json prints."`
 	Subject      string   `placeholder:"S" help:"Take values as JSON, and encode them with this subject's latest schema."`
 	KeySubject   string   `placeholder:"S" help:"The same for keys."`
+	Message      string   `placeholder:"NAME" help:"The Protobuf message that the values are, if not the schema's first."`
+	KeyMessage   string   `placeholder:"NAME" help:"The same for keys."`
 	PartitionerFlag
 	apiFlags
 }
@@ -85,7 +87,7 @@ func (c *produceCommand) source(stdin io.Reader) (iter.Seq2[api.Record, error], 
 
 // template holds what the flags give to every record.
 func (c *produceCommand) template() (api.Record, error) {
-	r := api.Record{Partition: c.Partition}
+	r := api.Record{Partition: c.Partition, KeyMessage: c.KeyMessage, ValueMessage: c.Message}
 	if c.Key != nil {
 		r.Key = api.Bytes(*c.Key)
 	}

@@ -120,8 +120,10 @@ func (c *produceCommand) jsonLines(flagged api.Record, input io.Reader) iter.Seq
 			r.Partition, r.TimestampMs = cmp.Or(flagged.Partition, r.Partition), cmp.Or(flagged.TimestampMs, r.TimestampMs)
 			r.Headers = append(r.Headers, flagged.Headers...)
 			if flagged.Key != nil {
-				r.Key = flagged.Key
+				r.Key, r.KeySchemaID, r.KeyMessage = flagged.Key, 0, ""
 			}
+			r.KeyMessage = cmp.Or(flagged.KeyMessage, r.KeyMessage)
+			r.ValueMessage = cmp.Or(flagged.ValueMessage, r.ValueMessage)
 			if !yield(r, err) {
 				return
 			}
