@@ -16,6 +16,8 @@ type TestOptions struct {
 	Name string `json:"name"`
 	// Reset says what is removed of the tests before it: auto, all, records or nothing. The default is auto.
 	Reset string `json:"reset,omitempty" enum:"auto,all,records,nothing"`
+	// LongLived says that an application outlives the tests. Auto then keeps its topics even while it has no connection.
+	LongLived bool `json:"longLived,omitempty"`
 }
 
 // Test is one that has begun.

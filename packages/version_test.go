@@ -9,12 +9,16 @@ import (
 )
 
 func TestTheDocsAndTheExampleNameThisVersion(t *testing.T) {
-	for _, file := range []string{"../docs/guides/packages.md", "../examples/java/pom.xml"} {
+	for _, file := range []string{
+		"../docs/guides/java.md",
+		"../examples/java/pom.xml", "../examples/quarkus/pom.xml", "../examples/gradle/build.gradle",
+	} {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !strings.Contains(string(text), "version>"+api.Version+"<") {
+		inMaven := strings.Contains(string(text), "version>"+api.Version+"<")
+		if !inMaven && !strings.Contains(string(text), ":minikafka:"+api.Version+`"`) {
 			t.Errorf("%s does not name the version %s", file, api.Version)
 		}
 	}

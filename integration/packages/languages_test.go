@@ -85,8 +85,7 @@ func TestEachPackageInstallsOutsideTheCheckoutAndRunsItsTestsAndItsExample(t *te
 		// Maven would take the jars of an earlier build of this version from its cache.
 		{"java", "java/test", `rm -rf ~/.m2/repository/io/github/minikafka &&
 			mvn -B -ntp -f tests/pom.xml test "-Dminikafka.dist=$DIST" "-Dminikafka.version=$VERSION" \
-				-Djdk.httpclient.HttpClient.log=requests &&
-			mvn -B -ntp -f example/pom.xml test "-Dminikafka.dist=$DIST"`, "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"},
+				-Djdk.httpclient.HttpClient.log=requests`, "BUILD SUCCESS"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -103,4 +102,5 @@ func TestEachPackageInstallsOutsideTheCheckoutAndRunsItsTestsAndItsExample(t *te
 			}
 		})
 	}
+	t.Run("java-frameworks", func(t *testing.T) { testJavaFrameworks(t, env) })
 }

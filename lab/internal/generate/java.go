@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,13 +16,27 @@ var java = spelling{
 	report: "%s", list: "List<%s>", dict: "Map<String, %s>",
 }
 
+// zeroMeaning is a sentence such as "0 is the latest". In Java, an overload without the argument does that.
+var zeroMeaning = regexp.MustCompile(` 0 is [^.]*\.`)
+
 // unboxed gives the primitive type, if there is one.
 func unboxed(kind string) string {
 	primitives := map[string]string{"Integer": "int", "Long": "long", "Double": "double", "Boolean": "boolean"}
 	return cmp.Or(primitives[kind], kind)
 }
 
-func javaReports(all reports) string {
+// envelopes are the answers that only wrap a result. The methods unwrap them, so users never meet their names.
+func envelopes(methods []method) map[string]bool {
+	names := map[string]bool{"WrittenBody": true} // Of produce, which is written by hand.
+	for _, m := range methods {
+		if m.Returns != "" {
+			names[nameOf(m.answer)] = true
+		}
+	}
+	return names
+}
+
+func javaReports(all reports, hidden map[string]bool) string {
 	var out strings.Builder
 	out.WriteString("// " + notice + `
 package io.github.minikafka;
@@ -43,7 +58,11 @@ public final class Reports {
 			}
 			components = append(components, "\n      "+kind+" "+f.name)
 		}
-		fmt.Fprintf(&out, "\n  public record %s(%s) {}\n", name, strings.Join(components, ","))
+		access := "public "
+		if hidden[name] {
+			access = ""
+		}
+		fmt.Fprintf(&out, "\n  %srecord %s(%s) {}\n", access, name, strings.Join(components, ","))
 	}
 	return out.String() + "}\n"
 }
@@ -68,6 +87,7 @@ public abstract class Verbs {
 	for _, m := range methods {
 		m.arguments = slices.DeleteFunc(slices.Clone(m.arguments), func(a argument) bool { return a.option })
 		for i, a := range m.arguments {
+			m.arguments[i].comment = zeroMeaning.ReplaceAllString(a.comment, "")
 			if a.goType.Kind() == reflect.Map && a.inQuery {
 				m.arguments[i].goType = reflect.TypeFor[[]string]()
 				m.arguments[i].comment += " Each is KEY=VALUE."
@@ -94,7 +114,7 @@ func writeJavaMethod(out *strings.Builder, m *method) {
 	sent := fmt.Sprintf("%q, Api.fields(%s)%s", m.Pattern, strings.Join(fields, ", "), strings.Join(names, ""))
 	result, call := "void", "this.api.call(Object.class, "+sent+")"
 	if m.answer != nil {
-		result = java.within("Reports").of(m.result)
+		result = unboxed(java.within("Reports").of(m.result))
 		call = "return this.api.call(Reports." + nameOf(m.answer) + ".class, " + sent + ")"
 	}
 	if m.Returns != "" {

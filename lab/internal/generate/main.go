@@ -58,7 +58,7 @@ func generate() (map[string]string, error) {
 		"packages/python/minikafka/_verbs.py":  pythonVerbs(methods[httpapi.Python]),
 		"packages/node/src/reports.ts":         nodeReports(reports),
 		"packages/node/src/verbs.ts":           nodeVerbs(methods[httpapi.Node]),
-		java + "Reports.java":                  javaReports(reports),
+		java + "Reports.java":                  javaReports(reports, envelopes(methods[httpapi.Java])),
 		java + "Verbs.java":                    javaVerbs(methods[httpapi.Java]),
 	}, nil
 }

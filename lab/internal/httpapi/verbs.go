@@ -26,8 +26,10 @@ func Verbs() []Verb {
 		Handler: withBody(createTopic),
 		Methods: Methods{
 			"createTopic(name, {partitions, replicationFactor, configs})": Python | Node,
-			"createTopic(name, partitions)":                               Java,
-			"createTopic(name, partitions, replicationFactor, configs)":   Java,
+			"createTopic(name)":                                         Java,
+			"createTopic(name, partitions, configs)":                    Java,
+			"createTopic(name, partitions)":                             Java,
+			"createTopic(name, partitions, replicationFactor, configs)": Java,
 		},
 	}, {
 		ID: "alterTopic", Pattern: "PATCH /v1/topics/{topic}",
@@ -99,7 +101,7 @@ func Verbs() []Verb {
 		Handler: withQuery(func(r request, q schemaQuery) (api.Schema, error) {
 			return r.Schemas.Schema(r.ctx, r.subject(), q.Version)
 		}),
-		Methods: Methods{"schema(subject, version?)": All},
+		Methods: Methods{"schema(subject, version?)": All, "schema(subject)": Java},
 	}, {
 		ID: "deleteSchema", Pattern: "DELETE /v1/subjects/{subject}",
 		Summary: "Delete a subject or one version of it, and give the versions that went",
@@ -110,6 +112,9 @@ func Verbs() []Verb {
 		Methods: Methods{
 			"deleteSchema(subject, version?, {permanent})": Python,
 			"deleteSchema(subject, {version, permanent})":  Node,
+			"deleteSchema(subject)":                        Java,
+			"deleteSchema(subject, version)":               Java,
+			"deleteSchema(subject, permanent)":             Java,
 			"deleteSchema(subject, version, permanent)":    Java,
 		},
 		Returns: "versions",
@@ -121,15 +126,15 @@ func Verbs() []Verb {
 			return none{}, inspect.Waiter{Reports: r.Inspector, Records: r.Client}.Wait(r.ctx, until)
 		}),
 		Methods: Methods{
-			"waitCaughtUp(group, caughtUp=true, {topic, partition, timeout})": Python | Node,
+			"waitCaughtUp(group, caughtUp=true, {topic, partition, timeout})": All,
 			"waitCaughtUp(group, caughtUp=true, timeout)":                     Java,
 			"waitCaughtUp(group, caughtUp=true, topic, timeout)":              Java,
 			"waitCaughtUp(group, caughtUp=true, topic, partition, timeout)":   Java,
-			"waitIdle(idle=true, {timeout})":                                  Python | Node,
+			"waitIdle(idle=true, {timeout})":                                  All,
 			"waitIdle(idle=true, timeout)":                                    Java,
-			"waitMembers(group, members, {timeout})":                          Python | Node,
+			"waitMembers(group, members, {timeout})":                          All,
 			"waitMembers(group, members, timeout)":                            Java,
-			"waitRecords(topic, records, {timeout})":                          Python | Node,
+			"waitRecords(topic, records, {timeout})":                          All,
 			"waitRecords(topic, records, timeout)":                            Java,
 		},
 	}, {
@@ -175,7 +180,7 @@ func Verbs() []Verb {
 		Handler: withBody(func(r request, in evictBody) (*api.Group, error) {
 			return r.Groups().Evict(r.ctx, r.group(), in.Member)
 		}),
-		Methods: Methods{"evict(group, member?)": All},
+		Methods: Methods{"evict(group, member?)": All, "evict(group)": Java},
 	}, {
 		ID: "explainGroup", Pattern: "GET /v1/groups/{group}/explain",
 		Summary: "Say why a group gets no records",
@@ -280,6 +285,7 @@ func Verbs() []Verb {
 		Methods: Methods{
 			"startChaos(seed?, {kinds, intensity})": Python | Java,
 			"startChaos({seed, kinds, intensity})":  Node,
+			"startChaos()":                          Java,
 			"startChaos(seed, intensity, kinds)":    Java,
 		},
 	}, {
@@ -297,7 +303,7 @@ func Verbs() []Verb {
 		Summary: "What the brokers saw the application get wrong; needs --audit",
 		Example: "?final=true&waive=duplicate-write",
 		Handler: withQuery(func(r request, o api.AuditOptions) (*api.Audit, error) { return r.Nodes.Audit().Report(o) }),
-		Methods: Methods{"audit({final, waive})": Python | Node, "audit(ended:final, waive)": Java},
+		Methods: Methods{"audit({final, waive})": Python | Node, "audit()": Java, "audit(ended:final, waive)": Java},
 	}, {
 		ID: "clearAudit", Pattern: "DELETE /v1/audit",
 		Summary: "Drop the audit's findings",
@@ -324,7 +330,7 @@ func Verbs() []Verb {
 		Summary: "Begin a test: remove what the last one left, and start this one's chaos",
 		Example: `{"name": "bills an order", "confirm": true}`,
 		Handler: withBody(beginTest),
-		Methods: Methods{"beginTest(name, {reset})": Python | Node, "beginTest(name, reset)": Java}, Returns: "id",
+		Methods: Methods{"beginTest(name, {reset})": All, "beginTest(name, reset)": Java}, Returns: "id",
 	}, {
 		ID: "endTest", Pattern: "POST /v1/tests/{test}/end",
 		Summary: "End a test, and give its verdict and its report",

@@ -46,12 +46,12 @@ func (s *Suite) look(ctx context.Context) (*state, []inspect.Work) {
 }
 
 // isolate returns notes on what it could not do.
-func (s *Suite) isolate(ctx context.Context, reset string) (notes []string, err error) {
+func (s *Suite) isolate(ctx context.Context, reset string, longLived bool) (notes []string, err error) {
 	switch {
 	case s.before == nil, reset == api.ResetNothing:
 	case reset == api.ResetRecords:
 		err = s.Seed.Reset(ctx, api.ResetOptions{KeepTopics: true, Mend: true})
-	case reset == api.ResetAll || !s.hasClients(ctx):
+	case reset == api.ResetAll, !longLived && !s.hasClients(ctx):
 		s.leftOver = nil
 		err = s.Seed.Reset(ctx, api.ResetOptions{})
 	default:

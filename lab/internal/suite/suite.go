@@ -50,6 +50,7 @@ type Suite struct {
 type test struct {
 	id         int64
 	name       string
+	longLived  bool // An application outlives it.
 	beganAt    time.Time
 	notes      []string
 	earlier    []api.Finding // They came to light between the last test and this one.
@@ -75,7 +76,7 @@ func (s *Suite) Begin(ctx context.Context, o api.TestOptions) (api.Test, error) 
 	if len(s.running) == maxRunning {
 		return api.Test{}, refusal.Conflictf("%d tests are running; end each test that you begin", maxRunning)
 	}
-	t := &test{id: s.lastID + 1, name: o.Name[:min(len(o.Name), maxNameBytes)]}
+	t := &test{id: s.lastID + 1, name: o.Name[:min(len(o.Name), maxNameBytes)], longLived: o.LongLived}
 	if len(s.running) == 0 {
 		if err := s.beginAlone(ctx, t, reset); err != nil {
 			return api.Test{}, err
@@ -92,7 +93,7 @@ func (s *Suite) Begin(ctx context.Context, o api.TestOptions) (api.Test, error) 
 func (s *Suite) beginAlone(ctx context.Context, t *test, reset string) (err error) {
 	s.chaos = s.Nodes.Chaos().Options()
 	s.Nodes.Chaos().Hold(s.chaos)
-	if t.notes, err = s.isolate(ctx, reset); err != nil {
+	if t.notes, err = s.isolate(ctx, reset, t.longLived); err != nil {
 		return err
 	}
 	t.earlier = s.takeFindings()

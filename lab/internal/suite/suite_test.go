@@ -96,6 +96,18 @@ func TestWithNoClientConnectedTheResetIsFull(t *testing.T) {
 	}
 }
 
+func TestALongLivedApplicationKeepsItsTopicsWhileItHasNoConnection(t *testing.T) {
+	s := start(t, lab.Options{})
+	s.Put("declared", "a=1")
+	for range 2 {
+		test, err := s.BeginTest(s.Ctx, lab.TestOptions{Name: "test", LongLived: true})
+		s.Must(err)
+		s.hasTopics("declared")
+		s.Put("made", "a=1")
+		s.end(test.ID)
+	}
+}
+
 func TestALongLivedApplicationsWorkStaysInTheTestThatCausedIt(t *testing.T) {
 	for _, brokers := range []int{1, 3} {
 		t.Run(fmt.Sprint(brokers, " brokers"), func(t *testing.T) {

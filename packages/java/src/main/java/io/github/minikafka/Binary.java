@@ -18,7 +18,8 @@ final class Binary {
     var name = os.equals("windows") ? "minikafka.exe" : "minikafka";
     var resource = Binary.class.getResource("/minikafka-bin/" + os + "-" + arch + "/" + name);
     if (resource == null) {
-      throw new IOException("add io.github.minikafka:minikafka with the classifier " + os + "-" + arch);
+      throw new IOException("this build of io.github.minikafka:minikafka has no binary for " + os + "-" + arch
+          + "; build it with packages/build --all");
     }
     var entry = (JarURLConnection) resource.openConnection();
     var path = cache().resolve(Long.toHexString(entry.getJarEntry().getCrc())).resolve(name);

@@ -13,8 +13,10 @@ import java.util.regex.Pattern;
 
 /** A broker that serves. It ends, and removes its folder, when this JVM does, however that happens. */
 final class BrokerProcess {
+  /** Names the folder by which {@code minikafka run} gives a broker its options, and takes its results. */
+  static final String RUN = "MINIKAFKA_RUN";
   /** The broker gets only these variables, so that the application's KAFKA_* and proxy settings cannot change it. */
-  private static final List<String> INHERITED = List.of("TMPDIR", "TMP", "TEMP", "SystemRoot", "USERPROFILE");
+  private static final List<String> INHERITED = List.of("TMPDIR", "TMP", "TEMP", "SystemRoot", "USERPROFILE", RUN);
   private static final List<String> FIXED = List.of("serve", "--ephemeral", "--port=0", "--http=127.0.0.1:0",
       "--log-level=warn", "--exit-with-stdin", "--schema-registry");
   private static final Pattern FIELD = Pattern.compile(" (\\w+)=(.*?)(?= \\w+=|$)"); // A path may hold spaces.

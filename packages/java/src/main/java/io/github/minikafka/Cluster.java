@@ -23,21 +23,42 @@ import java.util.stream.Stream;
  */
 public final class Cluster extends Verbs implements AutoCloseable {
   private final BrokerProcess process;
+  private volatile boolean closed;
 
   private Cluster(BrokerProcess process, String token) {
     super(new Api(process.ready.get("http"), process.ready.getOrDefault("token", token)));
     this.process = process;
   }
 
-  /** Starts a throwaway cluster on free ports, with flags of {@code minikafka serve} such as "--brokers=3". */
-  public static Cluster start(String... flags) {
-    var token = Stream.of(flags).anyMatch(flag -> flag.startsWith("--user")) ? UUID.randomUUID().toString() : "";
+  /** Starts a throwaway broker on free ports. */
+  public static Cluster start() {
+    return start(new ClusterOptions());
+  }
+
+  /** Starts a throwaway cluster on free ports. */
+  public static Cluster start(ClusterOptions options) {
+    return launch(options.flags()).closeBeforeRunEnds();
+  }
+
+  static Cluster launch(List<String> flags) {
+    var token = flags.stream().anyMatch(flag -> flag.startsWith("--user")) ? UUID.randomUUID().toString() : "";
     try {
       var environment = token.isEmpty() ? Map.<String, String>of() : Map.of("MINIKAFKA_HTTP_TOKEN", token);
-      return new Cluster(new BrokerProcess(List.of(flags), environment), token);
+      return new Cluster(new BrokerProcess(flags, environment), token);
     } catch (IOException | InterruptedException failure) {
       throw new MinikafkaException("the broker could not start", failure);
     }
+  }
+
+  /**
+   * A broker leaves its last results as it stops, and {@code minikafka run} reads them once the JVM has ended. With no
+   * run, the broker stops just after the JVM, so that clients can still reach it from shutdown hooks of their own.
+   */
+  Cluster closeBeforeRunEnds() {
+    if (System.getenv(BrokerProcess.RUN) != null) {
+      Runtime.getRuntime().addShutdownHook(new Thread(this::close, "minikafka-close"));
+    }
+    return this;
   }
 
   /** For a client's bootstrap.servers. */
@@ -69,9 +90,18 @@ public final class Cluster extends Verbs implements AutoCloseable {
     return process.isAlive();
   }
 
+  boolean isClosed() {
+    return closed;
+  }
+
+  String log() {
+    return process.log();
+  }
+
   /** Stops the cluster, and removes its data. */
   @Override
   public void close() {
+    closed = true;
     try {
       process.close();
     } catch (IOException | InterruptedException failure) {
@@ -79,7 +109,43 @@ public final class Cluster extends Verbs implements AutoCloseable {
     }
   }
 
+  // Topics
+
+  /** Creates a topic from NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]. One that exists can only grow. */
+  void ensureTopic(String description) {
+    if (!description.matches("[^:]+(:\\d+(:\\d+(:[^:=]+=[^:]*)*)?)?")) {
+      throw new IllegalArgumentException("the topic " + description + " is not NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]");
+    }
+    var parts = description.split(":");
+    var partitions = parts.length > 1 ? Integer.valueOf(parts[1]) : null;
+    var replicationFactor = parts.length > 2 ? Integer.valueOf(parts[2]) : null;
+    var configs = new LinkedHashMap<String, String>();
+    Stream.of(parts).skip(3).map(pair -> pair.split("=", 2)).forEach(pair -> configs.put(pair[0], pair[1]));
+    var existing = topics().stream().filter(topic -> topic.name().equals(parts[0])).findFirst();
+    if (existing.isEmpty()) {
+      api.call(Object.class, "POST /v1/topics", fields("name", parts[0], "configs", configs,
+          "partitions", partitions, "replicationFactor", replicationFactor));
+      return;
+    }
+    if (partitions != null && partitions > existing.get().partitions()) {
+      growTopic(parts[0], partitions);
+    }
+    if (!configs.isEmpty()) {
+      alterTopic(parts[0], configs);
+    }
+  }
+
   // Records
+
+  /** Writes one record with no key. */
+  public Reports.Written produce(String topic, String value) {
+    return produce(topic, null, value);
+  }
+
+  /** Writes a Map, a List or a record as JSON, or by the topic's schema if it has one. A byte[] goes as it is. */
+  public Reports.Written produce(String topic, String key, Object value) {
+    return produce(topic, KafkaRecord.of(value).key(key)).get(0);
+  }
 
   /** Writes one record with acks=all. The key and the value may be null. */
   public Reports.Written produce(String topic, String key, String value) {
@@ -88,12 +154,21 @@ public final class Cluster extends Verbs implements AutoCloseable {
 
   /** Writes up to about 10 MiB with acks=all. */
   public List<Reports.Written> produce(String topic, KafkaRecord... records) {
-    return produceAll(topic, List.of(records), "murmur2");
+    return produceAll(topic, List.of(records));
+  }
+
+  public List<Reports.Written> produceAll(String topic, List<KafkaRecord> records) {
+    return write(topic, records, fields());
   }
 
   /** The partitioner is murmur2 as in Java, crc32 as in librdkafka, or fnv1a as in Sarama. */
   public List<Reports.Written> produceAll(String topic, List<KafkaRecord> records, String partitioner) {
     return write(topic, records, fields("partitioner", partitioner));
+  }
+
+  /** Takes values as JSON, and encodes them with the subject's latest schema. */
+  public List<Reports.Written> produceEncoded(String topic, String subject, KafkaRecord... records) {
+    return write(topic, List.of(records), fields("subject", subject));
   }
 
   /** Takes keys and values as JSON, and encodes them with their subjects' latest schemas. A subject may be null. */
@@ -102,6 +177,11 @@ public final class Cluster extends Verbs implements AutoCloseable {
   }
 
   private List<Reports.Written> write(String topic, List<KafkaRecord> records, Map<String, Object> body) {
+    var kinds = records.stream().filter(record -> record.value() != null).map(KafkaRecord::isJson).distinct().toList();
+    if (kinds.size() > 1) {
+      throw new IllegalArgumentException("some values are objects, and others text or bytes; send each kind by itself");
+    }
+    body.put("jsonValues", kinds.contains(true));
     body.put("records", records.stream().map(KafkaRecord::toJson).toList());
     return api.call(Reports.WrittenBody.class, "POST /v1/topics/{topic}/records", body, topic).written();
   }
@@ -138,6 +218,10 @@ public final class Cluster extends Verbs implements AutoCloseable {
   }
 
   /** Says what a schema would break, and changes nothing. */
+  public Reports.SchemaVerdict checkSchema(String subject, String type, String text) {
+    return checkSchema(subject, type, text, Map.of());
+  }
+
   public Reports.SchemaVerdict checkSchema(String subject, String type, String text, Map<String, String> references) {
     var body = source(type, text, references);
     return api.call(Reports.SchemaVerdict.class, "POST /v1/subjects/{subject}/check", body, subject);
@@ -159,10 +243,6 @@ public final class Cluster extends Verbs implements AutoCloseable {
   }
 
   // The whole cluster
-
-  void reset(boolean keepTopics, boolean mend, List<String> except) {
-    api.call(Object.class, "POST /v1/reset", fields("keepTopics", keepTopics, "mend", mend, "except", except));
-  }
 
   public void saveSnapshot(Path file) {
     try (var archive = api.open("GET /v1/snapshot", fields(), BodyPublishers.noBody())) {

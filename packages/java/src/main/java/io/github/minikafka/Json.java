@@ -4,8 +4,11 @@ import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonDeserializer;
+import com.google.gson.JsonIOException;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import com.google.gson.JsonPrimitive;
+import com.google.gson.JsonSerializer;
 import com.google.gson.TypeAdapter;
 import com.google.gson.TypeAdapterFactory;
 import com.google.gson.reflect.TypeToken;
@@ -14,6 +17,7 @@ import com.google.gson.stream.JsonWriter;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.time.temporal.TemporalAccessor;
 import java.util.List;
 import java.util.Map;
 
@@ -25,8 +29,28 @@ final class Json {
       .registerTypeAdapter(Instant.class, INSTANTS)
       .registerTypeAdapterFactory(new EmptyCollections())
       .create();
+  private static final JsonSerializer<TemporalAccessor> TIMES =
+      (time, type, context) -> new JsonPrimitive(time.toString());
+  private static final Gson VALUES = new GsonBuilder()
+      .registerTypeHierarchyAdapter(TemporalAccessor.class, TIMES)
+      .serializeNulls()
+      .disableHtmlEscaping()
+      .create();
 
   private Json() {}
+
+  /** Writes a user's object. Dates and times become ISO 8601. */
+  static String writeValue(Object value) {
+    try {
+      var text = VALUES.toJson(value);
+      if (text.equals("null")) {
+        throw new JsonIOException("it is an anonymous or a local class");
+      }
+      return text;
+    } catch (JsonIOException failure) {
+      throw new IllegalArgumentException("cannot write " + value.getClass() + " as JSON; send its text", failure);
+    }
+  }
 
   /** Reads an object into a record, whose components have the names of its fields. */
   static <T> T read(String text, Class<T> type) {

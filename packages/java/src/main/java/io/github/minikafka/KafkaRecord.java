@@ -18,13 +18,14 @@ public final class KafkaRecord {
 
   record HeaderJson(String key, Encoded value) {}
 
-  record Json(Encoded key, Encoded value, List<HeaderJson> headers, long timestampMs, int partition, long offset,
+  record RecordJson(Encoded key, Encoded value, List<HeaderJson> headers, long timestampMs, int partition, long offset,
       boolean aborted, boolean uncommitted, String keyError, String valueError) {}
 
-  record Page(List<Json> records, String next, String timedOut) {}
+  record Page(List<RecordJson> records, String next, String timedOut) {}
 
   private final byte[] value;
   private final List<Header> headers = new ArrayList<>();
+  private boolean isJson;
   private byte[] key;
   private Instant timestamp;
   private Integer partition;
@@ -43,6 +44,24 @@ public final class KafkaRecord {
 
   public static KafkaRecord of(String value) {
     return of(bytes(value));
+  }
+
+  /** A Map, a List or a record is sent as JSON, or by the topic's schema if it has one. */
+  public static KafkaRecord of(Object value) {
+    if (value == null || value instanceof byte[]) {
+      return of((byte[]) value);
+    }
+    if (value instanceof CharSequence text) {
+      return of(text.toString());
+    }
+    var record = of(Json.writeValue(value));
+    record.isJson = true;
+    return record;
+  }
+
+  /** A record with no value, which deletes its key from a compacted topic. */
+  public static KafkaRecord tombstone(String key) {
+    return new KafkaRecord(null).key(key);
   }
 
   public KafkaRecord key(byte[] key) {
@@ -128,13 +147,17 @@ public final class KafkaRecord {
     return keyText() + "=" + text();
   }
 
+  boolean isJson() {
+    return isJson;
+  }
+
   Map<String, Object> toJson() {
     return fields("key", encode(key), "value", encode(value), "partition", partition,
         "timestampMs", timestamp == null ? null : timestamp.toEpochMilli(),
         "headers", headers.stream().map(h -> fields("key", h.key(), "value", encode(h.value()))).toList());
   }
 
-  static KafkaRecord from(Json json) {
+  static KafkaRecord from(RecordJson json) {
     var record = of(decode(json.value())).key(decode(json.key()))
         .partition(json.partition()).timestamp(Instant.ofEpochMilli(json.timestampMs()));
     json.headers().forEach(header -> record.header(header.key(), decode(header.value())));

@@ -1,17 +1,18 @@
 package io.github.minikafka;
 
-import java.time.Duration;
-import java.util.ArrayList;
+import io.github.minikafka.Minikafka.Reset;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import org.junit.jupiter.api.extension.ParameterContext;
@@ -19,150 +20,130 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 import org.junit.platform.commons.support.AnnotationSupport;
 
 /**
- * What {@link Minikafka} does. A class borrows a cluster, and gives it back for the next class with the same options.
- * Classes that run side by side have one each. Tests that share a cluster take turns.
+ * What {@link Minikafka} does: it finds a test's cluster, and tells the broker when the test begins and ends. Under
+ * Spring and Quarkus the cluster is the application's. Otherwise a class borrows one, so classes that run side by side
+ * have one each. Tests that share a cluster take turns.
  */
-public final class MinikafkaExtension
-    implements ParameterResolver, BeforeEachCallback, AfterTestExecutionCallback, AfterEachCallback, AfterAllCallback {
+public final class MinikafkaExtension implements ExecutionCondition, ParameterResolver, BeforeEachCallback,
+    AfterTestExecutionCallback, AfterEachCallback, AfterAllCallback {
   private static final Namespace NAMESPACE = Namespace.create(MinikafkaExtension.class);
-  private static final int MAX_IDLE = 4;
-  private static final ConcurrentLinkedDeque<Shared> IDLE = new ConcurrentLinkedDeque<>();
 
-  /** A cluster that serves several tests. */
-  static final class Shared {
-    final List<String> flags;
-    final Cluster cluster;
-    final boolean ownedBySpring;
-    final Semaphore turn = new Semaphore(1);
-    volatile boolean used;
-
-    Shared(Minikafka options, boolean ownedBySpring) {
-      this.flags = flagsOf(options);
-      this.cluster = Cluster.start(flags.toArray(String[]::new));
-      this.ownedBySpring = ownedBySpring;
-    }
-  }
-
-  private record Turn(Shared shared, long beganNanos) {}
+  private record Turn(SharedCluster shared) {}
 
   /** JUnit makes it. */
   public MinikafkaExtension() {}
 
-  static List<String> flagsOf(Minikafka o) {
-    var flags = new ArrayList<String>();
-    add(flags, "brokers", o.brokers() == 0 ? "" : String.valueOf(o.brokers()));
-    add(flags, "override", o.partitions() == 0 ? "" : "num.partitions=" + o.partitions());
-    add(flags, "override", o.settings());
-    add(flags, "topic", o.topics());
-    add(flags, "fixtures", o.fixtures());
-    add(flags, "snapshot", o.snapshot());
-    add(flags, "user", o.users());
-    add(flags, "tls", o.tls() ? "true" : "");
-    flags.addAll(List.of(o.args()));
-    return flags;
-  }
-
-  private static void add(List<String> flags, String name, String... values) {
-    for (var value : values) {
-      if (!value.isEmpty()) {
-        flags.add("--" + name + "=" + value);
-      }
-    }
-  }
-
-  /** The nearest of a method, its class and the classes around that, which has the annotation. */
-  private static ExtensionContext ownerOf(ExtensionContext context) {
-    return annotationOf(context).isPresent() ? context : ownerOf(context.getParent().orElseThrow());
+  /** A method, its class and the classes around that. */
+  private static Stream<ExtensionContext> outwards(ExtensionContext context) {
+    return Stream.iterate(context, Objects::nonNull, inner -> inner.getParent().orElse(null));
   }
 
   private static Optional<Minikafka> annotationOf(ExtensionContext context) {
     return AnnotationSupport.findAnnotation(context.getElement(), Minikafka.class);
   }
 
-  private static Shared sharedOf(ExtensionContext context) {
-    var owner = ownerOf(context);
-    if (owner.getTestMethod().isEmpty() && isSpring(owner)) {
+  /** The nearest comes first. */
+  private static List<Minikafka> annotationsOf(ExtensionContext context) {
+    return outwards(context).flatMap(outer -> annotationOf(outer).stream()).toList();
+  }
+
+  private static boolean runsWith(ExtensionContext context, String extensionName) {
+    return outwards(context)
+        .flatMap(outer -> AnnotationSupport.findRepeatableAnnotations(outer.getElement(), ExtendWith.class).stream())
+        .flatMap(extensions -> Stream.of(extensions.value()))
+        .anyMatch(extension -> extension.getName().equals(extensionName));
+  }
+
+  private static SharedCluster sharedOf(ExtensionContext context) {
+    if (runsWith(context, "org.springframework.test.context.junit.jupiter.SpringExtension")) {
       return SpringSupport.sharedOf(context); // Each time, since @DirtiesContext replaces it.
     }
+    if (runsWith(context, QuarkusSupport.EXTENSION)) {
+      return QuarkusSupport.sharedOf(context.getRequiredTestClass());
+    }
+    var owner = outwards(context).filter(outer -> annotationOf(outer).isPresent()).findFirst().orElseThrow();
+    var flags = ClusterOptions.flagsOf(annotationOf(owner).orElseThrow());
     // The key keeps a method with an annotation of its own from finding the cluster of its class.
     return owner.getStore(NAMESPACE)
-        .getOrComputeIfAbsent(owner.getUniqueId(), id -> borrow(annotationOf(owner).orElseThrow()), Shared.class);
+        .getOrComputeIfAbsent(owner.getUniqueId(), id -> SharedCluster.borrow(flags), SharedCluster.class);
   }
 
-  private static boolean isSpring(ExtensionContext context) {
-    return AnnotationSupport.findRepeatableAnnotations(context.getRequiredTestClass(), ExtendWith.class).stream()
-        .flatMap(extensions -> Stream.of(extensions.value()))
-        .anyMatch(extension -> extension.getName().endsWith(".junit.jupiter.SpringExtension"));
-  }
-
-  private static Shared borrow(Minikafka options) {
-    for (var idle : IDLE) {
-      if (idle.flags.equals(flagsOf(options)) && IDLE.remove(idle)) {
-        idle.cluster.reset();
-        idle.used = false;
-        return idle;
-      }
+  /** Disables nothing. It is the one hook that comes before Quarkus starts, whichever annotation stands first. */
+  @Override
+  public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+    if (context.getTestMethod().isEmpty() && runsWith(context, QuarkusSupport.EXTENSION)) {
+      QuarkusSupport.prepare(context.getRequiredTestClass(), annotationsOf(context).get(0));
     }
-    return new Shared(options, false);
-  }
-
-  private static void giveBack(ExtensionContext context) {
-    var shared = context.getStore(NAMESPACE).remove(context.getUniqueId(), Shared.class);
-    if (shared != null && shared.cluster.isRunning()) {
-      IDLE.addFirst(shared);
-    }
-    if (IDLE.size() > MAX_IDLE) {
-      Optional.ofNullable(IDLE.pollLast()).ifPresent(oldest -> oldest.cluster.close());
-    }
+    return ConditionEvaluationResult.enabled(null);
   }
 
   @Override
   public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
-    return parameter.getParameter().getType() == Cluster.class && parameter.getParameter().getAnnotations().length == 0;
+    var type = parameter.getParameter().getType();
+    var isAutowired = Stream.of(parameter.getDeclaringExecutable().getAnnotations())
+        .anyMatch(annotation -> annotation.annotationType().getSimpleName().equals("Autowired"));
+    var isOurs = type == Cluster.class || type.getName().equals(EmbeddedBroker.TYPE);
+    return isOurs && !isAutowired && parameter.getParameter().getAnnotations().length == 0;
   }
 
   @Override
-  public Cluster resolveParameter(ParameterContext parameter, ExtensionContext context) {
-    return sharedOf(context).cluster;
+  public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
+    var cluster = sharedOf(context).cluster;
+    return parameter.getParameter().getType() == Cluster.class ? cluster : EmbeddedBroker.of(cluster);
   }
 
   @Override
   public void beforeEach(ExtensionContext context) throws InterruptedException {
     var shared = sharedOf(context);
-    shared.turn.acquire();
-    context.getStore(NAMESPACE).put(Turn.class, new Turn(shared, System.nanoTime()));
-    var reset = annotationOf(ownerOf(context)).orElseThrow().reset();
-    if (shared.used && reset != Minikafka.Reset.NOTHING) {
-      var records = reset == Minikafka.Reset.RECORDS || reset == Minikafka.Reset.DEFAULT && shared.ownedBySpring;
-      shared.cluster.reset(records, true, List.of());
+    var annotations = shared.hasApplication ? annotationsOf(context) : annotationsOf(context).subList(0, 1);
+    var unmet = SharedCluster.unmet(shared.flags, annotations.get(0));
+    if (!unmet.isEmpty()) {
+      var names = unmet.stream().map(flag -> flag.startsWith("--user") ? "--user" : flag).toList(); // No password.
+      throw new ExtensionConfigurationException("@Minikafka asks for " + names + ", but the application's broker "
+          + "has started without that. Give the test a class of its own, under Quarkus with a @TestProfile");
     }
-    shared.used = true;
+    var reset = annotations.stream().map(Minikafka::reset).filter(given -> given != Reset.DEFAULT).findFirst();
+
+    shared.turn.acquire();
+    var store = context.getStore(NAMESPACE);
+    store.put(Turn.class, new Turn(shared));
+    var test = new RunningTest(shared, context, shared.fresh ? Reset.NOTHING : reset.orElse(Reset.AUTO));
+    store.put(RunningTest.class, test);
+    shared.fresh = false;
+    annotations.forEach(shared::addTopics);
   }
 
+  /** Comes before the teardown, so that the report still has the consumers that the teardown will close. */
   @Override
   public void afterTestExecution(ExtensionContext context) {
-    var turn = context.getStore(NAMESPACE).get(Turn.class, Turn.class);
-    context.getExecutionException().ifPresent(failure -> {
-      var troubles = turn.shared().cluster.troubles(Duration.ofNanos(System.nanoTime() - turn.beganNanos()));
-      if (!troubles.isEmpty()) {
-        var report = new MinikafkaException("what the broker saw:\n" + troubles, 0);
-        report.setStackTrace(new StackTraceElement[0]);
-        failure.addSuppressed(report);
-      }
-    });
+    var test = context.getStore(NAMESPACE).get(RunningTest.class, RunningTest.class);
+    if (test != null) {
+      test.end(context);
+    }
   }
 
   @Override
   public void afterEach(ExtensionContext context) {
-    var turn = context.getStore(NAMESPACE).remove(Turn.class, Turn.class);
-    if (turn != null) {
-      turn.shared().turn.release();
+    try {
+      afterTestExecution(context);
+    } finally {
+      var turn = context.getStore(NAMESPACE).remove(Turn.class, Turn.class);
+      if (turn != null) {
+        turn.shared().turn.release();
+      }
+      giveBack(context);
     }
-    giveBack(context);
   }
 
   @Override
   public void afterAll(ExtensionContext context) {
     giveBack(context);
+  }
+
+  private static void giveBack(ExtensionContext context) {
+    var borrowed = context.getStore(NAMESPACE).remove(context.getUniqueId(), SharedCluster.class);
+    if (borrowed != null) {
+      borrowed.giveBack();
+    }
   }
 }

@@ -65,7 +65,7 @@ public final class Reports {
       String remedy,
       String topic) {}
 
-  public record ClientList(
+  record ClientList(
       List<Client> clients,
       List<Integer> silentNodes) {}
 
@@ -83,7 +83,7 @@ public final class Reports {
       Setting setting,
       String value) {}
 
-  public record DeletedVersions(
+  record DeletedVersions(
       List<Integer> versions) {}
 
   public record Deliveries(
@@ -121,7 +121,7 @@ public final class Reports {
       long sizeBytes,
       String topic) {}
 
-  public record EventsBody(
+  record EventsBody(
       List<Event> events) {}
 
   public record Explanation(
@@ -145,7 +145,7 @@ public final class Reports {
       Integer partition,
       String topic) {}
 
-  public record FaultsBody(
+  record FaultsBody(
       List<Fault> faults) {}
 
   public record Finding(
@@ -176,7 +176,7 @@ public final class Reports {
       List<Reason> reasons,
       List<Integer> silentNodes) {}
 
-  public record GroupList(
+  record GroupList(
       List<Group> groups,
       List<Integer> silentNodes) {}
 
@@ -376,10 +376,10 @@ public final class Reports {
       String type,
       List<Integer> versions) {}
 
-  public record SubjectsBody(
+  record SubjectsBody(
       List<Subject> subjects) {}
 
-  public record Test(
+  record Test(
       long id) {}
 
   public record Topic(
@@ -408,10 +408,10 @@ public final class Reports {
       int partition,
       String topic) {}
 
-  public record TopicsBody(
+  record TopicsBody(
       List<Topic> topics) {}
 
-  public record Trace(
+  record Trace(
       List<Request> requests,
       List<Integer> silentNodes) {}
 
@@ -442,6 +442,6 @@ public final class Reports {
       int partition,
       Long pastRetention) {}
 
-  public record WrittenBody(
+  record WrittenBody(
       List<Written> written) {}
 }

@@ -15,11 +15,29 @@ public abstract class Verbs {
 
   /**
    * Create a topic, and wait until it takes writes.
+   */
+  public Reports.Topic createTopic(String name) {
+    return this.api.call(Reports.Topic.class, "POST /v1/topics", Api.fields("name", name));
+  }
+
+  /**
+   * Create a topic, and wait until it takes writes.
    *
    * <p>partitions: num.partitions by default.
    */
   public Reports.Topic createTopic(String name, int partitions) {
     return this.api.call(Reports.Topic.class, "POST /v1/topics", Api.fields("name", name, "partitions", partitions));
+  }
+
+  /**
+   * Create a topic, and wait until it takes writes.
+   *
+   * <p>partitions: num.partitions by default.
+   *
+   * <p>configs: Its overrides, such as retention.ms.
+   */
+  public Reports.Topic createTopic(String name, int partitions, Map<String, String> configs) {
+    return this.api.call(Reports.Topic.class, "POST /v1/topics", Api.fields("name", name, "partitions", partitions, "configs", configs));
   }
 
   /**
@@ -83,8 +101,15 @@ public abstract class Verbs {
 
   /**
    * A subject's latest schema, or an older one.
+   */
+  public Reports.Schema schema(String subject) {
+    return this.api.call(Reports.Schema.class, "GET /v1/subjects/{subject}", Api.fields(), subject);
+  }
+
+  /**
+   * A subject's latest schema, or an older one.
    *
-   * <p>version: This version. 0 is the latest.
+   * <p>version: This version.
    */
   public Reports.Schema schema(String subject, int version) {
     return this.api.call(Reports.Schema.class, "GET /v1/subjects/{subject}", Api.fields("version", version), subject);
@@ -92,8 +117,34 @@ public abstract class Verbs {
 
   /**
    * Delete a subject or one version of it, and give the versions that went.
+   */
+  public List<Integer> deleteSchema(String subject) {
+    return this.api.call(Reports.DeletedVersions.class, "DELETE /v1/subjects/{subject}", Api.fields(), subject).versions();
+  }
+
+  /**
+   * Delete a subject or one version of it, and give the versions that went.
    *
-   * <p>version: Only this one. 0 is all.
+   * <p>permanent also removes the schemas' ids, so that records which were written with them can no longer be
+   * read.
+   */
+  public List<Integer> deleteSchema(String subject, boolean permanent) {
+    return this.api.call(Reports.DeletedVersions.class, "DELETE /v1/subjects/{subject}", Api.fields("permanent", permanent), subject).versions();
+  }
+
+  /**
+   * Delete a subject or one version of it, and give the versions that went.
+   *
+   * <p>version: Only this one.
+   */
+  public List<Integer> deleteSchema(String subject, int version) {
+    return this.api.call(Reports.DeletedVersions.class, "DELETE /v1/subjects/{subject}", Api.fields("version", version), subject).versions();
+  }
+
+  /**
+   * Delete a subject or one version of it, and give the versions that went.
+   *
+   * <p>version: Only this one.
    *
    * <p>permanent also removes the schemas' ids, so that records which were written with them can no longer be
    * read.
@@ -153,6 +204,18 @@ public abstract class Verbs {
   /**
    * Wait for a group or a topic; at the timeout, an error with status 408 says why.
    *
+   * <p>caughtUp wants the group to have committed every record that was written, and the output of the
+   * transactions that committed them to be visible. That covers every partition of the topics that it
+   * subscribes to, did when its members went, or commits in. A group that does not exist yet is not caught
+   * up.
+   */
+  public void waitCaughtUp(String group) {
+    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true));
+  }
+
+  /**
+   * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
    * <p>idle wants every group that is at work to be caught up at the same moment, as at the end of a pipeline.
    * A group whose members have all left of their own accord does not count.
    *
@@ -160,6 +223,16 @@ public abstract class Verbs {
    */
   public void waitIdle(Duration timeout) {
     this.api.call(Object.class, "POST /v1/wait", Api.fields("idle", true, "timeout", Api.text(timeout)));
+  }
+
+  /**
+   * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
+   * <p>idle wants every group that is at work to be caught up at the same moment, as at the end of a pipeline.
+   * A group whose members have all left of their own accord does not count.
+   */
+  public void waitIdle() {
+    this.api.call(Object.class, "POST /v1/wait", Api.fields("idle", true));
   }
 
   /**
@@ -176,6 +249,15 @@ public abstract class Verbs {
   /**
    * Wait for a group or a topic; at the timeout, an error with status 408 says why.
    *
+   * <p>members wants the group to be stable with exactly this many members, and with its partitions assigned.
+   */
+  public void waitMembers(String group, int members) {
+    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "members", members));
+  }
+
+  /**
+   * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
    * <p>topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
    *
    * <p>records wants the topic to hold at least this many records that a read_committed consumer would get.
@@ -184,6 +266,17 @@ public abstract class Verbs {
    */
   public void waitRecords(String topic, int records, Duration timeout) {
     this.api.call(Object.class, "POST /v1/wait", Api.fields("topic", topic, "records", records, "timeout", Api.text(timeout)));
+  }
+
+  /**
+   * Wait for a group or a topic; at the timeout, an error with status 408 says why.
+   *
+   * <p>topic is the one that Records counts in. Without Records, it is the only one that CaughtUp looks at.
+   *
+   * <p>records wants the topic to hold at least this many records that a read_committed consumer would get.
+   */
+  public void waitRecords(String topic, int records) {
+    this.api.call(Object.class, "POST /v1/wait", Api.fields("topic", topic, "records", records));
   }
 
   /**
@@ -233,6 +326,13 @@ public abstract class Verbs {
    */
   public Reports.Group describeGroup(String group) {
     return this.api.call(Reports.Group.class, "GET /v1/groups/{group}", Api.fields(), group);
+  }
+
+  /**
+   * Remove a member, or all, as if the session had just expired.
+   */
+  public Reports.Group evict(String group) {
+    return this.api.call(Reports.Group.class, "POST /v1/groups/{group}/evict", Api.fields(), group);
   }
 
   /**
@@ -330,6 +430,13 @@ public abstract class Verbs {
 
   /**
    * Shake clients with what a real cluster does to them, until chaos is stopped.
+   */
+  public Reports.Chaos startChaos() {
+    return this.api.call(Reports.Chaos.class, "POST /v1/chaos", Api.fields());
+  }
+
+  /**
+   * Shake clients with what a real cluster does to them, until chaos is stopped.
    *
    * <p>seed decides the faults. Without one, a random one is chosen.
    *
@@ -367,6 +474,13 @@ public abstract class Verbs {
 
   /**
    * What the brokers saw the application get wrong; needs --audit.
+   */
+  public Reports.Audit audit() {
+    return this.api.call(Reports.Audit.class, "GET /v1/audit", Api.fields());
+  }
+
+  /**
+   * What the brokers saw the application get wrong; needs --audit.
    *
    * <p>ended says that the application has ended, so a transaction that is still open is abandoned.
    *
@@ -397,8 +511,17 @@ public abstract class Verbs {
    *
    * <p>reset says what is removed of the tests before it: auto, all, records or nothing. The default is auto.
    */
-  public Long beginTest(String name, String reset) {
+  public long beginTest(String name, String reset) {
     return this.api.call(Reports.Test.class, "POST /v1/tests", Api.fields("name", name, "reset", reset)).id();
+  }
+
+  /**
+   * Begin a test: remove what the last one left, and start this one's chaos.
+   *
+   * <p>name must be the same in every run, since chaos draws the test's faults from it and the seed.
+   */
+  public long beginTest(String name) {
+    return this.api.call(Reports.Test.class, "POST /v1/tests", Api.fields("name", name)).id();
   }
 
   /**

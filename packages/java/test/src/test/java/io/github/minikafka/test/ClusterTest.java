@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.github.minikafka.Cluster;
+import io.github.minikafka.ClusterOptions;
 import io.github.minikafka.Fault;
 import io.github.minikafka.KafkaRecord;
 import io.github.minikafka.Minikafka;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -51,24 +53,43 @@ class ClusterTest {
   @Test
   void schemasEncodeAndDecodeRecords(Cluster k) {
     assertTrue(k.registryUrl().startsWith("http://127.0.0.1:"));
-    assertEquals(1, k.registerSchema("a/b", "AVRO", "\"long\"").id());
-    assertEquals(1, k.checkSchema("a/b", "AVRO", "\"int\"", Map.of()).problems().size());
-    k.produceEncoded("users", null, k.schema("a/b", 0).subject(), KafkaRecord.of("7").key("k"));
+    var id = k.registerSchema("a/b", "AVRO", "\"long\"").id();
+    assertEquals(1, k.checkSchema("a/b", "AVRO", "\"int\"").problems().size());
+    k.produceEncoded("users", k.schema("a/b").subject(), KafkaRecord.of("7").key("k"));
     assertEquals("7", k.consume("users", Selection.all().decode()).get(0).text());
-    assertEquals(List.of(1), k.deleteSchema("a/b", 0, true));
-    assertTrue(k.consume("users", Selection.all().decode()).get(0).decodeError().contains("no schema 1"));
+    assertEquals(List.of(1), k.deleteSchema("a/b", true));
+    assertTrue(k.consume("users", Selection.all().decode()).get(0).decodeError().contains("no schema " + id));
     k.registerSchema("c", "AVRO", "\"int\"");
     k.resetWithSchemas();
     assertEquals(List.of(), k.subjects());
   }
 
+  record Order(String item, Instant at) {}
+
+  @Test
+  void anObjectIsSentAsJsonOrByTheSchemaOfItsTopic(Cluster k) {
+    k.produce("plain", "k", new Order("<tea>", Instant.EPOCH));
+    k.produce("plain", "k", Collections.singletonMap("none", null));
+    k.produce("plain", KafkaRecord.of(List.of(1, 2)).key("k"), KafkaRecord.tombstone("k"));
+    assertEquals("[k={\"item\":\"<tea>\",\"at\":\"1970-01-01T00:00:00Z\"}, k={\"none\":null}, k=[1,2], k=null]",
+        k.consume("plain").toString());
+    k.registerSchema("typed-value", "AVRO", "{\"type\": \"array\", \"items\": \"int\"}");
+    k.produce("typed", "k", List.of(1, 2));
+    assertEquals(0, k.consume("typed").get(0).value()[0]);
+    assertEquals("[1,2]", k.consume("typed", Selection.all().decode()).get(0).text());
+    assertThrows(IllegalArgumentException.class, () -> k.produce("typed", "k", new Object() {}));
+    assertThrows(IllegalArgumentException.class, () -> k.produce("typed", KafkaRecord.of("1"), KafkaRecord.of(1)));
+    k.resetWithSchemas();
+  }
+
   @Test
   void recordsComeBackAsTheyWentInAndInPages(Cluster k) {
-    k.createTopic("orders", 2, 0, Map.of("retention.ms", "-1"));
+    k.createTopic("orders", 2, Map.of("retention.ms", "-1"));
     var at = Instant.parse("2026-01-31T00:00:00Z");
     var binary = new byte[] {-1, 0};
     k.produce("orders", KafkaRecord.of(binary).key("").header("a\"\n€", "1&2").partition(1).timestamp(at));
-    k.produceAll("orders", Collections.nCopies(10_001, KafkaRecord.of((String) null).key(binary).partition(0)), "crc32");
+    var tombstone = KafkaRecord.of((String) null).key(binary).partition(0);
+    k.produceAll("orders", Collections.nCopies(10_001, tombstone), "crc32");
     var found = k.consume("orders", Selection.all().header("a\"\n€", "1&2")).get(0);
     assertArrayEquals(binary, found.value());
     assertEquals(List.of("", at, "a\"\n€"), List.of(found.keyText(), found.timestamp(), found.headers().get(0).key()));
@@ -87,9 +108,10 @@ class ClusterTest {
     assertEquals("rolled", k.roll("users").get(0).action());
     assertTrue(k.resetGroup(group, "latest", "users").partitions().get(0).committedAt().getEpochSecond() > 0);
     k.waitCaughtUp(group, LONG);
-    k.waitMembers(group, 0, LONG);
+    k.waitMembers(group, 0);
+    k.waitIdle();
     assertEquals(k.explainGroup(group).group(), k.groups().get(0).id());
-    assertEquals(409, assertThrows(MinikafkaException.class, () -> k.evict(group, null)).status());
+    assertEquals(409, assertThrows(MinikafkaException.class, () -> k.evict(group)).status());
     assertEquals(409, assertThrows(MinikafkaException.class, () -> k.rebalance(group)).status());
     assertTrue(k.compact("users").stream().allMatch(event -> event.topic().equals("users")));
     assertEquals(1, k.describeTopic("users").states().get(0).endOffset());
@@ -115,7 +137,7 @@ class ClusterTest {
 
   @Test
   void nodesBreakAndMend() {
-    try (var k = Cluster.start("--brokers=2")) {
+    try (var k = Cluster.start(new ClusterOptions().brokers(2))) {
       var node = k.node(2);
       assertEquals(List.of("paused", "running"), List.of(node.pause().broker(), node.resume().broker()));
       assertEquals(List.of("isolated", "running"), List.of(node.isolate().broker(), node.heal().broker()));
@@ -128,7 +150,7 @@ class ClusterTest {
 
   @Test
   void chaosAndTheAuditAnswer() {
-    try (var k = Cluster.start("--audit")) {
+    try (var k = Cluster.start(new ClusterOptions().audit())) {
       assertEquals(List.of("delay"), k.startChaos(7, "low", "delay").kinds());
       assertEquals("medium", k.startChaos(8).intensity());
       assertEquals(List.of(8L, false), List.of(k.chaos().seed(), k.stopChaos().running()));
@@ -136,7 +158,7 @@ class ClusterTest {
       assertEquals(List.of(), k.audit(true, "duplicate-write").findings());
       assertEquals("", k.troubles(LONG));
       k.expectEmpty("orders.DLT");
-      assertEquals(false, k.endTest(k.beginTest("a test", null), true).passed());
+      assertEquals(false, k.endTest(k.beginTest("a test"), true).passed());
     }
   }
 
@@ -162,7 +184,7 @@ class ClusterTest {
 
     @RepeatedTest(2)
     void seesOnlyItsOwnRecord(Cluster k) throws Exception {
-      k.produce("orders", null, "x");
+      k.produce("orders", "x");
       BOTH.await(60, TimeUnit.SECONDS);
       assertEquals(1, k.consume("orders").size());
     }
@@ -174,7 +196,7 @@ class ClusterTest {
   static class Stuck {
     @Test
     void fails(Cluster k) {
-      k.produce("orders", null, "x");
+      k.produce("orders", "x");
       k.resetGroup("billing", "earliest", "orders");
       throw new AssertionError("no invoice");
     }
@@ -182,6 +204,29 @@ class ClusterTest {
     @Test
     @Minikafka(settings = "num.partitions=many")
     void cannotStart() {}
+  }
+
+  @Minikafka(chaos = 7)
+  static class Prepared {
+    @BeforeAll
+    static void prepare(Cluster k) {
+      k.produce("prepared", "x");
+    }
+
+    @Test
+    void fails(Cluster k) {
+      throw new AssertionError("records: " + k.consume("prepared").size());
+    }
+  }
+
+  @Test
+  void aClusterThatIsBorrowedAgainKeepsItsChaosAndWhatBeforeAllWrote() {
+    for (var i = 0; i < 2; i++) {
+      var failure = runSideBySide(Prepared.class).getFailures().get(0).getException();
+      assertEquals("records: 1", failure.getMessage());
+      var report = List.of(failure.getSuppressed()).toString();
+      assertTrue(report.contains("run --chaos") && report.contains(Prepared.class.getName() + "#fails"), report);
+    }
   }
 
   private static TestExecutionSummary runSideBySide(Class<?>... classes) {
