@@ -17,6 +17,15 @@ type SchemaSource struct {
 	Type       string            `json:"type,omitempty"` // AVRO, which is the default, PROTOBUF or JSON.
 	Text       string            `json:"text"`
 	References []SchemaReference `json:"references,omitempty"`
+	// Used are registered first, in order, or none is. A reference to one of their subjects gets its version.
+	Used []UsedSchema `json:"used,omitempty"`
+}
+
+// UsedSchema comes along with a schema that refers to it, and has that one's type.
+type UsedSchema struct {
+	Subject    string            `json:"subject"`
+	Text       string            `json:"text"`
+	References []SchemaReference `json:"references,omitempty"`
 }
 
 // SchemaReference lets a schema use another.

@@ -79,6 +79,7 @@ type (
 	Trace              = api.Trace
 	TraceFilter        = api.TraceFilter
 	Troubles           = api.Troubles
+	UsedSchema         = api.UsedSchema
 	Verdict            = api.Verdict
 	Volume             = api.Volume
 	Warning            = api.Warning

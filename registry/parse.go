@@ -46,6 +46,18 @@ func parserOf(schemaType string) func(string, []schema.Import) (schema.Schema, e
 	return nil
 }
 
+// Parse reads a schema of one of the three types, outside of any registry.
+func Parse(schemaType, text string, imports []schema.Import) (schema.Schema, error) {
+	parser := parserOf(schemaType)
+	if parser == nil {
+		return nil, fmt.Errorf("there is no schema type %.40q; choose from AVRO, JSON, PROTOBUF", schemaType)
+	}
+	if err := (&Schema{Text: text}).checkSize(); err != nil {
+		return nil, err
+	}
+	return parser(text, imports)
+}
+
 // resolver parses a schema and all that it refers to.
 type resolver struct {
 	*State

@@ -73,6 +73,9 @@ func (v Verbs) Schema(ctx context.Context, subject string, number int32) (api.Sc
 
 // Register adds a version to a subject, or finds the one that holds the schema already.
 func (v Verbs) Register(ctx context.Context, subject string, source api.SchemaSource) (api.Schema, error) {
+	if len(source.Used) > 0 {
+		return v.registerWithUsed(ctx, subject, source)
+	}
 	return change(ctx, v, func(s *State) (api.Schema, []api.Record, error) {
 		stored, records, err := s.Register(requestOf(s.Unalias(subject), source))
 		return stored.plain(), records, err
@@ -81,6 +84,9 @@ func (v Verbs) Register(ctx context.Context, subject string, source api.SchemaSo
 
 // Check says whether Register would find a schema compatible.
 func (v Verbs) Check(ctx context.Context, subject string, source api.SchemaSource) (api.SchemaVerdict, error) {
+	if len(source.Used) > 0 {
+		return v.checkWithUsed(ctx, subject, source)
+	}
 	return view(ctx, v, func(s *State) (api.SchemaVerdict, error) {
 		r := requestOf(s.Unalias(subject), source)
 		problems, err := s.Check(r, 0)

@@ -36,8 +36,8 @@ func (c *Client) ProduceWith(ctx context.Context, topic string, o api.ProduceOpt
 		return nil, err
 	}
 	made, err := c.makeOnFirstUse(ctx, topic, records)
-	if err != nil {
-		return nil, err
+	if err != nil || made && len(records) == 0 {
+		return []api.Written{}, err
 	}
 	t, batches, err := c.prepare(topic, o, records, 1) // Its leader refuses the first before any is stored.
 	if err != nil {
@@ -108,13 +108,20 @@ func (c *Client) prepare(topic string, o api.ProduceOptions, records []api.Recor
 }
 
 // makeOnFirstUse makes a missing topic where a Kafka client's request would, unless it would refuse the records.
+// Without records, it only says whether it would.
 func (c *Client) makeOnFirstUse(ctx context.Context, topic string, records []api.Record) (made bool, _ error) {
 	image, layers, err := c.cluster.View()
-	if err != nil || image.Topics[topic] != nil || metadata.IsInternal(topic) || len(records) == 0 {
+	if err != nil || image.Topics[topic] != nil || metadata.IsInternal(topic) {
 		return false, err
 	}
 	if !layers.Broker().AutoCreateTopics {
 		return false, nil
+	}
+	if len(records) == 0 {
+		if err := metadata.CheckTopicName(topic); err != nil {
+			return false, refusal.Invalidf("%v", err)
+		}
+		return true, nil
 	}
 	planned := &metadata.Topic{Name: topic, Partitions: make([]metadata.Partition, layers.Broker().NumPartitions)}
 	for i, r := range records {

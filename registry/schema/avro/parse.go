@@ -67,7 +67,7 @@ func isPrimitive(kind string) bool {
 
 // Parse reads a schema, which may use the named types of its imports.
 func Parse(text string, imports []schema.Import) (schema.Schema, error) {
-	tree, err := jsontree.Parse(text)
+	tree, err := jsontree.Parse(withoutComments(text))
 	if err != nil {
 		return nil, err
 	}
@@ -90,12 +90,6 @@ func Parse(text string, imports []schema.Import) (schema.Schema, error) {
 	}
 	s.codec = sync.OnceValues(s.newCodec)
 	return s, nil
-}
-
-// NameOf is the full name of the type that a text defines, or empty.
-func NameOf(text string) string {
-	tree, _ := jsontree.Parse(text)
-	return nameIn(tree.Get("namespace").Str(), tree.Get("name").Str()).String()
 }
 
 func (s *Schema) parse(v *jsontree.Value, space string) (n *node, err error) {

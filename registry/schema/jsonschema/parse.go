@@ -83,6 +83,26 @@ func IDOf(text string) string {
 	return idOf(tree)
 }
 
+// WithoutAddress lets each $ref to an address lead into the text itself.
+func WithoutAddress(text, address string) string {
+	tree, _ := jsontree.Parse(text)
+	dropAddress(tree, address)
+	return tree.String()
+}
+
+func dropAddress(v *value, address string) {
+	for _, key := range v.Keys() {
+		own, fragment, _ := strings.Cut(v.Get(key).Str(), "#")
+		if own == address && (key == "$ref" || key == "$dynamicRef" || key == "$recursiveRef") {
+			v.Set(key, jsontree.NewString("#"+fragment))
+		}
+		dropAddress(v.Get(key), address)
+	}
+	for _, item := range v.Items() {
+		dropAddress(item, address)
+	}
+}
+
 func (s *Schema) findAnchors(v *value) {
 	if id := strings.TrimSuffix(idOf(v), "#"); id != "" && s.anchors[id] == nil {
 		s.anchors[id] = v

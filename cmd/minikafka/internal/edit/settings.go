@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/lab"
-	"github.com/minikafka/minikafka/registry/schema"
+	"github.com/minikafka/minikafka/registry/files"
 )
 
 // Settings are all that a broker takes only at its start, by the names of the flags and keys. One that is not set is
@@ -79,12 +78,15 @@ func absolute(path string) string {
 
 // fileNames lists a folder of fixtures, since a start loads those that are new.
 func fileNames(dir string) string {
-	entries, _ := os.ReadDir(dir) // The start reports a folder that cannot be read.
+	if dir == "" {
+		return ""
+	}
+	all, _ := files.NewTree(dir).List() // The start reports a folder that cannot be read.
 	var names []string
-	for _, e := range entries {
-		_, schemaType := schema.SplitFileName(e.Name())
-		if schemaType != "" || strings.EqualFold(filepath.Ext(e.Name()), ".jsonl") {
-			names = append(names, e.Name())
+	for _, name := range all {
+		stem, _ := files.SplitName(name)
+		if stem != name || strings.EqualFold(filepath.Ext(name), ".jsonl") {
+			names = append(names, name)
 		}
 	}
 	return strings.Join(names, ",")

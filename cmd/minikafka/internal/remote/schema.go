@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
-	"github.com/minikafka/minikafka/registry/schema"
 )
 
 type schemaCommands struct {
@@ -86,45 +84,6 @@ func (c *schemaShowCommand) Run(ctx context.Context) error {
 	})
 }
 
-// sourceArguments name a subject, and a schema for it.
-type sourceArguments struct {
-	Subject   string   `arg:"" help:"The subject, such as orders-value."`
-	File      string   `arg:"" help:"A .avsc, .proto or .schema.json file, or - for stdin."`
-	Type      string   `placeholder:"TYPE" help:"avro, protobuf or json, if the file's name does not say."`
-	Reference []string `sep:"none" placeholder:"NAME=SUBJECT[:VERSION]" help:"A schema that this one uses. Repeatable."`
-	apiFlags
-}
-
-func (a *sourceArguments) source() (s api.SchemaSource, err error) {
-	_, byName := schema.SplitFileName(a.File)
-	s.Type = cmp.Or(a.Type, byName)
-	if s.Type == "" {
-		return s, fmt.Errorf("%s does not end in .avsc, .proto or .schema.json; add --type avro, protobuf or json", a.File)
-	}
-	for _, text := range a.Reference {
-		name, subject, found := strings.Cut(text, "=")
-		if !found {
-			return s, fmt.Errorf("--reference takes NAME=SUBJECT or NAME=SUBJECT:VERSION, not %q", text)
-		}
-		r, colon := api.SchemaReference{Name: name, Subject: subject}, strings.LastIndexByte(subject, ':')
-		if version, err := strconv.ParseInt(subject[colon+1:], 10, 32); err == nil && colon > 0 {
-			r.Subject, r.Version = subject[:colon], int32(version)
-		}
-		s.References = append(s.References, r)
-	}
-	input := os.Stdin
-	if a.File != "-" {
-		if input, err = os.Open(a.File); err != nil {
-			return s, err
-		}
-		defer input.Close()
-	}
-	if s.Text, err = schema.ReadFile(input); err != nil {
-		err = fmt.Errorf("%s: %w", a.File, err)
-	}
-	return s, err
-}
-
 type schemaRegisterCommand struct{ sourceArguments }
 
 // Run prints the id alone, for a script to keep.
@@ -134,6 +93,9 @@ func (c *schemaRegisterCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return show(ctx, &c.apiFlags, post(subjectPath(c.Subject), source), func(p *console.Printer, s *api.Schema) {
+		for _, used := range source.Used {
+			fmt.Fprintln(os.Stderr, console.Printable("minikafka: it uses the subject "+used.Subject))
+		}
 		p.Linef("%d", s.ID)
 	})
 }
