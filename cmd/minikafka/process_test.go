@@ -34,6 +34,7 @@ func newSandbox(t *testing.T) *sandbox {
 	t.Cleanup(cancel)
 	s := &sandbox{t: t, ctx: ctx, dir: t.TempDir(), temp: t.TempDir()}
 	s.env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + s.temp}
+	s.env = append(s.env, "GORACE=atexit_sleep_ms=0") // Under -race, each process would take a second to end.
 	return s
 }
 

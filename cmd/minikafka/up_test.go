@@ -27,7 +27,13 @@ func (s *sandbox) project(text string) *sandbox {
 	p := *s
 	p.dir = s.t.TempDir()
 	p.edit(text)
-	s.t.Cleanup(func() { p.must(home.Home{Root: p.dir}.Stop(context.Background())) })
+	s.t.Cleanup(func() {
+		h := home.Home{Root: p.dir}
+		p.must(h.Stop(context.Background()))
+		if said, _ := os.ReadFile(h.Path(stderrFile)); strings.Contains(string(said), "goroutine ") {
+			s.t.Errorf("the broker panicked or raced:\n%s", said)
+		}
+	})
 	return &p
 }
 
