@@ -6,6 +6,7 @@ package registry
 import (
 	"os"
 	"os/exec"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -61,5 +62,39 @@ func TestSerializersEvolveSchemasWithReferencesInEveryFormat(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWhatASerializerWroteIsDecodedAndEncodedAsTheSameBytes(t *testing.T) {
+	topics := []lab.Topic{{Name: "avro"}, {Name: "json"}, {Name: "protobuf"}}
+	c := lab.New(t, lab.Options{SchemaRegistry: true, Topics: topics})
+	cmd := exec.CommandContext(t.Context(), clientsFolder(t)+"/venv/bin/python", "testdata/values.py")
+	cmd.Env = append(os.Environ(), "KAFKA_BOOTSTRAP_SERVERS="+c.Addrs()[0], "SCHEMA_REGISTRY_URL="+c.RegistryURL(),
+		"TMPDIR="+t.TempDir(), "NO_PROXY=127.0.0.1")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	read := func(topic string, decode bool) (all []lab.Record) {
+		for r, err := range c.Consume(t.Context(), topic, lab.Selection{Decode: decode}) {
+			kit.Must(t, err)
+			all = append(all, r)
+		}
+		return all
+	}
+	for _, topic := range topics {
+		shown := read(topic.Name, true)
+		_, err := c.Produce(t.Context(), topic.Name+"-again", shown...)
+		kit.Must(t, err)
+		written, again := read(topic.Name, false), read(topic.Name+"-again", false)
+		if len(written) != 200 || len(again) != 200 {
+			t.Fatalf("%s has %d records, and its copy %d", topic.Name, len(written), len(again))
+		}
+		for i := range written {
+			if shown[i].ValueSchemaID == 0 || !reflect.DeepEqual(written[i], again[i]) {
+				t.Errorf("%q is shown as %s%s, and comes back as %q", written[i].Value, shown[i].Value,
+					shown[i].ValueError, again[i].Value)
+				break
+			}
+		}
 	}
 }

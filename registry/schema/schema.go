@@ -20,6 +20,9 @@ const (
 	MaxProblems = 50
 )
 
+// QuietNaN has the bits that Java and Python write for a double that is no number. Go's NaN has others.
+const QuietNaN = 0x7ff8 << 48
+
 // ErrTooLarge refuses to decode a record.
 var ErrTooLarge = errors.New("as JSON it would be larger than 16 MiB")
 

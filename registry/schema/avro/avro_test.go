@@ -60,22 +60,6 @@ func TestProblemsNameTheField(t *testing.T) {
 	})
 }
 
-func TestRecordsGoToJSONAndBack(t *testing.T) {
-	for text, document := range map[string]string{
-		everything: `{"x":2.5,"e":"A","next":{"x":1.5,"e":"A","next":null}}`, `"bytes"`: `"abc"`,
-		`{"type":"bytes","logicalType":"decimal"}`:                             `"a"`,
-		`{"type":"long","logicalType":"timestamp-millis"}`:                     `1700000000000`,
-		`{"type":"map","values":["string","long"]}`:                            `{"k":9007199254740993}`,
-		record(`{"name":"d","type":{"type":"bytes","logicalType":"decimal"}}`): `{"d":"a"}`,
-	} {
-		s := format.Must(t, text)
-		payload, err := s.Encode([]byte(document))
-		if got, bad := s.Decode(payload); string(got) != document {
-			t.Errorf("%s came back as %s: %v, %v", document, got, err, bad)
-		}
-	}
-}
-
 func TestARecordThatClaimsTooMuchIsRefused(t *testing.T) {
 	var manyBlocks []byte
 	for range 1000 {

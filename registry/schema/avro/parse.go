@@ -1,5 +1,5 @@
 // Package avro parses, prints and compares Avro schemas as Apache Avro's Java library does, since that decides what
-// Confluent's registry takes for the same schema, and for a compatible one.
+// Confluent's registry takes for the same schema, and for a compatible one. It also turns records into JSON and back.
 package avro
 
 import (
@@ -10,10 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
-
-	codec "github.com/twmb/avro"
 
 	"github.com/minikafka/minikafka/registry/schema"
 	"github.com/minikafka/minikafka/registry/schema/jsontree"
@@ -24,7 +21,6 @@ type Schema struct {
 	root     *node
 	named    map[string]*node // By full name, the imported ones too.
 	imported map[string]*node
-	codec    func() (*codec.Schema, error)
 }
 
 // node is one type. A named type is one node, wherever it is used.
@@ -34,10 +30,12 @@ type node struct {
 	name     name
 	aliases  []name
 	fields   []field
+	hasField map[string]bool
 	symbols  []string
 	size     int
 	element  *node // Of an array or a map.
 	branches []*node
+	decimal  *decimal
 }
 
 type field struct {
@@ -88,7 +86,6 @@ func Parse(text string, imports []schema.Import) (schema.Schema, error) {
 			s.named[key] = n
 		}
 	}
-	s.codec = sync.OnceValues(s.newCodec)
 	return s, nil
 }
 
@@ -127,8 +124,14 @@ func (s *Schema) parse(v *jsontree.Value, space string) (n *node, err error) {
 			return s.find(n.kind, space)
 		}
 	}
+	n.decimal = decimalOf(n)
 	return n, err
 }
+
+func (n *node) logicalType() string { return n.source.Get("logicalType").Str() }
+
+// isUUID is true of the binary kind. The other is a string like any other.
+func (n *node) isUUID() bool { return n.kind == "fixed" && n.size == 16 && n.logicalType() == "uuid" }
 
 func elementKey(n *node) string {
 	if n.kind == "map" {
@@ -201,14 +204,14 @@ func (s *Schema) parseFields(n *node) (err error) {
 	if !n.source.Get("fields").Is(jsontree.Array) {
 		return fmt.Errorf(`the record %s has no list of "fields"`, n.name)
 	}
-	seen := map[string]bool{}
+	n.hasField = map[string]bool{}
 	for _, v := range n.source.Get("fields").Items() {
 		f := field{name: v.Get("name").Str(), source: v}
 		if err := checkName("a field of "+n.name.short, f.name); err != nil {
 			return err
 		}
 		switch order := strings.ToLower(v.Get("order").Str()); {
-		case seen[f.name]:
+		case n.hasField[f.name]:
 			return fmt.Errorf("%s has two fields named %s", n.name, f.name)
 		case !slices.Contains([]string{"", "ascending", "descending", "ignore"}, order):
 			return fmt.Errorf("the order of the field %s must be ascending, descending or ignore", f.name)
@@ -221,7 +224,7 @@ func (s *Schema) parseFields(n *node) (err error) {
 		if f.aliases, err = stringsOf(v, "aliases"); err != nil {
 			return err
 		}
-		n.fields, seen[f.name] = append(n.fields, f), true
+		n.fields, n.hasField[f.name] = append(n.fields, f), true
 	}
 	return nil
 }

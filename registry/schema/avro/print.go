@@ -26,7 +26,6 @@ type printer struct {
 	known   map[string]*node // Types to give by name alone.
 	printed map[name]bool
 	sorted  bool
-	bare    bool // Leave out the custom properties, and with them the logical types.
 }
 
 func (n name) seenFrom(space string) *jsontree.Value {
@@ -123,7 +122,7 @@ func (p *printer) properties(out, source *jsontree.Value, reserved ...string) {
 		keys = slices.Sorted(slices.Values(keys))
 	}
 	for _, key := range keys {
-		if !p.bare && !slices.Contains(reserved, key) {
+		if !slices.Contains(reserved, key) {
 			out.Set(key, source.Get(key))
 		}
 	}

@@ -2,6 +2,7 @@ package jsonschema
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -119,5 +120,23 @@ func TestWhatNoPartSpeaksOfMustFitTheUnevaluatedKeywords(t *testing.T) {
 		if _, err := s.Encode([]byte(document)); (err == nil) != fits {
 			t.Errorf("%s: %v", document, err)
 		}
+	}
+}
+
+func TestWhatIsShownIsWrittenBackAsTheSameBytes(t *testing.T) {
+	scalars := []string{`null`, `true`, `1.50`, `-0`, `1E400`, `9007199254740993`, `""`, `"Zoë <&>"`, `"\n\u0000"`, `"\ud83d"`}
+	s, random := format.Must(t, `{}`), rand.New(rand.NewPCG(1, 0))
+	var document func(depth int) string
+	document = func(depth int) string {
+		switch random.IntN(depth + 1) {
+		case 0:
+			return scalars[random.IntN(len(scalars))]
+		case 1:
+			return "[" + document(depth-1) + "," + document(depth-1) + "]"
+		}
+		return `{"z":` + document(depth-1) + `,"a":` + document(depth-1) + "}"
+	}
+	for range 1000 {
+		format.RoundTrips(t, s, []byte(document(3)))
 	}
 }

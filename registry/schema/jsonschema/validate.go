@@ -1,6 +1,8 @@
 package jsonschema
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -8,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	library "github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
@@ -23,7 +26,21 @@ func (s *Schema) Decode(payload []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []byte(document.String()), nil
+	return reprint(document, payload)
+}
+
+// reprint also undoes needless escapes, so that a search finds the text. Half of a surrogate pair, as JavaScript may
+// write, has no other spelling, and the tree holds U+FFFD in its place.
+func reprint(document *value, text []byte) ([]byte, error) {
+	if !utf8.Valid(text) {
+		return nil, errors.New("it is not UTF-8")
+	}
+	if printed := document.String(); !strings.Contains(printed, "\uFFFD") {
+		return []byte(printed), nil
+	}
+	var compact bytes.Buffer
+	err := json.Compact(&compact, text)
+	return compact.Bytes(), err
 }
 
 // Encode checks a document. It passes over format, and patterns that RE2 cannot run.
@@ -36,7 +53,10 @@ func (s *Schema) Encode(text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the schema cannot check a record: %w", err)
 	}
-	return []byte(document.String()), v.check(document, stepsFor(len(text)))
+	if err := v.check(document, stepsFor(len(text))); err != nil {
+		return nil, err
+	}
+	return reprint(document, text)
 }
 
 // stepFormat is a format that every reference of a translation demands. Nested alternatives could make a check

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func (s *Schema) EncodeMessage(document []byte, name string) (_ []byte, err erro
 		return nil, tidy(err)
 	}
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
-	sortFields(t, data)
+	conform(t, data)
 	return append(pathTo(t), data...), err
 }
 
@@ -106,19 +107,30 @@ func pathTo(t protoreflect.MessageDescriptor) []byte {
 	return out
 }
 
-// sortFields puts a marshaled message's fields in the order of their numbers, as Java and Python write them. Go's
-// library writes those of a oneof last, which would give an equal key other bytes, and so another partition.
-func sortFields(t protoreflect.MessageDescriptor, data []byte) {
+// conform changes a marshaled message to what Java and Python write, since an equal key with other bytes would go to
+// another partition. Go's library writes the fields of a oneof last, not by their numbers, and has a NaN of its own.
+func conform(t protoreflect.MessageDescriptor, data []byte) {
 	type field struct {
 		number protowire.Number
 		bytes  []byte
 	}
 	var fields []field
 	for rest := data; len(rest) > 0; {
-		number, _, size := protowire.ConsumeField(rest)
-		if f := t.Fields().ByNumber(number); f != nil && f.Kind() == protoreflect.MessageKind {
-			inner, _ := protowire.ConsumeBytes(rest[protowire.SizeTag(number):])
-			sortFields(f.Message(), inner)
+		number, wireType, size := protowire.ConsumeField(rest)
+		content := rest[protowire.SizeTag(number):size]
+		if wireType == protowire.BytesType {
+			content, _ = protowire.ConsumeBytes(content)
+		}
+		switch f := t.Fields().ByNumber(number); {
+		case f == nil:
+		case f.Kind() == protoreflect.MessageKind:
+			conform(f.Message(), content)
+		case f.Kind() == protoreflect.DoubleKind:
+			for double := range slices.Chunk(content, 8) {
+				if math.IsNaN(math.Float64frombits(binary.LittleEndian.Uint64(double))) {
+					binary.LittleEndian.PutUint64(double, schema.QuietNaN)
+				}
+			}
 		}
 		fields = append(fields, field{number, rest[:size]})
 		rest = rest[size:]

@@ -2,6 +2,7 @@
 package schematest
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -40,6 +41,18 @@ func (parse Format) Judges(t *testing.T, rows [][3]string) {
 		if got := strings.Join(problems, "; "); (got == "") != (row[2] == "") || !strings.Contains(got, row[2]) {
 			t.Errorf("%.200s read by %.200s: got %q, want %q", row[0], row[1], got, row[2])
 		}
+	}
+}
+
+// RoundTrips wants the JSON of a payload to encode as that payload.
+func (Format) RoundTrips(t *testing.T, s schema.Schema, payload []byte) {
+	t.Helper()
+	document, err := s.Decode(payload)
+	if err != nil {
+		t.Fatalf("%x of %s: %v", payload, s.Text(), err)
+	}
+	if again, err := s.Encode(document); err != nil || !bytes.Equal(again, payload) {
+		t.Fatalf("%x of %s is shown as %s, which is written as %x: %v", payload, s.Text(), document, again, err)
 	}
 }
 
