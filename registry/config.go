@@ -19,6 +19,8 @@ type Config struct {
 	Group     string `json:"compatibilityGroup,omitempty"`
 	Normalize *bool  `json:"normalize,omitempty"`
 	Alias     string `json:"alias,omitempty"`
+	// ValidateNewSchemas, if false, lets a new Avro schema have the faults that an imported one may.
+	ValidateNewSchemas *bool `json:"validateNewSchemas,omitempty"`
 
 	DefaultMetadata  Object `json:"defaultMetadata,omitempty"`
 	OverrideMetadata Object `json:"overrideMetadata,omitempty"`
@@ -26,11 +28,10 @@ type Config struct {
 	OverrideRuleSet  Object `json:"overrideRuleSet,omitempty"`
 
 	// These are kept only with the value that says what this registry does anyway.
-	Policy             string `json:"compatibilityPolicy,omitempty"`
-	ValidateFields     *bool  `json:"validateFields,omitempty"`
-	ValidateNewSchemas *bool  `json:"validateNewSchemas,omitempty"`
-	ValidateRules      *bool  `json:"validateRules,omitempty"`
-	AliasForDeks       string `json:"aliasForDeks,omitempty"`
+	Policy         string `json:"compatibilityPolicy,omitempty"`
+	ValidateFields *bool  `json:"validateFields,omitempty"`
+	ValidateRules  *bool  `json:"validateRules,omitempty"`
+	AliasForDeks   string `json:"aliasForDeks,omitempty"`
 }
 
 func (c Config) over(base Config) Config {
@@ -83,8 +84,6 @@ func (c Config) absentFeature() string {
 		return "a compatibilityPolicy other than STRICT"
 	case c.ValidateFields != nil && *c.ValidateFields:
 		return "validateFields=true"
-	case c.ValidateNewSchemas != nil && !*c.ValidateNewSchemas:
-		return "validateNewSchemas=false"
 	case c.ValidateRules != nil && !*c.ValidateRules:
 		return "validateRules=false"
 	case c.AliasForDeks != "":

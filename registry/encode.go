@@ -119,6 +119,8 @@ func (e *Encoder) encode(r *api.Record, p part) error {
 func (p *parsed) encode(document []byte, message string) ([]byte, error) {
 	file, isProtobuf := p.Schema.(*protobuf.Schema)
 	switch {
+	case p.unusable() != nil:
+		return nil, fmt.Errorf("that schema is faulty: %w", p.unusable())
 	case !utf8.Valid(document):
 		return nil, errors.New("it is not UTF-8; save it as UTF-8")
 	case !json.Valid(document):

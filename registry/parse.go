@@ -32,6 +32,15 @@ const (
 type parsed struct {
 	schema.Schema
 	normalized func() string
+	flaw       *schema.FlawError // Only an imported or a stored schema may have one.
+}
+
+// unusable says why the schema can neither be compared nor encode a record, or is nil.
+func (p *parsed) unusable() error {
+	if p.flaw == nil || p.flaw.Usable {
+		return nil
+	}
+	return p.flaw
 }
 
 func parserOf(schemaType string) func(string, []schema.Import) (schema.Schema, error) {
@@ -118,10 +127,11 @@ func (r resolver) parse(of *Schema) (*parsed, error) {
 		imports = append(imports, schema.Import{Name: reference.Name, Schema: imported.Schema})
 	}
 	result, err := parser(of.Text, imports)
-	if err != nil {
+	flaw, _ := errors.AsType[*schema.FlawError](err)
+	if err != nil && flaw == nil {
 		return nil, err
 	}
-	return &parsed{result, sync.OnceValue(result.Normalized)}, nil
+	return &parsed{result, sync.OnceValue(result.Normalized), flaw}, nil
 }
 
 func (r resolver) parseStored(v *version) (*parsed, error) {
@@ -193,6 +203,9 @@ func (s *State) Format(of Schema, format string) (string, error) {
 		return "", err
 	}
 	if f, ok := p.Schema.(*protobuf.Schema); ok && format == "serialized" {
+		if p.flaw != nil {
+			return "", BadSchema.Errorf("version %d of %s has no descriptor: %w", v.Version, v.Subject, p.flaw)
+		}
 		return f.Serialized(), nil
 	}
 	if f, ok := p.Schema.(*avro.Schema); ok && format == "resolved" {

@@ -93,6 +93,25 @@ func (s *State) version(subject string, number int32, show Visibility) (*version
 	return v, nil
 }
 
+// LatestWith finds the newest version whose metadata has all of some properties.
+func (s *State) LatestWith(subject string, properties map[string]string, show Visibility) (Schema, error) {
+	versions, err := s.Versions(subject, show)
+	if err != nil {
+		return Schema{}, err
+	}
+	for _, v := range slices.Backward(versions) {
+		has := v.Metadata.tree().Get("properties")
+		matches := has != nil
+		for name, value := range properties {
+			matches = matches && has.Get(name) != nil && has.Get(name).Text == value
+		}
+		if matches {
+			return v, nil
+		}
+	}
+	return Schema{}, NoSchema.Errorf("Schema not found")
+}
+
 // holders finds the versions that have an id. Each context counts its own ids, so the subject says where to look.
 // It is only a hint: an id that other subjects hold is found too.
 func (s *State) holders(id int32, subject string) ([]*version, error) {
@@ -165,7 +184,8 @@ func ParseVersion(text string) (int32, error) {
 	case strings.EqualFold(text, "latest"):
 		return Latest, nil
 	case err != nil || number < 1 && number != Latest:
-		return 0, BadVersion.Errorf("%.40q is not a valid version; give a number from 1 up, or latest", text)
+		// Clients look for the words "is not a valid version id".
+		return 0, BadVersion.Errorf("%.40q is not a valid version id; give a number from 1 up, or latest", text)
 	}
 	return int32(number), nil
 }

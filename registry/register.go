@@ -47,6 +47,7 @@ type candidate struct {
 
 func (s *State) candidate(r Request) (c candidate, err error) {
 	c.normalize = r.Normalize || *cmp.Or(s.EffectiveConfig(r.Subject).Normalize, new(false))
+	c.normalize = c.normalize && s.EffectiveMode(r.Subject) != Import // An import keeps its text, and so its GUID.
 	latest := s.latest(r.Subject, Live)
 	if latest != nil && r.Text == "" && cmp.Or(r.Metadata.tree(), r.RuleSet.tree()) != nil { // Only those change.
 		r.Text, r.Type, r.References = latest.Text, latest.Type, latest.References
@@ -56,6 +57,15 @@ func (s *State) candidate(r Request) (c candidate, err error) {
 		c.Metadata = "" // Some clients send an object of nulls for none, and there is no inheritance to end.
 	}
 	return c, err
+}
+
+// checkNew refuses a candidate that only an import may bring.
+func (s *State) checkNew(c candidate) error {
+	validates := *cmp.Or(s.EffectiveConfig(c.Subject).ValidateNewSchemas, new(true))
+	if flaw := c.parsed.flaw; flaw != nil && (validates || !flaw.Usable) {
+		return BadSchema.Errorf("Invalid schema: %w", flaw)
+	}
+	return nil
 }
 
 // held finds the newest version of its subject that holds a candidate.
@@ -98,7 +108,7 @@ func (s *State) Lookup(r Request, show Visibility) (Schema, error) {
 	if v := cmp.Or(s.held(c, show), s.held(s.inherit(c), show)); v != nil {
 		return v.Schema, nil
 	}
-	return Schema{}, NoSchema.Errorf("Schema not found")
+	return Schema{}, cmp.Or(s.checkNew(c), NoSchema.Errorf("Schema not found"))
 }
 
 // Register adds a version to a subject, unless a live one holds the schema already.
@@ -117,6 +127,9 @@ func (s *State) Register(r Request) (Schema, []api.Record, error) {
 	}
 	if v := s.registered(c, importing); v != nil && s.satisfies(v, r, importing, next) {
 		return v.Schema, nil, nil
+	}
+	if err := s.checkNew(c); err != nil && (!importing || !r.HasID) {
+		return Schema{}, nil, err
 	}
 	if err := s.checkWritable(r.Subject); err != nil {
 		return Schema{}, nil, err
@@ -239,6 +252,9 @@ func (s *State) Check(r Request, number int32) ([]string, error) {
 	if err != nil || number == 0 && s.registered(c, false) != nil {
 		return nil, err
 	}
+	if err := s.checkNew(c); err != nil {
+		return nil, err
+	}
 	c = s.inherit(c)
 	if mustAgreeWith == nil {
 		mustAgreeWith = s.mustAgreeWith(c)
@@ -265,6 +281,9 @@ func (s *State) problems(c candidate, mustAgreeWith []*version) (problems []stri
 		old, err := s.parseStored(v)
 		if err != nil {
 			return []string{err.Error()}
+		}
+		if err := old.unusable(); err != nil {
+			return []string{fmt.Sprintf("%s is faulty, so only NONE lets another follow it: %v", theirs, err)}
 		}
 		if level != "FORWARD" {
 			problems = c.parsed.Problems(old.Schema, schema.Roles{Reader: ours, Writer: theirs})

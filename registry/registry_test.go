@@ -137,3 +137,22 @@ func TestADecodedRecordIsEncodedWithItsOwnVersion(t *testing.T) {
 		}
 	}
 }
+
+func TestTheRecordsOfAnOldSchemaWithFaultsAreReadAndWritten(t *testing.T) {
+	const old = `{"type":"record","name":"a-b.R","fields":[{"name":"f","type":"string","default":null}]}`
+	stored := schemaRecord(Schema{Subject: "t-value", Version: 1, ID: 1, Type: Avro, Text: old})
+	v := Verbs{NewDraft([]api.Record{stored}, "", slog.New(slog.DiscardHandler)).Registry}
+	o := api.ProduceOptions{Subject: "t-value"}
+	encoded, err := v.Encode(t.Context(), "t", o, []api.Record{{Value: api.Bytes(`{"f":"a"}`)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	v.Registry.Decoder(t.Context(), "t")(&encoded[0])
+	if string(encoded[0].Value) != `{"f":"a"}` {
+		t.Errorf("got %+v", encoded[0])
+	}
+	_, err = v.Encode(t.Context(), "t", o, []api.Record{{Value: api.Bytes(`{}`)}})
+	if !strings.Contains(fmt.Sprint(err), "field f: it is missing, and its default does not fit") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -2,11 +2,14 @@
 package rest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
+	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,7 +18,6 @@ import (
 )
 
 const (
-	contentType = "application/vnd.schemaregistry.v1+json"
 	// maxBodyBytes holds the largest schema, however it is escaped.
 	maxBodyBytes = 8 << 20
 	bodyTimeout  = 10 * time.Second
@@ -45,6 +47,7 @@ type bareText string
 func Handler(r *registry.Registry, guard Guard, clusterID func() string) http.Handler {
 	routes := allRoutes(clusterID)
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		w.Header().Set("Content-Type", answerType(req.Header.Values("Accept")))
 		if guard.answerBrowser(w, req) {
 			return
 		}
@@ -119,8 +122,23 @@ func (c *call) match(path string, parts []string) bool {
 	return len(parts) == 0
 }
 
+// answerTypes all name the same JSON. The first is the default.
+var answerTypes = []string{
+	"application/vnd.schemaregistry.v1+json", "application/vnd.schemaregistry+json", "application/json",
+}
+
+// answerType is the one that the Accept headers weigh highest, and of equals the first of answerTypes.
+func answerType(accept []string) string {
+	weights := map[string]float64{}
+	for entry := range strings.SplitSeq(strings.Join(accept, ","), ",") {
+		if name, parameters, err := mime.ParseMediaType(entry); err == nil {
+			weights[name], _ = strconv.ParseFloat(cmp.Or(parameters["q"], "1"), 64)
+		}
+	}
+	return slices.MaxFunc(answerTypes, func(a, b string) int { return cmp.Compare(weights[a], weights[b]) })
+}
+
 func write(w http.ResponseWriter, status int, answer any) {
-	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
 	text, isBare := answer.(bareText)

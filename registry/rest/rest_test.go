@@ -118,3 +118,17 @@ func TestOnlyThePagesOfAllowedSitesMayCall(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAnswerHasTheTypeThatWasAskedFor(t *testing.T) {
+	const v1, plain = "application/vnd.schemaregistry.v1+json", "application/json"
+	for accept, want := range map[string]string{
+		"": v1, "*/*": v1, plain: plain, plain + ", text/plain, */*": plain, plain + ", " + v1: v1, v1 + ";q=0.5, " + plain: plain,
+	} {
+		req, answer := httptest.NewRequest(http.MethodGet, "http://localhost/nothing", nil), httptest.NewRecorder()
+		req.Header.Set("Accept", accept)
+		newHandler(&registry.MemoryLog{}).ServeHTTP(answer, req)
+		if got := answer.Header().Get("Content-Type"); got != want {
+			t.Errorf("%q: got %s", accept, got)
+		}
+	}
+}

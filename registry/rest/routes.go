@@ -23,6 +23,7 @@ func allRoutes(clusterID func() string) []route {
 		{get, "/subjects", view(listSubjects)},
 		{post, "/subjects/*", view(lookUp)},
 		{del, "/subjects/*", change(deleteSubject)},
+		{get, "/subjects/*/metadata", view(latestWithMetadata)},
 		{get, "/subjects/*/versions", view(listVersions)},
 		{post, "/subjects/*/versions", change(register)},
 		{get, "/subjects/*/versions/*", view(showVersion)},

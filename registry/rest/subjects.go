@@ -65,6 +65,7 @@ func register(c *call, s *registry.State) (body schemaBody, _ []api.Record, _ er
 	if err == nil {
 		body, err = c.render(s, stored)
 	}
+	body.Subject = "" // Confluent's has none here, and a strict client refuses a field that it does not know.
 	return body, records, err
 }
 
@@ -128,6 +129,20 @@ func showVersion(c *call, s *registry.State) (schemaBody, error) {
 		return schemaBody{}, err
 	}
 	found, err := s.Version(c.subject(s), number, c.visibility())
+	if err != nil {
+		return schemaBody{}, err
+	}
+	return c.render(s, found)
+}
+
+// latestWithMetadata pairs each parameter key with the parameter value of the same place.
+func latestWithMetadata(c *call, s *registry.State) (schemaBody, error) {
+	keys, values := c.query["key"], c.query["value"]
+	properties := map[string]string{}
+	for i := range min(len(keys), len(values)) {
+		properties[keys[i]] = values[i]
+	}
+	found, err := s.LatestWith(c.subject(s), properties, c.visibility())
 	if err != nil {
 		return schemaBody{}, err
 	}

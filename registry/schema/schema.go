@@ -56,6 +56,17 @@ func (e *MissingError) Error() string {
 	return fmt.Sprintf("%q is not defined; if another schema has it, register that one and give it as a reference", e.Name)
 }
 
+// FlawError is a fault for which a new schema is refused, but which another registry may have stored. Parse returns the
+// schema along with it.
+type FlawError struct {
+	Cause error
+	// Usable says that the schema can still be compared, and can encode records.
+	Usable bool
+}
+
+func (e *FlawError) Error() string { return e.Cause.Error() }
+func (e *FlawError) Unwrap() error { return e.Cause }
+
 // Report collects the problems of one comparison.
 type Report struct {
 	Roles

@@ -76,15 +76,19 @@ func Parse(text string, imports []schema.Import) (schema.Schema, error) {
 	if s.root, err = s.parse(tree, ""); err != nil {
 		return nil, err
 	}
+	var flaw error
 	for _, key := range slices.Sorted(maps.Keys(s.named)) {
-		if err := checkDefaults(s.named[key]); err != nil {
-			return nil, err
+		if flaw == nil {
+			flaw = cmp.Or(checkNamespace(s.named[key].name), checkDefaults(s.named[key]))
 		}
 	}
 	for key, n := range s.imported {
 		if s.named[key] == nil {
 			s.named[key] = n
 		}
+	}
+	if flaw != nil { // Older versions of Avro checked neither.
+		return s, &schema.FlawError{Cause: flaw, Usable: true}
 	}
 	return s, nil
 }
@@ -159,11 +163,6 @@ func (s *Schema) define(n *node, space string) error {
 	if err := checkName("the "+n.kind, n.name.short); err != nil {
 		return err
 	}
-	for part := range strings.SplitSeq(n.name.space, ".") {
-		if err := checkName("the namespace of "+n.name.short, part); err != nil && n.name.space != "" {
-			return err
-		}
-	}
 	if s.named[n.name.String()] != nil || n.name.space == "" && isPrimitive(n.name.short) {
 		return fmt.Errorf("%s is defined twice; after the first time, write only its name", n.name)
 	}
@@ -173,6 +172,15 @@ func (s *Schema) define(n *node, space string) error {
 	}
 	s.named[n.name.String()] = n
 	return err
+}
+
+func checkNamespace(n name) error {
+	for part := range strings.SplitSeq(n.space, ".") {
+		if err := checkName("the namespace of "+n.short, part); err != nil && n.space != "" {
+			return err
+		}
+	}
+	return nil
 }
 
 func checkName(owner, text string) error {

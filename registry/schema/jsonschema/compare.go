@@ -60,8 +60,8 @@ type term struct {
 func impliedTypes(n *node) []string {
 	for _, implied := range [][]string{
 		{"object", "properties", "required", "additionalProperties", "patternProperties", "minProperties", "maxProperties",
-			"dependencies", "dependentRequired", "dependentSchemas"},
-		{"array", "items", "prefixItems", "additionalItems", "minItems", "maxItems", "uniqueItems"},
+			"dependencies", "dependentRequired", "dependentSchemas", "unevaluatedProperties"},
+		{"array", "items", "prefixItems", "additionalItems", "minItems", "maxItems", "uniqueItems", "unevaluatedItems"},
 		{"number", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
 		{"string", "minLength", "maxLength", "pattern"},
 	} {

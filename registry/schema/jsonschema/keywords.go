@@ -1,6 +1,7 @@
 package jsonschema
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -114,21 +115,52 @@ func (p *pair) items() {
 	p.bounds("minItems", "maxItems")
 	p.bounds("minContains", "maxContains")
 	p.flag("uniqueItems")
-	for i := range max(len(p.reader.lists["prefixItems"]), len(p.writer.lists["prefixItems"])) {
-		p.within("/items/"+strconv.Itoa(i), p.reader.item(i), p.writer.item(i))
+	readRest, writtenRest := p.rests("items", "unevaluatedItems")
+	read, written := p.reader.lists["prefixItems"], p.writer.lists["prefixItems"]
+	for i := range max(len(read), len(written)) {
+		p.within("/items/"+strconv.Itoa(i), p.reader.item(i, readRest), p.writer.item(i, writtenRest))
 	}
-	p.within("/items", p.reader.one["items"], p.writer.one["items"])
+	p.within("/items", readRest, writtenRest)
+	p.unevaluated("unevaluatedItems")
+	// Confluent's registry compares a list of items only with a list, and one schema for all only with another.
+	if written == nil && p.writer.one["items"] != nil {
+		for i, item := range read {
+			if !p.is("anything", item) && p.is("anything", p.writer.one["additionalItems"]) {
+				p.failf("ITEM_ADDED_TO_OPEN_CONTENT_MODEL", "/items/"+strconv.Itoa(i),
+					"%s has a list of items, and %s one schema for all", p.Reader, p.Writer)
+			}
+		}
+	}
+	if read == nil && written != nil && p.reader.one["items"] != nil {
+		p.failf("SCHEMA_ADDED", "/items", "%s has one schema for all items, and %s a list", p.Reader, p.Writer)
+	}
 	if p.reader.Get("items") == nil { // It means nothing then, and is compared all the same.
 		p.within("/additionalItems", p.reader.one["additionalItems"], p.writer.one["additionalItems"])
 	}
+}
+
+// rests are the schemas for the properties or items that the two nodes do not name. Where the writer combines schemas,
+// its unevaluated keyword leaves out what those name, so it says nothing to a part of the reader that lacks the keyword.
+func (p *pair) rests(usual, unevaluated string) (read, written *node) {
+	read, written = cmp.Or(p.reader.one[usual], p.reader.one[unevaluated]), p.writer.one[usual]
+	if written == nil && (!p.writer.combines() || p.reader.one[unevaluated] != nil) {
+		written = p.writer.one[unevaluated]
+	}
+	return read, written
+}
+
+// unevaluated compares that keyword by itself too, as Confluent's registry does even where it has nothing to judge.
+func (p *pair) unevaluated(key string) {
+	p.within("/"+key, p.reader.one[key], p.writer.one[key])
 }
 
 func (p *pair) is(kind string, n *node) bool { return p.termOf(n).kind == kind }
 
 func (p *pair) properties() {
 	read, written := p.reader.named["properties"], p.writer.named["properties"]
+	readRest, writtenRest := p.rests("additionalProperties", "unevaluatedProperties")
 	for _, name := range p.writer.Get("properties").Keys() {
-		rules := p.reader.schemasFor(name)
+		rules := p.reader.schemasFor(name, readRest)
 		if read[name] != nil {
 			rules = rules[:1]
 		}
@@ -142,7 +174,7 @@ func (p *pair) properties() {
 		}
 	}
 	for _, name := range p.reader.Get("properties").Keys() {
-		rules := p.writer.schemasFor(name)
+		rules := p.writer.schemasFor(name, writtenRest)
 		switch {
 		case written[name] != nil || p.is("anything", read[name]):
 		case rules == nil || p.is("anything", rules[0]):
@@ -153,12 +185,13 @@ func (p *pair) properties() {
 		}
 	}
 	const others = "additionalProperties"
-	if p.is("nothing", p.reader.one[others]) && !p.is("nothing", p.writer.one[others]) {
+	if p.is("nothing", readRest) && !p.is("nothing", writtenRest) {
 		p.failf("ADDITIONAL_PROPERTIES_REMOVED", "/"+others, "%s allows other properties, and %s does not",
 			p.Writer, p.Reader)
 	} else {
-		p.within("/"+others, p.reader.one[others], p.writer.one[others])
+		p.within("/"+others, readRest, writtenRest)
 	}
+	p.unevaluated("unevaluatedProperties")
 }
 
 // required lets a default stand in for a value that the writer may leave out.

@@ -66,7 +66,10 @@ func Parse(text string, imports []schema.Import) (schema.Schema, error) {
 	if c.err == nil {
 		c.checkCycles()
 	}
-	return s, c.err
+	if c.err != nil {
+		return s, &schema.FlawError{Cause: c.err}
+	}
+	return s, nil
 }
 
 // Text leaves out the spaces.
@@ -165,18 +168,30 @@ func (s *Schema) resolve(ref string) (*Schema, *value, error) {
 		if unescaped, err := url.PathUnescape(fragment); err == nil {
 			fragment = unescaped
 		}
-		for _, step := range strings.Split(fragment, "/")[1:] {
-			if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(v.Items()) {
-				v = v.Items()[i]
-			} else {
-				v = v.Get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
-			}
+		for _, step := range withDefinitions(v, strings.Split(fragment, "/")[1:]) {
+			v = follow(v, step)
 		}
 	}
 	if v == nil {
 		return nil, nil, fmt.Errorf("the $ref %q leads nowhere", ref)
 	}
 	return owner, v, nil
+}
+
+// follow takes one step of a JSON pointer.
+func follow(v *value, step string) *value {
+	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(v.Items()) {
+		return v.Items()[i]
+	}
+	return v.Get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
+}
+
+// withDefinitions lets #/$defs/NAME find what a document keeps under the older keyword, as Confluent's registry does.
+func withDefinitions(document *value, steps []string) []string {
+	if len(steps) > 1 && steps[0] == "$defs" && follow(document.Get("$defs"), steps[1]) == nil {
+		steps[0] = "definitions"
+	}
+	return steps
 }
 
 // compiler keeps the first error.
@@ -324,8 +339,8 @@ func numberOf(v *value) (float64, bool) {
 	return number, true
 }
 
-// schemasFor lists the schemas that a property must fit.
-func (n *node) schemasFor(name string) (all []*node) {
+// schemasFor lists the schemas that a property must fit. The rest is for those that the node does not name.
+func (n *node) schemasFor(name string, rest *node) (all []*node) {
 	if declared := n.named["properties"][name]; declared != nil {
 		all = append(all, declared)
 	}
@@ -335,17 +350,23 @@ func (n *node) schemasFor(name string) (all []*node) {
 		}
 	}
 	if all == nil && len(n.patterns) == len(n.named["patternProperties"]) {
-		return []*node{n.one["additionalProperties"]}
+		return []*node{rest}
 	}
 	return all
 }
 
 // item is the schema that the item at an index must fit.
-func (n *node) item(index int) *node {
+func (n *node) item(index int, rest *node) *node {
 	if prefix := n.lists["prefixItems"]; index < len(prefix) {
 		return prefix[index]
 	}
-	return n.one["items"]
+	return rest
+}
+
+// combines reports whether other schemas apply to the same value, and may so evaluate parts of it.
+func (n *node) combines() bool {
+	return slices.ContainsFunc([]string{"$ref", "$dynamicRef", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"},
+		func(key string) bool { return n.Get(key) != nil })
 }
 
 // choices are the values of enum or const. They are nil if the schema has neither.

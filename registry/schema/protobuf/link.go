@@ -117,9 +117,10 @@ func (l *linker) qualify(scope string, name *string) symbol {
 		}
 		scope = scope[:strings.LastIndexByte(scope, '.')]
 	}
-	l.err = fmt.Errorf("the type %s is not defined", relative)
+	flaw := fmt.Errorf("the type %s is not defined", relative)
 	if l.missing != "" {
-		l.err = fmt.Errorf("the type %s is unknown, as the import %w", relative, &schema.MissingError{Name: l.missing})
+		flaw = fmt.Errorf("the type %s is unknown, as the import %w", relative, &schema.MissingError{Name: l.missing})
 	}
+	l.err = &schema.FlawError{Cause: flaw}
 	return symbol{}
 }
