@@ -58,6 +58,10 @@ type documentedCluster interface {
 	DescribeTopic(ctx context.Context, name string) (*lab.TopicDescription, error)
 	Disk(ctx context.Context) (*lab.DiskReport, error)
 	EmptyTopics(ctx context.Context) error
+	ExpectEmpty(ctx context.Context, topic string) error
+	Test(t testing.TB)
+	BeginTest(ctx context.Context, o lab.TestOptions) (lab.Test, error)
+	EndTest(ctx context.Context, id int64, end lab.TestEnd) (*lab.Verdict, error)
 	EvictMember(ctx context.Context, group, member string) (*lab.Group, error)
 	Explain(ctx context.Context, name string, o lab.ExplainOptions) (*lab.Explanation, error)
 	ExplainGroup(ctx context.Context, id string) (*lab.GroupExplanation, error)

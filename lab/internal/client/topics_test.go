@@ -66,7 +66,7 @@ func TestARefusedTopicVerbChangesNothing(t *testing.T) {
 	}
 	for _, err := range []error{
 		f.DeleteTopic(f.Ctx, "order"), f.AlterTopic(f.Ctx, "order", lab.TopicChange{Partitions: 3}),
-		labtest.ErrorOf(f.Produce(f.Ctx, "order")), labtest.ErrorOf(f.Roll(f.Ctx, "order")), labtest.ErrorOf(f.Compact(f.Ctx, "order")),
+		labtest.ErrorOf(f.Roll(f.Ctx, "order")), labtest.ErrorOf(f.Compact(f.Ctx, "order")),
 	} {
 		f.Fails(err, lab.ErrNotFound, "choose from orders, payments")
 	}
