@@ -89,7 +89,7 @@ pool.Add(descriptor_pb2.FileDescriptorSet.FromString((folder / "set").read_bytes
 for frame in FRAMES:
     for _ in range(25):
         line = {"sku": random.choice(TEXTS), "counts": [-1, random.getrandbits(31)]}
-        tags = {random.choice(TEXTS): random.randbytes(3)}
+        tags = {text: random.randbytes(3) for text in random.sample(TEXTS, 3)}
         messages: dict[str, dict[str, object]] = {
             "Paid": {"id": random.getrandbits(63)},
             "Cancelled": {"id": random.choice([0, -1])},

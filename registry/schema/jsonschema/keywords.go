@@ -140,7 +140,7 @@ func (p *pair) items() {
 }
 
 // rests are the schemas for the properties or items that the two nodes do not name. Where the writer combines schemas,
-// its unevaluated keyword leaves out what those name, so it says nothing to a part of the reader that lacks the keyword.
+// its unevaluated keyword leaves out what those name, so it counts only for a reader that has the keyword too.
 func (p *pair) rests(usual, unevaluated string) (read, written *node) {
 	read, written = cmp.Or(p.reader.one[usual], p.reader.one[unevaluated]), p.writer.one[usual]
 	if written == nil && (!p.writer.combines() || p.reader.one[unevaluated] != nil) {

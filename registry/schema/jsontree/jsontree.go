@@ -115,6 +115,11 @@ func (v *Value) Set(key string, value *Value) {
 	v.fields[key] = value
 }
 
+// OrderKeys sorts an object's keys by the place that each is given.
+func (v *Value) OrderKeys(places map[string]int) {
+	slices.SortStableFunc(v.keys, func(a, b string) int { return places[a] - places[b] })
+}
+
 // Is reports whether the value is there, and of a kind.
 func (v *Value) Is(kind Kind) bool { return v != nil && v.Kind == kind }
 

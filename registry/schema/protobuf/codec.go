@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/minikafka/minikafka/registry/schema"
+	"github.com/minikafka/minikafka/registry/schema/jsontree"
 )
 
 type codec struct {
@@ -79,7 +80,7 @@ func (s *Schema) DecodeMessage(payload []byte) (document []byte, name string, er
 	if err != nil {
 		return nil, "", err
 	}
-	m, err := c.read(payload)
+	m, data, err := c.read(payload)
 	if err != nil {
 		return nil, "", err
 	}
@@ -87,13 +88,21 @@ func (s *Schema) DecodeMessage(payload []byte) (document []byte, name string, er
 		name = string(m.Descriptor().FullName())
 	}
 	document, err = c.toJSON(m)
+	if err == nil && hasMaps(m) {
+		if tree, tooDeep := jsontree.Parse(string(document)); tooDeep == nil {
+			orderMaps(m.Descriptor(), data, tree)
+			document = []byte(tree.String())
+		}
+	}
 	return document, name, err
 }
 
-func (c *codec) read(payload []byte) (*dynamicpb.Message, error) {
+// read also gives the part of the payload that is the message.
+func (c *codec) read(payload []byte) (_ *dynamicpb.Message, data []byte, _ error) {
 	path, rest, err := cutPath(payload)
 	if err != nil { // KafkaJS's client writes no path.
-		return c.decode(payload, c.file.Messages().Get(0))
+		m, err := c.decode(payload, c.file.Messages().Get(0))
+		return m, payload, err
 	}
 	// Clients differ on whether the entry types of maps count in a path.
 	meant := slices.DeleteFunc([]protoreflect.MessageDescriptor{c.follow(path, true), c.follow(path, false)},
@@ -101,10 +110,10 @@ func (c *codec) read(payload []byte) (*dynamicpb.Message, error) {
 	m, err := c.decode(rest, meant...)
 	if err != nil && payload[0] != 0 {
 		if bare, bareErr := c.decode(payload, c.file.Messages().Get(0)); bareErr == nil {
-			return bare, nil
+			return bare, payload, nil
 		}
 	}
-	return m, err
+	return m, rest, err
 }
 
 // PathBytes is the size of the path with which Encode began a payload.

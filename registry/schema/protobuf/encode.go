@@ -1,20 +1,18 @@
 package protobuf
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/minikafka/minikafka/registry/schema"
+	"github.com/minikafka/minikafka/registry/schema/jsontree"
 )
 
 // Encode writes the file's first message, from Protobuf's standard JSON.
@@ -40,7 +38,8 @@ func (s *Schema) EncodeMessage(document []byte, name string) (_ []byte, err erro
 		return nil, tidy(err)
 	}
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
-	conform(t, data)
+	tree, _ := jsontree.Parse(string(document)) // If it is too deep for that, its maps stay sorted by key.
+	conform(t, data, tree)
 	return append(pathTo(t), data...), err
 }
 
@@ -105,40 +104,4 @@ func pathTo(t protoreflect.MessageDescriptor) []byte {
 		out = binary.AppendVarint(out, int64(index))
 	}
 	return out
-}
-
-// conform changes a marshaled message to what Java and Python write, since an equal key with other bytes would go to
-// another partition. Go's library writes the fields of a oneof last, not by their numbers, and has a NaN of its own.
-func conform(t protoreflect.MessageDescriptor, data []byte) {
-	type field struct {
-		number protowire.Number
-		bytes  []byte
-	}
-	var fields []field
-	for rest := data; len(rest) > 0; {
-		number, wireType, size := protowire.ConsumeField(rest)
-		content := rest[protowire.SizeTag(number):size]
-		if wireType == protowire.BytesType {
-			content, _ = protowire.ConsumeBytes(content)
-		}
-		switch f := t.Fields().ByNumber(number); {
-		case f == nil:
-		case f.Kind() == protoreflect.MessageKind:
-			conform(f.Message(), content)
-		case f.Kind() == protoreflect.DoubleKind:
-			for double := range slices.Chunk(content, 8) {
-				if math.IsNaN(math.Float64frombits(binary.LittleEndian.Uint64(double))) {
-					binary.LittleEndian.PutUint64(double, schema.QuietNaN)
-				}
-			}
-		}
-		fields = append(fields, field{number, rest[:size]})
-		rest = rest[size:]
-	}
-	slices.SortStableFunc(fields, func(a, b field) int { return cmp.Compare(a.number, b.number) })
-	sorted := make([]byte, 0, len(data))
-	for _, f := range fields {
-		sorted = append(sorted, f.bytes...)
-	}
-	copy(data, sorted)
 }

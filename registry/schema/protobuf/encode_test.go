@@ -19,6 +19,7 @@ const twins = `syntax = "proto3"; package shop;
 	message Tree {
 		oneof leaf { int64 count = 1; string word = 2; }
 		optional double weight = 3; repeated Tree children = 4; bytes tag = 5; Kind kind = 6; map<string, uint64> sums = 7;
+		map<int32, Tree> by_year = 8;
 		enum Kind { NONE = 0; OAK = 1; }
 	}`
 
@@ -67,7 +68,13 @@ func randomTree(random *rand.Rand, depth int) (out []byte) {
 	}
 	out = sized(out, 5, []byte{byte(number)})
 	out = varint(out, 6, 1+random.Uint64N(2))
-	return sized(out, 7, varint(sized(nil, 1, []byte("k")), 2, number))
+	for _, key := range random.Perm(random.IntN(4)) {
+		out = sized(out, 7, varint(sized(nil, 1, fmt.Append(nil, "k", key)), 2, number))
+	}
+	for _, key := range random.Perm(random.IntN(depth + 1)) {
+		out = sized(out, 8, sized(varint(nil, 1, uint64(key-1)), 2, randomTree(random, depth-1)))
+	}
+	return out
 }
 
 func TestWhatIsShownIsWrittenBackAsTheSameBytes(t *testing.T) {
