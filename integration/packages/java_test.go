@@ -24,9 +24,12 @@ func testJavaFrameworks(t *testing.T, env []string) {
 		name, example, script string
 		want                  []string
 	}{
-		{"spring", "java", maven, []string{"Tests run: 8, Failures: 0, Errors: 0, Skipped: 0"}},
-		{"spring-boot-3.0", "java", toBoot3 + maven, []string{"Tests run: 5, Failures: 0, Errors: 0, Skipped: 0"}},
-		{"quarkus", "quarkus", maven, []string{"Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"}},
+		{"spring", "java", maven, []string{"Tests run: 10, Failures: 0, Errors: 0, Skipped: 0"}},
+		{"spring-boot-3.0", "java", toBoot3 + maven, []string{"Tests run: 7, Failures: 0, Errors: 0, Skipped: 0"}},
+		{ // Under a run, whose KAFKA_BOOTSTRAP_SERVERS must not lead the application away from the test's broker.
+			"quarkus", "quarkus", unpack + `minikafka-bin/*/minikafka run --audit -- ` + maven,
+			[]string{"Tests run: 2, Failures: 0, Errors: 0, Skipped: 0"},
+		},
 		{"gradle", "gradle", gradle + ` --no-daemon test "-Pminikafka.dist=$DIST"`, []string{"AsJson(Cluster) PASSED"}},
 		{
 			"run", "java",

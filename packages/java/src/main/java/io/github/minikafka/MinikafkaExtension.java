@@ -9,6 +9,7 @@ import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.BeforeTestExecutionCallback;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -25,7 +26,7 @@ import org.junit.platform.commons.support.AnnotationSupport;
  * have one each. Tests that share a cluster take turns.
  */
 public final class MinikafkaExtension implements ExecutionCondition, ParameterResolver, BeforeEachCallback,
-    AfterTestExecutionCallback, AfterEachCallback, AfterAllCallback {
+    BeforeTestExecutionCallback, AfterTestExecutionCallback, AfterEachCallback, AfterAllCallback {
   private static final Namespace NAMESPACE = Namespace.create(MinikafkaExtension.class);
 
   private record Turn(SharedCluster shared) {}
@@ -111,6 +112,16 @@ public final class MinikafkaExtension implements ExecutionCondition, ParameterRe
     store.put(RunningTest.class, test);
     shared.fresh = false;
     annotations.forEach(shared::addTopics);
+  }
+
+  /** If Spring's hook came after ours, {@code @DirtiesContext} may have replaced the cluster that the test began on. */
+  @Override
+  public void beforeTestExecution(ExtensionContext context) throws InterruptedException {
+    var began = context.getStore(NAMESPACE).get(Turn.class, Turn.class).shared();
+    if (began != sharedOf(context)) {
+      began.turn.release();
+      beforeEach(context);
+    }
   }
 
   /** Comes before the teardown, so that the report still has the consumers that the teardown will close. */

@@ -26,6 +26,8 @@ final class QuarkusSupport {
       return new SharedCluster(flags, Cluster.launch(flags).closeBeforeRunEnds(), true);
     }).cluster;
     System.setProperty("kafka.bootstrap.servers", cluster.bootstrap());
+    // Quarkus looks up a variable, such as that of `minikafka run`, under its own spelling, and would prefer it.
+    System.setProperty("KAFKA_BOOTSTRAP_SERVERS", cluster.bootstrap());
     System.setProperty("mp.messaging.connector.smallrye-kafka.schema.registry.url", cluster.registryUrl());
   }
 
