@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/minikafka/minikafka/registry/schema"
@@ -190,9 +191,9 @@ func (d *decoder) bytes(n *node, data []byte) {
 func appendCharacters(out, data []byte) []byte {
 	out = append(out, '"')
 	for _, b := range data {
-		switch {
-		case b == '"' || b == '\\':
-			out = append(out, '\\', b)
+		switch short := strings.IndexByte("\"\\\b\f\n\r\t", b); {
+		case short >= 0:
+			out = append(out, '\\', `"\bfnrt`[short])
 		case b < ' ' || b > '~':
 			out = fmt.Appendf(out, `\u%04x`, b)
 		default:

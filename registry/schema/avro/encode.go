@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/minikafka/minikafka/registry/schema"
 	"github.com/minikafka/minikafka/registry/schema/jsontree"
@@ -162,14 +163,21 @@ func (e *encoder) appendMap(out []byte, n *node, v *jsontree.Value) (_ []byte, e
 }
 
 func (e *encoder) appendRecord(out []byte, n *node, v *jsontree.Value) (_ []byte, err error) {
+	e.stepsLeft -= len(n.fields) / 64
+	given := make([]*jsontree.Value, len(n.fields))
 	for _, key := range v.Keys() {
-		if !n.hasField[key] && !e.inDefault {
+		switch i, known := n.fieldIndex[key]; {
+		case !known && !e.inDefault:
 			return nil, fmt.Errorf("%s has no field %.60q", n.name, key)
+		case known && given[i] != nil:
+			return nil, fmt.Errorf("the field %s is given twice, by way of an alias", n.fields[i].name)
+		case known:
+			given[i] = v.Get(key)
 		}
 	}
-	for _, f := range n.fields {
-		if given := v.Get(f.name); given != nil {
-			out, err = e.appendInner(out, f.typ, given)
+	for i, f := range n.fields {
+		if given[i] != nil {
+			out, err = e.appendInner(out, f.typ, given[i])
 		} else {
 			out, err = e.appendDefault(out, f)
 		}
@@ -183,6 +191,10 @@ func (e *encoder) appendRecord(out []byte, n *node, v *jsontree.Value) (_ []byte
 func (e *encoder) appendDefault(out []byte, f field) ([]byte, error) {
 	fallback := f.source.Get("default")
 	if fallback == nil {
+		if i := slices.IndexFunc(f.typ.branches, func(b *node) bool { return b.kind == "null" }); i >= 0 {
+			e.stepsLeft--
+			return binary.AppendVarint(out, int64(i)), nil
+		}
 		return nil, errors.New("it is missing, and has no default")
 	}
 	was := e.inDefault
@@ -237,9 +249,9 @@ func appendFloat(out []byte, n *node, v *jsontree.Value) ([]byte, error) {
 	switch {
 	case v.Str() == "NaN":
 		number = math.Float64frombits(schema.QuietNaN)
-	case v.Str() == "Infinity":
+	case slices.Contains([]string{"Infinity", "INF", "Inf"}, v.Str()):
 		number = math.Inf(1)
-	case v.Str() == "-Infinity":
+	case slices.Contains([]string{"-Infinity", "-INF", "-Inf"}, v.Str()):
 		number = math.Inf(-1)
 	case v.Is(jsontree.Number):
 		near, same, err := nearest(n, v.Text)
@@ -271,7 +283,7 @@ func (e *encoder) bytesOf(n *node, v *jsontree.Value) ([]byte, error) {
 			return data, nil
 		}
 	}
-	if n.isUUID() && !e.inDefault {
+	if n.isUUID() && utf8.RuneCountInString(v.Text) != n.size {
 		return nil, fmt.Errorf("%.60s is no UUID", v)
 	}
 	data := []byte{}

@@ -25,17 +25,17 @@ type Schema struct {
 
 // node is one type. A named type is one node, wherever it is used.
 type node struct {
-	kind     string          // A primitive's name, or record, enum, fixed, array, map or union.
-	source   *jsontree.Value // The object that defined it, if there was one.
-	name     name
-	aliases  []name
-	fields   []field
-	hasField map[string]bool
-	symbols  []string
-	size     int
-	element  *node // Of an array or a map.
-	branches []*node
-	decimal  *decimal
+	kind       string          // A primitive's name, or record, enum, fixed, array, map or union.
+	source     *jsontree.Value // The object that defined it, if there was one.
+	name       name
+	aliases    []name
+	fields     []field
+	fieldIndex map[string]int // By name, and by alias.
+	symbols    []string
+	size       int
+	element    *node // Of an array or a map.
+	branches   []*node
+	decimal    *decimal
 }
 
 type field struct {
@@ -212,14 +212,14 @@ func (s *Schema) parseFields(n *node) (err error) {
 	if !n.source.Get("fields").Is(jsontree.Array) {
 		return fmt.Errorf(`the record %s has no list of "fields"`, n.name)
 	}
-	n.hasField = map[string]bool{}
+	seen := map[string]bool{}
 	for _, v := range n.source.Get("fields").Items() {
 		f := field{name: v.Get("name").Str(), source: v}
 		if err := checkName("a field of "+n.name.short, f.name); err != nil {
 			return err
 		}
 		switch order := strings.ToLower(v.Get("order").Str()); {
-		case n.hasField[f.name]:
+		case seen[f.name]:
 			return fmt.Errorf("%s has two fields named %s", n.name, f.name)
 		case !slices.Contains([]string{"", "ascending", "descending", "ignore"}, order):
 			return fmt.Errorf("the order of the field %s must be ascending, descending or ignore", f.name)
@@ -232,9 +232,23 @@ func (s *Schema) parseFields(n *node) (err error) {
 		if f.aliases, err = stringsOf(v, "aliases"); err != nil {
 			return err
 		}
-		n.fields, n.hasField[f.name] = append(n.fields, f), true
+		n.fields, seen[f.name] = append(n.fields, f), true
 	}
+	n.fieldIndex = indexOf(n.fields)
 	return nil
+}
+
+func indexOf(fields []field) map[string]int {
+	index := map[string]int{}
+	for i, f := range fields {
+		for _, alias := range f.aliases {
+			index[alias] = i
+		}
+	}
+	for i, f := range fields { // A name goes before another field's alias.
+		index[f.name] = i
+	}
+	return index
 }
 
 func parseSymbols(n *node) (err error) {

@@ -86,8 +86,10 @@ func (e *encoder) candidates(union *node, v *jsontree.Value) (all []choice) {
 	}
 	key := v.Keys()[0]
 	named := slices.IndexFunc(union.branches, func(b *node) bool { return b.label() == key })
-	if named < 0 { // kcat leaves out the namespace.
-		named = slices.IndexFunc(union.branches, func(b *node) bool { return b.name.short == key && key != "" })
+	if named < 0 { // kcat leaves out the namespace, and goavro adds the logical type.
+		named = slices.IndexFunc(union.branches, func(b *node) bool {
+			return key != "" && key == b.name.short || key == b.kind+"."+b.logicalType()
+		})
 	}
 	if named < 0 {
 		return all
