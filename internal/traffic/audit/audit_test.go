@@ -350,6 +350,22 @@ func TestEachStoryHasItsOneCodeOrNone(t *testing.T) {
 	}
 }
 
+func TestADuplicateEquatesTwoRangesOnlyIfTheyHoldTheSameRecords(t *testing.T) {
+	for retry, want := range map[string]string{
+		"=a =b":    "offsets 0-1 again as 2-3,",
+		"=a =b =c": "offsets 0-1 again, among 2-4,",
+		"=a":       "offsets 0-1 again, among 2,",
+		"=z =a":    "offsets 0-1 again, among 2-3,",
+	} {
+		s := newStory()
+		s.send("=a =b", "lost")
+		s.send(retry, "acked")
+		if found := s.Report(true).Findings; len(found) != 1 || !strings.Contains(found[0].Text, want) {
+			t.Errorf("%s: got %+v, want %q", retry, found, want)
+		}
+	}
+}
+
 func TestPastALimitItSaysSoAndDoesNotGuess(t *testing.T) {
 	s := newStory()
 	s.fill(1000)

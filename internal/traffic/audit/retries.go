@@ -236,8 +236,12 @@ func (a *Auditor) checkDuplicate(lost *batch, retry repeat) {
 	if lost.acknowledged {
 		when = "along with an earlier batch that had failed"
 	}
+	what := fmt.Sprintf("%s %s again as %s", lost.partition, lost.offsets.offsets(), again)
+	if lost.first.content != retry.first.content || lost.offsets.length() != retry.offsets.length() { // A new batch.
+		what = fmt.Sprintf("records from %s %s again, among %s", lost.partition, lost.offsets.offsets(), again)
+	}
 	retry.suspected().add(subject{DuplicateWrite, lost.client, lost.partition.Topic},
-		"sent %s %s again as %s, %s. %s", lost.partition, lost.offsets.offsets(), again, when, lost.library.duplicates)
+		"sent %s, %s. %s", what, when, lost.library.duplicates)
 }
 
 // checkOrder takes only a batch on the connection of the refused one, or of its retry, for the same producer's.

@@ -9,8 +9,10 @@ import (
 // span is the offsets from one up to another.
 type span struct{ from, to int64 }
 
+func (s span) length() int64 { return s.to - s.from }
+
 func (s span) String() string {
-	if s.to-s.from == 1 {
+	if s.length() == 1 {
 		return fmt.Sprint(s.from)
 	}
 	return fmt.Sprint(s.from, "-", s.to-1)
@@ -18,7 +20,7 @@ func (s span) String() string {
 
 // offsets names them with the noun.
 func (s span) offsets() string {
-	if s.to-s.from == 1 {
+	if s.length() == 1 {
 		return "offset " + s.String()
 	}
 	return "offsets " + s.String()
