@@ -62,14 +62,15 @@ interface NodeContext {
   fullName?: string;
   passed?: boolean;
   diagnostic(text: string): void;
+  after(run: () => Promise<void>): void;
 }
 
-function connectNode(suite: Suite, beforeEach: Hook, afterEach: Hook): void {
-  const ids = new WeakMap<NodeContext, number>();
-  beforeEach(async (t: NodeContext) => void ids.set(t, await suite.begin(t.fullName ?? t.name)));
-  afterEach((t: NodeContext) => {
+function connectNode(suite: Suite, beforeEach: Hook): void {
+  beforeEach(async (t: NodeContext) => {
+    const id = await suite.begin(t.fullName ?? t.name);
     const command = ["node", "--test", `--test-name-pattern=${exactly(t.name)}`];
-    return suite.end(ids.get(t), t.passed === false, command, (line) => t.diagnostic(line));
+    // Node leaves out afterEach for a test that calls t.skip(), and a test that never ends would stop every reset.
+    t.after(() => suite.end(id, t.passed === false, command, (line) => t.diagnostic(line)));
   });
 }
 
@@ -80,16 +81,19 @@ interface VitestTask {
   result?: { state?: string };
 }
 
-function connectVitest(suite: Suite, beforeEach: Hook, afterEach: Hook): void {
-  const ids = new WeakMap<VitestTask, number>();
+interface VitestContext {
+  task: VitestTask;
+  onTestFinished: (run: () => Promise<void>, limitMs: number) => void;
+}
+
+function connectVitest(suite: Suite, beforeEach: Hook): void {
   const nameOf = (task: VitestTask): string => (task.suite ? `${nameOf(task.suite)} ${task.name}` : task.name).trim();
-  // Under test.extend, Vitest reads a hook's source text, and wants its parameter to be a pattern like these.
-  beforeEach(async ({ task }: { task: VitestTask }) => {
-    ids.set(task, await suite.begin(nameOf(task), task.timeout));
-  }, hookLimitMs);
-  afterEach(async ({ task }: { task: VitestTask }) => {
+  // Under test.extend, Vitest reads a hook's source text, and wants its parameter to be a pattern like this.
+  beforeEach(async ({ task, onTestFinished }: VitestContext) => {
+    const id = await suite.begin(nameOf(task), task.timeout);
     const command = ["npx", "vitest", "run", "-t", exactly(nameOf(task))];
-    await suite.end(ids.get(task), task.result?.state === "fail", command);
+    // Vitest leaves out the remaining afterEach hooks once one has thrown.
+    onTestFinished(() => suite.end(id, task.result?.state === "fail", command), hookLimitMs);
   }, hookLimitMs);
 }
 

@@ -122,7 +122,7 @@ for (const [name, ...command] of [
     assert.match(said, /billing\W*: no-members: /);
     assert.match(said, /finding: duplicate-write: /);
     assert.match(said, /replay: minikafka run --chaos-faults lost-reply:Produce:1 --audit -- .*writes twice/);
-    assert.match(said, name === "node" ? /fail 2/ : /3 failed, 2 passed|3 failed \| 2 passed/);
+    assert.match(said, { node: /fail 2/, Jest: /3 failed, 2 passed/, Vitest: /4 failed \| 3 passed/ }[name]);
     if (name !== "node") assert.match(said, /"nobody" does not exist|no group "nobody"/);
   });
 }

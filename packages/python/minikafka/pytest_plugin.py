@@ -102,6 +102,7 @@ class _Test:
 
 
 _TEST = pytest.StashKey[_Test]()
+_IN_BODY = pytest.StashKey[bool]()  # A report that comes while the test's body runs is a subtest's.
 
 
 @pytest.fixture
@@ -111,6 +112,9 @@ def minikafka(request: pytest.FixtureRequest, _minikafka_clusters: _Clusters) ->
     for marker in reversed(list(request.node.iter_markers("minikafka"))):  # The nearest comes last, and wins.
         options |= marker.kwargs | {"settings": {**options["settings"], **marker.kwargs.get("settings", {})}}
     reset = options.pop("reset")
+    begun = request.node.stash.get(_TEST, None)  # For minikafka_session, if the test asks for this only as it runs.
+    if begun and (seen := begun.end(failed=False)):
+        pytest.fail("the broker saw a mistake:\n" + seen, pytrace=False)
     cluster = _minikafka_clusters.get(options)
     try:
         test_id = cluster.begin_test(request.node.nodeid, reset=reset)
@@ -130,9 +134,19 @@ def _minikafka_for_session_users(request: pytest.FixtureRequest) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    item.stash[_IN_BODY] = True
+    try:
+        return (yield)
+    finally:
+        del item.stash[_IN_BODY]
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if _TEST not in item.stash or (report.when == "setup" and report.passed):
+    goes_on = (report.when == "setup" and report.passed) or (_IN_BODY in item.stash and not report.failed)
+    if _TEST not in item.stash or goes_on:
         return report
     seen = item.stash[_TEST].end(failed=report.failed)  # And again after the teardown, for what that has done.
     if seen and report.failed:
@@ -140,4 +154,6 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     elif seen:
         report.outcome = "failed"
         report.longrepr = "the broker saw a mistake:\n" + seen
+    if report.when == "teardown":
+        del item.stash[_TEST]  # A plugin may run the test again.
     return report

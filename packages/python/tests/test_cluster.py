@@ -171,6 +171,22 @@ def test_a_number_is_an_option_under_tool_pytest(pytester):
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
 
 
+def test_a_test_ends_once_and_not_with_its_first_subtest(pytester):
+    pytester.makepyfile("""
+        import pytest
+        def test_asks_late(minikafka_session, request):
+            request.getfixturevalue("minikafka").produce("left", "tea")
+        def test_is_isolated(minikafka):
+            minikafka.expect_empty("left")
+        @pytest.mark.minikafka(chaos=7)
+        def test_stays_shaken(minikafka, subtests):
+            with subtests.test("first"):
+                pass
+            assert minikafka.chaos().running
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=3)
+
+
 WRITES_TWICE = """
     from confluent_kafka import Producer
     def test_sends(minikafka):
