@@ -9,6 +9,9 @@ package suite
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/minikafka/minikafka/api"
@@ -48,13 +51,13 @@ type Suite struct {
 }
 
 type test struct {
-	id         int64
-	name       string
-	longLived  bool // An application outlives it.
-	beganAt    time.Time
-	notes      []string
-	earlier    []api.Finding // They came to light between the last test and this one.
-	overlapped bool          // It began beside another, whose draws of chaos it shares.
+	id        int64
+	name      string
+	longLived bool // An application outlives it.
+	beganAt   time.Time
+	notes     []string
+	earlier   []api.Finding // They came to light between the last test and this one.
+	beside    string        // Names the oldest test that was running when it began. It shares its records and chaos.
 }
 
 // New returns a suite in which no test has run.
@@ -83,7 +86,8 @@ func (s *Suite) Begin(ctx context.Context, o api.TestOptions) (api.Test, error) 
 		}
 	} else {
 		t.beganAt = time.Now()
-		t.overlapped = true
+		oldest := s.running[slices.Min(slices.Collect(maps.Keys(s.running)))]
+		t.beside = fmt.Sprintf("%.200q, with the id %d,", oldest.name, oldest.id)
 	}
 	s.lastID = t.id
 	s.running[t.id] = t
@@ -96,7 +100,7 @@ func (s *Suite) beginAlone(ctx context.Context, t *test, reset string) (err erro
 	if t.notes, err = s.isolate(ctx, reset, t.longLived); err != nil {
 		return err
 	}
-	t.earlier = s.takeFindings()
+	t.earlier = s.takeFindings(api.AuditOptions{})
 	t.beganAt = time.Now()
 	if s.chaos == nil {
 		return nil

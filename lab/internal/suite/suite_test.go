@@ -270,3 +270,29 @@ func TestADeadLetterTopicIsEmptyWhetherOrNotItExists(t *testing.T) {
 	s.Fails(s.ExpectEmpty(s.Ctx, "customer-orders-dlq"), lab.ErrNotFound, `did you mean "customer-orders.DLT"`)
 	s.Must(s.ExpectEmpty(s.Ctx, "customer-orders"))
 }
+
+func TestAnAbandonedTransactionFailsTheTestThatLeftIt(t *testing.T) {
+	s := start(t, lab.Options{Audit: true}, "orders")
+	guilty := s.run("guilty", func() {
+		producer := s.Client(kgo.TransactionalID("checkout"))
+		s.Must(producer.BeginTransaction())
+		s.Must(producer.ProduceSync(s.Ctx, &kgo.Record{Topic: "orders"}).FirstErr())
+		producer.Close()
+	})
+	if !strings.Contains(guilty.Report, "finding: abandoned-transaction") {
+		t.Errorf("the guilty test got %+v", guilty)
+	}
+	if innocent := s.run("innocent", func() {}); !innocent.Passed {
+		t.Errorf("the next test got %+v", innocent)
+	}
+}
+
+func TestAFailureNamesTheTestThatNeverEnded(t *testing.T) {
+	s := start(t, lab.Options{})
+	s.begin("crashed")
+	verdict, err := s.EndTest(s.Ctx, s.begin("next"), lab.TestEnd{Failed: true})
+	s.Must(err)
+	if !strings.Contains(verdict.Report, `the test "crashed", with the id 1, had not ended`) {
+		t.Errorf("got %+v", verdict)
+	}
+}

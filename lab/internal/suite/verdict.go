@@ -15,13 +15,19 @@ import (
 const maxFaultsShown = 50
 
 // takeFindings returns those since the last call. There are none while the audit is off.
-func (s *Suite) takeFindings() []api.Finding {
-	audit, err := s.Nodes.Audit().Report(api.AuditOptions{})
+func (s *Suite) takeFindings(o api.AuditOptions) []api.Finding {
+	audit, err := s.Nodes.Audit().Report(o)
 	if err != nil || len(audit.Findings) == 0 {
 		return nil
 	}
 	_ = s.Nodes.Audit().Clear() // It is on.
 	return audit.Findings
+}
+
+// allClientsHaveGone says that nobody is left to end an open transaction. The next reset would find that too, but blame
+// the next test.
+func (s *Suite) allClientsHaveGone(ctx context.Context, t *test) bool {
+	return s.Nodes.Audit().On() && len(s.running) == 0 && !t.longLived && !s.hasClients(ctx)
 }
 
 func (s *Suite) judge(ctx context.Context, t *test, end api.TestEnd) *api.Verdict {
@@ -31,7 +37,7 @@ func (s *Suite) judge(ctx context.Context, t *test, end api.TestEnd) *api.Verdic
 		lines = append(lines, fmt.Sprintf("finding, from before this test began: %s: %s", f.Code, f.Text))
 		v.Findings = append(v.Findings, f)
 	}
-	for _, f := range s.takeFindings() {
+	for _, f := range s.takeFindings(api.AuditOptions{Final: s.allClientsHaveGone(ctx, t)}) {
 		lines = append(lines, fmt.Sprintf("finding: %s: %s", f.Code, f.Text))
 		v.Findings = append(v.Findings, f)
 	}
@@ -41,6 +47,9 @@ func (s *Suite) judge(ctx context.Context, t *test, end api.TestEnd) *api.Verdic
 	}
 	if len(v.Findings) > 0 && len(s.running) > 0 {
 		lines = append(lines, "note: other tests were running at the same time, and a finding may be theirs")
+	}
+	if t.beside != "" {
+		lines = append(lines, "note: nothing was removed before this test, since the test "+t.beside+" had not ended")
 	}
 	for _, note := range v.Notes {
 		lines = append(lines, "note: "+note)
@@ -57,7 +66,7 @@ func (s *Suite) judge(ctx context.Context, t *test, end api.TestEnd) *api.Verdic
 
 func (s *Suite) describeChaos(t *test, command []string) []string {
 	lines := DescribeChaos(s.Nodes.Chaos().Report())
-	if t.overlapped {
+	if t.beside != "" {
 		lines = append(lines, "chaos: tests that overlap share their faults, so this one may meet others when it runs alone")
 	}
 	return append(lines, s.Replay(*s.chaos, command))
