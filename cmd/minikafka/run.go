@@ -90,11 +90,12 @@ func (r *runCommand) Run(ctx context.Context) error {
 func (r *runner) attempt(ctx context.Context, chaos *api.ChaosOptions, output *os.File) (*attempt, error) {
 	o, handed := r.options, r.handed
 	o.Chaos, handed.Chaos = chaos, chaos
-	run, err := handoff.Create(handed)
+	run, err := handoff.Create(handoff.Options{Flags: handed.Flags}) // The run's own cluster has its options already.
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(run.Dir)
+	o.Run = run.Dir // The command may begin and end tests on it too.
 	c, err := startUnlessSignalled(ctx, o, r.signals)
 	if err != nil {
 		return nil, err
@@ -104,6 +105,9 @@ func (r *runner) attempt(ctx context.Context, chaos *api.ChaosOptions, output *o
 			o.Logger.Error(err.Error())
 		}
 	}()
+	if err := run.Offer(handed); err != nil {
+		return nil, err
+	}
 	r.logsIn = c.Token() != "" // Under run, logins bring a token with them.
 
 	child := exec.Command(r.command[0], r.command[1:]...) //nolint:noctx // It ends by the signals that it is sent.

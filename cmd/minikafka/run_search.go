@@ -151,8 +151,8 @@ func (s search) findSeed(ctx context.Context, last int64) (*attempt, error) {
 func (s search) shrink(ctx context.Context, failure *attempt) {
 	test, chaos := failure.culprit()
 	pinned := func(faults []api.ChaosFault) *api.ChaosOptions {
-		if len(faults) == 0 {
-			return nil
+		if len(faults) == 0 { // Without any chaos from the run, a suite would take that of its own options.
+			return &api.ChaosOptions{Seed: chaos.Seed, Test: "no test has this name"}
 		}
 		return &api.ChaosOptions{Seed: chaos.Seed, Faults: shrink.Pins(faults), Test: test}
 	}

@@ -4,7 +4,9 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,26 +21,47 @@ func TestASuiteThatStartsItsOwnCluster(t *testing.T) {
 	if os.Getenv("BE_THE_SUITE") == "" {
 		t.Skip("the other tests of this file run it")
 	}
-	c := lab.New(t, lab.Options{})
+	c := lab.New(t, lab.Options{Chaos: &lab.ChaosOptions{Kinds: []string{"lost-reply"}}}) // The run's replaces it.
 	if len(c.Addrs()) != 2 || c.Topics()[0].Name != "orders" {
 		t.Fatalf("the run's options have not come: %v, %v", c.Addrs(), c.Topics())
 	}
 	t.Run("sends nothing", func(t *testing.T) { c.Test(t) })
 	t.Run("sends", func(t *testing.T) {
 		c.Test(t)
-		client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...), kgo.DisableIdempotentWrite(),
-			kgo.RetryBackoffFn(func(int) time.Duration { return time.Millisecond }), kgo.MetadataMinAge(10*time.Millisecond))
+		sendTwelve(t, c.Addrs())
+	})
+}
+
+// TestASuiteUsingTheRunsCluster is another such command. It pays no heed to its test's verdict.
+func TestASuiteUsingTheRunsCluster(t *testing.T) {
+	if os.Getenv("BE_THE_SUITE") == "" {
+		t.Skip("the other tests of this file run it")
+	}
+	post := func(path, body string) {
+		reply, err := http.Post(os.Getenv("MINIKAFKA_HTTP")+path, "application/json", strings.NewReader(body))
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer client.Close()
-		for i := range 12 {
-			record := &kgo.Record{Topic: "orders", Value: fmt.Append(nil, i)}
-			if err := client.ProduceSync(t.Context(), record).FirstErr(); err != nil {
-				t.Fatal(err)
-			}
+		reply.Body.Close()
+	}
+	post("/v1/tests", `{"name": "sends"}`)
+	sendTwelve(t, []string{os.Getenv("KAFKA_BOOTSTRAP_SERVERS")})
+	post("/v1/tests/1/end", "{}")
+}
+
+func sendTwelve(t *testing.T, brokers []string) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(brokers...), kgo.DisableIdempotentWrite(),
+		kgo.RetryBackoffFn(func(int) time.Duration { return time.Millisecond }), kgo.MetadataMinAge(10*time.Millisecond))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	for i := range 12 {
+		record := &kgo.Record{Topic: "orders", Value: fmt.Append(nil, i)}
+		if err := client.ProduceSync(t.Context(), record).FirstErr(); err != nil {
+			t.Fatal(err)
 		}
-	})
+	}
 }
 
 func (s *sandbox) runSuite(flags string, status int) (stdout, stderr string) {
@@ -91,4 +114,14 @@ func TestASearchSaysWhyItFoundNothing(t *testing.T) {
 		s.has(p.stderr.String(), c.want)
 	}
 	s.leftNothing()
+}
+
+func TestARunCountsTheFindingsOfTestsOnItsOwnCluster(t *testing.T) {
+	s := newSandbox(t)
+	self, err := os.Executable()
+	s.must(err)
+	p := s.launch("run --topic orders --audit --chaos-faults lost-reply:Produce:1 -- env BE_THE_SUITE=1",
+		self, "-test.run=ASuiteUsing")
+	p.ends(3)
+	s.has(p.stderr.String(), "The first test that failed is sends.", "duplicate-write")
 }

@@ -63,10 +63,17 @@ func Create(o Options) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := writeJSON(filepath.Join(dir, optionsFile), o); err != nil {
+	run := &Run{Dir: dir}
+	if err := run.Offer(o); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	return &Run{Options: o, Dir: dir}, nil
+	return run, nil
+}
+
+// Offer replaces the options, for the clusters that start from now on.
+func (r *Run) Offer(o Options) error {
+	r.Options = o
+	return writeJSON(filepath.Join(r.Dir, optionsFile), o)
 }
 
 // Open reads the folder of a run that is going on.
