@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/minikafka/minikafka/log"
@@ -24,17 +25,19 @@ type Explanation struct {
 
 // ReplicaExplanation is one node's copy of a partition.
 type ReplicaExplanation struct {
-	Partition        int32     `json:"partition"`
-	Node             int32     `json:"node"`
-	Leader           bool      `json:"leader"`
-	StartOffset      int64     `json:"startOffset"`
-	LastStableOffset int64     `json:"lastStableOffset"`
-	HighWatermark    int64     `json:"highWatermark"`
-	EndOffset        int64     `json:"endOffset"`
-	SizeBytes        int64     `json:"sizeBytes"`
-	DueBelowOffset   int64     `json:"dueBelowOffset"` // Where the log will start after the next check.
-	DueBytes         int64     `json:"dueBytes"`       // What that check will delete.
-	Segments         []Segment `json:"segments"`       // Those that wait as .deleted come first.
+	Partition        int32 `json:"partition"`
+	Node             int32 `json:"node"`
+	Leader           bool  `json:"leader"`
+	StartOffset      int64 `json:"startOffset"`
+	LastStableOffset int64 `json:"lastStableOffset"`
+	HighWatermark    int64 `json:"highWatermark"`
+	EndOffset        int64 `json:"endOffset"`
+	SizeBytes        int64 `json:"sizeBytes"`
+	DueBelowOffset   int64 `json:"dueBelowOffset"` // Where the log will start after the next check.
+	DueBytes         int64 `json:"dueBytes"`       // What that check will delete.
+	// Compaction is counted by the leader, under [ExplainOptions.With].
+	Compaction *Compaction `json:"compaction,omitempty"`
+	Segments   []Segment   `json:"segments"` // Those that wait as .deleted come first.
 }
 
 // Segment is one segment file, and what keeps it.
@@ -66,6 +69,28 @@ type Effect struct {
 	With       map[string]string `json:"with"`
 	FreedBytes int64             `json:"freedBytes"` // On all nodes together.
 	Losses     []Loss            `json:"losses"`
+	// Compaction is what that would remove besides, over all partitions. It is absent unless the topic would be compacted.
+	Compaction *Compaction `json:"compaction,omitempty"`
+}
+
+// Compaction counts the committed records that would go, once their segments are closed and cleaned.
+type Compaction struct {
+	Records    int64 `json:"records"` // All that were looked at.
+	Keyless    int64 `json:"keyless"`
+	Superseded int64 `json:"superseded"` // A newer record has the same key.
+	Tombstones int64 `json:"tombstones"` // The others that have no value. They go after delete.retention.ms.
+	// Partial says that some were not looked at, so more may go.
+	Partial bool `json:"partial"`
+}
+
+// String puts the counts in words.
+func (c Compaction) String() string {
+	text := fmt.Sprintf("Compaction would remove %d of %d records: %d with no key, %d with a newer record of their key, "+
+		"and %d tombstones.", c.Keyless+c.Superseded+c.Tombstones, c.Records, c.Keyless, c.Superseded, c.Tombstones)
+	if c.Partial {
+		text += " Not all records were looked at, so more may go."
+	}
+	return text
 }
 
 // Loss is the offsets of one partition that a group has not read, and then never would.

@@ -1,9 +1,6 @@
 package api
 
 import (
-	"bytes"
-	"encoding/json"
-	"slices"
 	"time"
 )
 
@@ -29,30 +26,3 @@ type Selection struct {
 	// Timeout waits this long for Max records, or without Max for one. The topic need not exist yet.
 	Timeout time.Duration
 }
-
-// Match is what a record must have. Whatever is left out matches all.
-type Match struct {
-	Key      Bytes    // Exactly this key.
-	Headers  []Header // Each of these.
-	Contains string   // Somewhere in its value.
-}
-
-// Fits reports whether a record has all that the match asks for. A nil match fits all.
-func (m *Match) Fits(r *Record) bool {
-	if m == nil {
-		return true
-	}
-	for _, wanted := range m.Headers {
-		isWanted := func(h Header) bool { return h.Key == wanted.Key && same(h.Value, wanted.Value) }
-		if !slices.ContainsFunc(r.Headers, isWanted) {
-			return false
-		}
-	}
-	var unquoted string // A key that decodes to a string matches without its quotes too.
-	isText := m.Key != nil && r.KeySchemaID != 0 && json.Unmarshal(r.Key, &unquoted) == nil
-	return (m.Key == nil || same(r.Key, m.Key) || isText && unquoted == string(m.Key)) &&
-		bytes.Contains(r.Value, []byte(m.Contains))
-}
-
-// same tells null from empty.
-func same(a, b Bytes) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

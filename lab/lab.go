@@ -256,7 +256,7 @@ func (c *Cluster) routes() []httpapi.Route {
 	parts := &httpapi.Lab{
 		Nodes: c.nodes, Client: c.client, Inspector: c.inspector, Seed: &c.seed, Suite: c.suite, Schemas: c.schemas,
 	}
-	pages := page.Sources{Lab: parts, URL: c.http.URL}
+	pages := page.Sources{Lab: parts, URL: c.http.URL, Logger: c.seed.Fixtures.Logger}
 	if c.schemas.Registry != nil {
 		pages.Registry = c.schemas
 	}

@@ -16,6 +16,7 @@ type (
 	Client             = api.Client
 	ClientError        = api.ClientError
 	ClientList         = api.ClientList
+	Compaction         = api.Compaction
 	Condition          = api.Condition
 	ConfigReport       = api.ConfigReport
 	ConfigValue        = api.ConfigValue

@@ -38,7 +38,8 @@ func (in *Inspector) Explain(ctx context.Context, name string, o api.ExplainOpti
 			return nil, err
 		}
 	}
-	if _, err := suppose(view.Layers, topic, o.With); err != nil {
+	with, err := suppose(view.Layers, topic, o.With)
+	if err != nil {
 		return nil, refusal.Invalidf("%v", err)
 	}
 	answers, silent := askExplain.gather(ctx, in, via, explainQuestion{name, o})
@@ -58,6 +59,10 @@ func (in *Inspector) Explain(ctx context.Context, name string, o api.ExplainOpti
 	if len(o.With) > 0 {
 		x.Effect = effectOf(o.With, x.Replicas, noticed.Commits)
 	}
+	if with != nil && with.Compact {
+		asked := len(slices.Compact(slices.Sorted(slices.Values(o.Partitions))))
+		x.Effect.Compaction = sumCompaction(x.Replicas, cmp.Or(asked, len(topic.Partitions)))
+	}
 	return x, nil
 }
 
@@ -74,7 +79,7 @@ func suppose(layers *config.Layers, topic *metadata.Topic, with map[string]strin
 	return settings, err
 }
 
-func explainReplicas(_ context.Context, b *broker.Broker, q explainQuestion) ([]api.ReplicaExplanation, error) {
+func explainReplicas(ctx context.Context, b *broker.Broker, q explainQuestion) ([]api.ReplicaExplanation, error) {
 	view := b.View()
 	topic, err := refusal.FindTopic(view.Image, q.Topic)
 	if err != nil {
@@ -85,6 +90,7 @@ func explainReplicas(_ context.Context, b *broker.Broker, q explainQuestion) ([]
 		return nil, err
 	}
 	var replicas []api.ReplicaExplanation
+	recordsLeft := int64(maxCompactionRecords)
 	for index := range int32(len(topic.Partitions)) {
 		p, err := view.Local(topic, index)
 		if err != nil || len(q.Partitions) > 0 && !slices.Contains(q.Partitions, index) {
@@ -99,6 +105,10 @@ func explainReplicas(_ context.Context, b *broker.Broker, q explainQuestion) ([]
 		}
 		for i := range x.Segments {
 			r.Segments[i] = segmentOf(&x.Segments[i])
+		}
+		if with != nil && with.Compact && r.Leader {
+			r.Compaction = countCompaction(ctx, p.Log(), max(x.StartAfter, x.Offsets.Start), recordsLeft)
+			recordsLeft -= r.Compaction.Records
 		}
 		replicas = append(replicas, r)
 	}

@@ -2,11 +2,13 @@ package page
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/client"
 )
 
@@ -22,17 +24,44 @@ func (s *site) produce(f *fields) action {
 	if !tombstone {
 		r.Value = api.Bytes(value)
 	}
+	r.KeySchemaID = orZero(number[int32](f, "key-schema"))
+	r.ValueSchemaID = orZero(number[int32](f, "schema"))
+	r.KeyMessage, r.ValueMessage = f.word("key-message"), f.word("message")
+	s.chooseSubject(f, "key-subject", "-key", r.Key, r.KeySchemaID)
+	s.chooseSubject(f, "subject", "-value", r.Value, r.ValueSchemaID)
 	warning := when(tombstone && value != "", "A tombstone has no value, so the value is left out.")
 	if !tombstone && value == "" && f.Get("step") != "preview" { // Until it is sent, the value may be yet to come.
 		warning = "The value is empty. This is no tombstone: it writes a value of zero bytes."
 	}
 	a := s.write(f, r, warning)
-	if tombstone || !strings.ContainsAny(value, "\r\n\x00") { // Or it would not be one line.
+	isOneLine := tombstone || !strings.ContainsAny(value, "\r\n\x00")
+	if isOneLine && !r.NamesSchema() {
 		a.command = when(!tombstone, `printf '%s\n' `+quote(value)+" | ") + command("produce",
 			when(r.Partition != nil, fmt.Sprint("--partition ", orZero(r.Partition))), flag("key", key),
 			headerFlags(r.Headers), when(tombstone, "--null"), subjectFlags(f), operand(f.Get("topic")))
 	}
 	return a
+}
+
+// chooseSubject fills in the topic's own subject, for a form that has no field for it. A record that keeps its own
+// schema needs none.
+func (s *site) chooseSubject(f *fields, field, ending string, data api.Bytes, ownSchema int32) {
+	const patience = 2 * time.Second
+	if ownSchema != 0 {
+		f.Set(field, "")
+	}
+	if f.Has(field) || data == nil || s.Registry == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	usual := f.Get("topic") + ending
+	switch _, err := s.Schemas.Schema(ctx, usual, 0); {
+	case err == nil:
+		f.Set(field, usual)
+	case !errors.Is(err, refusal.ErrNotFound):
+		f.refuse("the registry cannot say whether there is a schema %s: %v", usual, err)
+	}
 }
 
 // produceLine writes one record from a line of JSON, which can hold what a text field cannot.
@@ -83,8 +112,8 @@ func (s *site) warnOfStrayKey(ctx context.Context, name string, o api.ProduceOpt
 	if err != nil || r.Key == nil || r.Partition == nil {
 		return "", err
 	}
-	if o.KeySubject != "" && s.Registry != nil { // A producer places a key by its encoded bytes.
-		encoded, err := s.Registry.Encode(ctx, name, api.ProduceOptions{KeySubject: o.KeySubject}, []api.Record{r})
+	if (o.KeySubject != "" || r.KeySchemaID != 0) && s.Registry != nil { // A producer places a key by its encoded bytes.
+		encoded, err := s.Registry.Encode(ctx, name, o, []api.Record{r})
 		if err != nil {
 			return "", err
 		}

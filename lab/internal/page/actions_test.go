@@ -161,7 +161,7 @@ func TestThePageDecodesRecordsAndComparesSchemas(t *testing.T) {
 	for _, path := range []string{"/topics/orders/records?contains=tea", "/topics/orders/0", "/topics/orders/0/0"} {
 		f.Shows(path, `"item": "tea"`, "decoded with schema 2")
 	}
-	f.Shows("/topics/orders/0/0", "Encode the value with the latest of")
+	f.Shows("/topics/orders/0/0", "Encode the value with its own schema")
 	lines := f.Source("/topics/orders/records.jsonl", http.StatusOK)
 	labtest.Same(t, lines, strings.Contains(lines, `"value":{"item":"tea"`) && !strings.Contains(lines, "Error"), true)
 }

@@ -95,9 +95,7 @@ func (s *site) previewRetention(ctx context.Context, topic string, change api.To
 	for _, key := range slices.Sorted(maps.Keys(with)) {
 		words = append(words, key+"="+with[key])
 	}
-	compacts := strings.Contains(with["cleanup.policy"], "compact")
-	return command("explain", flags("with", words), operand(topic)) + "\n" + describeEffect(x) +
-		when(compacts, "\nCompaction keeps only the newest record of each key."), nil
+	return command("explain", flags("with", words), operand(topic)) + "\n" + describeEffect(x), nil
 }
 
 func describeEffect(x *api.Explanation) string {
@@ -121,6 +119,9 @@ func describeEffect(x *api.Explanation) string {
 	if x.Effect.FreedBytes > 0 || incomplete {
 		first = "What retention would delete at its next check: " +
 			disk.FormatCountedSize(x.Effect.FreedBytes, incomplete) + "."
+	}
+	if x.Effect.Compaction != nil {
+		first = x.Effect.Compaction.String() + "\n" + first
 	}
 	return strings.Join(append([]string{first}, lines...), "\n")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
@@ -43,7 +44,7 @@ func datumWithin(e inspect.Excerpt, textBytes int) Datum {
 		d.Kind = "null"
 	case len(data) == 0:
 		d.Kind = "empty"
-	case isBinary(head):
+	case api.IsBinary(head):
 		head = data[:min(len(data), max(textBytes/64, maxHexBytes))]
 		d.Kind = "hex"
 		d.Text = fmt.Sprintf("% x", head)
@@ -61,17 +62,6 @@ func datumWithin(e inspect.Excerpt, textBytes int) Datum {
 
 // looksFramed reports whether data begins as a registry's serializer would: a zero, and an id that is not huge.
 func looksFramed(data []byte) bool { return len(data) >= 5 && data[0] == 0 && data[1] == 0 }
-
-// isBinary lets text have control characters, as long as they are not most of it.
-func isBinary(data []byte) bool {
-	hidden := 0
-	for _, r := range string(data) {
-		if isHidden(r) {
-			hidden++
-		}
-	}
-	return !utf8.Valid(data) || looksFramed(data) || 2*hidden > utf8.RuneCount(data)
-}
 
 func indent(text []byte) (string, bool) {
 	depth, deepest := 0, 0

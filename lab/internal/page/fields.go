@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -121,6 +122,9 @@ func (f *fields) timeMs(name string) *int64 {
 	ms, err := clock.ParseUTCTime(text, time.Now())
 	if err != nil {
 		f.refuse("%v", err)
+	}
+	if digits := len(text); text == fmt.Sprint(ms) && (digits == 9 || digits == 10) { // As milliseconds, early in 1970.
+		ms = time.Unix(ms, 0).UnixMilli()
 	}
 	return new(max(ms, 0))
 }

@@ -1,11 +1,16 @@
 package page
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
 // documentOf gives what was decoded as a document, and not as a string that holds one.
@@ -37,12 +42,16 @@ func lineOf(r *api.Record) string {
 // lineToSend has only what a write can choose.
 func lineToSend(r *api.Record) string {
 	return oneLine(struct {
-		Key         api.Bytes    `json:"key"`
-		Value       api.Bytes    `json:"value"`
-		Headers     []api.Header `json:"headers,omitempty"`
-		TimestampMs *int64       `json:"timestampMs,omitempty"`
-		Partition   *int32       `json:"partition,omitempty"`
-	}{r.Key, r.Value, r.Headers, r.TimestampMs, r.Partition})
+		Key           api.Bytes    `json:"key"`
+		Value         api.Bytes    `json:"value"`
+		Headers       []api.Header `json:"headers,omitempty"`
+		TimestampMs   *int64       `json:"timestampMs,omitempty"`
+		Partition     *int32       `json:"partition,omitempty"`
+		KeySchemaID   int32        `json:"keySchemaId,omitempty"`
+		ValueSchemaID int32        `json:"valueSchemaId,omitempty"`
+		KeyMessage    string       `json:"keyMessage,omitempty"`
+		ValueMessage  string       `json:"valueMessage,omitempty"`
+	}{r.Key, r.Value, r.Headers, r.TimestampMs, r.Partition, r.KeySchemaID, r.ValueSchemaID, r.KeyMessage, r.ValueMessage})
 }
 
 // serveDownload sends every record that a search matches, as it reads them.
@@ -59,9 +68,8 @@ func (s *site) serveDownload(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Disposition", `attachment; filename="`+topic+`.jsonl"`) // It exists, so its name is plain.
 		begun = true
 	}
-	if f.err != nil {
-		err = f.err
-	} else if err == nil {
+	err = cmp.Or(f.err, err, s.checkOnline(r.Context(), topic, selection.Partition))
+	if err == nil {
 		err = reader.Read(r.Context(), 0, func(record api.Record) (taken, more bool) {
 			if fromMs != nil && *record.TimestampMs < *fromMs {
 				return true, true
@@ -77,8 +85,20 @@ func (s *site) serveDownload(w http.ResponseWriter, r *http.Request) {
 	case err == nil:
 		begin()
 	case begun:
-		panic(http.ErrAbortHandler) // The browser then calls the download failed, and keeps no half of it.
+		s.Logger.Warn(fmt.Sprintf("the download broke off: %v", err), "topic", topic) // The page shows the log.
+		// The browser then calls the download failed, and keeps no half of it.
+		panic(http.ErrAbortHandler)
 	default:
 		Refuse(w, r, err)
 	}
+}
+
+// checkOnline refuses a download before it begins, since a browser shows no reason for one that breaks off.
+func (s *site) checkOnline(ctx context.Context, topic string, only *int32) error {
+	for _, p := range inspect.PartitionsOf(s.frame(ctx).Status, topic) {
+		if strings.HasPrefix(p.Problem, offline) && (only == nil || *only == p.Partition) {
+			return refusal.Conflictf("the download would lack %s-%d, which is %s", topic, p.Partition, p.Problem)
+		}
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"context"
 	"embed"
 	"html/template"
+	"log/slog"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -37,6 +38,7 @@ type Sources struct {
 	*httpapi.Lab
 	Registry client.Schemas // Nil while it is off.
 	URL      string         // Of the HTTP listener.
+	Logger   *slog.Logger
 }
 
 // site is the pages of one cluster.

@@ -118,11 +118,13 @@ func (s *site) textFields(ctx context.Context, topic string, r *api.Record) url.
 	}
 	if r.KeySchemaID != 0 {
 		form.Set("key-subject", s.subjectOf(ctx, topic+"-key", r.KeySchemaID))
-		fits = fits && form.Get("key-subject") != ""
+		form.Set("key-schema", fmt.Sprint(r.KeySchemaID))
+		form.Set("key-message", r.KeyMessage)
 	}
 	if r.ValueSchemaID != 0 {
 		form.Set("subject", s.subjectOf(ctx, topic+"-value", r.ValueSchemaID))
-		fits = fits && form.Get("subject") != ""
+		form.Set("schema", fmt.Sprint(r.ValueSchemaID))
+		form.Set("message", r.ValueMessage)
 	}
 	if !fits {
 		return nil
@@ -132,7 +134,7 @@ func (s *site) textFields(ctx context.Context, topic string, r *api.Record) url.
 
 // subjectOf is the usual subject if there is one, or else one whose latest schema has an id.
 func (s *site) subjectOf(ctx context.Context, usual string, id int32) string {
-	subjects, _ := s.Schemas.Subjects(ctx) // Without any, the record is edited as its bytes.
+	subjects, _ := s.Schemas.Subjects(ctx) // Without any, the record still has its own schema.
 	if slices.ContainsFunc(subjects, func(s api.Subject) bool { return s.Name == usual }) {
 		return usual
 	}

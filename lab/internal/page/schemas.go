@@ -38,6 +38,7 @@ type subjectPage struct {
 	Schema  api.Schema
 	Text    string
 	Against int32 // The version that Diff leads from, or 0.
+	Chosen  int32 // The same if the user chose it, and 0 if it is just the one before.
 	Diff    []diffLine
 }
 
@@ -59,7 +60,7 @@ func (s *site) subjectPage(r *http.Request) (_ Content, err error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	p := subjectPage{frame: s.frame(ctx), Against: orZero(against)}
+	p := subjectPage{frame: s.frame(ctx), Against: orZero(against), Chosen: orZero(against)}
 	p.Schema, err = s.Schemas.Schema(ctx, cmp.Or(r.PathValue("subject"), f.Get("id")), version)
 	if err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ type searchPage struct {
 	Form        url.Values
 	OldestFirst bool
 	Filtered    bool
+	HasMore     bool // Than the rows.
 	Rows        []recordView
 	// Links are empty where they would lead nowhere.
 	First, Further, Download string
@@ -45,12 +46,16 @@ func (s *site) serveSearch(w http.ResponseWriter, r *http.Request) {
 	q := s.queryOf(f)
 	search := s.Client.NewSearch(topic, q)
 	s.serve(func(r *http.Request) (Content, error) {
-		if _, err := refusal.FindTopic(s.Nodes.Metadata(), topic); err != nil {
+		t, err := refusal.FindTopic(s.Nodes.Metadata(), topic)
+		if err != nil {
 			return nil, err
 		}
 		p := &searchPage{frame: s.frame(r.Context()), Topic: topic, Form: f.Values, OldestFirst: q.OldestFirst}
 		p.Trouble = f.err
-		if f.err == nil { // A mistake is shown beside the form, where it can be mended.
+		if p.Trouble == nil && q.Partition != nil {
+			p.Trouble = refusal.CheckPartition(t, *q.Partition)
+		}
+		if p.Trouble == nil { // A mistake is shown beside the form, where it can be mended.
 			p.find(r.Context(), search, q.Partition)
 			p.describe(f, &q)
 		}
@@ -131,7 +136,7 @@ func (p *searchPage) describe(f *fields, q *client.Query) {
 		p.First = "?" + form.Encode()
 	}
 	if len(p.Rows) > rowsPerPage {
-		p.Rows = p.Rows[:rowsPerPage]
+		p.Rows, p.HasMore = p.Rows[:rowsPerPage], true
 		last := p.Rows[rowsPerPage-1]
 		form.Set("after", fmt.Sprintf("%d_%d_%d", last.TimestampMs, last.Partition, last.Offset))
 		p.Further = when(!p.Searching(), "?"+form.Encode())

@@ -67,6 +67,14 @@ export interface ClientList {
   silentNodes?: number[];
 }
 
+export interface Compaction {
+  keyless: number;
+  partial: boolean;
+  records: number;
+  superseded: number;
+  tombstones: number;
+}
+
 export interface ConfigReport {
   nodes: NodeConfig[];
   silentNodes?: number[];
@@ -110,6 +118,7 @@ export interface DiskReport {
 }
 
 export interface Effect {
+  compaction?: Compaction;
   freedBytes: number;
   losses: Loss[];
   with: Record<string, string>;
@@ -304,6 +313,7 @@ export interface ReplicaDisk {
 }
 
 export interface ReplicaExplanation {
+  compaction?: Compaction;
   dueBelowOffset: number;
   dueBytes: number;
   endOffset: number;

@@ -82,6 +82,15 @@ class ClientList:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Compaction:
+    keyless: int
+    partial: bool
+    records: int
+    superseded: int
+    tombstones: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class ConfigReport:
     nodes: list[NodeConfig]
     silent_nodes: list[int] = field(default_factory=list)
@@ -131,6 +140,7 @@ class DiskReport:
 
 @dataclass(frozen=True, kw_only=True)
 class Effect:
+    compaction: Compaction | None = None
     freed_bytes: int
     losses: list[Loss]
     with_: dict[str, str]
@@ -347,6 +357,7 @@ class ReplicaDisk:
 
 @dataclass(frozen=True, kw_only=True)
 class ReplicaExplanation:
+    compaction: Compaction | None = None
     due_below_offset: int
     due_bytes: int
     end_offset: int

@@ -14,7 +14,6 @@ import (
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
-	"github.com/minikafka/minikafka/log"
 )
 
 type explainCommand struct {
@@ -145,17 +144,17 @@ func printEffect(p *console.Printer, x *api.Explanation) {
 			p.Linef("  %s-%d on node %d would lose offsets %d-%d (%s).",
 				x.Topic, r.Partition, r.Node, r.StartOffset, r.DueBelowOffset-1, disk.FormatSize(r.DueBytes))
 		}
-		if slices.ContainsFunc(r.Segments, func(s api.Segment) bool {
-			return s.Next == log.Compacted && slices.Contains(s.Reasons, log.AwaitingCheck)
-		}) {
-			p.Linef("  %s-%d on node %d would be compacted, which frees more if its keys repeat.", x.Topic, r.Partition, r.Node)
-		}
+	}
+	toRetention := ""
+	if x.Effect.Compaction != nil {
+		p.Linef("  %s", x.Effect.Compaction)
+		toRetention = " to retention"
 	}
 	for _, l := range x.Effect.Losses {
 		p.Linef("  Group %q would lose %d unread records of %s-%d, from offset %d.",
 			l.Group, l.Unread, x.Topic, l.Partition, l.FromOffset)
 	}
 	if len(x.Effect.Losses) == 0 {
-		p.Linef("  No group would lose unread records.")
+		p.Linef("  No group would lose unread records%s.", toRetention)
 	}
 }

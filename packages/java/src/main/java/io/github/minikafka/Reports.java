@@ -69,6 +69,13 @@ public final class Reports {
       List<Client> clients,
       List<Integer> silentNodes) {}
 
+  public record Compaction(
+      long keyless,
+      boolean partial,
+      long records,
+      long superseded,
+      long tombstones) {}
+
   public record ConfigReport(
       List<NodeConfig> nodes,
       List<Integer> silentNodes,
@@ -106,6 +113,7 @@ public final class Reports {
       List<Warning> warnings) {}
 
   public record Effect(
+      Compaction compaction,
       long freedBytes,
       List<Loss> losses,
       Map<String, String> with) {}
@@ -278,6 +286,7 @@ public final class Reports {
       long sizeBytes) {}
 
   public record ReplicaExplanation(
+      Compaction compaction,
       long dueBelowOffset,
       long dueBytes,
       long endOffset,
