@@ -18,11 +18,12 @@ const root = "../.."
 var notRunHere = []string{
 	"security.md", // Package security runs its blocks.
 	"packages.md", // Package packages builds and installs each package.
+	"java.md",     // Package packages runs its examples.
 	"docker.md",   // It needs a container engine. Package packages tests the image.
 }
 
 // illustration matches the blocks of a guide that are only there to be read.
-var illustration = regexp.MustCompile("(?ms)^```(console|go|json|properties)\n.*?^```$")
+var illustration = regexp.MustCompile("(?ms)^```(console|diff|go|json|properties)\n.*?^```$")
 
 // step is a block of commands, with the block of output that follows it.
 type step struct {
