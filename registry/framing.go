@@ -10,6 +10,7 @@ import (
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/registry/schema"
+	"github.com/minikafka/minikafka/registry/schema/avro"
 	"github.com/minikafka/minikafka/registry/schema/protobuf"
 )
 
@@ -130,4 +131,17 @@ func (r *Registry) unframe(subject string, data []byte) (id int32, _ *parsed, pa
 	}
 	p, err := s.parseStored(holders[0])
 	return holders[0].ID, p, payload, err
+}
+
+// Dates spells out the first dates and times in a key or a value that a Decoder has turned into JSON with an Avro
+// schema. The subject says in which context the id counts.
+func (r *Registry) Dates(subject string, id int32, document []byte, most int) []string {
+	_, p, _, err := r.unframe(subject, binary.BigEndian.AppendUint32([]byte{idMagic}, uint32(id)))
+	if err != nil {
+		return nil
+	}
+	if s, isAvro := p.Schema.(*avro.Schema); isAvro {
+		return s.Dates(document, most)
+	}
+	return nil
 }

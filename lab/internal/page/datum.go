@@ -25,9 +25,10 @@ type Datum struct {
 	Kind      string // null, empty, text, json or hex.
 	Text      string
 	SizeBytes int64
-	Cut       bool   // Text is only its beginning.
-	SchemaID  int32  // By which it was decoded.
-	Undecoded string // Why it was not, though it seems to name a schema.
+	Cut       bool     // Text is only its beginning.
+	SchemaID  int32    // By which it was decoded.
+	Dates     []string // For the numbers in it that stand for dates and times.
+	Undecoded string   // Why it was not, though it seems to name a schema.
 }
 
 func datumOf(e inspect.Excerpt) Datum { return datumWithin(e, maxTextBytes) }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestADatumIsShownAsWhatItIs(t *testing.T) {
 		strings.Repeat("\x80", 1000): {Kind: "hex", Text: strings.Repeat("80 ", maxHexBytes-1) + "80", Cut: true},
 	} {
 		want.SizeBytes = int64(len(text))
-		if datumOf(whole(text)) != want {
+		if !reflect.DeepEqual(datumOf(whole(text)), want) {
 			t.Errorf("%.40q gives %.40v", text, datumOf(whole(text)))
 		}
 	}

@@ -144,7 +144,7 @@ func (p *partitionPage) readReplicas(ctx context.Context, query url.Values, curs
 	}
 	decode := p.site.decoder(ctx, p.Topic)
 	for _, e := range p.Window.Entries {
-		p.Entries = append(p.Entries, viewOfEntry(e, p.Row.Partition, decode))
+		p.Entries = append(p.Entries, p.site.viewOfEntry(e, p.Topic, p.Row.Partition, decode))
 	}
 	return nil
 }

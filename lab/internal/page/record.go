@@ -48,6 +48,7 @@ func (s *site) recordPage(r *http.Request) (Content, error) {
 	decoded := *raw
 	s.decoder(ctx, p.Topic)(&decoded)
 	p.Record = viewOf(&decoded, wholeTextBytes)
+	s.addDates(&p.Record, p.Topic, &decoded, wholeDates)
 	p.Line = lineOf(&decoded)
 	p.Editor = s.textFields(ctx, p.Topic, &decoded)
 	if p.Editor == nil {
@@ -179,6 +180,26 @@ func viewOf(r *api.Record, textBytes int) recordView {
 	return v
 }
 
+// The most dates that are spelled out for one key or value.
+const (
+	rowDates   = 8
+	wholeDates = 200
+)
+
+// addDates spells out the dates and times of a decoded record, which Avro's JSON has as numbers.
+func (s *site) addDates(v *recordView, topic string, r *api.Record, most int) {
+	add := func(d *Datum, subject string, document []byte) {
+		if d.SchemaID == 0 || len(document) > wholeTextBytes {
+			return
+		}
+		for _, date := range s.Schemas.Registry.Dates(subject, d.SchemaID, document, most) {
+			d.Dates = append(d.Dates, visible(date))
+		}
+	}
+	add(&v.Key, topic+"-key", r.Key)
+	add(&v.Value, topic+"-value", r.Value)
+}
+
 // entryView is an entry of one replica's log.
 type entryView struct {
 	inspect.Entry
@@ -186,7 +207,7 @@ type entryView struct {
 }
 
 // viewOfEntry decodes a key and a value only if the entry has all their bytes.
-func viewOfEntry(e inspect.Entry, partition int32, decode func(*api.Record)) entryView {
+func (s *site) viewOfEntry(e inspect.Entry, topic string, partition int32, decode func(*api.Record)) entryView {
 	r := api.Record{
 		Key: e.Key.Head, Value: e.Value.Head, Partition: &partition, Offset: e.Offset, TimestampMs: &e.TimestampMs,
 		Aborted: e.Aborted,
@@ -199,6 +220,7 @@ func viewOfEntry(e inspect.Entry, partition int32, decode func(*api.Record)) ent
 		decode(&r)
 	}
 	v := viewOf(&r, maxTextBytes)
+	s.addDates(&v, topic, &r, rowDates)
 	v.MoreHeaders = e.MoreHeaders
 	if !whole {
 		v.Key = datumOf(e.Key)

@@ -116,7 +116,10 @@ func (p *searchPage) step(ctx context.Context, search *client.Search, offline []
 			return
 		}
 		rows := make([]recordView, rowsPerPage+1)
-		whole := search.Found(ctx, func(rank int, r *api.Record) { rows[rank] = viewOf(r, rowTextBytes) })
+		whole := search.Found(ctx, func(rank int, r *api.Record) {
+			rows[rank] = viewOf(r, rowTextBytes)
+			p.site.addDates(&rows[rank], p.Topic, r, rowDates)
+		})
 		if p.Rows = slices.DeleteFunc(rows, func(v recordView) bool { return v.Key.Kind == "" }); whole {
 			return
 		}

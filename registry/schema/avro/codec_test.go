@@ -92,6 +92,17 @@ func TestAValueThatWouldChangeIsRefused(t *testing.T) {
 	}
 }
 
+func TestDatesAreSpelledOut(t *testing.T) {
+	s := format.Must(t, record(`{"name":"id","type":"long"},{"name":"day","type":`+logical("int", "date")+`},
+		{"name":"seen","type":{"type":"array","items":["int",`+logical("long", "timestamp-micros")+`]}},
+		{"name":"hours","type":{"type":"map","values":`+logical("int", "time-millis")+`}}`)).(*Schema)
+	document := []byte(`{"id":1,"day":-1,"seen":[1,{"long":-1500}],"hours":{"late":86400000,"open":1500}}`)
+	const want = "day: 1969-12-31, seen[1]: 1969-12-31T23:59:59.9985Z, hours.open: 00:00:01.5"
+	if got := strings.Join(s.Dates(document, 9), ", "); got != want || len(s.Dates(document, 2)) != 2 {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestNestedUnionsTakeNoExponentialTime(t *testing.T) {
 	const b = `{"type":"record","name":"B","fields":[{"name":"next","type":["null","R","B"]},{"name":"x","type":"string"}]}`
 	s := format.Must(t, record(`{"name":"next","type":["null","R",`+b+`]},{"name":"x","type":"int"}`))

@@ -21,6 +21,7 @@ type Schema struct {
 	root     *node
 	named    map[string]*node // By full name, the imported ones too.
 	imported map[string]*node
+	hasTimes bool // It or an import has a type for dates or times.
 }
 
 // node is one type. A named type is one node, wherever it is used.
@@ -72,6 +73,7 @@ func Parse(text string, imports []schema.Import) (schema.Schema, error) {
 	s := &Schema{named: map[string]*node{}, imported: map[string]*node{}}
 	for _, i := range imports {
 		maps.Copy(s.imported, i.Schema.(*Schema).named)
+		s.hasTimes = s.hasTimes || i.Schema.(*Schema).hasTimes
 	}
 	if s.root, err = s.parse(tree, ""); err != nil {
 		return nil, err
@@ -127,6 +129,9 @@ func (s *Schema) parse(v *jsontree.Value, space string) (n *node, err error) {
 		if !isPrimitive(n.kind) {
 			return s.find(n.kind, space)
 		}
+	}
+	if _, isTime := n.timeUnit(); isTime {
+		s.hasTimes = true
 	}
 	n.decimal = decimalOf(n)
 	return n, err

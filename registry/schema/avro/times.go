@@ -72,3 +72,15 @@ func (u timeUnit) parse(text string) (int64, error) {
 	}
 	return 0, fmt.Errorf("%.60q is not of the form %q; write that, or a number", text, u.example)
 }
+
+// format is the reverse of parse. It has no text for a time of day past midnight.
+func (u timeUnit) format(ticks int64) (_ string, ok bool) {
+	if u.tick > time.Second {
+		return time.Unix(ticks*int64(u.tick/time.Second), 0).UTC().Format(time.DateOnly), true
+	}
+	perSecond := int64(time.Second / u.tick)
+	t := time.Unix(ticks/perSecond, ticks%perSecond*int64(u.tick)).UTC()
+	layout := strings.Replace(u.layouts[0], ":05", ":05.999999999", 1)
+	isOfDay := u.layouts[0] == time.TimeOnly
+	return t.Format(layout), !isOfDay || ticks >= 0 && ticks/perSecond < 24*60*60
+}
