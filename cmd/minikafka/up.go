@@ -167,7 +167,7 @@ func (u *upCommand) changeTopics(ctx context.Context, r edit.Request, justStarte
 			return nil, err
 		}
 	}
-	return plan, home.Write(u.home, topicsFile, r.File)
+	return plan, home.Write(u.home, topicsFile, r.Applied())
 }
 
 func printLines(lines []string) {

@@ -225,6 +225,16 @@ func TestUpAsksBeforeItDeletesRecords(t *testing.T) {
 	s.refuses("up --ephemeral --trace", "all of its records")
 }
 
+func TestATopicFlagDoesNotMakeUpForgetTheFilesTopic(t *testing.T) {
+	s := newSandbox(t).project("[topics.orders]\nconfigs = {'segment.ms' = 600000}")
+	s.do("up")
+	s.do("up --topic orders:5")
+	s.edit("[topics.orders]")
+	if said := s.do("up"); strings.Contains(said, "added") || !strings.Contains(said, "segment.ms: 600000 -> not set") {
+		t.Errorf("it said:\n%s", said)
+	}
+}
+
 func TestATopicFlagThatDiffersFromTheKeptTopicIsWarnedOf(t *testing.T) {
 	s := newSandbox(t).project("")
 	s.do("up --topic orders:2")

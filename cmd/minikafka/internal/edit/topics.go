@@ -21,6 +21,18 @@ type Request struct {
 	Apply  bool        `json:"apply"`  // Without it, nothing is changed.
 }
 
+// Applied is the Before of the next request. A topic that a flag hides this time stays as the file last had it.
+func (r Request) Applied() []api.Topic {
+	flags := byName(r.Flags)
+	applied := slices.Clone(r.File)
+	for _, t := range r.Before {
+		if _, hidden := flags[t.Name]; hidden {
+			applied = append(applied, t)
+		}
+	}
+	return applied
+}
+
 // Plan is what a request does, in lines for people.
 type Plan struct {
 	Changes  []string `json:"changes"`
