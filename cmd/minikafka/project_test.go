@@ -45,3 +45,9 @@ func TestTestsTakeAProjectsContentsButNotItsPortsOrData(t *testing.T) {
 		t.Errorf("the project holds %v", left)
 	}
 }
+
+func TestNoProjectReachesTheBrokersThatARunsCommandStarts(t *testing.T) {
+	s := newSandbox(t)
+	s.write("minikafka.toml", "no-such-key = 1")
+	s.launch("run --no-project -- minikafka --ephemeral --port=0 --http=off --exit-with-stdin").ends(0)
+}

@@ -16,6 +16,7 @@ import (
 func (r *runCommand) handOver(o lab.Options, flags []string) (h handoff.Options, err error) {
 	h.Flags = hideSecrets(withoutChaos(flags))
 	h.Audit, h.Waive = o.Audit, o.Waive
+	h.NoProject = r.NoProject
 	fill(&h.Brokers, o.Brokers, !r.given["brokers"])
 	fill(&h.Partitioner, o.Partitioner, !r.given["partitioner"])
 	fill(&h.Trace, o.Trace, !r.given["trace"])

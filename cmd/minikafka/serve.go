@@ -65,6 +65,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 			stop()
 		}()
 	}
+	s.NoProject = s.NoProject || s.Ephemeral && runHasNoProject()
 	o, logOutput, err := s.lastingOptions()
 	if err != nil {
 		return err
@@ -95,6 +96,16 @@ func (s *serveCommand) Run(ctx context.Context) error {
 		fmt.Println(broker.ReadyLine)
 		return nil
 	})
+}
+
+// runHasNoProject reports that this process belongs to a `minikafka run --no-project`.
+func runHasNoProject() bool {
+	dir := os.Getenv(handoff.Variable)
+	if dir == "" {
+		return false
+	}
+	run, err := handoff.Open(dir) // The lab reports a run that is out of reach.
+	return err == nil && run.NoProject
 }
 
 // claimHome makes this broker the one that the commands of its folder or project reach. It returns nil if it is not.

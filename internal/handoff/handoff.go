@@ -38,6 +38,7 @@ type Options struct {
 	Chaos       *api.ChaosOptions
 	Audit       bool
 	Waive       []string
+	NoProject   bool
 
 	// Flags spell all of that but the chaos, with no secret in them.
 	Flags []string
