@@ -134,15 +134,15 @@ func (p *parsed) encode(document []byte, message string) ([]byte, error) {
 }
 
 // otherReading is what a document may stand for if it does not fit as it is, or nil. A key is usually typed without
-// its quotes, and some dumps hold a decoded document in a string or in base64.
+// its quotes, and some dumps hold a decoded document in a string.
 func otherReading(document []byte, wasDecoded bool) []byte {
 	var held api.Bytes
 	start := bytes.TrimSpace(document)
 	switch {
-	case !bytes.ContainsAny(start[:min(len(start), 1)], `{["`) && !wasDecoded && utf8.Valid(document):
-		return marshal(string(document))
 	case wasDecoded && json.Unmarshal(document, &held) == nil:
 		return held
+	case !bytes.ContainsAny(start[:min(len(start), 1)], `{["`) && utf8.Valid(document):
+		return marshal(string(document))
 	}
 	return nil
 }

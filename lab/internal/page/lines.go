@@ -15,7 +15,7 @@ import (
 
 // documentOf gives what was decoded as a document, and not as a string that holds one.
 func documentOf(data api.Bytes, schemaID int32) json.Marshaler {
-	if schemaID != 0 {
+	if schemaID != 0 && json.Valid(data) { // A string may be typed without its quotes.
 		return json.RawMessage(data)
 	}
 	return data
@@ -41,17 +41,27 @@ func lineOf(r *api.Record) string {
 
 // lineToSend has only what a write can choose.
 func lineToSend(r *api.Record) string {
+	r = new(*r)
+	if r.Key == nil { // Beside an id, null would be a document.
+		r.KeySchemaID = 0
+	}
+	if r.Value == nil {
+		r.ValueSchemaID = 0
+	}
 	return oneLine(struct {
-		Key           api.Bytes    `json:"key"`
-		Value         api.Bytes    `json:"value"`
-		Headers       []api.Header `json:"headers,omitempty"`
-		TimestampMs   *int64       `json:"timestampMs,omitempty"`
-		Partition     *int32       `json:"partition,omitempty"`
-		KeySchemaID   int32        `json:"keySchemaId,omitempty"`
-		ValueSchemaID int32        `json:"valueSchemaId,omitempty"`
-		KeyMessage    string       `json:"keyMessage,omitempty"`
-		ValueMessage  string       `json:"valueMessage,omitempty"`
-	}{r.Key, r.Value, r.Headers, r.TimestampMs, r.Partition, r.KeySchemaID, r.ValueSchemaID, r.KeyMessage, r.ValueMessage})
+		Key           json.Marshaler `json:"key"`
+		Value         json.Marshaler `json:"value"`
+		Headers       []api.Header   `json:"headers,omitempty"`
+		TimestampMs   *int64         `json:"timestampMs,omitempty"`
+		Partition     *int32         `json:"partition,omitempty"`
+		KeySchemaID   int32          `json:"keySchemaId,omitempty"`
+		ValueSchemaID int32          `json:"valueSchemaId,omitempty"`
+		KeyMessage    string         `json:"keyMessage,omitempty"`
+		ValueMessage  string         `json:"valueMessage,omitempty"`
+	}{
+		documentOf(r.Key, r.KeySchemaID), documentOf(r.Value, r.ValueSchemaID), r.Headers, r.TimestampMs, r.Partition,
+		r.KeySchemaID, r.ValueSchemaID, r.KeyMessage, r.ValueMessage,
+	})
 }
 
 // serveDownload sends every record that a search matches, as it reads them.

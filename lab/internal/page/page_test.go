@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
@@ -103,5 +104,12 @@ func TestACommandKeepsEachNameOneWord(t *testing.T) {
 		if got := operand(names...); got != want {
 			t.Errorf("%q gives %s", names, got)
 		}
+	}
+}
+
+func TestALineToSendHoldsADecodedStringAsTheDocumentThatItIs(t *testing.T) {
+	got := lineToSend(&api.Record{Key: api.Bytes(`"tea"`), KeySchemaID: 1, ValueSchemaID: 2})
+	if want := `{"key":"tea","value":null,"keySchemaId":1}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

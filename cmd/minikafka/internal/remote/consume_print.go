@@ -42,7 +42,7 @@ func (p *recordPrinter) print(records []json.RawMessage) error {
 }
 
 func (p *recordPrinter) printJSON(text json.RawMessage) error {
-	if p.Decode && p.Encoding == "text" {
+	if p.Decode {
 		return p.printDecoded(text)
 	}
 	var line bytes.Buffer
@@ -53,11 +53,12 @@ func (p *recordPrinter) printJSON(text json.RawMessage) error {
 	return err
 }
 
-// printDecoded gives a decoded key or value as a document, and not as a string that holds one.
+// printDecoded gives a decoded key or value as a document, and not as a string or base64 that holds one.
 func (p *recordPrinter) printDecoded(text json.RawMessage) error {
 	var line struct {
-		Key   json.RawMessage `json:"key"`
-		Value json.RawMessage `json:"value"`
+		Key     json.RawMessage `json:"key"`
+		Value   json.RawMessage `json:"value"`
+		Headers json.RawMessage `json:"headers,omitempty"`
 		api.Record
 	}
 	if err := cmp.Or(json.Unmarshal(text, &line), json.Unmarshal(text, &line.Record)); err != nil {
