@@ -21,6 +21,9 @@ func (s *Set) Audit() Audit { return Audit{s} }
 // On reports that the brokers are watching.
 func (a Audit) On() bool { return a.set.auditor != nil }
 
+// Waives reports whether a code was waived from the start.
+func (a Audit) Waives(code string) bool { return slices.Contains(a.set.options.Waive, code) }
+
 func (a Audit) checkOn() error {
 	if !a.On() {
 		return refusal.Conflictf("the audit is off; start minikafka with --audit")

@@ -131,6 +131,9 @@ func (s *Suite) End(ctx context.Context, id int64, end api.TestEnd) (*api.Verdic
 	if len(s.running) == 0 {
 		t.notes = append(t.notes, s.noteEnd(ctx, end.Failed)...)
 	}
+	if wasRunning && s.wasUnshaken(t) {
+		t.notes = append(t.notes, api.NotShaken+": no client met a fault, so chaos has tested nothing here")
+	}
 	verdict := s.judge(ctx, t, end)
 	t.notes, t.earlier = nil, nil
 	result := handoff.Result{Test: t.name, Failed: !verdict.Passed, Findings: verdict.Findings}

@@ -241,6 +241,14 @@ func TestAFindingFailsOnlyTheTestInWhichItHappened(t *testing.T) {
 	labtest.Same(t, "the test after", s.run("after", s.sendFive).Passed, true)
 }
 
+func TestATestThatMeetsNoneOfItsPinnedFaultsIsToldSo(t *testing.T) {
+	s := start(t, lab.Options{Chaos: &lab.ChaosOptions{Faults: []string{"error:Produce:3"}}}, "orders")
+	labtest.Same(t, "the notes after five writes", s.run("sends", s.sendFive).Notes, []string{})
+	if notes := s.run("sends nothing", func() {}).Notes; len(notes) != 1 || !strings.HasPrefix(notes[0], "not-shaken: ") {
+		t.Errorf("the notes are %q", notes)
+	}
+}
+
 func TestATestsFaultsFollowFromTheSeedAndItsName(t *testing.T) {
 	o := lab.Options{Chaos: &lab.ChaosOptions{Seed: new(int64(7)), Kinds: []string{"error", "lost-request", "lost-reply"}}}
 	faultsOf := func(s suite, name string) (faults []string) {

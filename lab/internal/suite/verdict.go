@@ -64,6 +64,15 @@ func (s *Suite) judge(ctx context.Context, t *test, end api.TestEnd) *api.Verdic
 	return v
 }
 
+// wasUnshaken reports that a test met none of its pinned faults, or that no test has met a drawn one so far.
+func (s *Suite) wasUnshaken(t *test) bool {
+	if s.chaos == nil || s.chaos.Test != "" && s.chaos.Test != t.name || s.Nodes.Audit().Waives(api.NotShaken) {
+		return false
+	}
+	chaos := s.Nodes.Chaos().Report()
+	return chaos.Unshaken || chaos.Pinned && chaos.Met == 0
+}
+
 func (s *Suite) describeChaos(t *test, command []string) []string {
 	lines := DescribeChaos(s.Nodes.Chaos().Report())
 	if t.beside != "" {
