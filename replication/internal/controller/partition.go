@@ -29,13 +29,13 @@ func (d *Decision) revise(topic *metadata.Topic, index int32) *revision {
 	return &revision{Partition: p, d: d, topic: topic, index: index, before: p}
 }
 
-// reviseByName is revise for a partition that a user named.
-func (d *Decision) reviseByName(topic string, index int32) (*revision, error) {
+// reviseByName is revise for a partition that a user named. It is no pointer, since a request may name very many.
+func (d *Decision) reviseByName(topic string, index int32) (revision, error) {
 	t := d.Topics[topic]
 	if t.Partition(index) == nil {
-		return nil, protocol.Errorf(kerr.UnknownTopicOrPartition, "there is no partition %d of topic %q", index, topic)
+		return revision{}, protocol.Errorf(kerr.UnknownTopicOrPartition, "there is no partition %d of topic %q", index, topic)
 	}
-	return d.revise(t, index), nil
+	return *d.revise(t, index), nil
 }
 
 // reviseAll offers every partition that matches, in a fixed order.
@@ -87,7 +87,7 @@ func (r *revision) commit(cause string) {
 	}
 	r.d.Edit(metadata.Edit{Partition: &metadata.PartitionEdit{Topic: r.topic.ID, Index: r.index, Partition: r.Partition}})
 	if visible {
-		r.d.Notes = append(r.d.Notes, r.newNotef("%s has %s: %s", r, r.describe(), cause))
+		r.d.Notes = append(r.d.Notes, r.newNotef("%s has %s: %s", r.String(), r.describe(), cause))
 	}
 }
 

@@ -139,7 +139,7 @@ func (r *revision) considerObjection(follower int32, end metadata.LogEnd) {
 
 func (r *revision) warnOfLoss(replica int32, committed int64) {
 	warning := r.newNotef("broker %d has lost records of %s, which is committed up to offset %d; it will copy them from "+
-		"the next leader", replica, r, committed)
+		"the next leader", replica, r.String(), committed)
 	r.d.Warnings = append(r.d.Warnings, warning)
 }
 
