@@ -97,9 +97,11 @@ func TestEveryScreenFitsANarrowWindowAndWorksInFirefox(t *testing.T) {
 		}
 		f.send("WebDriver:Navigate", map[string]any{"url": c.URL() + "/topics/orders/records"})
 		f.holds(find("#produce code") + ".textContent")
+		f.holds(find("#produce [name=value]") + `.value = "{}"`) // With a tombstone, that is worth a question.
+		f.holds(find("#produce [name=tombstone]") + ".checked = true")
 		f.holds(find("#produce") + ".requestSubmit() ?? true")
 		f.holds(find("#question[open]"))
 		f.holds(find("#question .primary") + ".click() ?? true")
-		f.holds(find("#records .value") + `.textContent.trim() === "empty"`)
+		f.holds(find("#records .value") + `.textContent.trim() === "† tombstone"`)
 	})
 }

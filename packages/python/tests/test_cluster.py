@@ -148,7 +148,7 @@ def test_documents_are_sent_as_json_or_by_the_schema_to_topics_that_are_made_for
     minikafka.produce("sizes", [7])
     assert minikafka.consume("sizes")[0].value.endswith(b"\2\x0e\0")
     minikafka.expect_empty("orders.DLT")
-    for topic, why in ("orders", "holds"), ("ordres", "orders"):
+    for topic, why in ("orders", "not empty"), ("ordres", "orders"):
         with pytest.raises(MinikafkaError, match=why):
             minikafka.expect_empty(topic)
 
@@ -159,7 +159,7 @@ def test_an_async_wait_leaves_the_event_loop_running(minikafka):
         with pytest.raises(WaitTimeout, match="blocked the event loop"):
             minikafka.wait_records("orders", 1, timeout=0.001)
         asyncio.get_running_loop().call_later(0.01, minikafka.produce, "orders", "x")
-        assert len(await minikafka.aio.consume("orders", count=1)) == 1
+        assert len(await minikafka.aio.consume("orders", count=1, timeout=30)) == 1
         await minikafka.aio.wait_idle()
 
     asyncio.run(scenario())
