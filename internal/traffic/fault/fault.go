@@ -86,9 +86,7 @@ func (s *Set) Add(r Rule) (Entry, error) {
 	entry := Entry{Rule: r, ID: len(s.entries) + 1}
 	s.entries = append(s.entries, entry)
 	s.live.Add(1)
-	if waiting := s.added.Swap(nil); waiting != nil {
-		close(*waiting)
-	}
+	s.EndWaits()
 	return entry, nil
 }
 
@@ -110,7 +108,15 @@ func (s *Set) Clear() {
 	s.live.Store(0)
 }
 
-// Added is closed by the next Add. A fetch that is waiting by then ends, so that the next one meets the new rule.
+// EndWaits has each fetch that is waiting answered now.
+func (s *Set) EndWaits() {
+	if waiting := s.added.Swap(nil); waiting != nil {
+		close(*waiting)
+	}
+}
+
+// Added is closed by the next Add or EndWaits. A fetch that is waiting by then ends, so that the next one meets the new
+// rule.
 func (s *Set) Added() <-chan struct{} {
 	for s != nil {
 		if waiting := s.added.Load(); waiting != nil {

@@ -52,6 +52,9 @@ func (all Faults) checkPartitionExists(topic string, partition *int32) error {
 	return err
 }
 
+// EndWaits has each fetch that is waiting answered now. Only then does a broker see that its client has hung up.
+func (all Faults) EndWaits() { all.set.faults.EndWaits() }
+
 // List gives the faults with their hits, spent ones included.
 func (all Faults) List() []api.Fault {
 	faults := []api.Fault{}

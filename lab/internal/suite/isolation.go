@@ -80,11 +80,15 @@ func (s *Suite) noteEnd(ctx context.Context, failed bool) (notes []string) {
 
 // hasClients gives the clients that the last test has closed a moment to be seen going.
 func (s *Suite) hasClients(ctx context.Context) bool {
-	const patience = 10 * time.Millisecond
+	const patience, step = 50 * time.Millisecond, time.Millisecond
+	// One that is fetching may have been closed without the broker's knowing.
+	stays := func(c activity.Connection) bool {
+		return c.FirstAt.Before(s.before.at) && !c.Fetching && len(c.ReadTopics) == 0
+	}
 	for giveUp := time.Now().Add(patience); ; {
+		s.Nodes.Faults().EndWaits()
 		open := s.Inspector.OpenConnections(ctx)
-		outlives := slices.ContainsFunc(open, func(c activity.Connection) bool { return c.FirstAt.Before(s.before.at) })
-		if len(open) == 0 || outlives || time.Now().After(giveUp) || !clock.Sleep(ctx, patience/20) {
+		if len(open) == 0 || slices.ContainsFunc(open, stays) || time.Now().After(giveUp) || !clock.Sleep(ctx, step) {
 			return len(open) > 0
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/internal/testkit/labtest"
 	"github.com/minikafka/minikafka/lab"
@@ -130,6 +132,26 @@ func TestALongLivedApplicationsWorkStaysInTheTestThatCausedIt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAClientThatHungUpDuringAFetchIsNotConnected(t *testing.T) {
+	s := start(t, lab.Options{}, "orders")
+	s.run("first", func() {
+		s.Put("orders", "a=1")
+		conn, err := new(net.Dialer).DialContext(s.Ctx, "tcp", s.Addrs()[0])
+		s.Must(err)
+		defer conn.Close()
+		fetch := &kmsg.FetchRequest{Version: 4, ReplicaID: -1, MaxWaitMillis: 60_000, MinBytes: 1, MaxBytes: 1000}
+		fetch.Topics = []kmsg.FetchRequestTopic{{Topic: "orders", Partitions: []kmsg.FetchRequestTopicPartition{{FetchOffset: 1}}}}
+		s.Must(labtest.ErrorOf(conn.Write(kmsg.NewRequestFormatter().AppendRequest(nil, fetch, 1))))
+		s.Until(func() string {
+			if len(s.Clients(s.Ctx).Clients) == 0 {
+				return "the fetch has not come"
+			}
+			return ""
+		})
+	})
+	s.run("second", func() { s.Spans("orders", 0, 0) })
 }
 
 func TestWhatATestMadeIsUndoneUnlessItIsStillInUse(t *testing.T) {
