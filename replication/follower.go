@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -51,13 +52,23 @@ func (p *Partition) replicate(asked *kmsg.FetchRequestTopicPartition, got *kmsg.
 	if len(got.RecordBatches) > 0 {
 		if err := p.log.AppendReplicated(got.RecordBatches); err != nil {
 			p.checkDisk(err)
-			return err
+			// On a full disk, what the leader has deleted makes the room for the next try.
+			p.followWatermark(got)
+			return cmp.Or(err, p.followStart(leaderStart))
 		}
 	}
-	p.log.SetHighWatermark(max(p.log.Offsets().HighWatermark, record.Offset(got.HighWatermark)))
+	p.followWatermark(got)
 	if err := p.compactLikeLeader(got); err != nil {
 		return err
 	}
+	return p.followStart(leaderStart)
+}
+
+func (p *Partition) followWatermark(got *kmsg.FetchResponseTopicPartition) {
+	p.log.SetHighWatermark(max(p.log.Offsets().HighWatermark, record.Offset(got.HighWatermark)))
+}
+
+func (p *Partition) followStart(leaderStart record.Offset) error {
 	if offsets := p.log.Offsets(); leaderStart > offsets.Start {
 		return p.log.AdvanceStart(min(leaderStart, offsets.HighWatermark))
 	}
