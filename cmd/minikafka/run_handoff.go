@@ -23,12 +23,12 @@ func (r *runCommand) handOver(o lab.Options, flags []string) (h handoff.Options,
 	fill(&h.Users, o.Users, !r.given["user"])
 	fill(&h.TLS, o.TLS, !r.given["tls"])
 	h.Topics = o.Topics[:len(r.Topic)]
-	for flag, path := range map[string]*string{"snapshot": &o.Snapshot, "fixtures": &o.Fixtures} {
-		if *path, err = absoluteIf(r.given[flag], *path); err != nil {
-			return h, err
-		}
+	if h.Snapshot, err = absoluteIf(r.given["snapshot"], o.Snapshot); err != nil {
+		return h, err
 	}
-	h.Snapshot, h.Fixtures = o.Snapshot, o.Fixtures
+	if h.Fixtures, err = absoluteIf(r.given["fixtures"], o.Fixtures); err != nil {
+		return h, err
+	}
 	h.Settings, err = r.sharedSettings()
 	return h, err
 }
