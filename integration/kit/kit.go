@@ -198,6 +198,23 @@ func Eventually(t testing.TB, check func() error) {
 	}
 }
 
+// AwaitOutput waits until a node has printed something that matches, and returns the last match's last group.
+// A node answers clients a moment before it prints its ready line, so even that must be waited for.
+func AwaitOutput(t testing.TB, node *cluster.Node, pattern string) (found string) {
+	t.Helper()
+	Eventually(t, func() error {
+		output, err := os.ReadFile(node.LogPath)
+		matches := regexp.MustCompile(pattern).FindAllStringSubmatch(string(output), -1)
+		if err != nil || matches == nil {
+			return fmt.Errorf("nothing matches %s in:\n%s", pattern, output)
+		}
+		last := matches[len(matches)-1]
+		found = last[len(last)-1]
+		return nil
+	})
+	return found
+}
+
 // Throughout ends the test if check fails at any point in the next d.
 func Throughout(t testing.TB, d time.Duration, check func() error) {
 	t.Helper()

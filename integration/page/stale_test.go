@@ -3,14 +3,13 @@
 package page
 
 import (
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/minikafka/minikafka/integration/cluster"
+	"github.com/minikafka/minikafka/integration/kit"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -19,12 +18,7 @@ func TestAProcessPerNodeShowsNoDeadNodeAsRunning(t *testing.T) {
 	c, err := cluster.Start(cluster.Options{Nodes: 3, Props: map[string]string{"minikafka.http.listener": "127.0.0.1:0"}})
 	b.must(err)
 	t.Cleanup(c.Close)
-	pageOf := func(id int32) string {
-		output, err := os.ReadFile(c.Node(id).LogPath)
-		b.must(err)
-		return "http://" + regexp.MustCompile(`http=(?:http://)?(\S+)`).FindStringSubmatch(string(output))[1]
-	}
-	b.visit(pageOf(3))
+	b.visit(kit.AwaitOutput(t, c.Node(3), `ready bootstrap=\S+ http=(\S+)`))
 	b.do(chromedp.SendKeys("#create [name=replicas]", "3"), chromedp.SendKeys("#create [name=name]", "orders\r"))
 	b.mentions("#events", "created topic orders")
 	b.mentions("#topics", "healthy")

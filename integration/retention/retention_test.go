@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -33,22 +32,6 @@ func start(t *testing.T, nodes int, props map[string]string) *kit.Env {
 	return kit.Fresh(t, cluster.Options{Nodes: nodes, Props: props})
 }
 
-// awaitOutput waits until node 1 has printed something that matches, and returns the last match's last group.
-func awaitOutput(e *kit.Env, pattern string) (found string) {
-	e.T.Helper()
-	kit.Eventually(e.T, func() error {
-		output, err := os.ReadFile(e.Node(1).LogPath)
-		matches := regexp.MustCompile(pattern).FindAllStringSubmatch(string(output), -1)
-		if err != nil || matches == nil {
-			return fmt.Errorf("nothing matches %s in:\n%s", pattern, output)
-		}
-		last := matches[len(matches)-1]
-		found = last[len(last)-1]
-		return nil
-	})
-	return found
-}
-
 // minikafka runs a subcommand against node 1.
 func minikafka(e *kit.Env, args ...string) (stdout, stderr string, err error) {
 	e.T.Helper()
@@ -56,7 +39,7 @@ func minikafka(e *kit.Env, args ...string) (stdout, stderr string, err error) {
 	kit.Must(e.T, err)
 	var out, complaints bytes.Buffer
 	command := exec.CommandContext(e.Ctx, binary, args...)
-	command.Env = []string{"MINIKAFKA_HTTP=" + awaitOutput(e, `ready bootstrap=\S+ http=(\S+)`)}
+	command.Env = []string{"MINIKAFKA_HTTP=" + kit.AwaitOutput(e.T, e.Node(1), `ready bootstrap=\S+ http=(\S+)`)}
 	command.Stdout, command.Stderr = &out, &complaints
 	err = command.Run()
 	return out.String(), complaints.String(), err
@@ -113,10 +96,10 @@ func TestTheReportsSpeakInTheUsersOwnSettings(t *testing.T) {
 	wantText(t, stderr, topic)
 
 	set(e, topic, "retention.ms", "1000")
-	awaitOutput(e, `deleted segment.*retention.ms=1000.*the space returns in 1m`)
-	awaitOutput(e, `retention has overtaken group`)
+	kit.AwaitOutput(e.T, e.Node(1), `deleted segment.*retention.ms=1000.*the space returns in 1m`)
+	kit.AwaitOutput(e.T, e.Node(1), `retention has overtaken group`)
 	kit.Code(t, "produce", write(e, topic, time.Now().Unix(), 1), nil)
-	awaitOutput(e, `looks like seconds`)
+	kit.AwaitOutput(e.T, e.Node(1), `looks like seconds`)
 }
 
 func TestOneNodeReportsOnAClusterOfProcesses(t *testing.T) {
@@ -161,7 +144,7 @@ func TestAnActiveSegmentRemovedFromARunningBrokerIsReportedAndReplaced(t *testin
 		kit.Code(t, "produce", write(e, topic, 0, 900), nil)
 	}
 	kit.Must(t, os.Remove(filepath.Join(e.Node(1).DataDir, topic+"-0", "00000000000000000001.log")))
-	awaitOutput(e, `offsets 1 to 1 are lost`)
+	kit.AwaitOutput(e.T, e.Node(1), `offsets 1 to 1 are lost`)
 	kit.Code(t, "produce", write(e, topic, 0, 900), nil)
 	records := e.ReadAll(1, topic)
 	kit.Equal(t, "offsets", fmt.Sprint(len(records), records[0].Offset, records[len(records)-1].Offset), "2 0 2")
