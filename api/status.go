@@ -7,6 +7,8 @@ type Status struct {
 	Skipped    Duration          `json:"skipped"`
 	Nodes      []NodeStatus      `json:"nodes"`
 	Partitions []PartitionStatus `json:"partitions"`
+	// KafkaVersion is the release whose APIs and features clients get, if one was chosen.
+	KafkaVersion string `json:"kafkaVersion,omitempty"`
 	// Problems say which nodes cannot connect or log in to which, and which advertise the same address.
 	Problems []string `json:"problems,omitempty"`
 	// Faults are those that have been added and have requests left to hit.

@@ -14,8 +14,8 @@ import (
 var softwareName = regexp.MustCompile(`^[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?$`)
 
 func apiVersions(r *request, req *kmsg.ApiVersionsRequest) kmsg.Response {
-	if r.Version > r.api.maxVersion {
-		return apiVersionsTooNew(r.api)
+	if r.Version > r.maxVersionOf(r.api) {
+		return apiVersionsTooNew(r)
 	}
 	resp := req.ResponseKind().(*kmsg.ApiVersionsResponse)
 	resp.FinalizedFeaturesEpoch = -1
@@ -25,12 +25,13 @@ func apiVersions(r *request, req *kmsg.ApiVersionsRequest) kmsg.Response {
 	}
 	table := r.door.apis
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		if table[key].public() {
-			resp.ApiKeys = append(resp.ApiKeys, table[key].versions())
+		offered := r.versionsOf(table[key])
+		if table[key].public() && offered.MaxVersion >= 0 {
+			resp.ApiKeys = append(resp.ApiKeys, offered)
 		}
 	}
 	resp.FinalizedFeaturesEpoch = int64(r.view.Index)
-	listFeatures(resp)
+	listFeatures(resp, r.features())
 	return resp
 }
 
@@ -52,15 +53,15 @@ func checkAPIVersions(r *request, req *kmsg.ApiVersionsRequest) *kerr.Error {
 }
 
 // apiVersionsTooNew is in version 0, which every client reads, and gives the range to try again with (KIP-511).
-func apiVersionsTooNew(a *api) kmsg.Response {
+func apiVersionsTooNew(r *request) kmsg.Response {
 	return &kmsg.ApiVersionsResponse{
-		ErrorCode: kerr.UnsupportedVersion.Code, ApiKeys: []kmsg.ApiVersionsResponseApiKey{a.versions()},
+		ErrorCode: kerr.UnsupportedVersion.Code, ApiKeys: []kmsg.ApiVersionsResponseApiKey{r.versionsOf(r.api)},
 	}
 }
 
 // public is false for the requests that only nodes send to each other.
 func (a *api) public() bool { return a.key <= kmsg.MaxKey }
 
-func (a *api) versions() kmsg.ApiVersionsResponseApiKey {
-	return kmsg.ApiVersionsResponseApiKey{ApiKey: a.key.Int16(), MinVersion: a.minVersion, MaxVersion: a.maxVersion}
+func (r *request) versionsOf(a *api) kmsg.ApiVersionsResponseApiKey {
+	return kmsg.ApiVersionsResponseApiKey{ApiKey: a.key.Int16(), MinVersion: a.minVersion, MaxVersion: r.maxVersionOf(a)}
 }

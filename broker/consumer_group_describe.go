@@ -27,10 +27,10 @@ func (b *Broker) consumerGroupDescribe(r *request, req *kmsg.ConsumerGroupDescri
 }
 
 func (b *Broker) describeConsumerGroup(r *request, id string) (d kmsg.ConsumerGroupDescribeResponseGroup, err error) {
-	switch {
-	case !r.view.Config.Groups.ConsumerEnabled:
-		return d, kerr.UnsupportedVersion
-	case !r.may(id):
+	if err := r.checkConsumerProtocol(); err != nil {
+		return d, err
+	}
+	if !r.may(id) {
 		return d, kerr.GroupAuthorizationFailed
 	}
 	d, err = b.coordinators.groups.DescribeConsumer(r.ctx, id)

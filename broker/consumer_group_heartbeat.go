@@ -6,13 +6,16 @@ package broker
 import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/minikafka/minikafka/protocol"
 )
 
 func (b *Broker) consumerGroupHeartbeat(r *request, req *kmsg.ConsumerGroupHeartbeatRequest) kmsg.Response {
 	resp := &kmsg.ConsumerGroupHeartbeatResponse{}
+	off := r.checkConsumerProtocol()
 	switch {
-	case !r.view.Config.Groups.ConsumerEnabled:
-		resp.ErrorCode = kerr.UnsupportedVersion.Code
+	case off != nil:
+		resp.ErrorCode, resp.ErrorMessage = protocol.Code(off), protocol.Message(off)
 	case !r.may(req.Group):
 		resp.ErrorCode = kerr.GroupAuthorizationFailed.Code
 	case !r.mayDescribeTopics(req.SubscribedTopicNames):
@@ -22,4 +25,11 @@ func (b *Broker) consumerGroupHeartbeat(r *request, req *kmsg.ConsumerGroupHeart
 	}
 	resp.Version = req.Version
 	return resp
+}
+
+func (r *request) checkConsumerProtocol() error {
+	if !r.view.Config.Groups.ConsumerEnabled {
+		return kerr.UnsupportedVersion
+	}
+	return r.checkFeature(consumerFeature)
 }

@@ -59,6 +59,9 @@ func (b *Broker) describeConfigs(r *request, req *kmsg.DescribeConfigsRequest) k
 
 // checkConfigResource makes the API's check on whatever guards a resource, and refuses another broker's.
 func (r *request) checkConfigResource(c configResource) error {
+	if err := r.checkResourceType(c.kind); err != nil {
+		return err
+	}
 	operation := r.api.needs.operation
 	switch c.kind {
 	case kmsg.ConfigResourceTypeTopic:

@@ -26,6 +26,8 @@ import (
 type door struct {
 	apis map[kmsg.Key]*api
 	view func() *replication.View
+	// release is nil unless clients are to meet an older Kafka.
+	release *release
 	// sharedBy lists the partitions in a member's share session. Only a broker has it.
 	sharedBy func(group, member string) []sharestate.Key
 
@@ -45,7 +47,7 @@ type door struct {
 
 func newDoor(n *Node, apis []api, view func() *replication.View) *door {
 	d := &door{
-		apis: map[kmsg.Key]*api{}, view: view,
+		apis: map[kmsg.Key]*api{}, view: view, release: olderRelease(n.Config().Release),
 		ready: n.options.Ready, faults: n.options.Faults, recorder: n.options.Activity, colocated: n.options.Colocated,
 		chaos: cmp.Or(n.options.Chaos, new(atomic.Pointer[chaos.Plan])), auditor: n.options.Audit,
 		denials: logging.Throttle(n.named("authorizer")), permits: make(chan struct{}, maxLargeReplies), started: time.Now(),
@@ -64,6 +66,9 @@ func (d *door) enter(r *request) (o outcome) {
 	if first {
 		d.admit(r)
 	}
+	if err := r.checkRelease(); err != nil {
+		return hangUp(err)
+	}
 	if len(r.view.Quotas) == 0 {
 		d.meters.Forget()
 	} else if err := d.applyQuotas(r, first); err != nil {
@@ -71,7 +76,7 @@ func (d *door) enter(r *request) (o outcome) {
 	}
 	r.arrived, r.faultAdded = d.uptime(), d.faults.Added()
 	d.observeArrival(r)
-	spared, plan := !r.notes.watched || r.Version > r.api.maxVersion, d.chaos.Load()
+	spared, plan := !r.notes.watched || r.Version > r.maxVersionOf(r.api), d.chaos.Load()
 	if !spared && (plan != nil || d.faults.Covers(r.Key)) {
 		o = r.handleInjecting(d.faults, plan)
 	} else {

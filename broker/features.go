@@ -18,8 +18,32 @@ type feature struct {
 	lowest, level, highest int16
 }
 
-// listFeatures gives the ranges and the levels of a new Kafka 4.4 with a static quorum.
-func listFeatures(resp *kmsg.ApiVersionsResponse) {
+// The features that other files ask about.
+const (
+	raftFeature     = "kraft.version"
+	consumerFeature = "group.version"
+	eligibleFeature = "eligible.leader.replicas.version"
+	shareFeature    = "share.version"
+)
+
+// features are those that the sender of a request meets.
+func (r *request) features() []feature {
+	if older := r.imitated(); older != nil {
+		return older.features
+	}
+	return latestFeatures
+}
+
+// checkFeature refuses a request for a feature that is off. Some releases list its APIs all the same.
+func (r *request) checkFeature(name string) error {
+	older := r.imitated()
+	if older == nil || slices.ContainsFunc(older.features, func(f feature) bool { return f.name == name && f.level > 0 }) {
+		return nil
+	}
+	return protocol.Errorf(kerr.UnsupportedVersion, "%s is off in Kafka %s, which --kafka-version asks for", name, older.name)
+}
+
+func listFeatures(resp *kmsg.ApiVersionsResponse, features []feature) {
 	for _, f := range features {
 		if f.lowest > 0 || resp.Version >= 4 { // Older clients fail on a range that begins at 0.
 			resp.SupportedFeatures = append(resp.SupportedFeatures,
@@ -32,14 +56,15 @@ func listFeatures(resp *kmsg.ApiVersionsResponse) {
 	}
 }
 
-var features = []feature{
+// latestFeatures have the ranges and the levels of a new Kafka 4.4 with a static quorum.
+var latestFeatures = []feature{
 	{"metadata.version", 7, 33, 33},
-	{"kraft.version", 0, 0, 1},                    // KIP-853.
-	{"group.version", 0, 1, 1},                    // KIP-848.
-	{"transaction.version", 0, 2, 2},              // KIP-890.
-	{"eligible.leader.replicas.version", 0, 1, 1}, // KIP-966.
-	{"streams.version", 0, 1, 1},                  // KIP-1071.
-	{"share.version", 0, 1, 1},                    // KIP-932. Level 2 adds dead-letter queues, which minikafka lacks.
+	{raftFeature, 0, 0, 1},           // KIP-853.
+	{consumerFeature, 0, 1, 1},       // KIP-848.
+	{"transaction.version", 0, 2, 2}, // KIP-890.
+	{eligibleFeature, 0, 1, 1},       // KIP-966.
+	{"streams.version", 0, 1, 1},     // KIP-1071.
+	{shareFeature, 0, 1, 1},          // KIP-932. Level 2 adds dead-letter queues, which minikafka lacks.
 }
 
 // updateFeatures accepts only the levels that are in force, which is all that a script that turns features on asks for.
@@ -50,7 +75,7 @@ func updateFeatures(r *request, req *kmsg.UpdateFeaturesRequest) kmsg.Response {
 		err = kerr.ClusterAuthorizationFailed
 	}
 	for _, u := range req.FeatureUpdates {
-		err = cmp.Or(err, checkFeatureUpdate(u))
+		err = cmp.Or(err, checkFeatureUpdate(u, r.features()))
 		resp.Results = append(resp.Results, kmsg.UpdateFeaturesResponseResult{Feature: u.Feature})
 	}
 	if err != nil {
@@ -59,7 +84,7 @@ func updateFeatures(r *request, req *kmsg.UpdateFeaturesRequest) kmsg.Response {
 	return resp
 }
 
-func checkFeatureUpdate(u kmsg.UpdateFeaturesRequestFeatureUpdate) error {
+func checkFeatureUpdate(u kmsg.UpdateFeaturesRequestFeatureUpdate, features []feature) error {
 	i := slices.IndexFunc(features, func(f feature) bool { return f.name == u.Feature })
 	if i < 0 {
 		return protocol.Errorf(kerr.InvalidUpdateVersion, "there is no feature %.100q", u.Feature)

@@ -62,6 +62,8 @@ func (r *request) checkCoordinatorKey(kind int8, key string) error {
 		return kerr.ClusterAuthorizationFailed
 	case kind == shareCoordinator && !shareKey.MatchString(key):
 		return protocol.Errorf(kerr.InvalidRequest, "the key of a share coordinator is GROUP:TOPIC_ID:PARTITION")
+	case kind == shareCoordinator && r.checkFeature(shareFeature) != nil:
+		return kerr.CoordinatorNotAvailable
 	case kind == groupCoordinator && !r.may(key):
 		return kerr.GroupAuthorizationFailed
 	case kind == transactionCoordinator && !r.allowed(onTransaction(kmsg.ACLOperationDescribe), key):

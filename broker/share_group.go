@@ -33,12 +33,21 @@ func (b *Broker) shareAPIs() []api {
 	}
 }
 
+func (r *request) checkShareGroup(id string) error {
+	if err := r.checkFeature(shareFeature); err != nil {
+		return err
+	}
+	if !r.may(id) {
+		return kerr.GroupAuthorizationFailed
+	}
+	return nil
+}
+
 func (b *Broker) shareGroupHeartbeat(r *request, req *kmsg.ShareGroupHeartbeatRequest) kmsg.Response {
 	var resp *kmsg.ShareGroupHeartbeatResponse
-	var err error
+	err := r.checkShareGroup(req.GroupID)
 	switch {
-	case !r.may(req.GroupID):
-		err = kerr.GroupAuthorizationFailed
+	case err != nil:
 	case !r.mayDescribeTopics(req.SubscribedTopicNames):
 		err = kerr.TopicAuthorizationFailed
 	default:
@@ -75,8 +84,8 @@ func (b *Broker) shareGroupDescribe(r *request, req *kmsg.ShareGroupDescribeRequ
 }
 
 func (b *Broker) describeShareGroup(r *request, id string) (d kmsg.ShareGroupDescribeResponseGroup, err error) {
-	if !r.may(id) {
-		return d, kerr.GroupAuthorizationFailed
+	if err := r.checkShareGroup(id); err != nil {
+		return d, err
 	}
 	d, err = b.coordinators.groups.DescribeShare(r.ctx, id)
 	for _, m := range d.Members {

@@ -35,8 +35,8 @@ func (b *Broker) describeShareGroupOffsets(r *request, req *kmsg.DescribeShareGr
 // sharedTopics lists what is asked about. Nil asks for all that the group has and the client may see.
 func (b *Broker) sharedTopics(r *request, asked kmsg.DescribeShareGroupOffsetsRequestGroup,
 ) (topics []kmsg.DescribeShareGroupOffsetsRequestGroupTopic, err error) {
-	if !r.may(asked.GroupID) {
-		return nil, kerr.GroupAuthorizationFailed
+	if err := r.checkShareGroup(asked.GroupID); err != nil {
+		return nil, err
 	}
 	if asked.Topics != nil {
 		return asked.Topics, nil
@@ -130,8 +130,8 @@ func (b *Broker) alterShareGroupOffsets(r *request, req *kmsg.AlterShareGroupOff
 		resp.Topics = append(resp.Topics, answer)
 	}
 	var outcomes []error
-	err := error(kerr.GroupAuthorizationFailed)
-	if r.may(req.GroupID) {
+	err := r.checkShareGroup(req.GroupID)
+	if err == nil {
 		outcomes, err = b.coordinators.groups.ResetShare(r.ctx, req.GroupID, offsets)
 	}
 	if err != nil {
@@ -156,8 +156,8 @@ func (b *Broker) deleteShareGroupOffsets(r *request, req *kmsg.DeleteShareGroupO
 		resp.Topics = append(resp.Topics, answer)
 	}
 	var outcomes map[[16]byte]error
-	err := error(kerr.GroupAuthorizationFailed)
-	if r.may(req.GroupID) {
+	err := r.checkShareGroup(req.GroupID)
+	if err == nil {
 		outcomes, err = b.coordinators.groups.DeleteShareOffsets(r.ctx, req.GroupID, topicIDs)
 	}
 	if err != nil {

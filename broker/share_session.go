@@ -3,6 +3,7 @@ package broker
 // This file has what ShareFetch and ShareAcknowledge have in common.
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -37,7 +38,7 @@ type sharing struct {
 
 func (b *Broker) beginSharing(r *request, req *kmsg.ShareFetchRequest) (s *sharing, err error) {
 	s = &sharing{request: r, req: req, answers: map[sharestate.Key]*shareAnswer{}}
-	if err := s.check(); err != nil {
+	if err := cmp.Or(r.checkFeature(shareFeature), s.check()); err != nil {
 		return s, err
 	}
 	s.settings = catalog{r.view}.ShareConfig(*req.GroupID)

@@ -10,6 +10,7 @@ type Broker struct {
 	LogDirs        []string // log.dirs, or log.dir; never empty.
 	MetadataLogDir string   // metadata.log.dir, or the first of LogDirs.
 	ClusterID      string   // minikafka.cluster.id; empty lets a new cluster make one up.
+	Release        Release  // minikafka.kafka.version
 
 	AutoCreateTopics         bool  // auto.create.topics.enable
 	DeleteTopics             bool  // delete.topic.enable

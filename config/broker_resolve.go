@@ -20,6 +20,7 @@ func resolveBroker(v view, node Node) *Broker {
 		LogDirs:        dirs,
 		MetadataLogDir: cmp.Or(v.text("metadata.log.dir"), dirs[0]),
 		ClusterID:      v.text("minikafka.cluster.id"),
+		Release:        releaseOf(v.text("minikafka.kafka.version")),
 
 		AutoCreateTopics:         v.bool("auto.create.topics.enable"),
 		DeleteTopics:             v.bool("delete.topic.enable"),

@@ -40,6 +40,10 @@ var nodeSections = []section{
 			"The id that a new cluster takes, also read from CLUSTER_ID. By default, a random one.",
 		},
 		{
+			ReleaseKey, TypeString, string(LatestRelease), knownRelease, plain,
+			"Clients get only the APIs, versions and features of this release. It is what --kafka-version sets.",
+		},
+		{
 			"controller.quorum.voters", TypeList, "", anything, plain,
 			"The controllers, each as ID@HOST:PORT. Without it, the node is its own quorum.",
 		},

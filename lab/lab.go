@@ -44,6 +44,8 @@ type Options struct {
 	Brokers int
 	// Settings are keys of server.properties, for every node.
 	Settings map[string]string
+	// KafkaVersion, such as "3.6", gives clients only the APIs, versions and features of that release, from 2.8 on.
+	KafkaVersion string
 	// Topics exist from the start, and again after Reset. One that a Dir holds already is left as it is.
 	Topics []Topic
 	// Snapshot is an archive from SaveSnapshot, from which the cluster starts and to which Reset returns it. It gives
@@ -231,6 +233,9 @@ func (o *Options) settings(project *config.Static) (*config.Static, error) {
 		if project == nil || project.Origin("listeners") == "" {
 			values["listeners"] = "PLAINTEXT://127.0.0.1:0"
 		}
+	}
+	if o.KafkaVersion != "" {
+		values[config.ReleaseKey] = o.KafkaVersion
 	}
 	maps.Copy(values, o.Settings)
 	if o.SchemaRegistry {

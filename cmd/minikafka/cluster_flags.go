@@ -29,6 +29,7 @@ type clusterFlags struct {
 	Trace    bool     `help:"Record every request for minikafka trace, and not only the refused ones."`
 
 	SchemaRegistry registryFlag `help:"Serve a schema registry too, on 127.0.0.1:8081 or, given =HOST:PORT, there."`
+	KafkaVersion   string       `placeholder:"X.Y" help:"Offer only the APIs and features of this Kafka, from 2.8 on."`
 
 	Snapshot string `placeholder:"FILE" help:"Start from what snapshot save wrote, and return to it on every reset."`
 	Fixtures string `placeholder:"DIR" help:"Load each TOPIC.jsonl of this folder, at the start and on every reset."`
@@ -70,6 +71,12 @@ func (f *clusterFlags) options(
 	}
 	if static, err = f.SchemaRegistry.apply(static); err != nil {
 		return lab.Options{}, nil, err
+	}
+	if f.KafkaVersion != "" {
+		static, err = static.With("--kafka-version", map[string]string{config.ReleaseKey: f.KafkaVersion})
+		if err != nil {
+			return lab.Options{}, nil, err
+		}
 	}
 	topics := make([]lab.Topic, len(f.Topic))
 	for i, text := range f.Topic {

@@ -60,6 +60,9 @@ func (r *runCommand) sharedSettings() (map[string]string, error) {
 		identity := []string{"node.id", "broker.id", "process.roles"}
 		return config.IsLocal(key) || slices.Contains(identity, key) || strings.HasPrefix(key, "controller.quorum.")
 	})
+	if r.KafkaVersion != "" {
+		settings[config.ReleaseKey] = r.KafkaVersion
+	}
 	if r.SchemaRegistry.settings != nil {
 		maps.Copy(settings, r.SchemaRegistry.settings)
 		settings[registryListenerKey] = "127.0.0.1:0"

@@ -26,6 +26,7 @@ type entry struct {
 	path   []string // As in topics, orders, partitions.
 	origin string   // FILE:LINE
 	value  any      // As the TOML library decodes it. A table is an entry too, before those that it holds.
+	digits string   // A number with a point, as it is written. Its value cannot tell 3.10 from 3.1.
 }
 
 func (e entry) isTable() bool {
@@ -129,7 +130,11 @@ func (l *lister) add(parent []string, node *unstable.Node) []string {
 		l.offset = offset
 	}
 	if value, ok := l.lookUp(path); ok {
-		l.entries = append(l.entries, entry{path, fmt.Sprint(l.name, ":", l.line), value})
+		e := entry{path: path, origin: fmt.Sprint(l.name, ":", l.line), value: value}
+		if node.Kind == unstable.KeyValue && node.Value().Kind == unstable.Float {
+			e.digits = string(node.Value().Data)
+		}
+		l.entries = append(l.entries, e)
 	}
 	if node.Kind == unstable.KeyValue && node.Value().Kind == unstable.InlineTable {
 		for children := node.Value().Children(); children.Next(); {

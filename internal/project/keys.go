@@ -43,6 +43,7 @@ func (f *File) keys() map[string]func(entry) error {
 		"data":            f.takeData,
 		"http":            f.takeHTTP,
 		"schema-registry": f.takeRegistry,
+		"kafka-version":   f.takeRelease,
 		"config":          into(&f.properties, f.readProperties),
 		"override":        f.takeOverrides,
 		"topic":           f.takeTopicFlags,

@@ -158,3 +158,20 @@ settings."minikafka.http.token" = "0123456789abcdef"`)
 		t.Errorf("it has %v, %s and %s", b.Listeners, b.HTTPListener, b.SchemaRegistryListener)
 	}
 }
+
+func TestKafkaVersionIsReadAsItIsWritten(t *testing.T) {
+	for value, want := range map[string]config.Release{`"3.6.2"`: "3.6", `4.0`: "4.0", `3.10`: "", `true`: ""} {
+		inProject(t, "kafka-version = "+value)
+		var static *config.Static
+		f, err := Load(".")
+		if err == nil {
+			static, err = f.ConfigOnFreePorts(config.Sources{})
+		}
+		switch {
+		case want == "" && (err == nil || !strings.Contains(err.Error(), FileName+":1")):
+			t.Errorf("%s is not refused with its line: %v", value, err)
+		case want != "" && (err != nil || static.Broker().Release != want):
+			t.Errorf("%s does not give %s: %v", value, want, err)
+		}
+	}
+}

@@ -103,8 +103,18 @@ func (f *File) takeSetting(e entry) error {
 	if err := config.CheckKey(key); err != nil {
 		return cmp.Or(checkNotMisplaced(key), err)
 	}
+	if key == config.ReleaseKey {
+		return f.takeRelease(e)
+	}
 	value, err := e.setting()
 	f.set(e, key, value)
+	return err
+}
+
+// takeRelease leaves it to the setting's own rule to refuse a release that is not known.
+func (f *File) takeRelease(e entry) error {
+	value, err := e.setting()
+	f.set(e, config.ReleaseKey, cmp.Or(e.digits, value))
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/replication"
@@ -64,6 +65,9 @@ func (in *Inspector) Status(ctx context.Context) *api.Status {
 		ClusterID: image.ClusterID, Controller: in.nodes.Controller(), Skipped: api.Duration(in.nodes.Time().Skipped()),
 		Nodes: in.nodes.States(), Partitions: []api.PartitionStatus{},
 		Faults: in.faultsInForce(), Chaos: in.nodes.Chaos().Report().Running,
+	}
+	if settings := in.nodes.Settings(); settings.IsSet(config.ReleaseKey) {
+		s.KafkaVersion = string(settings.Release)
 	}
 	type key struct {
 		topic           metadata.UUID

@@ -14,6 +14,8 @@ export interface StartOptions {
   /** Each is NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]. */
   topics?: string[];
   settings?: Settings;
+  /** Offers only the APIs and features of this release, such as "3.6". */
+  kafkaVersion?: string;
   /** A folder of TOPIC.jsonl files, loaded at the start and by every reset. */
   fixtures?: string;
   /** An archive to start from, and for every reset to return to. */
@@ -69,7 +71,7 @@ export class Cluster extends Verbs {
   async launch(o: StartOptions): Promise<void> {
     const given = {
       brokers: o.brokers, topic: o.topics, override: pairs(o.settings), fixtures: o.fixtures, snapshot: o.snapshot,
-      user: Object.entries(o.users ?? {}).map((user) => user.join(":")), tls: o.tls,
+      user: Object.entries(o.users ?? {}).map((user) => user.join(":")), tls: o.tls, "kafka-version": o.kafkaVersion,
       chaos: o.chaos, "chaos-faults": o.chaosFaults, audit: o.audit, waive: o.waive,
     };
     const flags = Object.entries(given).flatMap(([name, value]) => [value ?? []].flat().map((v) => `--${name}=${v}`));

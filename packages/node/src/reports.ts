@@ -409,6 +409,7 @@ export interface Status {
   clusterId: string;
   controller: number;
   faults?: Fault[];
+  kafkaVersion?: string;
   nodes: NodeStatus[];
   partitions: PartitionStatus[];
   problems?: string[];

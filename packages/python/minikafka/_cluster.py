@@ -41,6 +41,7 @@ def start(
     brokers: int | None = None,
     topics: str | Sequence[str] = (),
     settings: Settings | None = None,
+    kafka_version: str | None = None,
     fixtures: FilePath | None = None,
     snapshot: FilePath | None = None,
     users: Mapping[str, str] | None = None,
@@ -54,12 +55,14 @@ def start(
     """Starts a throwaway cluster on free ports. Close it, or use it in a `with`.
 
     A topic is NAME[:PARTITIONS[:RF[:KEY=VALUE...]]], and args are further flags of `minikafka serve`.
+    kafka_version, such as "3.6", offers only the APIs and features of that release.
     chaos is a seed or "random". chaos_faults are exact ones, as `minikafka run --shrink` prints them.
     """
     flags = [f"--topic={topic}" for topic in listed(topics)]
     flags += [f"--override={pair}" for pair in pairs(settings)]
     flags += [f"--user={name}:{password}" for name, password in (users or {}).items()]
     flags += [] if brokers is None else [f"--brokers={brokers}"]
+    flags += [f"--kafka-version={kafka_version}"] if kafka_version else []
     flags += [f"--fixtures={fspath(fixtures)}"] if fixtures else []
     flags += [f"--snapshot={fspath(snapshot)}"] if snapshot else []
     flags += ["--tls"] if tls else []

@@ -18,6 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("minikafka_brokers", "How many brokers to start.", type=number, default=0)
     parser.addini("minikafka_topics", "Topics, each as NAME[:PARTITIONS[:RF[:KEY=VALUE...]]].", type="args")
     parser.addini("minikafka_settings", "Keys of server.properties, one KEY=VALUE on each line.", type="linelist")
+    parser.addini("minikafka_kafka_version", "Offer only the APIs and features of this release, such as 3.6.")
     parser.addini("minikafka_fixtures", "A folder of TOPIC.jsonl files, which every test begins with.")
     parser.addini("minikafka_snapshot", "An archive, which every test begins with.")
     parser.addini("minikafka_args", "Further flags of minikafka serve.", type="args")
@@ -47,6 +48,7 @@ class _Clusters:
                 for key, _, value in (line.partition("=") for line in config.getini("minikafka_settings"))
             },
             **{name: config.getini("minikafka_" + name) for name in ("topics", "fixtures", "snapshot", "args")},
+            "kafka_version": config.getini("minikafka_kafka_version"),
             "chaos": config.getoption("minikafka_chaos") or config.getini("minikafka_chaos"),
             "chaos_faults": config.getoption("minikafka_chaos_faults") or (),
             "audit": config.getoption("minikafka_audit") or config.getini("minikafka_audit"),

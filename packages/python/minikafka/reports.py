@@ -462,6 +462,7 @@ class Status:
     cluster_id: str
     controller: int
     faults: list[Fault] = field(default_factory=list)
+    kafka_version: str | None = None
     nodes: list[NodeStatus]
     partitions: list[PartitionStatus]
     problems: list[str] = field(default_factory=list)

@@ -34,6 +34,9 @@ func printNodes(p *console.Printer, s *api.Status) {
 	} else {
 		p.Linef("Cluster %s. Node %d is the controller.", s.ClusterID, s.Controller)
 	}
+	if s.KafkaVersion != "" {
+		p.Linef("Clients get the APIs and features of Kafka %s.", s.KafkaVersion)
+	}
 	if s.Skipped > 0 {
 		p.Linef("Time has been advanced by %v.", s.Skipped)
 	}

@@ -34,6 +34,11 @@ public final class ClusterOptions {
     return with("override", key + "=" + value);
   }
 
+  /** Offers only the APIs and features of this release, such as "3.6". */
+  public ClusterOptions kafkaVersion(String release) {
+    return with("kafka-version", release);
+  }
+
   /** A folder of TOPIC.jsonl files to begin with. */
   public ClusterOptions fixtures(Path folder) {
     return with("fixtures", folder.toString());
@@ -107,6 +112,7 @@ public final class ClusterOptions {
     }
     return options.with("override", annotation.settings())
         .topics(annotation.topics())
+        .kafkaVersion(annotation.kafkaVersion())
         .with("fixtures", annotation.fixtures())
         .with("snapshot", annotation.snapshot())
         .with("user", annotation.users())

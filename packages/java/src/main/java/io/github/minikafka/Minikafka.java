@@ -33,6 +33,9 @@ public @interface Minikafka {
   /** Keys of server.properties, each as KEY=VALUE. */
   String[] settings() default {};
 
+  /** Offers only the APIs and features of this release, such as "3.6". */
+  String kafkaVersion() default "";
+
   /** A folder of TOPIC.jsonl files, which every test begins with. */
   String fixtures() default "";
 

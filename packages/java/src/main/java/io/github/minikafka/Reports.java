@@ -373,6 +373,7 @@ public final class Reports {
       String clusterId,
       int controller,
       List<Fault> faults,
+      String kafkaVersion,
       List<NodeStatus> nodes,
       List<PartitionStatus> partitions,
       List<String> problems,
