@@ -16,7 +16,7 @@ const module = "github.com/minikafka/minikafka/"
 
 // From the lowest up. Each may import only itself and what comes before it.
 var layers = []string{
-	"internal", "config", "protocol/record", "protocol", "internal/metadata", "internal/traffic", "internal/refusal",
+	"internal", "config", "internal/keystore", "protocol/record", "protocol", "internal/metadata", "internal/traffic", "internal/refusal",
 	"internal/testkit", "log", "replication", "broker", "api", "internal/project", "internal/handoff",
 	"registry", "lab", "internal/testkit/labtest", "cmd",
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
+	"github.com/minikafka/minikafka/internal/keystore"
 	"github.com/minikafka/minikafka/internal/textfile"
 )
 
@@ -74,7 +75,7 @@ func newKeySet(o config.OAuth, module loginModule) (*keySet, error) {
 		return s, s.load(context.Background())
 	}
 	// As in Kafka, the login module's options say whom to trust for HTTPS.
-	roots, err := loadTruststore(config.Security{
+	roots, err := keystore.Authorities(config.Security{
 		TruststoreType: module["ssl.truststore.type"], TruststoreLocation: module["ssl.truststore.location"],
 		TruststorePassword: module["ssl.truststore.password"], TruststoreCertificates: module["ssl.truststore.certificates"],
 	})

@@ -199,3 +199,18 @@ func TestSubjectsArePrintedAsJavaPrintsThemAndThenMapped(t *testing.T) {
 		}
 	}
 }
+
+func TestNodesMeetWithJKSStoresAndACertificateThatHasOnlyACommonName(t *testing.T) {
+	const stores = "../../../internal/keystore/testdata/"
+	l := must(listener(config.SSL, "ssl.keystore.location="+stores+"key.jks", "ssl.keystore.password=store-pw",
+		"ssl.key.password=key-password", "ssl.truststore.location="+stores+"trust.jks", "ssl.client.auth=required"))
+	if principal, err := meet(t, l, l, "Broker.test"); principal != "User:CN=broker.test" {
+		t.Errorf("got %q, %v", principal, err)
+	}
+	_, err := meet(t, l, l, "other.test")
+	mentions(t, "another name", err, `["broker.test"] and the addresses [], not other.test`)
+
+	if !IsRefusal(err) {
+		t.Errorf("%v does not count as a refusal", err)
+	}
+}

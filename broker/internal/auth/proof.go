@@ -7,6 +7,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+
+	"github.com/minikafka/minikafka/internal/keystore"
 )
 
 // Proof is what a client shows all at once, as over HTTP, in place of a SASL exchange. Any part may be missing.
@@ -72,7 +74,7 @@ func (l *Listener) Identify(ctx context.Context, p Proof, stored Credentials) (s
 
 func (t *tlsSettings) verifyClient(chain []*x509.Certificate) error {
 	_, err := chain[0].Verify(x509.VerifyOptions{
-		Roots: t.server.ClientCAs, Intermediates: poolOf(chain[1:]),
+		Roots: t.server.ClientCAs, Intermediates: keystore.PoolOf(chain[1:]),
 		KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	})
 	return err

@@ -2,13 +2,13 @@ package auth
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"slices"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/keystore"
 )
 
 type tlsSettings struct {
@@ -21,7 +21,7 @@ type tlsSettings struct {
 
 func loadTLS(s config.Security, use Use) (*tlsSettings, error) {
 	t := &tlsSettings{server: &tls.Config{}, verifyHostname: s.VerifyHostname, dialTLS12: s.DialTLS12}
-	identities, err := loadKeystore(s)
+	identities, err := keystore.Identities(s)
 	switch {
 	case err != nil:
 		return nil, err
@@ -30,7 +30,7 @@ func loadTLS(s config.Security, use Use) (*tlsSettings, error) {
 	case use.Serves:
 		return nil, errors.New("TLS needs a key: set ssl.keystore.location, or start with --tls for a throwaway one")
 	}
-	if t.server.ClientCAs, err = loadTruststore(s); err != nil {
+	if t.server.ClientCAs, err = keystore.Authorities(s); err != nil {
 		return nil, err
 	}
 	if t.rules, err = parseMappingRules(s.PrincipalMappingRules); err != nil {
@@ -101,35 +101,14 @@ func (t *tlsSettings) client(addr string) *tls.Config {
 	// Go checks the chain and the name together or not at all, and Kafka can turn off the second alone.
 	c.InsecureSkipVerify = true
 	c.VerifyConnection = func(state tls.ConnectionState) error {
-		leaf := state.PeerCertificates[0]
-		options := x509.VerifyOptions{Roots: c.RootCAs, Intermediates: poolOf(state.PeerCertificates[1:])}
-		if _, err := leaf.Verify(options); err != nil || !t.verifyHostname {
+		if err := keystore.VerifyChain(state.PeerCertificates, c.RootCAs); err != nil || !t.verifyHostname {
 			return asRefusal(err)
 		}
-		if net.ParseIP(c.ServerName).IsLoopback() && verifyName(*leaf, "localhost") == nil {
+		leaf := state.PeerCertificates[0]
+		if net.ParseIP(c.ServerName).IsLoopback() && keystore.VerifyName(*leaf, "localhost") == nil {
 			return nil // Nodes of one process dial the address that "localhost" was bound to.
 		}
-		return asRefusal(verifyName(*leaf, c.ServerName))
+		return asRefusal(keystore.VerifyName(*leaf, c.ServerName))
 	}
 	return c
-}
-
-// verifyName matches as Java does: the common name stands in for the DNS names of a certificate that has none.
-func verifyName(leaf x509.Certificate, host string) error {
-	if len(leaf.DNSNames) == 0 {
-		leaf.DNSNames = []string{leaf.Subject.CommonName}
-	}
-	if leaf.VerifyHostname(host) != nil { // It matches an IP address only against IP addresses, as Java does.
-		return fmt.Errorf("x509: the certificate is for the names %q and the addresses %v, not %s; issue one for that host, "+
-			"or set ssl.endpoint.identification.algorithm to nothing", leaf.DNSNames, leaf.IPAddresses, host)
-	}
-	return nil
-}
-
-func poolOf(certificates []*x509.Certificate) *x509.CertPool {
-	pool := x509.NewCertPool()
-	for _, c := range certificates {
-		pool.AddCert(c)
-	}
-	return pool
 }

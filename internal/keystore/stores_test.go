@@ -1,16 +1,19 @@
-package auth
+package keystore
 
 import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/network"
 )
 
 func TestTheStoresOfKeytoolAndOpenSSLGiveEachOfTheirKeys(t *testing.T) {
@@ -24,7 +27,7 @@ func TestTheStoresOfKeytoolAndOpenSSLGiveEachOfTheirKeys(t *testing.T) {
 		{"pbes1.pem", "PEM", "", "key-password", "[broker.test] <nil>"},
 		{"pbes1.pem", "PEM", "", "other", "ssl.key.password does not open"},
 	} {
-		identities, err := loadKeystore(config.Security{
+		identities, err := Identities(config.Security{
 			KeystoreLocation: "testdata/" + c.file, KeystoreType: c.kind, KeystorePassword: c.password,
 			KeyPassword: c.keyPassword,
 		})
@@ -37,28 +40,16 @@ func TestTheStoresOfKeytoolAndOpenSSLGiveEachOfTheirKeys(t *testing.T) {
 	}
 }
 
-func TestNodesMeetWithJKSStoresAndACertificateThatHasOnlyACommonName(t *testing.T) {
-	l := must(listener(config.SSL, "ssl.keystore.location=testdata/key.jks", "ssl.keystore.password=store-pw",
-		"ssl.key.password=key-password", "ssl.truststore.location=testdata/trust.jks", "ssl.client.auth=required"))
-	if principal, err := meet(t, l, l, "Broker.test"); principal != "User:CN=broker.test" {
-		t.Errorf("got %q, %v", principal, err)
-	}
-	_, err := meet(t, l, l, "other.test")
-	mentions(t, "another name", err, `["broker.test"] and the addresses [], not other.test`)
-
-	if !IsRefusal(err) {
-		t.Errorf("%v does not count as a refusal", err)
-	}
-
+func TestTheCommonNameCountsOnlyWithoutDNSNames(t *testing.T) {
 	named := x509.Certificate{Subject: pkix.Name{CommonName: "broker.test"}, DNSNames: []string{"a.test"}}
-	mentions(t, "beside DNS names", verifyName(named, "broker.test"), "not broker.test")
+	mentions(t, "beside DNS names", VerifyName(named, "broker.test"), "not broker.test")
 }
 
 func FuzzJKSAndPEM(f *testing.F) {
 	for _, name := range []string{"key.jks", "trust.jks"} {
 		f.Add(must(os.ReadFile("testdata/" + name)))
 	}
-	f.Add([]byte(newPKI(nil).ca.CertificatePEM()))
+	f.Add([]byte(must(network.NewAuthority("ca")).CertificatePEM()))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		found, err := storeFile{kind: "PEM", keyPassword: "key-password"}.parse(data)
 		if err == nil && slices.Contains(found.certificates, nil) {
@@ -69,14 +60,32 @@ func FuzzJKSAndPEM(f *testing.F) {
 }
 
 func TestATrustStoreWithoutAMACLoadsWithAnyPassword(t *testing.T) {
-	p := newPKI(t)
-	path := p.file(must(pkcs12.Passwordless.EncodeTrustStore([]*x509.Certificate{p.server.Certificate}, "")))
+	ca := must(network.NewAuthority("ca"))
+	path := filepath.Join(t.TempDir(), "trust.p12")
+	data := must(pkcs12.Passwordless.EncodeTrustStore([]*x509.Certificate{ca.Certificate}, ""))
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	want := x509.NewCertPool()
-	want.AddCert(p.server.Certificate)
+	want.AddCert(ca.Certificate)
 	for _, password := range []string{"", "changeit"} {
-		got, err := loadTruststore(config.Security{TruststoreLocation: path, TruststorePassword: password})
+		got, err := Authorities(config.Security{TruststoreLocation: path, TruststorePassword: password})
 		if err != nil || !got.Equal(want) {
 			t.Errorf("with the password %q: %v", password, err)
 		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func mentions(t *testing.T, what string, got error, want string) {
+	t.Helper()
+	if got == nil || !strings.Contains(got.Error(), want) {
+		t.Errorf("%s: got %v, want %q", what, got, want)
 	}
 }

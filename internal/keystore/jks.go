@@ -1,4 +1,4 @@
-package auth
+package keystore
 
 import (
 	"bytes"
@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/pavlo-v-chernykh/keystore-go/v4"
+	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
 	"golang.org/x/text/encoding/charmap"
 )
 
@@ -20,7 +20,7 @@ func isJavaStore(data []byte) bool {
 }
 
 func (f storeFile) parseJKS(data []byte) (found store, _ error) {
-	entries := keystore.New(keystore.WithOrderedAliases(), keystore.WithCaseExactAliases())
+	entries := jks.New(jks.WithOrderedAliases(), jks.WithCaseExactAliases())
 	switch err := entries.Load(bytes.NewReader(data), jksPassword(f.password)); {
 	case err == nil:
 	case !strings.Contains(err.Error(), "invalid digest"):
@@ -34,7 +34,7 @@ func (f storeFile) parseJKS(data []byte) (found store, _ error) {
 	for _, alias := range entries.Aliases() {
 		chain, err := entries.GetPrivateKeyEntryCertificateChain(alias)
 		if trusted, notTrusted := entries.GetTrustedCertificateEntry(alias); notTrusted == nil {
-			chain = []keystore.Certificate{trusted.Certificate}
+			chain = []jks.Certificate{trusted.Certificate}
 		} else if err == nil && !f.trust {
 			if err := found.addJKSKey(entries, alias, cmp.Or(f.keyPassword, f.password)); err != nil {
 				return store{}, fmt.Errorf("the key %.80q: %w", alias, err)
@@ -51,7 +51,7 @@ func (f storeFile) parseJKS(data []byte) (found store, _ error) {
 	return found, nil
 }
 
-func (s *store) addJKSKey(entries keystore.KeyStore, alias, password string) error {
+func (s *store) addJKSKey(entries jks.KeyStore, alias, password string) error {
 	entry, err := entries.GetPrivateKeyEntry(alias, jksPassword(password))
 	if err != nil {
 		return errors.New("ssl.key.password is wrong or missing")

@@ -1,4 +1,6 @@
-package auth
+// Package keystore reads the key stores and trust stores that Kafka's ssl.* settings name, in JKS, PKCS12 or PEM, and
+// checks a server's certificate as Java does. Listeners and clients share it.
+package keystore
 
 import (
 	"bytes"
@@ -32,8 +34,8 @@ type storeFile struct {
 	trust                 bool // Only its certificates are wanted.
 }
 
-// loadKeystore returns an identity for each key, and nil if no store is set. TLS picks the first that suits the peer.
-func loadKeystore(s config.Security) ([]tls.Certificate, error) {
+// Identities returns an identity for each key, and nil if no store is set. TLS picks the first that suits the peer.
+func Identities(s config.Security) ([]tls.Certificate, error) {
 	var (
 		found store
 		err   error
@@ -65,8 +67,8 @@ func loadKeystore(s config.Security) ([]tls.Certificate, error) {
 	return identities, nil
 }
 
-// loadTruststore returns nil, which stands for the system's authorities, if none is set.
-func loadTruststore(s config.Security) (*x509.CertPool, error) {
+// Authorities returns nil, which stands for the system's authorities, if none is set.
+func Authorities(s config.Security) (*x509.CertPool, error) {
 	var (
 		found store
 		err   error
@@ -91,7 +93,7 @@ func loadTruststore(s config.Security) (*x509.CertPool, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", key, err)
 	}
-	return poolOf(found.certificates), nil
+	return PoolOf(found.certificates), nil
 }
 
 func (f storeFile) read() (store, error) {

@@ -1,4 +1,4 @@
-package auth
+package keystore
 
 // The PKCS #12 library decrypts whatever Java writes, but only out of a store with a MAC and exactly one key. So
 // other stores, and a PEM key that uses one of PKCS #12's ciphers, are repacked as such stores. That moves encrypted
