@@ -16,6 +16,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/foreign"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/remote"
 )
 
@@ -81,7 +82,7 @@ func parse(args []string) (*kong.Context, error) {
 		return nil, fmt.Errorf("%q is neither a file nor a command; choose from %s", args[0], strings.Join(commands, ", "))
 	}
 	line, err := parser.Parse(args)
-	return line, listChoices(err)
+	return line, listChoices(refuseOtherCluster(err))
 }
 
 func commandNames(parent *kong.Node) (names []string) {
@@ -99,6 +100,15 @@ func listChoices(err error) error {
 	}
 	group := failure.Context.Selected()
 	return fmt.Errorf("%s must be followed by one of %s", group.Name, strings.Join(commandNames(group), ", "))
+}
+
+// refuseOtherCluster replaces kong's "unknown flag" for a command that cannot be pointed at another cluster.
+func refuseOtherCluster(err error) error {
+	failure, ok := errors.AsType[*kong.ParseError](err)
+	if !ok || failure.Context.Selected() == nil || !strings.Contains(err.Error(), "unknown flag --bootstrap-server") {
+		return err
+	}
+	return foreign.Refusal(failure.Context.Selected().Path())
 }
 
 // couldBeFileOrFlag tells an argument of serve from a mistyped command.
