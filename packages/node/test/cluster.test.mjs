@@ -68,6 +68,12 @@ test("every verb answers, on a cluster that was reset", async () => {
   await assert.rejects(k.loadSnapshot("missing.tar"), { code: "ENOENT" });
 });
 
+test("an older Kafka version can be chosen", async (t) => {
+  const older = await start({ kafkaVersion: "3.6" });
+  t.after(() => older.close());
+  assert.equal((await older.status()).kafkaVersion, "3.6");
+});
+
 test("nodes break and mend", async (t) => {
   const k = await start({ brokers: 2 });
   t.after(() => k.close());

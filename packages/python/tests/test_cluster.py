@@ -117,6 +117,11 @@ def test_users_and_tls_leave_the_verbs_working():
     assert not os.path.exists(k.ca_file)
 
 
+def test_an_older_kafka_version_can_be_chosen():
+    with start(kafka_version="3.6") as k:
+        assert k.status().kafka_version == "3.6"
+
+
 def test_the_command_runs():
     said = subprocess.run(["minikafka", "run", "--", "minikafka", "topic", "list"], capture_output=True, text=True)
     assert "no topics yet" in said.stdout

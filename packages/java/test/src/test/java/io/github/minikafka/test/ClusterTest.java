@@ -172,8 +172,9 @@ class ClusterTest {
   }
 
   @Test
-  @Minikafka(users = "alice:secret", tls = true)
+  @Minikafka(users = "alice:secret", tls = true, kafkaVersion = "3.6")
   void aMethodMayAskForAClusterOfItsOwn(Cluster k) {
+    assertEquals("3.6", k.status().kafkaVersion());
     assertTrue(k.caFile().isPresent());
     assertEquals(1, k.status().nodes().size());
   }
