@@ -58,6 +58,10 @@ var topicSections = []section{
 			"file.delete.delay.ms", TypeLong, "60000", atLeast(0), plain,
 			"How long a deleted segment stays on disk, renamed to .deleted, before its space is freed.",
 		},
+		{
+			HoldKey, TypeBoolean, "false", anything, hidden,
+			"While it is true, neither retention nor compaction removes anything. An import sets it.",
+		},
 	}},
 	{title: "Segments", keys: []key{
 		{

@@ -23,10 +23,14 @@ const (
 	CompressionZstd     Compression = "zstd"
 )
 
+// HoldKey is the topic key that keeps retention and compaction from acting on the other settings.
+const HoldKey = "minikafka.hold"
+
 // Topic holds the settings in force for one topic.
 type Topic struct {
 	Delete  bool // cleanup.policy includes delete.
 	Compact bool // cleanup.policy includes compact.
+	Held    bool // minikafka.hold
 
 	Retention       time.Duration // retention.ms; negative is unlimited.
 	RetentionBytes  int64         // retention.bytes; negative is unlimited.
@@ -80,6 +84,7 @@ func resolveTopic(v view) *Topic {
 	t := &Topic{
 		Delete:  slices.Contains(policy, "delete"),
 		Compact: slices.Contains(policy, "compact"),
+		Held:    v.bool(HoldKey),
 
 		Retention:       v.millis("retention.ms"),
 		RetentionBytes:  v.int64("retention.bytes"),

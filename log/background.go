@@ -85,8 +85,8 @@ func (l *Log) SetConfig(c *config.Topic) {
 	l.noticeSettings(old, c)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	changed := old != nil &&
-		(old.Delete != c.Delete || old.Retention != c.Retention || old.RetentionBytes != c.RetentionBytes)
+	changed := old != nil && (old.Held != c.Held ||
+		old.Delete != c.Delete || old.Retention != c.Retention || old.RetentionBytes != c.RetentionBytes)
 	if changed && l.store.isPrompt() {
 		l.checkRetentionIn(0)
 	}

@@ -102,7 +102,7 @@ func (s *Store) dirtiest() []*Log {
 	var due []*Log
 	ratios := map[*Log]float64{}
 	for _, l := range s.Logs() {
-		if c := l.Config(); c == nil || !c.Compact {
+		if c := l.Config(); c == nil || !c.Compact || c.Held {
 			continue
 		}
 		s.alarms.cleaner.ensure(max(s.config.Load().Cleaner.Backoff, minCleanerBackoff))
@@ -183,7 +183,7 @@ func (l *Log) clean(ctx context.Context, requested bool) ([]Event, error) {
 	log := l.snapshot()
 	l.findHorizons(&log)
 	p := planCompaction(&log, requested, l.clock)
-	if p.trigger == notDue || !log.config.Compact {
+	if p.trigger == notDue || !log.config.Compact || log.config.Held {
 		return nil, nil
 	}
 	began := time.Now()

@@ -27,7 +27,7 @@ func (l *Log) applyRetention(spareOld bool) ([]Event, error) {
 	log := l.snapshot()
 	var reasons []string
 	for i, v := range judgeRetention(&log, l.clock) {
-		if !v.deleted || spareOld && v.rule == byTime {
+		if !v.deleted || spareOld && v.rule == byTime || v.isOnHold(log.config) {
 			break
 		}
 		reasons = append(reasons, fmt.Sprintf("%s; the space returns in %s, after %s", v.describe(&log, &log.segments[i]),

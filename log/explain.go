@@ -31,6 +31,7 @@ const (
 	TombstoneRetention Reason = "tombstone-retention"  // Its tombstones or markers wait for delete.retention.ms.
 	AbsentReplica      Reason = "absent-replica"       // Its tombstones or markers wait for a replica to be in sync.
 	CleanerDisabled    Reason = "cleaner-disabled"     // The topic is compacted, but the cleaner is off.
+	OnHold             Reason = "on-hold"              // Its settings would remove it, but minikafka.hold is set.
 )
 
 // Cause is one reason as it applies to one segment.
@@ -82,6 +83,7 @@ func (l *Log) Explain(with *config.Topic) Explanation {
 	if with != nil && l.store.isPrompt() {
 		x.due.retention = x.now // The change itself would ask for a check.
 	}
+	x.topic = l.id.Topic
 	x.Explanation = Explanation{Offsets: log.Offsets, SizeBytes: log.sizeBytes, StartAfter: log.Start}
 	for i := range log.segments {
 		x.Segments = append(x.Segments, x.describe(&log.segments[i], i == len(log.segments)-1))
@@ -89,6 +91,9 @@ func (l *Log) Explain(with *config.Topic) Explanation {
 	x.explainRetention()
 	if log.config.Compact {
 		x.explainCompaction()
+	}
+	if log.config.Held {
+		x.explainHold()
 	}
 	var waiting []SegmentExplanation
 	for i := range retired {
@@ -101,6 +106,7 @@ func (l *Log) Explain(with *config.Topic) Explanation {
 // explainer puts the decisions of judgeRetention and planCompaction into words.
 type explainer struct {
 	Explanation
+	topic string
 	store *Store
 	clock clock.Clock
 	node  *config.Broker

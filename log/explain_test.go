@@ -199,3 +199,29 @@ func TestExplainingOtherSettingsChangesNothingAndComesTrue(t *testing.T) {
 		equal(t, "freed", x.FreedBytes, f.Stats().DeletedBytes)
 	})
 }
+
+func TestAHoldKeepsWhatRetentionWouldDelete(t *testing.T) {
+	story(t, "", hour+"minikafka.hold=true", func(f *fixture) {
+		f.closed(ago(2*time.Hour), "a=1")
+		f.closed(time.Now(), "b=2")
+		f.closed(ago(2*time.Hour), "c=3")
+		segments := f.wantReasons("on-hold | on-hold within-retention | behind-older-segment on-hold | active-segment")
+		equal(t, "bytes that are due", f.Explain(nil).FreedBytes, 0)
+		f.staysForEver(segments[0], "0:a=1 1:b=2 2:c=3")
+		_, deletable := f.oldestDeletable()
+		equal(t, "goes on a full disk", deletable, false)
+		f.set("minikafka.hold=false")
+		f.sleep(0)
+		f.wantRecords("")
+	})
+}
+
+func TestAHoldKeepsWhatCompactionWouldRemove(t *testing.T) {
+	story(t, "", compacted+"minikafka.hold=true", func(f *fixture) {
+		f.closed(time.Now(), "a=1 a=2")
+		f.staysForEver(f.wantReasons("compact-only on-hold | active-segment")[0], "0:a=1 1:a=2")
+		f.set("minikafka.hold=false")
+		f.sleep(0)
+		f.wantRecords("1:a=2")
+	})
+}

@@ -37,6 +37,9 @@ func (l *Log) Import(source *Source, visit func(record.Batch) error) error {
 		return l.Restart(source.Start)
 	}
 	l.SetHighWatermark(c.end)
+	l.mu.Lock()
+	l.cleanedTo = min(source.cleanedTo, c.end) // Or all of a compacted log would count as dirty.
+	l.mu.Unlock()
 	return l.AdvanceStart(source.Start)
 }
 

@@ -91,7 +91,7 @@ func (p *pass) countBytes(ctx context.Context, movedBytes int64) error {
 		return nil
 	}
 	movedBytes, p.unthrottledBytes = p.unthrottledBytes, 0
-	if p.logChanged() || !p.log.Config().Compact {
+	if p.logChanged() || !p.log.Config().Compact || p.log.Config().Held {
 		return errLogChanged
 	}
 	return p.log.store.throttle(ctx, movedBytes)

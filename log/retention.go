@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 )
@@ -53,6 +54,9 @@ func judgeRetention(log *snapshot, now clock.Clock) []verdict {
 	}
 	return verdicts
 }
+
+// isOnHold reports that only minikafka.hold keeps a segment that is due. Records that were deleted by hand go anyway.
+func (v verdict) isOnHold(c *config.Topic) bool { return c.Held && v.rule != byStart }
 
 // describe says which rule the segment breaks.
 func (v verdict) describe(log *snapshot, s *segment) string {

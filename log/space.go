@@ -247,7 +247,7 @@ func (l *Log) oldestDeletable() (int64, bool) {
 	c := l.Config()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c == nil || !c.Delete || l.failure != nil || l.sizeBytes == 0 || l.segments[0].next > l.highWatermark {
+	if c == nil || !c.Delete || c.Held || l.failure != nil || l.sizeBytes == 0 || l.segments[0].next > l.highWatermark {
 		return 0, false
 	}
 	return l.segments[0].newest(), true

@@ -165,7 +165,7 @@ func NextBatch(records []api.Record, settings *config.Topic) record.Batch {
 
 // CountExpired counts the records that are past a topic's retention before they are written.
 func CountExpired(records []api.Record, settings *config.Topic, age func(time.Time) time.Duration) (count int) {
-	if !settings.Delete || settings.Retention < 0 || settings.LogAppendTime {
+	if !settings.Delete || settings.Held || settings.Retention < 0 || settings.LogAppendTime {
 		return 0
 	}
 	for _, r := range records {

@@ -54,7 +54,7 @@ func diskOf(_ context.Context, b *broker.Broker, _ struct{}) (diskAnswer, error)
 }
 
 func replicaLimit(settings *config.Topic) int64 {
-	if !settings.Delete || settings.RetentionBytes < 0 {
+	if !settings.Delete || settings.Held || settings.RetentionBytes < 0 {
 		return -1
 	}
 	return addLimits(settings.RetentionBytes, settings.SegmentBytes)

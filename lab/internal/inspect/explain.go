@@ -38,6 +38,9 @@ func (in *Inspector) Explain(ctx context.Context, name string, o api.ExplainOpti
 			return nil, err
 		}
 	}
+	if len(o.With) > 0 && view.Layers.Topic(topic.Configs).Held {
+		o.With = withoutHold(o.With)
+	}
 	with, err := suppose(view.Layers, topic, o.With)
 	if err != nil {
 		return nil, refusal.Invalidf("%v", err)
@@ -59,11 +62,18 @@ func (in *Inspector) Explain(ctx context.Context, name string, o api.ExplainOpti
 	if len(o.With) > 0 {
 		x.Effect = effectOf(o.With, x.Replicas, noticed.Commits)
 	}
-	if with != nil && with.Compact {
+	if with != nil && with.Compact && !with.Held {
 		asked := len(slices.Compact(slices.Sorted(slices.Values(o.Partitions))))
 		x.Effect.Compaction = sumCompaction(x.Replicas, cmp.Or(asked, len(topic.Partitions)))
 	}
 	return x, nil
+}
+
+// withoutHold supposes that the hold is lifted too, since no other change would have any effect.
+func withoutHold(with map[string]string) map[string]string {
+	lifted := map[string]string{config.HoldKey: "false"}
+	maps.Copy(lifted, with)
+	return lifted
 }
 
 // suppose resolves a topic's settings with some changed. It returns nil if none are.

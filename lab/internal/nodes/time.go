@@ -163,6 +163,10 @@ func (t Time) Compact(ctx context.Context, topic string) ([]api.Event, error) {
 			return nil, refusal.Conflictf("the cleanup.policy of %s does not include compact; "+
 				"change it with minikafka topic alter %[1]s --config cleanup.policy=compact", topic)
 		}
+		if l.Config().Held {
+			return nil, refusal.Conflictf("%s is on hold, so nothing in it is compacted; lift that with %s",
+				topic, log.HowToLiftHold(topic))
+		}
 		return l.Compact(ctx)
 	})
 }

@@ -16,11 +16,13 @@ type cluster struct {
 	deletedNames   map[string]bool
 	forgets        bool // It may have deleted topics that it no longer lists.
 	nextProducerID int64
+	brokerConfigs  map[string]map[string]string // By decimal id; "" is the default for all.
 }
 
 func newCluster(id string) *cluster {
 	return &cluster{
 		id: id, topics: map[string]*metadata.Topic{}, deletedIDs: map[metadata.UUID]bool{}, deletedNames: map[string]bool{},
+		brokerConfigs: map[string]map[string]string{},
 	}
 }
 
@@ -35,7 +37,7 @@ func readCluster(dir string, o owner) (*cluster, error) {
 	}
 	c := newCluster(image.ClusterID)
 	c.position, c.topics, c.nextProducerID = int64(image.Index), image.Topics, image.NextProducerID
-	c.forgets = image.MayHaveForgottenDeletions()
+	c.forgets, c.brokerConfigs = image.MayHaveForgottenDeletions(), image.BrokerConfigs
 	for _, t := range image.DeletedTopics {
 		c.deletedIDs[t.ID], c.deletedNames[t.Name] = true, true
 	}

@@ -3,6 +3,7 @@
 //   - A source is only ever opened for reading.
 //   - The copy holds what the sources' cluster would serve, as far as its metadata is among them.
 //   - Records keep their offsets, timestamps and transactions, and groups their committed offsets.
+//   - Nothing in the copy is deleted or compacted until the user says so.
 //   - The Raft log is written last, so a broker refuses a folder whose import was cut short.
 package importer
 
@@ -11,9 +12,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/minikafka/minikafka/config"
@@ -29,6 +32,8 @@ type Options struct {
 	Sources []string // Data folders, folders of node-N/, or partition folders.
 	Dir     string   // It must be missing or empty.
 	NodeID  int32
+	// Properties is the path of the source's server.properties, or empty. No data folder holds what that file sets.
+	Properties string
 	// Logger is told what was lost or left out.
 	Logger *slog.Logger
 	// Progress is called after each batch.
@@ -39,8 +44,10 @@ type Options struct {
 type Result struct {
 	Topics []Topic // By name.
 	Groups int     // With committed offsets.
-	// CountsGuessed says that some topic's partitions were counted from its folders, for want of metadata.
-	CountsGuessed bool
+	// LeftOut are the keys of the settings that the copy cannot use, in order.
+	LeftOut []string
+	// Overrides are settings of the Properties that a broker takes only at its start, as KEY=VALUE.
+	Overrides []string
 }
 
 // Topic is one imported topic.
@@ -49,15 +56,17 @@ type Topic struct {
 	Partitions int32
 	Records    int64
 	SizeBytes  int64
-}
-
-// keepEverything is the settings of an imported topic, whatever it had before.
-func keepEverything() map[string]string {
-	return map[string]string{"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+	// Held says that it has the source's settings, on hold. Otherwise no metadata knew it: it has no limits, and its
+	// partitions were counted from its folders.
+	Held bool
 }
 
 // Run imports. If it fails, or ctx ends, it removes what it wrote.
 func Run(ctx context.Context, o Options) (*Result, error) {
+	file, err := readFileSettings(o.Properties)
+	if err != nil {
+		return nil, err
+	}
 	p, err := makePlan(o.Sources, o.Logger)
 	if err != nil {
 		return nil, err
@@ -69,7 +78,10 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := run{Options: o, plan: p, offsets: newOffsets(), coordinated: map[string]placement{}}
+	r := run{
+		Options: o, plan: p, file: file,
+		offsets: newOffsets(), coordinated: map[string]placement{}, leftOut: map[string]bool{},
+	}
 	r.nextProducerID = p.nextProducerID
 	result, err := r.fill(ctx, folders)
 	if err = errors.Join(err, folders.Close()); err == nil {
@@ -107,6 +119,7 @@ func checkTarget(dir string, sources []string) error {
 type run struct {
 	Options
 	plan     *plan
+	file     fileSettings
 	store    *log.Store
 	settings *config.Topic // While copying, only the source's own rolls close a segment.
 
@@ -115,6 +128,7 @@ type run struct {
 	offsets        *offsets
 	coordinated    map[string]placement // By internal topic.
 	shareEpochs    map[sharedPartition]int32
+	leftOut        map[string]bool // Keys of settings.
 }
 
 func (r *run) fill(ctx context.Context, folders *log.Folders) (_ *Result, err error) {
@@ -146,9 +160,10 @@ func (r *run) fill(ctx context.Context, folders *log.Folders) (_ *Result, err er
 			t.partitions = r.coordinated[t.name].partitions(t.partitions)
 		}
 		result.Topics[i].Partitions = t.partitions
-		result.CountsGuessed = result.CountsGuessed || !t.counted && !metadata.IsInternal(t.name)
 		change.Edits = append(change.Edits, metadata.Edit{Topic: r.describe(t)})
 	}
+	change.Edits = append(change.Edits, r.brokerEdits()...)
+	result.LeftOut, result.Overrides = slices.Sorted(maps.Keys(r.leftOut)), r.file.atStart
 	if err := errors.Join(r.store.Close(), folders.SetClusterID(clusterID)); err != nil {
 		return nil, err
 	}
@@ -156,7 +171,7 @@ func (r *run) fill(ctx context.Context, folders *log.Folders) (_ *Result, err er
 }
 
 func (r *run) copyTopic(ctx context.Context, t *topic) (Topic, error) {
-	copied := Topic{Name: t.name}
+	copied := Topic{Name: t.name, Held: t.counted}
 	for _, source := range t.sources {
 		index := source.ID.Partition
 		l, err := r.store.Log(log.ID{Topic: t.name, Partition: index, TopicID: t.id}, r.settings)
@@ -196,7 +211,7 @@ func (r *run) usedProducerID(id int64) {
 
 // describe gives a topic to the one node. Each partition's next leader gets an epoch above those of its records.
 func (r *run) describe(t *topic) *metadata.Topic {
-	described := &metadata.Topic{Name: t.name, ID: t.id, Configs: keepEverything(), MinISR: 1}
+	described := &metadata.Topic{Name: t.name, ID: t.id, Configs: r.topicSettings(t), MinISR: 1}
 	for index := range t.partitions {
 		p := metadata.Partition{Replicas: []int32{r.NodeID}, Leader: metadata.NoLeader}
 		if l := r.store.Find(t.name, index); l != nil {

@@ -1,7 +1,7 @@
 package importer
 
 // Apache Kafka keeps its metadata as records in the partition __cluster_metadata-0: a snapshot, and the log from there
-// on (KIP-631, KIP-630). Only the records about topics, their replicas and producer ids are read here.
+// on (KIP-631, KIP-630). Only the records about topics, replicas, settings and producer ids are read here.
 
 import (
 	"cmp"
@@ -25,6 +25,7 @@ import (
 const (
 	topicRecord           = 2
 	partitionRecord       = 3
+	configRecord          = 4
 	partitionChangeRecord = 5
 	removeTopicRecord     = 9
 	producerIDsRecord     = 15
@@ -122,7 +123,7 @@ func (m kafkaMetadata) apply(r *kbin.Reader) {
 	_, kind, version := r.Uvarint(), r.Uvarint(), r.Uvarint() // The first is the version of this frame.
 	switch kind {
 	case topicRecord:
-		t := &metadata.Topic{Name: r.CompactString(), ID: r.Uuid()}
+		t := &metadata.Topic{Name: r.CompactString(), ID: r.Uuid(), Configs: map[string]string{}}
 		m.topics[t.Name], m.byID[t.ID] = t, t
 	case removeTopicRecord:
 		if t := m.byID[r.Uuid()]; t != nil {
@@ -133,9 +134,34 @@ func (m kafkaMetadata) apply(r *kbin.Reader) {
 		readPartition(r, m.partition(r), version)
 	case partitionChangeRecord:
 		changePartition(r, m.partition(r))
+	case configRecord:
+		m.configure(r)
 	case producerIDsRecord:
 		_, _ = r.Int32(), r.Int64() // The broker that got the block, and its epoch.
 		m.nextProducerID = r.Int64()
+	}
+}
+
+// configure sets or removes one setting. A topic's record comes before those of its settings.
+func (m kafkaMetadata) configure(r *kbin.Reader) {
+	kind, name := kmsg.ConfigResourceType(r.Int8()), r.CompactString()
+	key, value := r.CompactString(), r.CompactNullableString()
+	var configs map[string]string
+	switch {
+	case kind == kmsg.ConfigResourceTypeTopic && m.topics[name] != nil:
+		configs = m.topics[name].Configs
+	case kind == kmsg.ConfigResourceTypeBroker:
+		if m.brokerConfigs[name] == nil {
+			m.brokerConfigs[name] = map[string]string{}
+		}
+		configs = m.brokerConfigs[name]
+	default:
+		return
+	}
+	if value == nil {
+		delete(configs, key)
+	} else {
+		configs[key] = *value
 	}
 }
 

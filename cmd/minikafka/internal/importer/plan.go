@@ -20,13 +20,16 @@ type plan struct {
 	topics         []*topic // By name.
 	sizeBytes      int64
 	nextProducerID int64 // The sources' clusters have given out those below it.
+	// brokerConfigs are those of a source's broker, and clusterConfigs the defaults for all of its brokers.
+	brokerConfigs, clusterConfigs map[string]string
 }
 
 type topic struct {
 	name       string
 	id         metadata.UUID
 	partitions int32
-	counted    bool          // The number of partitions is that of the source's own metadata.
+	counted    bool // The source's own metadata gave the number of partitions, and the settings.
+	configs    map[string]string
 	sources    []*log.Source // By partition. One that was never written to, or was on another broker, has none.
 }
 
@@ -45,6 +48,7 @@ func makePlan(paths []string, logger *slog.Logger) (*plan, error) {
 		return nil, err
 	}
 	p, byName := &plan{nextProducerID: 1}, s.servedReplicas()
+	p.brokerConfigs, p.clusterConfigs = s.brokerSettings()
 	for _, c := range s.clusters {
 		p.nextProducerID = max(p.nextProducerID, c.nextProducerID)
 		for name := range c.topics {
@@ -77,6 +81,7 @@ func (s *survey) choose(name string, candidates []*replica) (*topic, error) {
 		if listed != nil && (t.id == metadata.UUID{} || slices.ContainsFunc(candidates, isListed)) {
 			known, present = listed, s.nodes[c.id]
 			t.id, t.partitions, t.counted = known.ID, int32(len(known.Partitions)), true
+			t.configs = known.Configs
 			break
 		}
 	}
