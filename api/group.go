@@ -53,6 +53,8 @@ type GroupMember struct {
 	JoinedAt         time.Time        `json:"joinedAt"`
 	AssignedAt       time.Time        `json:"assignedAt"`
 	SinceHeartbeatMs int64            `json:"sinceHeartbeatMs"`
+	// SessionEndsAt is when it is removed, unless it is heard before.
+	SessionEndsAt time.Time `json:"sessionEndsAt,omitzero"`
 	// AwaitedTo is what a rebalance waits for this member to do, such as "rejoin". It gives up at AwaitedUntil.
 	AwaitedTo    string    `json:"awaitedTo,omitempty"`
 	AwaitedUntil time.Time `json:"awaitedUntil,omitzero"`

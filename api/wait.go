@@ -23,3 +23,18 @@ type Condition struct {
 
 	Timeout Duration `json:"timeout,omitempty"` // 30s by default.
 }
+
+// Waited is the result of a wait whose condition has come to hold.
+type Waited struct {
+	// Timers are those of clients on which the wait spent over a second at a stretch, the longest first.
+	Timers []SlowTimer `json:"timers"`
+}
+
+// SlowTimer is a client's timer that has held a group up.
+type SlowTimer struct {
+	Group    string `json:"group"`
+	ClientID string `json:"clientId"`
+	Setting  string `json:"setting"` // As Java's client calls it, such as heartbeat.interval.ms.
+	SpentMs  int64  `json:"spentMs"`
+	Text     string `json:"text"`
+}

@@ -1,7 +1,7 @@
 // Package lab runs minikafka inside a Go program: one broker or a cluster, with time, faults and reset at hand.
 //
 //	c := lab.New(t, lab.Options{Brokers: 3})
-//	client, err := kgo.NewClient(kgo.SeedBrokers(c.Addrs()...))
+//	client, err := kgo.NewClient(c.KgoOptions()...)
 //
 // Each verb returns only when clients can see its effect, so tests need no sleeps. The HTTP API, and through it
 // the minikafka command, offer the same verbs. A Cluster is safe for concurrent use, takes no setting from the
@@ -260,6 +260,7 @@ func (o *Options) settings(project *config.Static) (*config.Static, error) {
 func (c *Cluster) routes() []httpapi.Route {
 	parts := &httpapi.Lab{
 		Nodes: c.nodes, Client: c.client, Inspector: c.inspector, Seed: &c.seed, Suite: c.suite, Schemas: c.schemas,
+		Authority: &c.authority,
 	}
 	pages := page.Sources{Lab: parts, URL: c.http.URL, Logger: c.seed.Fixtures.Logger}
 	if c.schemas.Registry != nil {

@@ -16,6 +16,8 @@ type (
 	Client             = api.Client
 	ClientError        = api.ClientError
 	ClientList         = api.ClientList
+	ClientOptions      = api.ClientOptions
+	ClientSettings     = api.ClientSettings
 	Compaction         = api.Compaction
 	Condition          = api.Condition
 	ConfigReport       = api.ConfigReport
@@ -66,6 +68,7 @@ type (
 	Selection          = api.Selection
 	SetAsideFolder     = api.SetAsideFolder
 	Setting            = api.Setting
+	SlowTimer          = api.SlowTimer
 	State              = api.State
 	Status             = api.Status
 	Subject            = api.Subject
@@ -83,6 +86,7 @@ type (
 	UsedSchema         = api.UsedSchema
 	Verdict            = api.Verdict
 	Volume             = api.Volume
+	Waited             = api.Waited
 	Warning            = api.Warning
 	Written            = api.Written
 )

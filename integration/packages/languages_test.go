@@ -76,7 +76,8 @@ func TestEachPackageInstallsOutsideTheCheckoutAndRunsItsTestsAndItsExample(t *te
 	env := append(os.Environ(), "PATH="+withoutGo(t), "DIST="+dist, "VERSION="+api.Version)
 	for _, c := range []struct{ name, tests, script, want string }{
 		{"python", "python/tests", `python3 -m venv venv && . venv/bin/activate &&
-			pip -q install "$DIST"/*.whl -r example/requirements.txt pytest-xdist && pytest -s tests && pytest -n 2 example`, "6 passed"},
+			pip -q install "$DIST"/*.whl -r example/requirements.txt pytest-xdist aiokafka==0.14.0 kafka-python==3.0.13 &&
+			pytest -s tests && pytest -n 2 example`, "6 passed"},
 		{"node", "node/test", `for dir in tests example; do
 			(cd $dir && npm install --silent --include=dev "$DIST/minikafka-$VERSION.tgz" && npm test) || exit; done &&
 			for tool in pnpm@10.18.0 yarn@1.22.22 @yarnpkg/cli-dist@4.10.3; do

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/lab"
 )
@@ -27,6 +29,7 @@ var (
 	_ documentedNode                                           = lab.Node{}
 
 	_ = []error{lab.ErrInvalid, lab.ErrNotFound, lab.ErrConflict, lab.ErrTimeout}
+	_ = lab.ClientOptions{}
 	_ = lab.Options{
 		Brokers: 3, Topics: []lab.Topic{{Name: "orders", ReplicationFactor: 3}}, Settings: map[string]string{},
 		Project:  ".",
@@ -46,7 +49,10 @@ type documentedCluster interface {
 	CheckSchema(ctx context.Context, subject string, source lab.SchemaSource) (lab.SchemaVerdict, error)
 	ClearAudit() error
 	ClearFaults()
+	ClientSettings(o lab.ClientOptions) (*lab.ClientSettings, error)
 	Clients(ctx context.Context) *lab.ClientList
+	KgoOptions(more ...kgo.Opt) []kgo.Opt
+	WaitAndReport(ctx context.Context, until lab.Condition) (*lab.Waited, error)
 	Close() error
 	Compact(ctx context.Context, topic string) ([]lab.Event, error)
 	Config(ctx context.Context, topic string) (*lab.ConfigReport, error)

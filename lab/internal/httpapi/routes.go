@@ -64,6 +64,7 @@ type Lab struct {
 	Seed      *seed.Seed
 	Suite     *suite.Suite
 	Schemas   registry.Verbs
+	Authority *nodes.Authority
 }
 
 // Groups changes consumer groups.

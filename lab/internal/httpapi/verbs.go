@@ -122,8 +122,8 @@ func Verbs() []Verb {
 		ID: "wait", Pattern: "POST /v1/wait",
 		Summary: "Wait for a group or a topic; at the timeout, an error with status 408 says why",
 		Example: `{"topic": "orders", "records": 2, "timeout": "10s"}`,
-		Handler: withBody(func(r request, until api.Condition) (none, error) {
-			return none{}, inspect.Waiter{Reports: r.Inspector, Records: r.Client}.Wait(r.ctx, until)
+		Handler: withBody(func(r request, until api.Condition) (*api.Waited, error) {
+			return inspect.Waiter{Reports: r.Inspector, Records: r.Client}.Wait(r.ctx, until)
 		}),
 		Methods: Methods{
 			"waitCaughtUp(group, caughtUp=true, {topic, partition, timeout})": All,
@@ -193,6 +193,13 @@ func Verbs() []Verb {
 		Summary: "Who is connected, or lately was",
 		Handler: noInput(func(r request) (*api.ClientList, error) { return r.Inspector.Clients(r.ctx), nil }),
 		Methods: Methods{"clients()": All}, Returns: "clients",
+	}, {
+		ID: "clientSettings", Pattern: "POST /v1/client-settings",
+		Summary: "What a client needs for this cluster: the addresses, a login, the CA, and short timers",
+		Example: `{"role": "producer", "library": "librdkafka"}`,
+		Handler: withBody(func(r request, o api.ClientOptions) (*api.ClientSettings, error) {
+			return r.Nodes.ClientSettings(r.Authority, o)
+		}),
 	}, {
 		ID: "trace", Pattern: "GET /v1/trace",
 		Summary: "The latest refusals, and with --trace the other requests too",

@@ -132,7 +132,7 @@ func describeGroup(g *broker.Group, from coordinated) api.Group {
 			ID: m.ID, InstanceID: m.InstanceID, ClientID: m.ClientID, Host: strings.TrimPrefix(m.ClientHost, "/"),
 			Topics: append([]string{}, m.Topics...), Pattern: m.Pattern, Assigned: []api.TopicPartition{},
 			JoinedAt: m.JoinedAt, AssignedAt: m.AssignedAt, SinceHeartbeatMs: max(from.Now.Sub(m.HeardAt).Milliseconds(), 0),
-			AwaitedTo: m.Owes, AwaitedUntil: m.OwesUntil,
+			SessionEndsAt: m.SessionEndsAt, AwaitedTo: m.Owes, AwaitedUntil: m.OwesUntil,
 		}
 		for _, tp := range m.Assigned {
 			member.Assigned = append(member.Assigned, api.TopicPartition(tp))

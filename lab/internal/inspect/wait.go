@@ -36,23 +36,49 @@ type Waiter struct {
 }
 
 // Wait returns once the condition holds. At its timeout, the error has a line for each reason why it does not.
-func (w Waiter) Wait(ctx context.Context, c api.Condition) error {
+func (w Waiter) Wait(ctx context.Context, c api.Condition) (*api.Waited, error) {
 	if err := checkCondition(c); err != nil {
-		return err
+		return nil, err
 	}
 	c.Timeout = cmp.Or(c.Timeout, api.Duration(defaultTimeout))
+	watching, stopWatching := context.WithCancel(ctx)
+	slow := make(chan []api.SlowTimer)
+	go func() { slow <- w.Reports.watchTimers(watching, c) }()
+	err := w.await(ctx, c)
+	stopWatching()
+	timers := <-slow
+	for _, t := range timers {
+		if errors.Is(err, refusal.ErrTimeout) {
+			err = fmt.Errorf("%w\ntimer: %s", err, t.Text)
+		} else {
+			w.Reports.logger.Info("a wait was slow: " + t.Text)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &api.Waited{Timers: timers}, nil
+}
+
+// scopeOf is what a condition wants its group to be caught up in.
+func scopeOf(c api.Condition) scope {
+	if c.Records > 0 { // The topic is the one to count in.
+		return scope{}
+	}
+	return scope{c.Topic, c.Partition}
+}
+
+func (w Waiter) await(ctx context.Context, c api.Condition) error {
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(c.Timeout))
 	defer cancel()
-	within := scope{c.Topic, c.Partition}
 	if c.Records > 0 { // First, as a group that is caught up before the records come is not yet done.
 		if err := w.awaitRecords(ctx, c); err != nil {
 			return err
 		}
-		within = scope{}
 	}
 	var group, missing string
 	if c.Group == "" && !c.Idle || w.Reports.Until(waiting, "", func() bool {
-		group, missing = w.missing(ctx, c, within)
+		group, missing = w.missing(ctx, c)
 		return missing == ""
 	}) {
 		return nil
@@ -69,9 +95,9 @@ func (w Waiter) Wait(ctx context.Context, c api.Condition) error {
 }
 
 // missing says what keeps a condition from holding, and which group that is about.
-func (w Waiter) missing(ctx context.Context, c api.Condition, within scope) (group, missing string) {
+func (w Waiter) missing(ctx context.Context, c api.Condition) (group, missing string) {
 	if c.Group != "" {
-		g, err := w.Reports.measureGroup(ctx, c.Group, within)
+		g, err := w.Reports.measureGroup(ctx, c.Group, scopeOf(c))
 		if missing := missingOf(g, err, c); missing != "" {
 			return c.Group, fmt.Sprintf("group %q %s", c.Group, missing)
 		}

@@ -27,8 +27,11 @@ type Security struct {
 // nodeUser is whom the nodes log in as when Security.Users turns on SASL. Its password never leaves the process.
 const nodeUser = "minikafka-node"
 
-// Authority signs the brokers' certificate. The zero value has none, until Secure is asked for TLS.
+const plainLoginModule = "org.apache.kafka.common.security.plain.PlainLoginModule"
+
+// Authority knows the users, and signs the brokers' certificate. The zero value has neither, until Secure is called.
 type Authority struct {
+	users  map[string]string
 	pair   network.KeyPair
 	server network.KeyPair
 	path   string
@@ -72,6 +75,7 @@ func (a *Authority) Secure(base *config.Static, o Security) (*config.Static, err
 		listeners[i].Protocol = protocolWith(o.TLS || l.Protocol.UsesTLS(), len(o.Users) > 0 || l.Protocol.UsesSASL())
 	}
 	values := base.ListenerValues(listeners)
+	a.users = maps.Clone(o.Users)
 	if len(o.Users) > 0 {
 		if err := addUsers(values, o.Users, settings.Access.SuperUsers); err != nil {
 			return nil, err
@@ -97,21 +101,24 @@ func protocolWith(encrypted, login bool) config.Protocol {
 }
 
 func addUsers(values, users map[string]string, superUsers []string) error {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	var jaas strings.Builder
-	fmt.Fprintf(&jaas, `org.apache.kafka.common.security.plain.PlainLoginModule required `+
-		`username="%[1]s" password="%[2]s" user_%[1]s="%[2]s"`, nodeUser, rand.Text())
+	fmt.Fprintf(&jaas, `%[1]s required username="%[2]s" password="%[3]s" user_%[2]s="%[3]s"`,
+		plainLoginModule, nodeUser, rand.Text())
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		if name == "" || name == nodeUser || users[name] == "" {
 			return fmt.Errorf("the user %q needs a password, and a name other than %s", name, nodeUser)
 		}
-		fmt.Fprintf(&jaas, ` "user_%s"="%s"`, escape.Replace(name), escape.Replace(users[name]))
+		fmt.Fprintf(&jaas, " %s=%s", quoteForJAAS("user_"+name), quoteForJAAS(users[name]))
 	}
 	values["sasl.jaas.config"] = jaas.String() + ";"
 	values["sasl.enabled.mechanisms"] = "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512"
 	values["sasl.mechanism.inter.broker.protocol"] = "PLAIN"
 	values["super.users"] = strings.Join(append([]string{"User:" + nodeUser}, superUsers...), ";")
 	return nil
+}
+
+func quoteForJAAS(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
 }
 
 // create makes the authority, writes its certificate to a file, and sets the keys for a certificate that it signed.

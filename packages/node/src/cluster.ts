@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { performance } from "node:perf_hooks";
 import { pipeline } from "node:stream/promises";
+import { type ClientOptions, type KafkaJsSettings, forKafkaJs } from "./clients.js";
 import { Api, type Duration, MinikafkaError, type Settings, WaitTimeout, duration, pairs } from "./http.js";
 import { Process } from "./process.js";
 import type { KafkaRecord, NewRecord, RecordJson, Selection } from "./records.js";
@@ -137,6 +138,19 @@ export class Cluster extends Verbs {
   /** Stops the cluster, and removes its data. */
   async close(): Promise<void> {
     await this.#running?.process.close();
+  }
+
+  /**
+   * What a client needs for this cluster: the address, a login, the CA, and timers that are short. It is for KafkaJS,
+   * unless the library is librdkafka, as in node-rdkafka and Confluent's client.
+   */
+  clientSettings(options?: ClientOptions & { library?: "kafkajs" }): Promise<KafkaJsSettings>;
+  clientSettings(options: ClientOptions & { library: "librdkafka" }): Promise<Record<string, string>>;
+  async clientSettings(options: ClientOptions & { library?: string } = {}) {
+    const isKafkaJs = (options.library ?? "kafkajs") === "kafkajs";
+    const asked = isKafkaJs ? { ...options, library: undefined } : options;
+    const settings = await this.call<reports.ClientSettings>("POST /v1/client-settings", [], asked);
+    return isKafkaJs ? forKafkaJs(settings) : settings.properties;
   }
 
   // Records

@@ -1,3 +1,4 @@
+export type { ClientOptions, KafkaJsSettings } from "./clients.js";
 export { Cluster, start } from "./cluster.js";
 export type { ClusterNode, FaultOptions, SchemaOptions, StartOptions } from "./cluster.js";
 export { MinikafkaError, WaitTimeout } from "./http.js";

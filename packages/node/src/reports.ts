@@ -67,6 +67,21 @@ export interface ClientList {
   silentNodes?: number[];
 }
 
+export interface ClientSettings {
+  addrs: string[];
+  autoCommitMs?: number;
+  caFile?: string;
+  fetchWaitMs?: number;
+  heartbeatMs?: number;
+  maxReconnectMs: number;
+  mechanism?: string;
+  metadataRefreshMs?: number;
+  password?: string;
+  properties: Record<string, string>;
+  protocol: string;
+  user?: string;
+}
+
 export interface Compaction {
   keyless: number;
   partial: boolean;
@@ -214,6 +229,7 @@ export interface GroupMember {
   instanceId?: string;
   joinedAt: string;
   pattern?: string;
+  sessionEndsAt?: string;
   sinceHeartbeatMs: number;
   topics: string[];
 }
@@ -404,6 +420,14 @@ export interface Setting {
   value: string;
 }
 
+export interface SlowTimer {
+  clientId: string;
+  group: string;
+  setting: string;
+  spentMs: number;
+  text: string;
+}
+
 export interface Status {
   chaos?: boolean;
   clusterId: string;
@@ -486,6 +510,10 @@ export interface Volume {
   freeBytes: number;
   path: string;
   totalBytes: number;
+}
+
+export interface Waited {
+  timers: SlowTimer[];
 }
 
 export interface Warning {

@@ -94,8 +94,8 @@ export abstract class Verbs {
    *
    * timeout: 30s by default.
    */
-  async waitCaughtUp(group: string, options: { topic?: string; partition?: number; timeout?: Duration } = {}): Promise<void> {
-    await this.call("POST /v1/wait", [], {...options, group: group, caughtUp: true, topic: options.topic, partition: options.partition, timeout: duration(options.timeout)});
+  async waitCaughtUp(group: string, options: { topic?: string; partition?: number; timeout?: Duration } = {}): Promise<reports.Waited> {
+    return this.call("POST /v1/wait", [], {...options, group: group, caughtUp: true, topic: options.topic, partition: options.partition, timeout: duration(options.timeout)});
   }
 
   /**
@@ -106,8 +106,8 @@ export abstract class Verbs {
    *
    * timeout: 30s by default.
    */
-  async waitIdle(options: { timeout?: Duration } = {}): Promise<void> {
-    await this.call("POST /v1/wait", [], {idle: true, timeout: duration(options.timeout)});
+  async waitIdle(options: { timeout?: Duration } = {}): Promise<reports.Waited> {
+    return this.call("POST /v1/wait", [], {idle: true, timeout: duration(options.timeout)});
   }
 
   /**
@@ -117,8 +117,8 @@ export abstract class Verbs {
    *
    * timeout: 30s by default.
    */
-  async waitMembers(group: string, members: number, options: { timeout?: Duration } = {}): Promise<void> {
-    await this.call("POST /v1/wait", [], {group: group, members: members, timeout: duration(options.timeout)});
+  async waitMembers(group: string, members: number, options: { timeout?: Duration } = {}): Promise<reports.Waited> {
+    return this.call("POST /v1/wait", [], {group: group, members: members, timeout: duration(options.timeout)});
   }
 
   /**
@@ -130,8 +130,8 @@ export abstract class Verbs {
    *
    * timeout: 30s by default.
    */
-  async waitRecords(topic: string, records: number, options: { timeout?: Duration } = {}): Promise<void> {
-    await this.call("POST /v1/wait", [], {topic: topic, records: records, timeout: duration(options.timeout)});
+  async waitRecords(topic: string, records: number, options: { timeout?: Duration } = {}): Promise<reports.Waited> {
+    return this.call("POST /v1/wait", [], {topic: topic, records: records, timeout: duration(options.timeout)});
   }
 
   /**

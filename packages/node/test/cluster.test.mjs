@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as hooks from "node:test";
 import { promisify } from "node:util";
+import { Kafka, logLevel } from "kafkajs";
 import { MinikafkaError, WaitTimeout, forTests, start } from "minikafka";
 
 // integration/packages reads these lines, and fails if a route is never called.
@@ -164,4 +165,19 @@ test("a subtest is not reset under its parent", async (t) => {
   for (const name of ["first", "second"]) {
     await t.test(name, async () => assert.equal((await k.consume("users")).length, 1));
   }
+});
+
+test("KafkaJS connects by its settings, with a login and TLS", async (t) => {
+  const secure = await start({ users: { alice: "secret" }, tls: true, topics: ["orders"] });
+  t.after(() => secure.close());
+  const settings = await secure.clientSettings();
+  const consumer = new Kafka({ ...settings, logLevel: logLevel.NOTHING }).consumer({ ...settings, groupId: "billing" });
+  await secure.produce("orders", "tea");
+  await consumer.subscribe({ topic: "orders", fromBeginning: true });
+  const values = [];
+  await consumer.run({ eachMessage: async ({ message }) => void values.push(String(message.value)) });
+  await secure.waitCaughtUp("billing");
+  await consumer.disconnect();
+  assert.deepEqual(values, ["tea"]);
+  assert.equal((await secure.clientSettings({ library: "librdkafka" }))["ssl.ca.location"], secure.caFile);
 });

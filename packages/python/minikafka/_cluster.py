@@ -10,6 +10,7 @@ from typing import Literal
 
 from minikafka import reports
 from minikafka._aio import in_thread
+from minikafka._clients import Keywords, Library, Role, in_form_of
 from minikafka._http import Api, Duration, MinikafkaError, Settings, WaitTimeout, duration, listed, pairs
 from minikafka._process import Process
 from minikafka._records import (
@@ -167,6 +168,21 @@ class Cluster(Verbs):
     def log(self) -> str:
         """The broker's latest warnings and errors."""
         return self._process.log()
+
+    def client_settings(
+        self,
+        role: Role = "consumer",
+        *,
+        library: Library = "confluent-kafka",
+        user: str | None = None,
+        group_protocol: Literal["classic", "consumer"] | None = None,
+    ) -> Keywords:
+        """What a client needs for this cluster: the address, a login, the CA, and timers that are short.
+
+        For confluent-kafka it is the configuration, and for the others their keyword arguments.
+        """
+        options = {"role": role, "library": "librdkafka", "user": user, "groupProtocol": group_protocol}
+        return in_form_of(library, self._call(reports.ClientSettings, "POST /v1/client-settings", **options))
 
     # Records
 

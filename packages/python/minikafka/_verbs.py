@@ -164,7 +164,7 @@ class Verbs:
         topic: str | None = None,
         partition: int | None = None,
         timeout: Duration | None = None,
-    ) -> None:
+    ) -> reports.Waited:
         """
         Wait for a group or a topic; at the timeout, an error with status 408 says why.
 
@@ -179,8 +179,8 @@ class Verbs:
 
         timeout: 30s by default.
         """
-        self._api.call(
-            object,
+        return self._api.call(
+            reports.Waited,
             "POST /v1/wait",
             **{
                 "group": group,
@@ -195,7 +195,7 @@ class Verbs:
         self,
         *,
         timeout: Duration | None = None,
-    ) -> None:
+    ) -> reports.Waited:
         """
         Wait for a group or a topic; at the timeout, an error with status 408 says why.
 
@@ -204,8 +204,8 @@ class Verbs:
 
         timeout: 30s by default.
         """
-        self._api.call(
-            object,
+        return self._api.call(
+            reports.Waited,
             "POST /v1/wait",
             **{
                 "idle": True,
@@ -219,7 +219,7 @@ class Verbs:
         members: int,
         *,
         timeout: Duration | None = None,
-    ) -> None:
+    ) -> reports.Waited:
         """
         Wait for a group or a topic; at the timeout, an error with status 408 says why.
 
@@ -227,8 +227,8 @@ class Verbs:
 
         timeout: 30s by default.
         """
-        self._api.call(
-            object,
+        return self._api.call(
+            reports.Waited,
             "POST /v1/wait",
             **{
                 "group": group,
@@ -243,7 +243,7 @@ class Verbs:
         records: int,
         *,
         timeout: Duration | None = None,
-    ) -> None:
+    ) -> reports.Waited:
         """
         Wait for a group or a topic; at the timeout, an error with status 408 says why.
 
@@ -253,8 +253,8 @@ class Verbs:
 
         timeout: 30s by default.
         """
-        self._api.call(
-            object,
+        return self._api.call(
+            reports.Waited,
             "POST /v1/wait",
             **{
                 "topic": topic,

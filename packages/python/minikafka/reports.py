@@ -82,6 +82,22 @@ class ClientList:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClientSettings:
+    addrs: list[str]
+    auto_commit_ms: int | None = None
+    ca_file: str | None = None
+    fetch_wait_ms: int | None = None
+    heartbeat_ms: int | None = None
+    max_reconnect_ms: int
+    mechanism: str | None = None
+    metadata_refresh_ms: int | None = None
+    password: str | None = None
+    properties: dict[str, str]
+    protocol: str
+    user: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Compaction:
     keyless: int
     partial: bool
@@ -246,6 +262,7 @@ class GroupMember:
     instance_id: str | None = None
     joined_at: datetime
     pattern: str | None = None
+    session_ends_at: datetime | None = None
     since_heartbeat_ms: int
     topics: list[str]
 
@@ -457,6 +474,15 @@ class Setting:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SlowTimer:
+    client_id: str
+    group: str
+    setting: str
+    spent_ms: int
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Status:
     chaos: bool = False
     cluster_id: str
@@ -551,6 +577,11 @@ class Volume:
     free_bytes: int
     path: str
     total_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waited:
+    timers: list[SlowTimer]
 
 
 @dataclass(frozen=True, kw_only=True)

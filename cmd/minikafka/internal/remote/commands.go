@@ -28,6 +28,8 @@ type Commands struct {
 		Reset    resetCommand     `cmd:"" help:"Return the cluster to how it started."`
 		Snapshot snapshotCommands `cmd:"" help:"Save the whole cluster in a file, or return it to one."`
 		Audit    auditCommand     `cmd:"" help:"Say what the application got wrong. The broker must start with --audit."`
+
+		ClientSettings clientSettingsCommand `cmd:"" help:"Print a client's properties: address, login, CA and short timers."`
 	} `embed:"" group:"Set up and check a test:"`
 
 	Age struct {

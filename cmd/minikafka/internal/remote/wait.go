@@ -3,6 +3,8 @@ package remote
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
@@ -39,5 +41,9 @@ func (c *waitCommand) Run(ctx context.Context) error {
 		return errors.New("a wait for a group or a topic asks the HTTP port; give that with --http, not the Kafka address")
 	}
 	until.Timeout = max(c.Timeout, 1) // Zero would be the default.
-	return show(ctx, &c.apiFlags, post("/v1/wait", until), func(*console.Printer, *struct{}) {})
+	return show(ctx, &c.apiFlags, post("/v1/wait", until), func(_ *console.Printer, waited *api.Waited) {
+		for _, timer := range waited.Timers {
+			fmt.Fprintln(os.Stderr, "timer: "+console.Printable(timer.Text))
+		}
+	})
 }

@@ -86,6 +86,25 @@ public final class Cluster extends Verbs implements AutoCloseable {
     return Optional.ofNullable(process.ready.get("ca")).map(Path::of);
   }
 
+  /** The settings of {@link #clientSettings(String, String, String)} for a classic consumer. */
+  public Map<String, Object> clientSettings() {
+    return clientSettings("consumer");
+  }
+
+  /** The same for a "consumer", a "producer" or an "admin". */
+  public Map<String, Object> clientSettings(String role) {
+    return clientSettings(role, null, null);
+  }
+
+  /**
+   * What a client needs for this cluster: the address, a login, the CA, and timers that are short. The map is the
+   * caller's to add to. A null user is the first by name, and a null group protocol is "classic".
+   */
+  public Map<String, Object> clientSettings(String role, String user, String groupProtocol) {
+    var options = fields("role", role, "user", user, "groupProtocol", groupProtocol);
+    return new LinkedHashMap<>(api.call(Reports.ClientSettings.class, "POST /v1/client-settings", options).properties());
+  }
+
   boolean isRunning() {
     return process.isAlive();
   }

@@ -69,6 +69,20 @@ public final class Reports {
       List<Client> clients,
       List<Integer> silentNodes) {}
 
+  public record ClientSettings(
+      List<String> addrs,
+      Long autoCommitMs,
+      String caFile,
+      Long fetchWaitMs,
+      Long heartbeatMs,
+      long maxReconnectMs,
+      String mechanism,
+      Long metadataRefreshMs,
+      String password,
+      Map<String, String> properties,
+      String protocol,
+      String user) {}
+
   public record Compaction(
       long keyless,
       boolean partial,
@@ -199,6 +213,7 @@ public final class Reports {
       String instanceId,
       Instant joinedAt,
       String pattern,
+      Instant sessionEndsAt,
       long sinceHeartbeatMs,
       List<String> topics) {}
 
@@ -368,6 +383,13 @@ public final class Reports {
       String source,
       String value) {}
 
+  public record SlowTimer(
+      String clientId,
+      String group,
+      String setting,
+      long spentMs,
+      String text) {}
+
   public record Status(
       boolean chaos,
       String clusterId,
@@ -438,6 +460,9 @@ public final class Reports {
       long freeBytes,
       String path,
       long totalBytes) {}
+
+  public record Waited(
+      List<SlowTimer> timers) {}
 
   public record Warning(
       String code,

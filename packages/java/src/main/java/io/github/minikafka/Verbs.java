@@ -163,8 +163,8 @@ public abstract class Verbs {
    *
    * <p>timeout: 30s by default.
    */
-  public void waitCaughtUp(String group, Duration timeout) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "timeout", Api.text(timeout)));
+  public Reports.Waited waitCaughtUp(String group, Duration timeout) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "timeout", Api.text(timeout)));
   }
 
   /**
@@ -181,8 +181,8 @@ public abstract class Verbs {
    *
    * <p>timeout: 30s by default.
    */
-  public void waitCaughtUp(String group, String topic, int partition, Duration timeout) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "topic", topic, "partition", partition, "timeout", Api.text(timeout)));
+  public Reports.Waited waitCaughtUp(String group, String topic, int partition, Duration timeout) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "topic", topic, "partition", partition, "timeout", Api.text(timeout)));
   }
 
   /**
@@ -197,8 +197,8 @@ public abstract class Verbs {
    *
    * <p>timeout: 30s by default.
    */
-  public void waitCaughtUp(String group, String topic, Duration timeout) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "topic", topic, "timeout", Api.text(timeout)));
+  public Reports.Waited waitCaughtUp(String group, String topic, Duration timeout) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true, "topic", topic, "timeout", Api.text(timeout)));
   }
 
   /**
@@ -209,8 +209,8 @@ public abstract class Verbs {
    * subscribes to, did when its members went, or commits in. A group that does not exist yet is not caught
    * up.
    */
-  public void waitCaughtUp(String group) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true));
+  public Reports.Waited waitCaughtUp(String group) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("group", group, "caughtUp", true));
   }
 
   /**
@@ -221,8 +221,8 @@ public abstract class Verbs {
    *
    * <p>timeout: 30s by default.
    */
-  public void waitIdle(Duration timeout) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("idle", true, "timeout", Api.text(timeout)));
+  public Reports.Waited waitIdle(Duration timeout) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("idle", true, "timeout", Api.text(timeout)));
   }
 
   /**
@@ -231,8 +231,8 @@ public abstract class Verbs {
    * <p>idle wants every group that is at work to be caught up at the same moment, as at the end of a pipeline.
    * A group whose members have all left of their own accord does not count.
    */
-  public void waitIdle() {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("idle", true));
+  public Reports.Waited waitIdle() {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("idle", true));
   }
 
   /**
@@ -242,8 +242,8 @@ public abstract class Verbs {
    *
    * <p>timeout: 30s by default.
    */
-  public void waitMembers(String group, int members, Duration timeout) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "members", members, "timeout", Api.text(timeout)));
+  public Reports.Waited waitMembers(String group, int members, Duration timeout) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("group", group, "members", members, "timeout", Api.text(timeout)));
   }
 
   /**
@@ -251,8 +251,8 @@ public abstract class Verbs {
    *
    * <p>members wants the group to be stable with exactly this many members, and with its partitions assigned.
    */
-  public void waitMembers(String group, int members) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("group", group, "members", members));
+  public Reports.Waited waitMembers(String group, int members) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("group", group, "members", members));
   }
 
   /**
@@ -264,8 +264,8 @@ public abstract class Verbs {
    *
    * <p>timeout: 30s by default.
    */
-  public void waitRecords(String topic, int records, Duration timeout) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("topic", topic, "records", records, "timeout", Api.text(timeout)));
+  public Reports.Waited waitRecords(String topic, int records, Duration timeout) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("topic", topic, "records", records, "timeout", Api.text(timeout)));
   }
 
   /**
@@ -275,8 +275,8 @@ public abstract class Verbs {
    *
    * <p>records wants the topic to hold at least this many records that a read_committed consumer would get.
    */
-  public void waitRecords(String topic, int records) {
-    this.api.call(Object.class, "POST /v1/wait", Api.fields("topic", topic, "records", records));
+  public Reports.Waited waitRecords(String topic, int records) {
+    return this.api.call(Reports.Waited.class, "POST /v1/wait", Api.fields("topic", topic, "records", records));
   }
 
   /**

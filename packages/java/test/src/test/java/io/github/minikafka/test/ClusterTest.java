@@ -175,7 +175,9 @@ class ClusterTest {
   @Minikafka(users = "alice:secret", tls = true, kafkaVersion = "3.6")
   void aMethodMayAskForAClusterOfItsOwn(Cluster k) {
     assertEquals("3.6", k.status().kafkaVersion());
-    assertTrue(k.caFile().isPresent());
+    assertEquals(k.caFile().orElseThrow().toString(), k.clientSettings().get("ssl.truststore.location"));
+    assertEquals("100", k.clientSettings().get("heartbeat.interval.ms"));
+    assertNull(k.clientSettings("producer").get("heartbeat.interval.ms"));
     assertEquals(1, k.status().nodes().size());
   }
 
