@@ -93,6 +93,7 @@ func (c *controllers) try(ctx context.Context, req *request) (*response, error) 
 	if c.local != nil {
 		select {
 		case <-c.local.firstElected:
+			req.inProcess = true
 			return c.local.handle(ctx, req), nil
 		case <-ctx.Done():
 			return nil, ctx.Err()

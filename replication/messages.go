@@ -29,6 +29,8 @@ type request struct {
 
 	// OnceApplied comes from a voter whose Raft log is an older copy. It is the last index that the voter had applied.
 	OnceApplied uint64 `json:"onceApplied,omitempty"`
+
+	inProcess bool // The sender calls the voter directly, so an image need not be encoded for it.
 }
 
 // envelope is a client's request or its response, in Kafka's encoding.
@@ -50,6 +52,8 @@ type response struct {
 	Admin           []byte         `json:"admin,omitempty"`
 	Entries         []quorum.Entry `json:"entries,omitempty"`
 	Snapshot        []byte         `json:"snapshot,omitempty"`
+
+	image *metadata.Image // In place of Entries and Snapshot, for a request that is inProcess.
 }
 
 func (r *response) err() error { return protocol.ErrorFor(r.Code, r.Message) }
@@ -66,6 +70,9 @@ func (r *response) isFinal(req *request) bool {
 
 // advance returns the image that a Follow response leads to.
 func (r *response) advance(image *metadata.Image) (*metadata.Image, error) {
+	if r.image != nil {
+		return r.image, nil
+	}
 	if r.Snapshot != nil {
 		return metadata.DecodeImage(r.Snapshot)
 	}

@@ -136,7 +136,11 @@ func (v *Voter) follow(ctx context.Context, req *request, resp *response) (err e
 			return err
 		}
 	}
-	if image.Index > req.Index {
+	switch {
+	case image.Index <= req.Index:
+	case req.inProcess:
+		resp.image = image
+	default:
 		resp.Entries = v.quorum.Since(req.Index)
 		if resp.Entries == nil {
 			resp.Snapshot, err = image.Encode()
