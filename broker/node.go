@@ -114,6 +114,11 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if n.folders, err = log.OpenFolders(n.options.FS, settings.LogDirs, settings.NodeID); err != nil {
 		return err
 	}
+	if isAlone := settings.IsBroker && settings.IsController && len(settings.Voters) <= 1; !isAlone {
+		if err := n.folders.Label(); err != nil { // A node that is a cluster by itself joins that at once.
+			return err
+		}
+	}
 	if err := n.StartVoter(); err != nil {
 		return err
 	}

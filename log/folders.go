@@ -36,6 +36,7 @@ type folder struct {
 	lock io.Closer
 	meta meta
 
+	unlabelled  bool // It is new, and has no meta.properties yet.
 	ignoresCase bool
 
 	volume

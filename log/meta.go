@@ -100,7 +100,7 @@ func (d *folder) checkCluster(id string) error {
 	return nil
 }
 
-// format gives a new folder its identity. That needs no sync until the node has joined a cluster.
+// format gives a new folder its identity, which Label or SetClusterID then writes.
 func (f *Folders) format(d *folder) error {
 	if d.meta.directoryID != [16]byte{} {
 		return nil
@@ -110,7 +110,25 @@ func (f *Folders) format(d *folder) error {
 		f.accidents = append(f.accidents, accident{text: path + " was missing or empty, so the folder has a new one"})
 	}
 	d.meta.directoryID, d.meta.format = randomID(), 1
-	return disk.WriteFile(f.fs, path, f.encodeMeta(d.meta))
+	d.unlabelled = true
+	return nil
+}
+
+// Label marks the new folders as this node's, for one that may not call SetClusterID soon. That needs no sync until the
+// node has joined a cluster.
+func (f *Folders) Label() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, d := range f.all {
+		if !d.unlabelled {
+			continue
+		}
+		if err := disk.WriteFile(f.fs, filepath.Join(d.path, metaFile), f.encodeMeta(d.meta)); err != nil {
+			return err
+		}
+		d.unlabelled = false
+	}
+	return nil
 }
 
 // orderFolders puts the folders in the order in which the node got them, whatever order log.dirs has, and notices
@@ -236,7 +254,7 @@ func (f *Folders) writeMeta(d *folder, m meta) error {
 	if err := f.fs.SyncDir(d.path); err != nil {
 		return err
 	}
-	d.meta = m
+	d.meta, d.unlabelled = m, false
 	return nil
 }
 

@@ -218,3 +218,14 @@ func TestReadersRacingWithAllBackgroundWorkSeeOnlyTrueRecords(t *testing.T) {
 		t.Errorf("the store complained:\n%s", text)
 	}
 }
+
+func TestANewFolderIsWrittenOnlyByLabelOrSetClusterID(t *testing.T) {
+	fs := fake.NewDisk()
+	first, err := OpenFolders(fs, []string{"/a"}, 1)
+	must(t, err)
+	equal(t, "meta.properties exists", exists(fs, "/a/meta.properties"), false)
+	must(t, first.Label())
+	must(t, first.Close())
+	_, err = OpenFolders(fs, []string{"/a"}, 2)
+	equal(t, "another node is refused", strings.Contains(fmt.Sprint(err), "belongs to node 1"), true)
+}
