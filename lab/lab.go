@@ -186,7 +186,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 		return err
 	}
 	if c.nodes, err = nodes.Open(nodes.Options{
-		Config: settings, Brokers: cmp.Or(o.Brokers, 1), Ephemeral: o.Ephemeral || o.Config == nil && o.Dir == "",
+		Config: settings, Brokers: cmp.Or(o.Brokers, 1), Ephemeral: o.isEphemeral(),
 		Audit: o.Audit, Waive: o.Waive, Logger: output, Events: c.feed.Handler(),
 	}); err != nil {
 		return err
@@ -225,6 +225,8 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 	return err
 }
 
+func (o *Options) isEphemeral() bool { return o.Ephemeral || o.Config == nil && o.Dir == "" }
+
 // settings are those of the first node. Those of the project may be nil.
 func (o *Options) settings(project *config.Static) (*config.Static, error) {
 	values := map[string]string{}
@@ -244,6 +246,13 @@ func (o *Options) settings(project *config.Static) (*config.Static, error) {
 	if o.Dir != "" {
 		values["log.dirs"] = o.Dir
 	}
+	if o.isEphemeral() {
+		folder, err := nodes.TemporaryFolder()
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(values, folder)
+	}
 	switch {
 	case project != nil:
 		return project.With("lab.Options", values)
@@ -251,6 +260,8 @@ func (o *Options) settings(project *config.Static) (*config.Static, error) {
 		return config.New(values)
 	case len(values) == 0:
 		return o.Config, nil
+	case o.Ephemeral && o.Settings == nil:
+		return o.Config.With("--ephemeral", values)
 	default:
 		return o.Config.With("lab.Options", values)
 	}

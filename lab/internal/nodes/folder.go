@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"os"
@@ -31,6 +32,12 @@ type folder struct {
 	ephemeral bool
 }
 
+// TemporaryFolder gives the settings that an ephemeral cluster must have. They name a folder that does not exist yet.
+func TemporaryFolder() (map[string]string, error) {
+	dir, err := filepath.Abs(filepath.Join(os.TempDir(), "minikafka-"+rand.Text()[:10]))
+	return map[string]string{"log.dirs": dir, "metadata.log.dir": dir}, err
+}
+
 // openFolder chooses the folder for a number of brokers, and returns a configuration that names it.
 func openFolder(o Options) (f *folder, _ *config.Static, err error) {
 	base, brokers, ephemeral := o.Config, o.Brokers, o.Ephemeral
@@ -39,12 +46,11 @@ func openFolder(o Options) (f *folder, _ *config.Static, err error) {
 	var dir string
 	switch {
 	case ephemeral:
-		if dir, err = os.MkdirTemp("", "minikafka-"); err != nil {
+		if err := os.Mkdir(settings.MetadataLogDir, 0o700); err != nil { // Close removes it, so it must be new.
 			return nil, nil, err
 		}
-		f.dirs = []string{dir}
-		base, err = base.With("--ephemeral", map[string]string{"log.dirs": dir, "metadata.log.dir": dir})
-		return f, base, err
+		f.dirs = []string{settings.MetadataLogDir}
+		return f, base, nil
 	case brokers > 1 && !settings.IsSet("log.dirs") && !settings.IsSet("log.dir"):
 		// Each count has a default of its own, so that a restart with another count just works.
 		dir = fmt.Sprintf("%s-%d", settings.LogDirs[0], brokers)

@@ -33,7 +33,7 @@ import (
 type Options struct {
 	Config    *config.Static // Of the first node. The others derive their ids, ports and folders from it.
 	Brokers   int
-	Ephemeral bool // Use a temporary folder, and skip syncs.
+	Ephemeral bool // Config has the settings of TemporaryFolder. Syncs are skipped, and Close removes it.
 	Audit     bool
 	Waive     []string // Codes of the audit.
 	Logger    *slog.Logger

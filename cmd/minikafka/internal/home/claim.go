@@ -64,8 +64,9 @@ func (h Home) lock(ctx context.Context, name string) (*flock.Flock, error) {
 }
 
 // Publish lets the commands find the broker.
+// The file is of no use after a loss of power, so it is not synced.
 func (c *Claim) Publish(ctx context.Context, b *Broker) (err error) {
-	if err := Write(c.home, brokerFile, b); err != nil {
+	if err := write(disk.OS{SkipSyncs: true}, c.home, brokerFile, b); err != nil {
 		return err
 	}
 	c.serving, err = c.home.lock(ctx, servingLock)

@@ -107,12 +107,14 @@ func Read[T any](h Home, name string) (value T, _ error) {
 }
 
 // Write replaces a JSON file of the home, so that a reader sees all of it or none.
-func Write[T any](h Home, name string, value T) error {
+func Write[T any](h Home, name string, value T) error { return write(disk.OS{}, h, name, value) }
+
+func write[T any](files disk.OS, h Home, name string, value T) error {
 	text, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	return disk.ReplaceFile(disk.OS{}, h.Path(name), text)
+	return disk.ReplaceFile(files, h.Path(name), text)
 }
 
 func (h Home) remove(names ...string) (err error) {
