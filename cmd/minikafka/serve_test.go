@@ -60,7 +60,7 @@ func TestImportIsTheWayOutOfALostRaftLogAndLeavesItsSourceAlone(t *testing.T) {
 	old := filepath.Join(s.dir, "old")
 	before := s.files(old)
 	s.refuses("--data old --port 0 --http off", "raft.db", "minikafka import "+old+" --data NEW")
-	s.has(s.launch("import old --data new").ends(0), "orders", "until you set a policy")
+	s.has(s.launch("import old --data new").ends(0), "orders", "until you say so")
 	if after := s.files(old); after != before {
 		t.Fatalf("the source changed from\n%sto\n%s", before, after)
 	}
