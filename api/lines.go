@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/quickjson"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/internal/textfile"
 )
@@ -34,9 +35,20 @@ type Line struct {
 // ReadLines yields the records in order, and stops after an error, which names the line. Relative times count from now.
 // A record may span lines, and the records may stand in a list.
 func ReadLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
+	return readLines(input, now, false)
+}
+
+// SkimLines is ReadLines for a caller that only checks. It finds the same mistakes sooner, as it leaves out each key and
+// value that is a string.
+func SkimLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
+	return readLines(input, now, true)
+}
+
+func readLines(input io.Reader, now time.Time, skim bool) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		firstTopic := ""
-		stream := textfile.JSONStream{MaxBytes: MaxLineBytes, OpenLists: true}
+		var f lineFields
+		stream := textfile.JSONStream{MaxBytes: MaxLineBytes, OpenLists: true, IsWhole: f.readUsual}
 		for value, err := range stream.Values(textfile.Reader(input)) {
 			if errors.Is(err, textfile.ErrNotUTF8) {
 				err = fmt.Errorf(`%w, and write binary data as {"base64": "…"}`, err)
@@ -45,8 +57,7 @@ func ReadLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
 				yield(Line{}, refusal.Invalidf("%v", err))
 				return
 			}
-			var f lineFields
-			r, err := f.parse(value.Text, now)
+			r, err := f.parse(value, now, skim)
 			firstTopic = cmp.Or(firstTopic, f.Topic)
 			if f.Topic != "" && f.Topic != firstTopic {
 				err = fmt.Errorf("it is from %q, and those before it from %q; give each topic a file", f.Topic, firstTopic)
@@ -95,6 +106,13 @@ type kcatFields struct {
 	KcatValueError    string `json:"payload_error"`
 }
 
+func either(a, b json.RawMessage) json.RawMessage {
+	if a == nil {
+		return b
+	}
+	return a
+}
+
 // takeKcats moves kcat's fields to ours.
 func (f *lineFields) takeKcats() error {
 	switch {
@@ -105,16 +123,18 @@ func (f *lineFields) takeKcats() error {
 	case f.TS != nil && f.Timestamp != nil:
 		return errors.New("give timestamp or ts, not both")
 	}
-	f.Value = append(f.Value, f.Payload...)
-	f.Timestamp = append(f.Timestamp, f.TS...)
+	f.Value = either(f.Value, f.Payload)
+	f.Timestamp = either(f.Timestamp, f.TS)
 	f.KeySchemaID = cmp.Or(f.KeySchemaID, max(f.KcatKeySchemaID, 0))
 	f.ValueSchemaID = cmp.Or(f.ValueSchemaID, max(f.KcatValueSchemaID, 0))
 	return nil
 }
 
-func (f *lineFields) parse(text []byte, now time.Time) (r Record, err error) {
-	if err := decodeLine(text, f); err != nil {
-		return r, err
+func (f *lineFields) parse(line textfile.Value, now time.Time, skim bool) (r Record, err error) {
+	if !line.Whole && !f.readUsual(line.Text) {
+		if err := decodeLine(line.Text, f); err != nil {
+			return r, err
+		}
 	}
 	if err := f.takeKcats(); err != nil {
 		return r, err
@@ -122,14 +142,17 @@ func (f *lineFields) parse(text []byte, now time.Time) (r Record, err error) {
 	r.Partition, r.Aborted = f.Partition, f.Aborted
 	r.KeySchemaID, r.ValueSchemaID = f.KeySchemaID, f.ValueSchemaID
 	r.KeyMessage, r.ValueMessage = f.KeyMessage, f.ValueMessage
-	if r.Key, err = partOf(f.Key, f.KeySchemaID); err != nil {
+	if r.Key, err = partOf(f.Key, f.KeySchemaID, skim); err != nil {
 		return r, fmt.Errorf("key: %w", err)
 	}
-	if r.Value, err = partOf(f.Value, f.ValueSchemaID); err != nil {
+	if r.Value, err = partOf(f.Value, f.ValueSchemaID, skim); err != nil {
 		return r, fmt.Errorf("value: %w", err)
 	}
-	if r.Headers, err = headersOf(f.Headers); err != nil {
-		return r, fmt.Errorf("headers: %w", err)
+	var usual bool
+	if r.Headers, usual = usualHeaders(f.Headers); !usual {
+		if r.Headers, err = headersOf(f.Headers); err != nil {
+			return r, fmt.Errorf("headers: %w", err)
+		}
 	}
 	switch {
 	case r.Partition != nil && *r.Partition < 0:
@@ -139,18 +162,27 @@ func (f *lineFields) parse(text []byte, now time.Time) (r Record, err error) {
 	case f.Timestamp != nil && f.TimestampMs != nil:
 		return r, errors.New("give timestamp or timestampMs, not both")
 	}
-	if stamp := string(append(f.Timestamp, f.TimestampMs...)); stamp != "" && stamp != "null" {
-		ms, err := clock.ParseTime(strings.TrimSpace(strings.Trim(stamp, `"`)), now)
-		r.TimestampMs = &ms
-		return r, err
+	r.TimestampMs, err = timeOf(either(f.Timestamp, f.TimestampMs), now)
+	return r, err
+}
+
+func timeOf(raw json.RawMessage, now time.Time) (*int64, error) {
+	var ms int64
+	if readInteger(raw, &ms) {
+		return &ms, nil
 	}
-	return r, nil
+	if raw == nil || string(raw) == "null" {
+		return nil, nil //nolint:nilnil // The record has no time.
+	}
+	ms, err := clock.ParseTime(strings.TrimSpace(strings.Trim(string(raw), `"`)), now)
+	return &ms, err
 }
 
 func decodeLine(text []byte, f *lineFields) error {
 	if text[0] != '{' {
 		return errors.New("it is not a JSON object; " + lineForm)
 	}
+	*f = lineFields{}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(f)
@@ -165,37 +197,39 @@ func decodeLine(text []byte, f *lineFields) error {
 }
 
 // partOf reads a key or a value. One that was decoded is a document, even if that is a string or null.
-func partOf(raw json.RawMessage, schemaID int32) (Bytes, error) {
+func partOf(raw json.RawMessage, schemaID int32, skim bool) (Bytes, error) {
+	if skim && raw != nil && raw[0] == '"' {
+		return nil, nil
+	}
 	if schemaID == 0 || raw == nil {
 		return bytesOf(raw)
 	}
-	return compact(raw)
+	return compact(raw), nil
 }
 
-func compact(raw json.RawMessage) (Bytes, error) {
-	var out bytes.Buffer
-	err := json.Compact(&out, raw)
-	return out.Bytes(), err
+func compact(raw json.RawMessage) Bytes {
+	return quickjson.AppendCompact(make([]byte, 0, len(raw)), raw)
 }
 
 // bytesOf reads null, a string or {"base64": "…"} as the HTTP API does. Any other JSON stands for itself.
 func bytesOf(raw json.RawMessage) (data Bytes, err error) {
 	switch {
-	case raw == nil:
+	case raw == nil || raw[0] == 'n':
 		return nil, nil
-	case raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0:
-		return Bytes(raw[1 : len(raw)-1]), nil
-	case raw[0] == '"' || raw[0] == 'n' || isBase64(raw):
-		err = data.UnmarshalJSON(raw)
-		return data, err
+	case raw[0] == '"':
+		return quickjson.Unquote(raw), nil
+	case !bytes.Contains(raw, []byte(`"base64"`)):
+		return compact(raw), nil
 	}
-	return compact(raw)
-}
-
-func isBase64(raw json.RawMessage) bool {
+	if data, ok := usualBase64(raw); ok {
+		return data, nil
+	}
 	var object map[string]json.RawMessage
-	return bytes.Contains(raw, []byte(`"base64"`)) && json.Unmarshal(raw, &object) == nil &&
-		len(object) == 1 && object["base64"] != nil
+	if json.Unmarshal(raw, &object) != nil || len(object) != 1 || object["base64"] == nil {
+		return compact(raw), nil
+	}
+	err = data.UnmarshalJSON(raw)
+	return data, err
 }
 
 // headersOf reads a list of {"key": …, "value": …}, an object, whose order it keeps, or names and values in turn.
@@ -209,7 +243,6 @@ func headersOf(raw json.RawMessage) (headers []Header, _ error) {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.DisallowUnknownFields()
 	switch {
-	case raw == nil:
 	case raw[0] == '{':
 		for _, _ = decoder.Token(); decoder.More(); { // The line as a whole was valid JSON, so none of this can fail.
 			key, _ := decoder.Token()

@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -36,6 +37,9 @@ func TestWhatConsumePrintsIsReadBackExactly(t *testing.T) {
 			want.Headers = append(want.Headers, Header{Key: rapid.String().Draw(t, "name"), Value: data.Draw(t, "header")})
 		}
 		line, _ := json.Marshal(want)
+		if quick := new(LineWriter).Append(nil, &want); !bytes.Equal(quick, line) {
+			t.Fatalf("it is written as %s, want %s", quick, line)
+		}
 		if got, err := readAll(string(line)); err != nil || !reflect.DeepEqual(got, []Record{want}) {
 			t.Fatalf("%s gives %+v, %v", line, got, err)
 		}
@@ -88,7 +92,51 @@ func TestABadLineIsNamedWithItsCause(t *testing.T) {
 		if _, err := readAll("{\"key\": 1}\n\n" + line); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s gives %v, want %q", line, err, want)
 		}
+		var skimmed error
+		for _, skimmed = range SkimLines(strings.NewReader(line+"\n"), now) {
+		}
+		if skimmed == nil || !strings.Contains(skimmed.Error(), want) {
+			t.Errorf("skimming %.40s gives %v, want %q", line, skimmed, want)
+		}
 	}
+}
+
+func TestALineHasEveryFieldThatPackageJSONWouldWrite(t *testing.T) {
+	r := Record{
+		Key: Bytes("k"), Headers: []Header{{Key: "h"}}, TimestampMs: new(int64(-1)), Partition: new(int32(2)), Offset: 3,
+		Aborted: true, Uncommitted: true, ValueSchemaID: 5, KeyMessage: "a", ValueMessage: "b", KeyError: "<c>", ValueError: "d",
+	}
+	if want, _ := json.Marshal(r); !bytes.Equal(new(LineWriter).Append(nil, &r), want) {
+		t.Errorf("got %s, want %s", new(LineWriter).Append(nil, &r), want)
+	}
+	decoded := Record{Key: Bytes("{\"a\":\n \"< b\"}"), KeySchemaID: 4, Value: Bytes("v")}
+	const want = `{"key":{"a":"\u003c b"},"value":{"base64":"dg=="},"offset":0,"keySchemaId":4}`
+	if got := (&LineWriter{Base64: true}).Append(nil, &decoded); string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestTheUsualFormsAreReadAsPackageJSONReadsThem(t *testing.T) {
+	names := rapid.SampledFrom(strings.Fields("key value payload headers timestamp timestampMs ts partition offset broker " +
+		"keySchemaId valueSchemaId topic tstype keyMessage valueMessage Key aborted"))
+	values := rapid.SampledFrom([]string{
+		"7", "-1", "1.0", "4294967297", "99999999999999999999", "null", `"a\n"`, `{"base64": "/w=="}`, `{"base64": "\/w=="}`, "[]",
+		`{"a": "1", "\u0062": null}`, `{"a": [1, 2], "a": ""}`, `[{"key": "a", "value": {"base64": ""}}, {"key": "b"}]`, `["a", "b"]`,
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		for range 20 {
+			line := fmt.Appendf(nil, `{"%s": %s, "%s": %s}`, names.Draw(t, "a"), values.Draw(t, "b"), names.Draw(t, "c"), values.Draw(t, "d"))
+			var usual, general lineFields
+			if usual.readUsual(line) && (decodeLine(line, &general) != nil || !reflect.DeepEqual(usual, general)) {
+				t.Fatalf("%s gives %+v, want %+v", line, usual, general)
+			}
+		}
+		raw := []byte(values.Draw(t, "headers"))
+		want, err := headersOf(raw)
+		if got, ok := usualHeaders(raw); ok && (err != nil || !reflect.DeepEqual(got, want)) {
+			t.Fatalf("%s gives %+v, want %+v, %v", raw, got, want, err)
+		}
+	})
 }
 
 func FuzzRead(f *testing.F) {

@@ -19,9 +19,14 @@ type Match struct {
 	Contains string   // Somewhere in its value, as that is stored or as the page shows it.
 }
 
+// FitsAll reports whether the match asks for nothing.
+func (m *Match) FitsAll() bool {
+	return m == nil || m.Key == nil && len(m.Headers) == 0 && m.Contains == ""
+}
+
 // Fits reports whether a record has all that the match asks for. A nil match fits all.
 func (m *Match) Fits(r *Record) bool {
-	if m == nil {
+	if m.FitsAll() {
 		return true
 	}
 	for _, wanted := range m.Headers {

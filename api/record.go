@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -101,6 +103,40 @@ type Written struct {
 	PastRetention int `json:"pastRetention,omitempty"`
 	// MadeTopic says that the topic did not exist, and was made on first use.
 	MadeTopic bool `json:"madeTopic,omitempty"`
+}
+
+// WrittenTotals adds up several writes to one topic, by partition.
+type WrittenTotals map[int32]Written
+
+// Add counts one more write.
+func (t WrittenTotals) Add(written []Written) {
+	for _, w := range written {
+		total, seen := t[w.Partition]
+		if seen {
+			total.Count += w.Count
+			total.PastRetention += w.PastRetention
+		} else {
+			total = w
+		}
+		t[w.Partition] = total
+	}
+}
+
+// Count is the number of records.
+func (t WrittenTotals) Count() (count int) {
+	for _, w := range t {
+		count += w.Count
+	}
+	return count
+}
+
+// List is in the order of the partitions.
+func (t WrittenTotals) List() []Written {
+	list := []Written{}
+	for _, index := range slices.Sorted(maps.Keys(t)) {
+		list = append(list, t[index])
+	}
+	return list
 }
 
 // ProduceOptions vary how records are written.

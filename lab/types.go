@@ -40,6 +40,7 @@ type (
 	GroupReset         = api.GroupReset
 	Header             = api.Header
 	Line               = api.Line
+	LineWriter         = api.LineWriter
 	Loss               = api.Loss
 	Match              = api.Match
 	NodeConfig         = api.NodeConfig
@@ -89,6 +90,7 @@ type (
 	Waited             = api.Waited
 	Warning            = api.Warning
 	Written            = api.Written
+	WrittenTotals      = api.WrittenTotals
 )
 
 // The values that their fields take.

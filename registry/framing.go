@@ -51,11 +51,12 @@ type Decoder func(r *api.Record)
 // Decoder knows the schemas that were registered before this call.
 func (r *Registry) Decoder(ctx context.Context, topic string) Decoder {
 	behind := r.catchUp(ctx)
-	decode := func(p part, headers []api.Header) (reason string) {
+	keySubject, valueSubject := topic+"-key", topic+"-value"
+	decode := func(subject string, p part, headers []api.Header) (reason string) {
 		if *p.data == nil {
 			return ""
 		}
-		err := r.decode(topic+"-"+p.name, p, framed(headers, p))
+		err := r.decode(subject, p, framed(headers, p))
 		switch {
 		case err == nil, errors.Is(err, errUnframed) && p.name == "key":
 			return ""
@@ -65,8 +66,8 @@ func (r *Registry) Decoder(ctx context.Context, topic string) Decoder {
 		return err.Error()
 	}
 	return func(record *api.Record) {
-		record.KeyError = decode(keyOf(record), record.Headers)
-		record.ValueError = decode(valueOf(record), record.Headers)
+		record.KeyError = decode(keySubject, keyOf(record), record.Headers)
+		record.ValueError = decode(valueSubject, valueOf(record), record.Headers)
 	}
 }
 

@@ -18,6 +18,7 @@ const module = "github.com/minikafka/minikafka/"
 var layers = []string{
 	"internal", "config", "internal/keystore", "protocol/record", "protocol", "internal/metadata", "internal/traffic", "internal/refusal",
 	"internal/testkit", "log", "replication", "broker", "api", "internal/project", "internal/handoff",
+	"internal/bulk", "internal/reading",
 	"registry", "lab", "internal/testkit/labtest", "cmd",
 }
 

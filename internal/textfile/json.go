@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -14,18 +15,24 @@ import (
 type Value struct {
 	Text json.RawMessage
 	Line int // Where it begins.
+	// Whole says that JSONStream.IsWhole took it. Text is then valid only until the next value.
+	Whole bool
 }
 
 // JSONStream describes JSON values that follow each other, with any space between and within them.
 type JSONStream struct {
 	MaxBytes  int  // Of one value.
 	OpenLists bool // A list at the top stands for its items.
+	// IsWhole may be nil. It reports whether a line is exactly one valid value, which then skips the slow decoder.
+	// It may say no to any line.
+	IsWhole func(line []byte) bool
 }
 
 // Values reads UTF-8 input, and stops after an error, which names the line.
 func (s JSONStream) Values(input io.Reader) iter.Seq2[Value, error] {
 	return func(yield func(Value, error) bool) {
-		r := &jsonReader{JSONStream: s, counter: lineCounter{input: input, line: 1, maxAhead: int64(s.MaxBytes)}}
+		r := &jsonReader{JSONStream: s, input: bufio.NewReaderSize(input, min(s.MaxBytes, bufferBytes)), between: true}
+		r.counter = lineCounter{input: r, line: 1, maxAhead: int64(s.MaxBytes)}
 		r.decoder = json.NewDecoder(&r.counter)
 		for {
 			value, err := r.next()
@@ -36,14 +43,95 @@ func (s JSONStream) Values(input io.Reader) iter.Seq2[Value, error] {
 	}
 }
 
+const bufferBytes = 256 << 10
+
 type jsonReader struct {
 	JSONStream
+	input    *bufio.Reader
+	failure  error // Of the input.
+	between  bool  // The decoder has nothing left of what it was given.
 	decoder  *json.Decoder
 	counter  lineCounter
 	listLine int // Where the list began that is open, or 0.
 }
 
 func (r *jsonReader) next() (Value, error) {
+	if r.between && r.IsWhole != nil {
+		if value := r.wholeLine(); value.Whole {
+			return value, nil
+		}
+	}
+	value, err := r.decode()
+	r.between = err == nil && r.IsWhole != nil && r.listLine == 0 && r.decoderIsEmpty()
+	if r.between {
+		r.counter.lineAt(r.counter.read)
+	}
+	return value, err
+}
+
+func (r *jsonReader) decoderIsEmpty() bool {
+	var left [64]byte // More space than this is rare, and does no harm.
+	n, _ := r.decoder.Buffered().Read(left[:])
+	return n < len(left) && len(bytes.Trim(left[:n], space)) == 0
+}
+
+const space = " \t\r\n"
+
+// atHand is the input that has come. It waits only if there is none, since a pipe's next line may be long in coming.
+func (r *jsonReader) atHand() []byte {
+	if r.input.Buffered() == 0 && r.failure == nil {
+		_, r.failure = r.input.Peek(1)
+	}
+	text, _ := r.input.Peek(r.input.Buffered())
+	return text
+}
+
+// wholeLine passes over empty lines, and takes the next if IsWhole does.
+func (r *jsonReader) wholeLine() Value {
+	for {
+		text := r.atHand()
+		end := lineEnd(text)
+		if end < 0 {
+			return Value{}
+		}
+		value := Value{Text: trimBlanks(text[:end]), Line: r.counter.line}
+		value.Whole = len(value.Text) > 0
+		if value.Whole && (!Valid(value.Text) || !r.IsWhole(value.Text)) {
+			return Value{}
+		}
+		if end > 0 || text[end] == '\r' || !r.counter.afterCR {
+			r.counter.line++
+		}
+		r.counter.afterCR = text[end] == '\r'
+		_, _ = r.input.Discard(end + 1) // It is at hand.
+		if value.Whole {
+			return value
+		}
+	}
+}
+
+func trimBlanks(line []byte) []byte {
+	if len(line) > 0 && line[0] > ' ' && line[len(line)-1] > ' ' { // Trim takes long to find that out.
+		return line
+	}
+	return bytes.Trim(line, space)
+}
+
+// Read gives the decoder no more than the next line with anything on it, so that the one after can skip the decoder.
+func (r *jsonReader) Read(p []byte) (int, error) {
+	text := r.atHand()
+	if len(text) == 0 {
+		return 0, r.failure
+	}
+	text = text[:min(len(text), len(p))]
+	start := len(text) - len(bytes.TrimLeft(text, space))
+	if end := lineEnd(text[start:]); end >= 0 {
+		text = text[:start+end+1]
+	}
+	return r.input.Read(p[:len(text)])
+}
+
+func (r *jsonReader) decode() (Value, error) {
 	for more := r.OpenLists; more; { // An empty list has two in a row.
 		more = r.passBracket()
 	}
@@ -80,7 +168,7 @@ func (r *jsonReader) passBracket() bool {
 // explain finds the line of a value that could not be read, which is still in the decoder's buffer.
 func (r *jsonReader) explain(err error) error {
 	buffered, _ := io.ReadAll(r.decoder.Buffered())
-	text := bytes.TrimLeft(buffered, " \t\r\n")
+	text := bytes.TrimLeft(buffered, space)
 	start := r.decoder.InputOffset() + int64(len(buffered)-len(text))
 	line := r.counter.lineAt(start)
 	_, isSyntax := errors.AsType[*json.SyntaxError](err)

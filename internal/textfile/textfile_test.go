@@ -2,7 +2,9 @@ package textfile
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -68,5 +70,39 @@ func TestAStreamGivesEachValueWithItsLine(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("%.20q gives %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestTheShortcutForWholeLinesChangesNoValueLineOrError(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		`{"a": 1}`, `{"a": 1}`, "\n", "\n", "\r\n", "\r", " ", "{\"b\":\r\n2}", "[", "]", ",", "7", "{", "\"\xff\"",
+	})
+	list := func(s JSONStream, input io.Reader) (all []string) {
+		for value, err := range s.Values(input) {
+			all = append(all, fmt.Sprint(value.Line, string(value.Text), err))
+		}
+		return all
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		for range 20 {
+			text := strings.Join(rapid.SliceOfN(pieces, 0, 15).Draw(t, "text"), "")
+			s := JSONStream{MaxBytes: 1000, OpenLists: true}
+			want := list(s, strings.NewReader(text))
+			s.IsWhole = func(line []byte) bool { return line[0] == '{' && json.Valid(line) }
+			cut := rapid.IntRange(0, len(text)).Draw(t, "cut")
+			if got := list(s, io.MultiReader(strings.NewReader(text[:cut]), strings.NewReader(text[cut:]))); !slices.Equal(got, want) {
+				t.Fatalf("%q gives %q, want %q", text, got, want)
+			}
+		}
+	})
+}
+
+func TestTheShortcutIsTakenAgainAfterAValueThatSpansLines(t *testing.T) {
+	var whole []bool
+	for value := range (JSONStream{MaxBytes: 1000, IsWhole: json.Valid}).Values(strings.NewReader("{}\r\n{\r\n}\r\n\r\n {} \r\n")) {
+		whole = append(whole, value.Whole)
+	}
+	if !slices.Equal(whole, []bool{true, false, true}) {
+		t.Error(whole)
 	}
 }

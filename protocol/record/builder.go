@@ -26,6 +26,9 @@ func (b *Builder) SetTransactional() {
 	*b.header.flags() |= transactionalBit
 }
 
+// Reserve makes room for a batch of a size, so that it need not be copied as it grows. Call it before Add.
+func (b *Builder) Reserve(sizeBytes int) { b.writer.out = make([]byte, 0, sizeBytes) }
+
 func (b *Builder) init() {
 	if b.header == nil {
 		b.header = make(Batch, HeaderBytes)
@@ -40,7 +43,7 @@ func (b *Builder) Add(unixMs int64, key, value []byte, headers ...Header) {
 	if b.writer.count == 0 {
 		b.init()
 		b.header.putInt64(atBaseTimestamp, unixMs)
-		b.writer.begin(nil, b.header, Compression{})
+		b.writer.begin(b.writer.out, b.header, Compression{})
 	}
 	b.fields = appendField(appendField(b.fields[:0], key), value)
 	b.fields = binary.AppendVarint(b.fields, int64(len(headers)))

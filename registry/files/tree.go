@@ -38,6 +38,7 @@ type Tree struct {
 	dir    string
 	listed []string
 	files  map[string]*File
+	types  map[string]string // Of the .json files that have been looked into.
 }
 
 // File is a schema. Its References have no versions; each is to the Subject of the file at the same index of Uses.
@@ -55,7 +56,9 @@ type File struct {
 }
 
 // NewTree reads nothing yet.
-func NewTree(dir string) *Tree { return &Tree{dir: dir, files: map[string]*File{}} }
+func NewTree(dir string) *Tree {
+	return &Tree{dir: dir, files: map[string]*File{}, types: map[string]string{}}
+}
 
 // Path is where a name of the tree is on disk.
 func (t *Tree) Path(name string) string { return filepath.Join(t.dir, filepath.FromSlash(name)) }
@@ -111,6 +114,13 @@ func (t *Tree) TypeOf(name string) string {
 	if schemaType != "" || stem == name {
 		return schemaType
 	}
+	if _, known := t.types[name]; !known { // Each name that a schema misses asks about every file.
+		t.types[name] = t.typeByContent(name)
+	}
+	return t.types[name]
+}
+
+func (t *Tree) typeByContent(name string) string {
 	text, _ := t.read(name) // One that cannot be read is no schema.
 	tree, _ := jsontree.Parse(text)
 	has := func(key string) bool { return tree.Get(key) != nil }

@@ -7,13 +7,14 @@ import (
 
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/reading"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
 // CheckWritable refuses a partition that would not take a write with acks=all.
 func CheckWritable(t *metadata.Topic, index int32) error {
-	if _, err := leaderOf(t, index); err != nil {
+	if _, err := reading.LeaderOf(t, index); err != nil {
 		return err
 	}
 	p := t.Partition(index)
@@ -31,7 +32,10 @@ func CheckBatch(batch record.Batch, settings *config.Topic) error {
 		MaxBatchBytes: int64(settings.MaxMessageBytes), MaxRecordBytes: int64(settings.MaxDecompressedBytes),
 		MaxBeforeMs: settings.TimestampBeforeMaxMillis, MaxAfterMs: settings.TimestampAfterMaxMillis,
 	}
-	_, err := record.Validate(slices.Clone(batch), &rules) // It may patch what it is given.
+	if settings.LogAppendTime { // The check would stamp it.
+		batch = slices.Clone(batch)
+	}
+	_, err := record.Validate(batch, &rules)
 	switch {
 	case errors.Is(err, record.ErrTooLarge):
 		return refusal.Invalidf("MESSAGE_TOO_LARGE: %v", err)

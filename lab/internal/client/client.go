@@ -91,10 +91,3 @@ func (c *Client) topic(name string) (*metadata.Topic, *config.Topic, error) {
 	}
 	return t, layers.Topic(t.Configs), nil
 }
-
-func leaderOf(t *metadata.Topic, index int32) (int32, error) {
-	if leader := t.Partitions[index].Leader; leader != metadata.NoLeader {
-		return leader, nil
-	}
-	return metadata.NoLeader, refusal.Conflictf("%s-%d has no leader; minikafka status says why", t.Name, index)
-}

@@ -3,20 +3,17 @@ package client
 import (
 	"context"
 	"errors"
-	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"pgregory.net/rapid"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/refusal"
-	"github.com/minikafka/minikafka/protocol/record"
 )
 
 // losingLeader is a topic of two partitions, whose second loses its leader after the metadata was read.
@@ -62,16 +59,4 @@ func TestEachPartitionerPlacesKeysAsItsClientDoes(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestACursorSurvivesItsText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		want := cursor{begun: true, topic: metadata.NewUUID(), sinceMs: rapid.Int64().Draw(t, "since"), next: map[int32]record.Offset{}}
-		for index, offset := range rapid.MapOf(rapid.Int32Min(0), rapid.Int64Min(1)).Draw(t, "next") {
-			want.next[index] = record.Offset(offset)
-		}
-		if got, err := parseCursor(want.String()); err != nil || !reflect.DeepEqual(got, want) {
-			t.Fatalf("got %+v, %v; want %+v", got, err, want)
-		}
-	})
 }

@@ -1,180 +1,87 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"iter"
+	"sort"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/reading"
 	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/lab/internal/inspect"
 	"github.com/minikafka/minikafka/protocol/record"
-)
-
-const (
-	// fetchBytes is what one read holds of a topic. By time, the partitions share it.
-	fetchBytes    = 1 << 20
-	minFetchBytes = 4 << 10
-	maxLast       = 1_000_000
 )
 
 // Consume yields the records that a selection picks. It belongs to no group. An error is the last thing that it yields.
 func (c *Client) Consume(ctx context.Context, topic string, s api.Selection) iter.Seq2[api.Record, error] {
-	return func(yield func(api.Record, error) bool) {
-		r, err := c.NewReader(topic, s, "")
-		if err == nil {
-			count := 0
-			err = r.Read(ctx, max(s.Max, 1), func(record api.Record) (taken, more bool) {
-				count++
-				return true, yield(record, nil) && count != s.Max
-			})
-		}
-		if err != nil {
-			yield(api.Record{}, err)
-		}
-	}
+	return reading.All(ctx, c.Source(), topic, s)
 }
 
-// Reader goes through a topic, and can stop and go on later. It follows the topic's name: it reads partitions that are
-// added, and begins again if the topic is deleted and made anew.
-type Reader struct {
-	client    *Client
-	name      string
-	selection api.Selection
-	cursor    cursor
-	toJSON    func(*api.Record) // Nil unless the selection decodes.
+// Source is the cluster, for package reading.
+func (c *Client) Source() reading.Source { return source{c} }
+
+type source struct{ client *Client }
+
+func (s source) Topic(_ context.Context, name string) (*metadata.Topic, error) {
+	t, _, err := s.client.topic(name)
+	return t, err
 }
 
-// NewReader begins where the selection says or, given one, at the Cursor of an earlier Reader of the same selection.
-func (c *Client) NewReader(topic string, s api.Selection, cursor string) (*Reader, error) {
-	switch {
-	case s.Offset < 0 || s.Max < 0 || s.Last < 0 || s.Since < 0 || s.Timeout < 0:
-		return nil, refusal.Invalidf("an offset, a number of records or a duration cannot be negative")
-	case s.Last > maxLast:
-		return nil, refusal.Invalidf("last can be %d at most; for more, begin at an offset or a time", maxLast)
-	case s.Last > 0 && s.FromEnd:
-		return nil, refusal.Invalidf("a read begins at the end or with the last records, not both")
-	}
-	at, err := parseCursor(cursor)
-	return &Reader{client: c, name: topic, selection: s, cursor: at}, err
-}
-
-// Cursor is where the reader stands, as text that is safe in a URL.
-func (r *Reader) Cursor() string { return r.cursor.String() }
-
-// Visitor is offered each record. One that it does not take is offered again by the next Read.
-type Visitor func(api.Record) (taken, more bool)
-
-// Read offers what the topic holds now. With a timeout in the selection, it then waits until at least a number of
-// records have been taken, and rides out a topic or a leader that is missing meanwhile.
-func (r *Reader) Read(ctx context.Context, atLeast int, visit Visitor) (err error) {
-	if r.selection.Decode { // No wait would turn the registry on.
-		if _, err := r.client.Schemas.Decoder(ctx, r.name); err != nil {
-			return err
-		}
-	}
-	if r.selection.Timeout == 0 {
-		_, err = r.pass(ctx, visit)
-		return err
-	}
-	waiting, cancel := context.WithTimeout(ctx, r.selection.Timeout)
-	defer cancel()
-	count, stopped := 0, false
-	counting := func(record api.Record) (taken, more bool) {
-		if taken, more = visit(record); taken {
-			count++
-		}
-		return taken, more
-	}
-	if r.client.logs.Until(waiting, r.name, func() bool {
-		stopped, err = r.pass(ctx, counting)
-		return stopped || count >= atLeast
-	}) {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	message := fmt.Sprintf("%d of %d records came from %s within %v", count, atLeast, r.name,
-		api.Duration(r.selection.Timeout))
-	if err != nil {
-		message += ": " + err.Error()
-	}
-	return refusal.Timeoutf("%s", message)
-}
-
-// pass reads up to the present ends, unless the visitor stops it. One partition's trouble does not hold up the others.
-func (r *Reader) pass(ctx context.Context, visit Visitor) (stopped bool, err error) {
-	partitions, err := r.open(ctx)
-	if err != nil {
-		return false, err
-	}
-	order := oneByOne
-	if r.selection.ByTime {
-		order = byTime
-	}
-	for p := range order(ctx, partitions) {
-		taken, more := visit(*p.peek(ctx))
-		if taken {
-			p.take()
-		}
-		stopped = !taken || !more
-		if stopped {
-			break
-		}
-	}
-	for _, p := range partitions {
-		if p.position() > r.cursor.next[p.index] {
-			r.cursor.next[p.index] = p.position()
-		}
-		if !stopped {
-			err = cmp.Or(err, p.err)
-		}
-	}
-	return stopped, err
-}
-
-// open returns a reader for each partition, from where the cursor stands up to the present end.
-func (r *Reader) open(ctx context.Context) ([]*partitionReader, error) {
-	s := &r.selection
-	if !r.cursor.begun && s.Since > 0 {
-		r.cursor.sinceMs = r.client.stampAged(r.name, s.Since)
-	}
-	t, _, err := r.client.topic(r.name)
-	if errors.Is(err, refusal.ErrNotFound) {
-		r.cursor.begun = true // All that it will hold is written after now.
-	}
-	if err == nil && s.Partition != nil {
-		err = refusal.CheckPartition(t, *s.Partition)
-	}
+func (s source) ListOffsets(ctx context.Context, leader int32, req *kmsg.ListOffsetsRequest,
+) (*kmsg.ListOffsetsResponse, error) {
+	resp, err := s.client.cluster.Send(ctx, leader, req)
 	if err != nil {
 		return nil, err
 	}
-	if r.cursor.topic != contentID(t) {
-		r.cursor.topic, r.cursor.next = contentID(t), map[int32]record.Offset{}
+	return resp.(*kmsg.ListOffsetsResponse), nil
+}
+
+func (s source) Fetch(ctx context.Context, t *metadata.Topic, from reading.Span, maxBytes int,
+) (reading.Fetched, error) {
+	run, err := s.client.cluster.Read(ctx, t.Name, from.Index, from.Start, maxBytes)
+	if err != nil {
+		return reading.Fetched{}, err
 	}
-	spans := r.client.spans(ctx, t, s, r.cursor.sinceMs)
-	if s.Decode { // After the ends are known, so that it has the schema of every record before them.
-		if r.toJSON, err = r.client.Schemas.Decoder(ctx, r.name); err != nil {
-			return nil, err
+	upTo, transactional := from.End, false
+	for batch, damage := range record.Batches(run) {
+		if damage == nil {
+			upTo, transactional = batch.NextOffset(), transactional || batch.IsTransactional()
 		}
 	}
-	if !r.cursor.begun {
-		if err := r.begin(ctx, t, spans); err != nil {
-			return nil, err
+	var uncommitted inspect.Transactions
+	if transactional {
+		asked := inspect.OffsetRange{Topic: t.ID, Partition: from.Index, From: from.Start, UpTo: upTo}
+		if uncommitted, err = s.client.logs.Uncommitted(ctx, t.Partitions[from.Index].Leader, asked); err != nil {
+			return reading.Fetched{}, err
 		}
 	}
-	partitions := make([]*partitionReader, len(spans))
-	for i, span := range spans {
-		span.start = max(span.start, r.cursor.next[span.index])
-		if span.err != nil {
-			span.start = r.cursor.next[span.index]
-		}
-		partitions[i] = &partitionReader{Reader: r, topic: t, span: span, fetchBytes: fetchBytes}
-		if s.ByTime {
-			partitions[i].fetchBytes = max(fetchBytes/len(spans), minFetchBytes)
-		}
+	// A read goes by name, and names are used again.
+	if now := s.client.cluster.Metadata().Topics[t.Name]; now == nil || reading.ContentID(now) != reading.ContentID(t) {
+		return reading.Fetched{}, refusal.NotFoundf("the topic was deleted during the read")
 	}
-	return partitions, nil
+	byProducer := map[int64]inspect.Transactions{}
+	for _, one := range uncommitted {
+		byProducer[one.ProducerID] = append(byProducer[one.ProducerID], one)
+	}
+	fate := func(b record.Batch) (aborted, open bool) { return byProducer[b.ProducerID()].Fate(b) }
+	return reading.Fetched{Batches: run, Fate: fate}, nil
+}
+
+func (s source) Until(ctx context.Context, topic string, done func() bool) bool {
+	return s.client.logs.Until(ctx, topic, done)
+}
+
+// StampAged is later for the time that was skipped.
+func (s source) StampAged(topic string, age time.Duration) int64 {
+	now := time.Now().UnixMilli()
+	ages := s.client.cluster.Clock().Of(topic)
+	return int64(sort.Search(int(now)+1, func(ms int) bool { return ages.Since(time.UnixMilli(int64(ms))) <= age }))
+}
+
+func (s source) Decoder(ctx context.Context, topic string) (func(*api.Record), error) {
+	return s.client.Schemas.Decoder(ctx, topic)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/reading"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/protocol/record"
 )
@@ -35,11 +36,11 @@ func parseTarget(text string) (target, error) {
 	ms, notTime := clock.ParseUTCTime(text, now)
 	switch {
 	case strings.EqualFold(text, "earliest"):
-		return target{sinceMs: earliest}, nil
+		return target{sinceMs: reading.Earliest}, nil
 	case strings.EqualFold(text, "latest"):
-		return target{sinceMs: earliest, offset: math.MaxInt64}, nil
+		return target{sinceMs: reading.Earliest, offset: math.MaxInt64}, nil
 	case notOffset == nil && offset >= 0:
-		return target{sinceMs: earliest, offset: record.Offset(offset)}, nil
+		return target{sinceMs: reading.Earliest, offset: record.Offset(offset)}, nil
 	case notOffset == nil || notTime != nil:
 	case strings.HasPrefix(text, "-"):
 		return target{ago: new(time.Duration(now.UnixMilli()-ms) * time.Millisecond)}, nil
@@ -186,25 +187,25 @@ func (c *Client) offsetsAt(ctx context.Context, topic string, where target) (kms
 		return commit, err
 	}
 	if where.ago != nil {
-		where.sinceMs = c.stampAged(topic, *where.ago)
+		where.sinceMs = c.Source().StampAged(topic, *where.ago)
 	}
-	spans := c.spans(ctx, t, &api.Selection{}, where.sinceMs)
-	pastEveryEnd := !slices.ContainsFunc(spans, func(p span) bool { return p.end >= where.offset })
+	spans := reading.Spans(ctx, c.Source(), t, &api.Selection{}, where.sinceMs)
+	pastEveryEnd := !slices.ContainsFunc(spans, func(p reading.Span) bool { return p.End >= where.offset })
 	switch number := int64(where.offset); {
 	case !pastEveryEnd || number == math.MaxInt64:
 	case number >= firstUnixMs:
 		where = target{sinceMs: number}
-		spans = c.spans(ctx, t, &api.Selection{}, where.sinceMs)
+		spans = reading.Spans(ctx, c.Source(), t, &api.Selection{}, where.sinceMs)
 	case time.Since(time.Unix(number, 0)).Abs() < 365*24*time.Hour:
 		return commit, refusal.Invalidf("%d is past the end of %s, and looks like a time in Unix seconds; "+
 			"give it in milliseconds, as %[1]d000, or give latest", number, topic)
 	}
 	for _, p := range spans {
-		if p.err != nil {
-			return commit, p.err
+		if p.Err != nil {
+			return commit, p.Err
 		}
 		commit.Partitions = append(commit.Partitions, kmsg.OffsetCommitRequestTopicPartition{
-			Partition: p.index, Offset: int64(min(max(where.offset, p.start), p.end)), LeaderEpoch: -1,
+			Partition: p.Index, Offset: int64(min(max(where.offset, p.Start), p.End)), LeaderEpoch: -1,
 		})
 	}
 	return commit, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/reading"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/protocol/record"
 )
@@ -138,24 +139,45 @@ func (c *Client) makeOnFirstUse(ctx context.Context, topic string, records []api
 // place chooses each record's partition, and builds the batches, in the order of the partitions.
 func (c *Client) place(t *metadata.Topic, settings *config.Topic, partitioner Partitioner, records []api.Record,
 ) ([]placedBatch, error) {
-	byPartition := map[int32][]api.Record{}
-	for _, r := range records {
-		index := partitioner.Place(&r, int32(len(t.Partitions)), &c.keyless)
-		if err := refusal.CheckPartition(t, index); err != nil {
-			return nil, err
-		}
-		byPartition[index] = append(byPartition[index], r)
+	byPartition, err := c.sortByPartition(t, partitioner, records)
+	if err != nil {
+		return nil, err
 	}
+	age := c.cluster.Clock().Of(t.Name).Since
 	var batches []placedBatch
 	for _, index := range slices.Sorted(maps.Keys(byPartition)) {
 		for rest := byPartition[index]; len(rest) > 0; {
 			batch := NextBatch(rest, settings)
-			expired := CountExpired(rest[:batch.Count()], settings, c.cluster.Clock().Of(t.Name).Since)
+			expired := CountExpired(rest[:batch.Count()], settings, age)
 			batches = append(batches, placedBatch{index, batch, expired})
 			rest = rest[batch.Count():]
 		}
 	}
 	return batches, nil
+}
+
+// sortByPartition copies each record once at most, as a Record is large.
+func (c *Client) sortByPartition(t *metadata.Topic, partitioner Partitioner, records []api.Record,
+) (map[int32][]api.Record, error) {
+	indexes, counts := make([]int32, len(records)), map[int32]int{}
+	for i := range records {
+		indexes[i] = partitioner.Place(&records[i], int32(len(t.Partitions)), &c.keyless)
+		if err := refusal.CheckPartition(t, indexes[i]); err != nil {
+			return nil, err
+		}
+		counts[indexes[i]]++
+	}
+	if len(counts) == 1 {
+		return map[int32][]api.Record{indexes[0]: records}, nil
+	}
+	byPartition := map[int32][]api.Record{}
+	for index, count := range counts {
+		byPartition[index] = make([]api.Record, 0, count)
+	}
+	for i, index := range indexes {
+		byPartition[index] = append(byPartition[index], records[i])
+	}
+	return byPartition, nil
 }
 
 // NextBatch takes as many of the records as make one batch for a topic.
@@ -168,8 +190,16 @@ func CountExpired(records []api.Record, settings *config.Topic, age func(time.Ti
 	if !settings.Delete || settings.Held || settings.Retention < 0 || settings.LogAppendTime {
 		return 0
 	}
-	for _, r := range records {
-		if ms := r.TimestampMs; ms != nil && *ms >= 0 && age(time.UnixMilli(*ms)) > settings.Retention {
+	lastMs, expired := record.NoTimestamp, false // Neighbours mostly have the same time.
+	for i := range records {
+		ms := records[i].TimestampMs
+		if ms == nil || *ms < 0 {
+			continue
+		}
+		if *ms != lastMs {
+			lastMs, expired = *ms, age(time.UnixMilli(*ms)) > settings.Retention
+		}
+		if expired {
 			count++
 		}
 	}
@@ -180,27 +210,27 @@ func CountExpired(records []api.Record, settings *config.Topic, age func(time.Ti
 func fillBatch(records []api.Record, limitBytes int) record.Batch {
 	const maxRecordOverhead, maxHeaderOverhead = 36, 10
 	var batch record.Builder
+	var headers []record.Header
+	batch.Reserve(min(limitBytes, record.HeaderBytes+len(records)*(maxRecordOverhead+records[0].SizeBytes())))
 	now := time.Now().UnixMilli()
-	for _, r := range records {
+	for i := range records {
+		r := &records[i]
 		size := maxRecordOverhead + maxHeaderOverhead*len(r.Headers) + r.SizeBytes()
-		headers := make([]record.Header, len(r.Headers))
-		for i, h := range r.Headers {
-			headers[i] = record.Header{Key: h.Key, Value: h.Value}
-		}
 		if batch.Count() > 0 && batch.SizeBytes()+size > limitBytes {
 			break
 		}
-		if r.TimestampMs == nil {
-			r.TimestampMs = &now
+		headers = headers[:0]
+		for _, h := range r.Headers {
+			headers = append(headers, record.Header{Key: h.Key, Value: h.Value})
 		}
-		batch.Add(*r.TimestampMs, r.Key, r.Value, headers...)
+		batch.Add(*cmp.Or(r.TimestampMs, &now), r.Key, r.Value, headers...)
 	}
 	return batch.Build()
 }
 
 func (c *Client) produceBatch(ctx context.Context, t *metadata.Topic, data kmsg.ProduceRequestTopicPartition,
 ) (int64, error) {
-	leader, err := leaderOf(t, data.Partition)
+	leader, err := reading.LeaderOf(t, data.Partition)
 	if err != nil {
 		return -1, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/metadata"
+	"github.com/minikafka/minikafka/internal/reading"
 	"github.com/minikafka/minikafka/internal/refusal"
 )
 
@@ -33,11 +34,11 @@ func (l RegistryLog) End(ctx context.Context) (logID metadata.UUID, end int64, _
 	if err != nil {
 		return metadata.UUID{}, 0, err
 	}
-	first := l.client.spans(ctx, t, &api.Selection{}, earliest)[0]
-	if first.err != nil {
-		return metadata.UUID{}, 0, first.err
+	first := reading.Spans(ctx, l.client.Source(), t, &api.Selection{}, reading.Earliest)[0]
+	if first.Err != nil {
+		return metadata.UUID{}, 0, first.Err
 	}
-	return contentID(t), int64(first.end), nil
+	return reading.ContentID(t), int64(first.End), nil
 }
 
 // Read yields the committed records from an offset on.
@@ -56,7 +57,7 @@ func (l RegistryLog) Append(ctx context.Context, logID metadata.UUID, end int64,
 	switch {
 	case err != nil:
 		return err
-	case logID != contentID(t) && logID != (metadata.UUID{}):
+	case logID != reading.ContentID(t) && logID != (metadata.UUID{}):
 		return refusal.Conflictf("it was replaced during a write")
 	}
 	if err := CheckRegistryLog(t, settings); err != nil {

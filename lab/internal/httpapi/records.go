@@ -2,16 +2,16 @@ package httpapi
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/minikafka/minikafka/api"
-	"github.com/minikafka/minikafka/internal/refusal"
+	"github.com/minikafka/minikafka/internal/bulk"
+	"github.com/minikafka/minikafka/internal/reading"
 )
 
-// A page of records ends at whichever of these it reaches first.
+// A page of JSON ends at whichever of these it reaches first.
 const (
 	maxPageRecords = 10_000
 	maxPageBytes   = 8 << 20
@@ -35,17 +35,18 @@ type recordsQuery struct {
 	Timeout   api.Duration `query:"timeout"`   // Wait this long, such as 10s, for min records.
 	Min       int          `query:"min"`       // How many records to wait for; max by default, or else 1.
 	// With base64, every key and value that is not null is {"base64": "…"}.
-	Encoding string `query:"encoding" enum:"text,base64"`
+	// With binary, the answer is application/vnd.minikafka.records, which is far quicker for many records.
+	Encoding string `query:"encoding" enum:"text,base64,binary"`
 }
 
 func (q *recordsQuery) selection() (api.Selection, error) {
 	s := api.Selection{
-		Partition: q.Partition, Offset: q.Offset, Max: maxPageRecords, Last: q.Last, FromEnd: q.FromEnd,
+		Partition: q.Partition, Offset: q.Offset, Last: q.Last, FromEnd: q.FromEnd,
 		Since: time.Duration(q.Since), Timeout: time.Duration(q.Timeout),
 		Decode: q.Decode, Committed: q.Committed, ByTime: q.ByTime, Match: &api.Match{Contains: q.Contains},
 	}
 	if q.Max != nil {
-		s.Max = min(max(*q.Max, 1), maxPageRecords)
+		s.Max = max(*q.Max, 1)
 	}
 	if q.Key != nil {
 		s.Match.Key = api.Bytes(*q.Key)
@@ -68,12 +69,10 @@ func (q *recordsQuery) awaited() int {
 	return cmp.Or(q.Min, *q.Max, 1)
 }
 
-// recordsPage holds records in one of their two encodings.
+// recordsPage holds records in one of their two encodings in JSON.
 type recordsPage[R any] struct {
-	Records  []R    `json:"records"`
-	Next     string `json:"next,omitempty"`     // The cursor of the next page. It is left out on the last.
-	Resume   string `json:"resume"`             // The cursor from which to read whatever is written after this page.
-	TimedOut string `json:"timedOut,omitempty"` // Set if the timeout ran out, and says what was missing.
+	Records []R `json:"records"`
+	bulk.Cursors
 }
 
 func serveRecords(r request) error {
@@ -81,43 +80,36 @@ func serveRecords(r request) error {
 	if err != nil {
 		return err
 	}
-	if query.Encoding == "base64" {
-		return servePage(r, &query, inBase64)
-	}
-	return servePage(r, &query, func(record api.Record) api.Record { return record })
-}
-
-func servePage[R any](r request, query *recordsQuery, encode func(api.Record) R) error {
 	selection, err := query.selection()
 	if err != nil {
 		return err
 	}
-	reader, err := r.Client.NewReader(r.topic(), selection, query.Cursor)
+	reader, err := reading.NewReader(r.Client.Source(), r.topic(), selection, query.Cursor)
 	if err != nil {
 		return err
 	}
+	switch query.Encoding {
+	case "binary":
+		return serveBulkPage(r, reader, query.awaited())
+	case "base64":
+		return servePage(r, reader, query.awaited(), inBase64)
+	}
+	return servePage(r, reader, query.awaited(), func(record api.Record) api.Record { return record })
+}
+
+func servePage[R any](r request, reader *reading.Reader, awaited int, encode func(api.Record) R) (err error) {
 	page := recordsPage[R]{Records: []R{}}
-	sizeBytes, more := 0, false
-	err = reader.Read(r.ctx, query.awaited(), func(record api.Record) (taken, _ bool) {
-		more = len(page.Records) == selection.Max || sizeBytes > maxPageBytes
-		if !more {
-			page.Records = append(page.Records, encode(record))
-			sizeBytes += record.SizeBytes()
+	sizeBytes := 0
+	page.Cursors, err = reader.Page(r.ctx, awaited, func(record *api.Record) (hadRoom bool) {
+		if len(page.Records) == maxPageRecords || sizeBytes > maxPageBytes {
+			return false
 		}
-		return !more, true
+		page.Records = append(page.Records, encode(*record))
+		sizeBytes += record.SizeBytes()
+		return true
 	})
-	switch {
-	case errors.Is(err, refusal.ErrTimeout):
-		page.TimedOut = err.Error()
-	case err != nil && len(page.Records) == 0:
-		return err
-	case err != nil: // What could be read comes first, and the next page has the error.
-		more = true
+	if err == nil {
+		write(r.w, http.StatusOK, page)
 	}
-	page.Resume = reader.Cursor()
-	if more {
-		page.Next = page.Resume
-	}
-	write(r.w, http.StatusOK, page)
-	return nil
+	return err
 }

@@ -60,12 +60,12 @@ func Verbs() []Verb {
 		Methods: Methods{"expectEmpty(topic)": All},
 	}, {
 		ID: "produce", Pattern: "POST /v1/topics/{topic}/records",
-		Summary: "Write records with acks=all",
+		Summary: "Write records with acks=all; a body of application/vnd.minikafka.records may have any length",
 		Example: `{"records": [{"key": "a", "value": {"base64": "/w=="}}, {"key": "a", "headers": [{"key": "h"}]}]}`,
-		Handler: withBody(func(r request, in produceBody) (writtenBody, error) {
+		Handler: orBulk(withBody(func(r request, in produceBody) (writtenBody, error) {
 			written, err := r.Client.ProduceWith(r.ctx, r.topic(), in.ProduceOptions, in.Records...)
 			return writtenBody{written}, err
-		}),
+		})),
 	}, {
 		ID: "consume", Pattern: "GET /v1/topics/{topic}/records",
 		Summary: "Read a page of up to 10000 records or 8 MiB",

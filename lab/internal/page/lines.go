@@ -1,14 +1,18 @@
 package page
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/reading"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
@@ -23,20 +27,25 @@ func documentOf(data api.Bytes, schemaID int32) json.Marshaler {
 
 func oneLine[T any](value T) string {
 	line, _ := json.Marshal(value) // Bytes always marshal, and a decoder gives valid JSON.
+	return escapeHidden(line)
+}
+
+func escapeHidden(line []byte) string {
 	return replaceHidden(string(line), func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
 }
 
-// lineOf is a record as consume --json prints it.
-func lineOf(r *api.Record) string {
-	plain := *r
+// appendLine adds a record as consume --json prints it.
+func appendLine(out []byte, w *api.LineWriter, r api.Record) []byte {
 	if !looksFramed(r.Value) {
-		plain.ValueError = ""
+		r.ValueError = ""
 	}
-	return oneLine(struct {
-		Key   json.Marshaler `json:"key"`
-		Value json.Marshaler `json:"value"`
-		api.Record
-	}{documentOf(r.Key, r.KeySchemaID), documentOf(r.Value, r.ValueSchemaID), plain})
+	start := len(out)
+	out = w.Append(out, &r)
+	mayHide := func(c byte) bool { return c >= unicode.MaxASCII } // JSON has escaped those below a space.
+	if slices.ContainsFunc(out[start:], mayHide) {
+		out = append(out[:start], escapeHidden(out[start:])...)
+	}
+	return out
 }
 
 // lineToSend has only what a write can choose.
@@ -71,7 +80,10 @@ func (s *site) serveDownload(w http.ResponseWriter, r *http.Request) {
 	selection := s.selectionOf(f)
 	fromMs := f.timeMs("time")
 	selection.ByTime = true
-	reader, err := s.Client.NewReader(topic, selection, "")
+	reader, err := reading.NewReader(s.Client.Source(), topic, selection, "")
+	const bufferBytes = 64 << 10
+	out := bufio.NewWriterSize(w, bufferBytes)
+	var lines api.LineWriter
 	begun := false
 	begin := func() {
 		w.Header().Set("Content-Type", "application/x-ndjson")
@@ -80,21 +92,23 @@ func (s *site) serveDownload(w http.ResponseWriter, r *http.Request) {
 	}
 	err = cmp.Or(f.err, err, s.checkOnline(r.Context(), topic, selection.Partition))
 	if err == nil {
-		err = reader.Read(r.Context(), 0, func(record api.Record) (taken, more bool) {
+		err = reader.Read(r.Context(), 0, func(record *api.Record) (taken, more bool) {
 			if fromMs != nil && *record.TimestampMs < *fromMs {
 				return true, true
 			}
 			if !begun {
 				begin()
 			}
-			_, gone := fmt.Fprintln(w, lineOf(&record))
+			_, gone := out.Write(append(appendLine(out.AvailableBuffer(), &lines, *record), '\n'))
 			return true, gone == nil
 		})
 	}
 	switch {
 	case err == nil:
 		begin()
+		_ = out.Flush() // The browser has gone, and there is nobody to tell.
 	case begun:
+		_ = out.Flush()
 		s.Logger.Warn(fmt.Sprintf("the download broke off: %v", err), "topic", topic) // The page shows the log.
 		// The browser then calls the download failed, and keeps no half of it.
 		panic(http.ErrAbortHandler)

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/reading"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
@@ -49,7 +50,7 @@ func (s *site) recordPage(r *http.Request) (Content, error) {
 	s.decoder(ctx, p.Topic)(&decoded)
 	p.Record = viewOf(&decoded, wholeTextBytes)
 	s.addDates(&p.Record, p.Topic, &decoded, wholeDates)
-	p.Line = lineOf(&decoded)
+	p.Line = string(appendLine(nil, &api.LineWriter{}, decoded))
 	p.Editor = s.textFields(ctx, p.Topic, &decoded)
 	if p.Editor == nil {
 		raw.TimestampMs = nil // The copy is a new record.
@@ -62,10 +63,11 @@ func (s *site) readRecord(ctx context.Context, in api.PartitionStatus, offset in
 	if strings.HasPrefix(in.Problem, offline) {
 		return nil, refusal.Conflictf("%s-%d is %s", in.Topic, in.Partition, in.Problem)
 	}
-	reader, err := s.Client.NewReader(in.Topic, api.Selection{Partition: &in.Partition, Offset: offset}, "")
+	selection := api.Selection{Partition: &in.Partition, Offset: offset}
+	reader, err := reading.NewReader(s.Client.Source(), in.Topic, selection, "")
 	if err == nil {
-		err = reader.Read(ctx, 1, func(r api.Record) (taken, more bool) {
-			found = &r
+		err = reader.Read(ctx, 1, func(r *api.Record) (taken, more bool) {
+			found = new(*r)
 			return true, false
 		})
 	}

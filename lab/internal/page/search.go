@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/reading"
 	"github.com/minikafka/minikafka/internal/refusal"
-	"github.com/minikafka/minikafka/lab/internal/client"
 	"github.com/minikafka/minikafka/lab/internal/inspect"
 )
 
@@ -22,7 +22,7 @@ const searchStep = 200 * time.Millisecond
 
 type searchPage struct {
 	frame
-	client.Progress
+	reading.Progress
 	Topic       string
 	Form        url.Values
 	OldestFirst bool
@@ -44,7 +44,7 @@ func (s *site) serveSearch(w http.ResponseWriter, r *http.Request) {
 	topic := r.PathValue("topic")
 	f := &fields{Values: r.URL.Query()}
 	q := s.queryOf(f)
-	search := s.Client.NewSearch(topic, q)
+	search := reading.NewSearch(s.Client.Source(), topic, q)
 	s.serve(func(r *http.Request) (Content, error) {
 		t, err := refusal.FindTopic(s.Nodes.Metadata(), topic)
 		if err != nil {
@@ -74,14 +74,14 @@ func (s *site) selectionOf(f *fields) api.Selection {
 }
 
 // queryOf asks for one record more than a page shows, to learn whether there is another page.
-func (s *site) queryOf(f *fields) client.Query {
-	q := client.Query{Selection: s.selectionOf(f), Count: rowsPerPage + 1, OldestFirst: f.Has("oldest")}
+func (s *site) queryOf(f *fields) reading.Query {
+	q := reading.Query{Selection: s.selectionOf(f), Count: rowsPerPage + 1, OldestFirst: f.Has("oldest")}
 	if ms := f.timeMs("time"); ms != nil {
 		q.OldestFirst = true
-		q.After = &client.Place{TimestampMs: *ms, Partition: -1}
+		q.After = &reading.Place{TimestampMs: *ms, Partition: -1}
 	}
 	if after := f.word("after"); after != "" {
-		q.After = &client.Place{}
+		q.After = &reading.Place{}
 		if _, err := fmt.Sscanf(after, "%d_%d_%d", &q.After.TimestampMs, &q.After.Partition, &q.After.Offset); err != nil {
 			f.refuse("after must come from a link to further records, not be %q", after)
 		}
@@ -89,7 +89,7 @@ func (s *site) queryOf(f *fields) client.Query {
 	return q
 }
 
-func (p *searchPage) find(ctx context.Context, search *client.Search, only *int32) {
+func (p *searchPage) find(ctx context.Context, search *reading.Search, only *int32) {
 	var away []int32
 	partitions := inspect.PartitionsOf(p.Status, p.Topic)
 	for _, status := range partitions {
@@ -104,7 +104,7 @@ func (p *searchPage) find(ctx context.Context, search *client.Search, only *int3
 	}
 }
 
-func (p *searchPage) step(ctx context.Context, search *client.Search, offline []int32) {
+func (p *searchPage) step(ctx context.Context, search *reading.Search, offline []int32) {
 	for range 2 { // Once more, if retention or compaction has taken a record that was found.
 		var err error
 		p.Progress, err = search.Step(ctx, searchStep, offline)
@@ -129,7 +129,7 @@ func (p *searchPage) step(ctx context.Context, search *client.Search, offline []
 }
 
 // describe adds the links and the command.
-func (p *searchPage) describe(f *fields, q *client.Query) {
+func (p *searchPage) describe(f *fields, q *reading.Query) {
 	form := maps.Clone(f.Values)
 	form.Del("stopped") // The script adds it to the link that is followed.
 	maps.DeleteFunc(form, func(name string, values []string) bool { return name == "after" || values[0] == "" })

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/minikafka/minikafka/internal/quickjson"
 	"github.com/minikafka/minikafka/registry/schema"
 	"github.com/minikafka/minikafka/registry/schema/jsontree"
 )
@@ -21,7 +22,7 @@ func (s *Schema) Decode(payload []byte) ([]byte, error) {
 	if s.root.kind == "bytes" { // Serializers write these bare, with no length.
 		payload = appendSized(nil, payload)
 	}
-	d := decoder{rest: payload, stepsLeft: stepsFor(len(payload))}
+	d := decoder{rest: payload, out: make([]byte, 0, 2*len(payload)), stepsLeft: stepsFor(len(payload))}
 	d.value(s.root, 0)
 	if len(d.rest) > 0 {
 		d.fail(fmt.Errorf("%d bytes follow the value", len(d.rest)))
@@ -51,6 +52,9 @@ func (d *decoder) fail(err error) {
 }
 
 func (d *decoder) print(text string) { d.out = append(d.out, text...) }
+
+// name prints one that needs no escapes, as those of fields and symbols do not.
+func (d *decoder) name(name string) { d.out = append(append(append(d.out, '"'), name...), '"') }
 
 func (d *decoder) long() int64 {
 	number, size := binary.Varint(d.rest)
@@ -119,7 +123,7 @@ func (d *decoder) value(n *node, depth int) {
 		d.bytes(n, d.take(int64(n.size)))
 	case "enum":
 		if i, ok := d.index(n, len(n.symbols)); ok {
-			d.print(`"` + n.symbols[i] + `"`)
+			d.name(n.symbols[i])
 		}
 	case "union":
 		if i, ok := d.index(n, len(n.branches)); ok {
@@ -168,7 +172,7 @@ func (d *decoder) text() {
 	if !utf8.Valid(data) {
 		d.fail(errors.New("a string is not UTF-8"))
 	}
-	d.print(jsontree.NewString(string(data)).String())
+	d.out = quickjson.AppendPlainString(d.out, data)
 }
 
 func (d *decoder) bytes(n *node, data []byte) {
@@ -209,7 +213,8 @@ func (d *decoder) record(n *node, depth int) {
 		if i > 0 {
 			d.print(",")
 		}
-		d.print(`"` + n.fields[i].name + `":`)
+		d.name(n.fields[i].name)
+		d.print(":")
 		d.value(n.fields[i].typ, depth+1)
 	}
 	d.print("}")

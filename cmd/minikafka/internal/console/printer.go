@@ -22,8 +22,8 @@ type Printer struct {
 
 // NewPrinter buffers what it prints until Flush.
 func NewPrinter(w io.Writer) *Printer {
-	const gap = 2
-	out := bufio.NewWriter(w)
+	const gap, bufferBytes = 2, 64 << 10
+	out := bufio.NewWriterSize(w, bufferBytes)
 	return &Printer{out, tabwriter.NewWriter(out, 0, 0, gap, ' ', 0)}
 }
 
@@ -41,6 +41,11 @@ func (p *Printer) Linef(format string, args ...any) {
 	_, _ = p.Out.WriteString(Printable(fmt.Sprintf(format, args...)) + "\n")
 }
 
+// Line is Linef for bytes, and quick enough for millions. It goes with no table.
+func (p *Printer) Line(text []byte) {
+	_, _ = p.Out.Write(append(appendPrintable(p.Out.AvailableBuffer(), text), '\n'))
+}
+
 // Flush writes out all that was printed.
 func (p *Printer) Flush() error {
 	_ = p.table.Flush()
@@ -48,18 +53,24 @@ func (p *Printer) Flush() error {
 }
 
 // Printable escapes control characters, and bytes that are not UTF-8.
-func Printable(text string) string {
-	var out strings.Builder
-	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		if strconv.IsPrint(r) && r != utf8.RuneError {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+func Printable(text string) string { return string(appendPrintable(nil, []byte(text))) }
+
+func appendPrintable(out, text []byte) []byte {
+	copied := 0
+	for at := 0; at < len(text); {
+		if ' ' <= text[at] && text[at] <= '~' {
+			at++
+			continue
 		}
-		text = text[size:]
+		r, size := utf8.DecodeRune(text[at:])
+		if !strconv.IsPrint(r) || r == utf8.RuneError {
+			quoted := strconv.Quote(string(text[at : at+size]))
+			out = append(append(out, text[copied:at]...), quoted[1:len(quoted)-1]...)
+			copied = at + size
+		}
+		at += size
 	}
-	return out.String()
+	return append(out, text[copied:]...)
 }
 
 // Terminal is stderr if a person is looking at it, and otherwise nil.

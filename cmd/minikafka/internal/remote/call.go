@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/internal/bulk"
 	"github.com/minikafka/minikafka/internal/network"
 )
 
@@ -24,11 +25,14 @@ type apiFlags struct {
 	named bool // The broker that answers has been named on stderr.
 }
 
-// apiCall is one request. A body is sent as JSON, unless it is the reader of an archive.
+// apiCall is one request. A body is sent as JSON, unless it is a bulkBody or the reader of an archive.
 type apiCall struct {
 	method, path string
 	body         any
 }
+
+// bulkBody is records in their binary form.
+type bulkBody []byte
 
 func get(path string) apiCall { return apiCall{method: http.MethodGet, path: path} }
 
@@ -71,6 +75,10 @@ func fetch[T any](ctx context.Context, f *apiFlags, call apiCall) (*T, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseAnswer[T](text)
+}
+
+func parseAnswer[T any](text []byte) (*T, error) {
 	var answer T
 	if err := json.Unmarshal(text, &answer); err != nil {
 		return nil, fmt.Errorf("the broker's answer is not what this version of minikafka expects: %w", err)
@@ -98,16 +106,21 @@ func (r *refusalError) Error() string {
 
 // do returns the whole body of a successful answer.
 func (f *apiFlags) do(ctx context.Context, call apiCall) ([]byte, error) {
+	return f.doInto(ctx, call, nil)
+}
+
+// doInto is do in the memory of a buffer.
+func (f *apiFlags) doInto(ctx context.Context, call apiCall, buffer []byte) ([]byte, error) {
 	body, err := f.open(ctx, call)
 	if err != nil {
 		return nil, err
 	}
 	defer body.Close()
-	text, err := io.ReadAll(body)
-	if err != nil {
+	text := bytes.NewBuffer(buffer[:0])
+	if _, err := text.ReadFrom(body); err != nil {
 		return nil, fmt.Errorf("asking the broker: %w", network.ExplainEOF(err, "its answer was complete"))
 	}
-	return text, nil
+	return text.Bytes(), nil
 }
 
 // open returns the body of a successful answer, for the caller to close.
@@ -156,9 +169,16 @@ func send(req *http.Request) (*http.Response, error) {
 }
 
 func (c apiCall) request(ctx context.Context, to target) (*http.Request, error) {
-	body, isArchive := c.body.(io.Reader)
-	if c.body != nil && !isArchive {
-		text, err := json.Marshal(c.body)
+	var body io.Reader
+	mediaType := "application/json"
+	switch given := c.body.(type) {
+	case nil:
+	case bulkBody:
+		body, mediaType = bytes.NewReader(given), bulk.MediaType
+	case io.Reader:
+		body, mediaType = given, "application/x-tar"
+	default:
+		text, err := json.Marshal(given)
 		if err != nil {
 			return nil, err
 		}
@@ -168,10 +188,7 @@ func (c apiCall) request(ctx context.Context, to target) (*http.Request, error) 
 	if err != nil {
 		return nil, fmt.Errorf("%q is not an HTTP address; --http and MINIKAFKA_HTTP take HOST:PORT: %w", to.address, err)
 	}
-	req.Header.Set("Content-Type", "application/json")
-	if isArchive {
-		req.Header.Set("Content-Type", "application/x-tar")
-	}
+	req.Header.Set("Content-Type", mediaType)
 	if to.token != "" {
 		req.Header.Set("Authorization", "Bearer "+to.token)
 	}

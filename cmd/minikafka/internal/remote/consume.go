@@ -1,8 +1,9 @@
 package remote
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,8 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/internal/bulk"
 )
 
 const (
@@ -47,47 +51,80 @@ type consumeCommand struct {
 	apiFlags
 }
 
-type recordsPage struct {
-	Records                []json.RawMessage
-	Next, Resume, TimedOut string
+// pageRequest asks for the records after a cursor or, without one, for the first.
+type pageRequest struct {
+	cursor string
+	max    int           // 0 is no limit.
+	wait   time.Duration // For one record.
+	buffer []byte        // Memory that the page may use.
 }
+
+// pageSource is the cluster that is read.
+type pageSource func(context.Context, pageRequest) (bulk.Page, error)
 
 // Run prints one value on each line, with control characters escaped. --json gives one exact record on each line.
 func (c *consumeCommand) Run(ctx context.Context) error {
 	if c.Offset < 0 || c.Count < 0 || c.Timeout < 0 {
 		return errors.New("--offset, --count and --timeout cannot be negative")
 	}
-	out := recordPrinter{consumeCommand: c, Printer: console.NewPrinter(os.Stdout)}
-	query, deadline := c.query(), time.Now().Add(time.Duration(c.Timeout))
-	for wait := time.Duration(c.Timeout); ; {
-		page, err := c.nextPage(ctx, query, out.printed, wait)
+	return c.printAll(ctx, c.ownPage)
+}
+
+// printAll prints each page while the next is being read.
+func (c *consumeCommand) printAll(ctx context.Context, source pageSource) error {
+	out := newRecordPrinter(c)
+	pages := make(chan []byte)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		for records := range pages {
+			if err := out.print(records); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	err := c.readPages(ctx, source, pages)
+	close(pages)
+	return out.finish(cmp.Or(group.Wait(), err))
+}
+
+func (c *consumeCommand) readPages(ctx context.Context, source pageSource, pages chan<- []byte) error {
+	deadline := time.Now().Add(time.Duration(c.Timeout))
+	request := pageRequest{max: c.Count, wait: time.Duration(c.Timeout)}
+	var printing []byte // The page before. Its memory is free once the printer has taken the next.
+	for read := 0; ; {
+		page, err := c.nextPage(ctx, source, request)
 		if err != nil {
 			return err
 		}
-		if err := out.print(page.Records); err != nil {
-			return err
+		select {
+		case pages <- page.Records:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
-		enough := out.printed >= max(c.Count, 1)
+		count, _, _ := bulk.Whole(page.Records) // The printer reports damage.
+		read += count
+		request = pageRequest{cursor: page.Resume, max: max(c.Count-read, 0), buffer: printing}
+		printing = page.Records
+		enough := read >= max(c.Count, 1)
 		switch left := time.Until(deadline); {
 		case enough && c.Count > 0:
-			return out.finish(nil)
+			return nil
 		case page.Next != "":
-			wait = 0
 		case c.Timeout > 0 && left <= 0 && !enough:
-			return out.finish(c.tooFew(out.printed, page.TimedOut))
+			return c.tooFew(read, page.TimedOut)
 		case c.Timeout > 0 && left > 0 && (c.Follow || !enough):
-			wait = left
+			request.wait = left
 		case c.Timeout == 0 && c.Follow:
-			wait = followWait
+			request.wait = followWait
 		default:
-			return out.finish(nil)
+			return nil
 		}
-		query.Set("cursor", page.Resume)
 	}
 }
 
 func (c *consumeCommand) query() url.Values {
-	query := url.Values{"header": c.Header, "encoding": {c.Encoding}, "offset": {fmt.Sprint(c.Offset)}}
+	query := url.Values{"header": c.Header, "encoding": {"binary"}, "min": {"1"}, "offset": {fmt.Sprint(c.Offset)}}
 	query.Set("contains", c.Contains)
 	query.Set("since", c.Since.String())
 	query.Set("committed", fmt.Sprint(c.Committed))
@@ -108,25 +145,41 @@ func (c *consumeCommand) query() url.Values {
 	return query
 }
 
-// nextPage has the broker hold the request for up to wait, until there is a record. Once a read has begun, one that
-// follows or waits outlasts a restart of the broker.
-func (c *consumeCommand) nextPage(ctx context.Context, query url.Values, printed int, wait time.Duration,
-) (*recordsPage, error) {
-	query.Set("min", "1")
-	if c.Count > 0 {
-		query.Set("max", fmt.Sprint(c.Count-printed))
+// ownPage asks a minikafka, which holds the request until there is a record.
+func (c *consumeCommand) ownPage(ctx context.Context, r pageRequest) (bulk.Page, error) {
+	query := c.query()
+	query.Set("cursor", r.cursor)
+	query.Set("timeout", r.wait.String())
+	if r.max > 0 {
+		query.Set("max", fmt.Sprint(r.max))
 	}
+	answer, err := c.doInto(ctx, get(topicPath(c.Topic, "records?"+query.Encode())), bulk.PageMemory(r.buffer))
+	if err != nil {
+		return bulk.Page{}, err
+	}
+	line, records, _ := bytes.Cut(answer, []byte("\n"))
+	cursors, err := parseAnswer[bulk.Cursors](line)
+	if err != nil {
+		return bulk.Page{}, err
+	}
+	records = append(answer[:0], records...) // At the front, so that all of the memory serves again.
+	return bulk.Page{Cursors: *cursors, Records: records}, nil
+}
+
+// nextPage lets a read that follows or waits outlast a restart of the broker, once it has begun.
+func (c *consumeCommand) nextPage(ctx context.Context, source pageSource, r pageRequest) (bulk.Page, error) {
 	began, told := time.Now(), false
 	for {
-		query.Set("timeout", wait.String())
-		page, err := fetch[recordsPage](ctx, &c.apiFlags, get(topicPath(c.Topic, "records?"+query.Encode())))
+		page, err := source(ctx, r)
 		refused, _ := errors.AsType[*refusalError](err)
 		passing := refused == nil || refused.status == http.StatusConflict || refused.status >= http.StatusInternalServerError
 		switch {
-		case err == nil, c.Timeout > 0 && time.Since(began) > time.Duration(c.Timeout), !c.Follow && c.Timeout == 0:
+		case err == nil, ctx.Err() != nil:
 			return page, err
-		case !query.Has("cursor") && (refused == nil || !passing), !passing && refused.status != http.StatusNotFound:
-			return nil, err
+		case c.Timeout > 0 && time.Since(began) > time.Duration(c.Timeout), !c.Follow && c.Timeout == 0:
+			return page, err
+		case r.cursor == "" && (refused == nil || !passing), !passing && refused.status != http.StatusNotFound:
+			return page, err
 		case !told:
 			fmt.Fprintf(os.Stderr, "minikafka: %v; trying again\n", err)
 			told = true

@@ -1,31 +1,25 @@
 package remote
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
+	"github.com/mattn/go-isatty"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 	"github.com/minikafka/minikafka/internal/clock"
+	"github.com/minikafka/minikafka/internal/progress"
 )
 
-const (
-	// maxRecordBytes is above Kafka's default for a batch, and within an HTTP body however it is escaped.
-	maxRecordBytes = 2 << 20
-	callBytes      = 256 << 10
-)
+// maxRecordBytes is above Kafka's default for a batch.
+const maxRecordBytes = 2 << 20
 
 type produceCommand struct {
 	Topic        string   `arg:"" help:"The topic."`
@@ -44,6 +38,8 @@ type produceCommand struct {
 	KeyMessage   string   `placeholder:"NAME" help:"The same for keys."`
 	PartitionerFlag
 	apiFlags
+
+	progress *progress.Line
 }
 
 // PartitionerFlag says where keys belong.
@@ -53,30 +49,51 @@ type PartitionerFlag struct {
 
 // Run writes one record for each line of stdin, or what the flags ask for.
 func (c *produceCommand) Run(ctx context.Context) error {
-	w := &recordWriter{command: c, totals: map[int32]api.Written{}}
-	source, err := c.source(w.stdin(ctx))
+	c.progress = progress.NewLine(nil)
+	if c.fillsIn() || !isatty.IsTerminal(os.Stdin.Fd()) { // It would run into what is being typed.
+		c.progress = progress.NewLine(console.Terminal())
+	}
+	queue := newRecordQueue()
+	defer close(queue.abandoned)
+	w := newRecordWriter(c)
+	source, err := c.source(queue.watch(os.Stdin))
 	if err != nil {
 		return err
 	}
-	err = w.flush(ctx) // With nothing to send, it checks the topic before anyone types.
-	if err == nil {
-		err = w.writeAll(ctx, source)
+	if err := w.send(ctx, w.options); err != nil { // With nothing to send, it checks the topic before anyone types.
+		return err
 	}
+	if c.Format == "jsonl" {
+		if err := c.checkFile(); err != nil {
+			return err
+		}
+	}
+	go queue.fill(source)
+	err = w.sendAll(ctx, queue)
 	if err != nil && len(w.totals) == 0 {
 		return err
 	}
 	return errors.Join(err, w.report())
 }
 
+// fillsIn reports whether the records come from the flags, and not from stdin.
+func (c *produceCommand) fillsIn() bool { return c.Null || c.Count != nil || c.Size != nil }
+
+// warnf prints a line on stderr.
+func (c *produceCommand) warnf(format string, args ...any) {
+	c.progress.Clear()
+	fmt.Fprintln(os.Stderr, console.Printable("minikafka: "+fmt.Sprintf(format, args...)))
+}
+
 func (c *produceCommand) source(stdin io.Reader) (iter.Seq2[api.Record, error], error) {
 	template, err := c.template()
-	switch filler := c.Null || c.Count != nil || c.Size != nil; {
+	switch filler := c.fillsIn(); {
 	case err != nil:
 		return nil, err
 	case c.Format == "jsonl" && (filler || c.KeySeparator != ""):
 		return nil, errors.New("--format jsonl reads whole records; leave out --key-separator, --null, --count and --size")
 	case c.Format == "jsonl":
-		return c.jsonLines(template, stdin), checkFile()
+		return c.jsonLines(template, stdin), nil
 	case filler:
 		return c.filler(template), nil
 	case c.Subject != "" && c.KeySeparator == "":
@@ -106,93 +123,4 @@ func (c *produceCommand) template() (api.Record, error) {
 		r.TimestampMs = &ms
 	}
 	return r, nil
-}
-
-// recordWriter gathers records into calls, and adds up where they went.
-type recordWriter struct {
-	command      *produceCommand
-	pending      []api.Record
-	pendingBytes int
-	totals       map[int32]api.Written
-}
-
-type writtenList struct {
-	Written []api.Written `json:"written"`
-}
-
-// stdin sends what is pending before it waits for more, so that a typed line goes out at once.
-func (w *recordWriter) stdin(ctx context.Context) io.Reader {
-	return bufio.NewReaderSize(readerFunc(func(p []byte) (int, error) {
-		if len(w.pending) > 0 {
-			if err := w.flush(ctx); err != nil {
-				return 0, err
-			}
-		}
-		return os.Stdin.Read(p)
-	}), callBytes)
-}
-
-func (w *recordWriter) writeAll(ctx context.Context, source iter.Seq2[api.Record, error]) error {
-	const overheadBytes = 64
-	for r, err := range source {
-		if err != nil {
-			return errors.Join(w.flush(ctx), err)
-		}
-		w.pending, w.pendingBytes = append(w.pending, r), w.pendingBytes+overheadBytes+len(r.Key)+len(r.Value)
-		for _, h := range r.Headers {
-			w.pendingBytes += len(h.Key) + len(h.Value)
-		}
-		if w.pendingBytes >= callBytes {
-			if err := w.flush(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	return w.flush(ctx)
-}
-
-func (w *recordWriter) flush(ctx context.Context) error {
-	call := post(topicPath(w.command.Topic, "records"), struct {
-		Records []api.Record `json:"records"`
-		api.ProduceOptions
-	}{w.pending, api.ProduceOptions{
-		Partitioner: w.command.Partitioner, Subject: w.command.Subject, KeySubject: w.command.KeySubject,
-	}})
-	w.pending, w.pendingBytes = nil, 0
-	answer, err := fetch[writtenList](ctx, &w.command.apiFlags, call)
-	if err != nil {
-		return err
-	}
-	if len(answer.Written) > 0 && answer.Written[0].MadeTopic {
-		fmt.Fprintln(os.Stderr, console.Printable(fmt.Sprintf("minikafka: made the topic %s on first use", w.command.Topic)))
-	}
-	for _, written := range answer.Written {
-		if total, seen := w.totals[written.Partition]; seen {
-			written.BaseOffset, written.Count = total.BaseOffset, total.Count+written.Count
-			written.PastRetention += total.PastRetention
-		}
-		w.totals[written.Partition] = written
-	}
-	return nil
-}
-
-func (w *recordWriter) report() error {
-	list := writtenList{[]api.Written{}}
-	expired := 0
-	for _, index := range slices.Sorted(maps.Keys(w.totals)) {
-		list.Written, expired = append(list.Written, w.totals[index]), expired+w.totals[index].PastRetention
-	}
-	if expired > 0 {
-		fmt.Fprintf(os.Stderr, "minikafka: warning: the timestamps of %s are already past the topic's retention.ms, so the "+
-			"next check may delete them; set retention.ms=-1 to keep them\n", english.Plural(expired, "record", ""))
-	}
-	if w.command.JSON {
-		return json.NewEncoder(os.Stdout).Encode(list)
-	}
-	p := console.NewPrinter(os.Stdout)
-	for _, written := range list.Written {
-		p.Linef("%s-%d: wrote %s from offset %d.", w.command.Topic, written.Partition,
-			english.Plural(written.Count, "record", ""), written.BaseOffset)
-	}
-	return p.Flush()
 }

@@ -10,11 +10,15 @@ import (
 	"iter"
 	"math"
 	"os"
+	"strconv"
+	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/mattn/go-isatty"
 
 	"github.com/minikafka/minikafka/api"
+	"github.com/minikafka/minikafka/internal/quickjson"
 	"github.com/minikafka/minikafka/internal/textfile"
 )
 
@@ -26,11 +30,13 @@ func asText(stdin io.Reader) io.Reader {
 	return textfile.Reader(stdin)
 }
 
+// The sources in this file may use the bytes of a record again for the next.
+
 // lines keeps the bytes of a line that is not text, since a test may want just such a record.
 func (c *produceCommand) lines(r api.Record, input io.Reader) iter.Seq2[api.Record, error] {
 	return func(yield func(api.Record, error) bool) {
 		scanner := bufio.NewScanner(asText(input))
-		scanner.Buffer(make([]byte, callBytes), maxRecordBytes)
+		scanner.Buffer(make([]byte, chunkBytes), maxRecordBytes)
 		scanner.Split(textfile.SplitLines())
 		line, warned := 1, false
 		for ; scanner.Scan() && scanner.Err() == nil; line++ { // After an error, what is left may be half a line.
@@ -38,8 +44,8 @@ func (c *produceCommand) lines(r api.Record, input io.Reader) iter.Seq2[api.Reco
 				continue
 			}
 			if !warned && !textfile.Valid(scanner.Bytes()) {
-				fmt.Fprintf(os.Stderr, "minikafka: warning: line %d is not UTF-8, and its bytes are written as they are; "+
-					"if the input is text, save it as UTF-8\n", line)
+				c.warnf("warning: line %d is not UTF-8, and its bytes are written as they are; "+
+					"if the input is text, save it as UTF-8", line)
 				warned = true
 			}
 			var err error
@@ -60,7 +66,8 @@ func (c *produceCommand) lines(r api.Record, input io.Reader) iter.Seq2[api.Reco
 // documents are values for a schema, which may span lines.
 func (c *produceCommand) documents(r api.Record, input io.Reader) iter.Seq2[api.Record, error] {
 	return func(yield func(api.Record, error) bool) {
-		for value, err := range (textfile.JSONStream{MaxBytes: maxRecordBytes}).Values(asText(input)) {
+		stream := textfile.JSONStream{MaxBytes: maxRecordBytes, IsWhole: quickjson.Valid}
+		for value, err := range stream.Values(asText(input)) {
 			r.Line, r.Value = value.Line, api.Bytes(value.Text)
 			if !yield(r, err) {
 				return
@@ -70,7 +77,6 @@ func (c *produceCommand) documents(r api.Record, input io.Reader) iter.Seq2[api.
 }
 
 func (c *produceCommand) parseLine(number int, line, key []byte) (_, value []byte, _ error) {
-	line = bytes.Clone(line)
 	if c.KeySeparator == "" {
 		return key, line, nil
 	}
@@ -85,10 +91,6 @@ func (c *produceCommand) parseLine(number int, line, key []byte) (_, value []byt
 	return key, value, nil
 }
 
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
 func (c *produceCommand) filler(r api.Record) iter.Seq2[api.Record, error] {
 	count, size := *cmp.Or(c.Count, new(1)), *cmp.Or(c.Size, new(100))
 	return func(yield func(api.Record, error) bool) {
@@ -96,10 +98,12 @@ func (c *produceCommand) filler(r api.Record) iter.Seq2[api.Record, error] {
 			yield(r, fmt.Errorf("--count must be 0 or more, and --size from 0 to %d", maxRecordBytes))
 			return
 		}
+		if !c.Null {
+			r.Value = bytes.Repeat([]byte{'.'}, size)
+		}
 		for i := range count {
 			if !c.Null {
-				r.Value = bytes.Repeat([]byte{'.'}, size)
-				copy(r.Value, fmt.Sprint("record-", i))
+				copy(r.Value, "record-"+strconv.Itoa(i)) // It covers the one before, which is no longer.
 			}
 			if !yield(r, nil) {
 				return
@@ -129,14 +133,14 @@ func (c *produceCommand) jsonLines(flagged api.Record, input io.Reader) iter.Seq
 			}
 		}
 		if aborted > 0 {
-			fmt.Fprintf(os.Stderr, "minikafka: left out %s marked as aborted\n", english.Plural(aborted, "record", ""))
+			c.warnf("left out %s marked as aborted", english.Plural(aborted, "record", ""))
 		}
 	}
 }
 
 // checkFile reads stdin through once if it is a file, so that a bad line there writes nothing. A pipe cannot be read
 // twice, and is written up to its first bad line.
-func checkFile() error {
+func (c *produceCommand) checkFile() error {
 	if info, err := os.Stdin.Stat(); err != nil || !info.Mode().IsRegular() {
 		return err
 	}
@@ -144,9 +148,15 @@ func checkFile() error {
 	if err != nil {
 		return err
 	}
-	for _, err := range api.ParseRecords(io.NewSectionReader(os.Stdin, from, math.MaxInt64-from)) {
+	defer c.progress.Clear()
+	count := int64(0)
+	for _, err := range api.SkimLines(io.NewSectionReader(os.Stdin, from, math.MaxInt64-from), time.Now()) {
 		if err != nil {
 			return err
+		}
+		count++
+		if count%1000 == 0 {
+			c.progress.Showf("checked %s records", humanize.Comma(count))
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-package client
+package reading
 
 import (
 	"bytes"
@@ -63,8 +63,8 @@ func parseCursor(text string) (cursor, error) {
 	return c, nil
 }
 
-// contentID tells a topic from every other that had its name: a deleted one, or itself before a snapshot was loaded.
-func contentID(t *metadata.Topic) metadata.UUID {
+// ContentID tells a topic from every other that had its name: a deleted one, or itself before a snapshot was loaded.
+func ContentID(t *metadata.Topic) metadata.UUID {
 	id := t.ID
 	binary.BigEndian.PutUint64(id[:], binary.BigEndian.Uint64(id[:])^t.Restored)
 	return id

@@ -1,27 +1,25 @@
-package client
+package reading
 
 import (
 	"cmp"
 	"context"
 	"slices"
-	"sort"
-	"time"
 
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/protocol/record"
 )
 
 // begin turns the selection's start into an offset for each partition.
-func (r *Reader) begin(ctx context.Context, t *metadata.Topic, spans []span) error {
+func (r *Reader) begin(ctx context.Context, t *metadata.Topic, spans []Span) error {
 	s := &r.selection
 	next := map[int32]record.Offset{}
 	var newest []placedRecord
 	for _, span := range spans {
-		next[span.index] = record.Offset(s.Offset)
+		next[span.Index] = record.Offset(s.Offset)
 		if !s.FromEnd && s.Last == 0 {
 			continue
 		}
-		span.start, next[span.index] = max(span.start, next[span.index]), max(span.end, next[span.index])
+		span.Start, next[span.Index] = max(span.Start, next[span.Index]), max(span.End, next[span.Index])
 		found, err := r.lastOf(ctx, t, span)
 		if err != nil {
 			return err
@@ -53,30 +51,23 @@ func keepNewest(all []placedRecord, count int) []placedRecord {
 }
 
 // lastOf finds a partition's last matches. A log reads only forwards, so it steps back, twice as far each time.
-func (r *Reader) lastOf(ctx context.Context, t *metadata.Topic, whole span) (found []placedRecord, _ error) {
+func (r *Reader) lastOf(ctx context.Context, t *metadata.Topic, whole Span) (found []placedRecord, _ error) {
 	wanted := r.selection.Last
-	for step := record.Offset(wanted); len(found) < wanted && whole.end > whole.start && whole.err == nil; step *= 2 {
+	for step := record.Offset(wanted); len(found) < wanted && whole.End > whole.Start && whole.Err == nil; step *= 2 {
 		part := whole
-		part.start = max(whole.end-step, whole.start)
-		p := &partitionReader{Reader: r, topic: t, span: part, fetchBytes: fetchBytes}
+		part.Start = max(whole.End-step, whole.Start)
+		p := &partitionReader{Reader: r, topic: t, Span: part, fetchBytes: fetchBytes}
 		var more []placedRecord
 		for next := p.peek(ctx); next != nil; next = p.peek(ctx) {
-			more = append(more, placedRecord{p.index, record.Offset(next.Offset), *next.TimestampMs})
+			more = append(more, placedRecord{p.Index, record.Offset(next.Offset), *next.TimestampMs})
 			more = more[max(len(more)-wanted, 0):]
 			p.take()
 		}
-		found, whole.end, whole.err = append(more, found...), part.start, p.err
+		found, whole.End, whole.Err = append(more, found...), part.Start, p.Err
 	}
 	found = found[max(len(found)-wanted, 0):]
 	for i := 1; i < len(found); i++ {
 		found[i].timeMs = max(found[i].timeMs, found[i-1].timeMs)
 	}
-	return found, whole.err
-}
-
-// stampAged is the earliest timestamp of a record that is no older than an age. Skipped time makes that later.
-func (c *Client) stampAged(topic string, age time.Duration) int64 {
-	now := time.Now().UnixMilli()
-	ages := c.cluster.Clock().Of(topic)
-	return int64(sort.Search(int(now)+1, func(ms int) bool { return ages.Since(time.UnixMilli(int64(ms))) <= age }))
+	return found, whole.Err
 }

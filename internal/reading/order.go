@@ -1,4 +1,4 @@
-package client
+package reading
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ func oneByOne(ctx context.Context, partitions []*partitionReader) iter.Seq[*part
 					return
 				}
 			}
-			p.fetched, p.decoded = nil, nil // Or every partition would keep its last fetch.
+			p.release() // Or every partition would keep its last fetch.
 		}
 	}
 }
@@ -27,7 +27,7 @@ func oneByOne(ctx context.Context, partitions []*partitionReader) iter.Seq[*part
 // byTime merges the partitions by the timestamps of their next records.
 func byTime(ctx context.Context, partitions []*partitionReader) iter.Seq[*partitionReader] {
 	olderFirst := func(a, b *partitionReader) int {
-		return cmp.Or(cmp.Compare(*a.peek(ctx).TimestampMs, *b.peek(ctx).TimestampMs), cmp.Compare(a.index, b.index))
+		return cmp.Or(cmp.Compare(*a.peek(ctx).TimestampMs, *b.peek(ctx).TimestampMs), cmp.Compare(a.Index, b.Index))
 	}
 	return func(yield func(*partitionReader) bool) {
 		queue := slices.DeleteFunc(slices.Clone(partitions), func(p *partitionReader) bool { return p.peek(ctx) == nil })

@@ -1,4 +1,4 @@
-package client
+package reading
 
 import (
 	"cmp"
@@ -63,7 +63,7 @@ type Search struct {
 
 // stretch is offsets that are still to be read, and how many to take at once.
 type stretch struct {
-	span
+	Span
 	chunk record.Offset
 }
 
@@ -74,9 +74,9 @@ type Progress struct {
 }
 
 // NewSearch reads nothing yet.
-func (c *Client) NewSearch(topic string, q Query) *Search {
+func NewSearch(source Source, topic string, q Query) *Search {
 	return &Search{query: q, reader: &Reader{
-		client: c, name: topic, selection: q.Selection, cursor: cursor{sinceMs: math.MinInt64},
+		source: source, name: topic, selection: q.Selection, cursor: cursor{sinceMs: math.MinInt64},
 	}}
 }
 
@@ -84,11 +84,11 @@ func (c *Client) NewSearch(topic string, q Query) *Search {
 // It leaves out the partitions that are known to be offline, as a frozen leader would hold up all the others.
 func (s *Search) Step(ctx context.Context, while time.Duration, offline []int32) (Progress, error) {
 	until := time.Now().Add(while)
-	t, _, err := s.reader.client.topic(s.reader.name)
+	t, err := s.reader.source.Topic(ctx, s.reader.name)
 	if err != nil {
 		return Progress{}, err
 	}
-	if s.topic == nil || contentID(s.topic) != contentID(t) {
+	if s.topic == nil || ContentID(s.topic) != ContentID(t) {
 		s.restart()
 	}
 	s.topic = withoutLeaders(t, offline)
@@ -103,7 +103,7 @@ func (s *Search) Step(ctx context.Context, while time.Duration, offline []int32)
 	}
 	p := Progress{Read: s.total - offsetsIn(s.queue), Total: s.total, Trouble: s.trouble}
 	if len(s.failed) > 0 {
-		p.Trouble = s.failed[0].err
+		p.Trouble = s.failed[0].Err
 	}
 	return p, ctx.Err()
 }
@@ -125,38 +125,38 @@ func (s *Search) restart() {
 
 func offsetsIn(queue []stretch) (count int64) {
 	for _, st := range queue {
-		count += int64(st.end - st.start)
+		count += int64(st.End - st.Start)
 	}
 	return count
 }
 
 func (s *Search) fillQueue(ctx context.Context) (err error) {
-	sinceMs := int64(earliest)
+	sinceMs := int64(Earliest)
 	if s.query.OldestFirst && s.query.After != nil && s.query.After.TimestampMs >= 0 {
 		sinceMs = s.query.After.TimestampMs
 	}
-	spans := s.reader.client.spans(ctx, s.topic, &s.query.Selection, sinceMs)
-	if slices.ContainsFunc(spans, func(sp span) bool { return sp.err == nil && sp.end < s.seen[sp.index] }) {
+	spans := Spans(ctx, s.reader.source, s.topic, &s.query.Selection, sinceMs)
+	if slices.ContainsFunc(spans, func(sp Span) bool { return sp.Err == nil && sp.End < s.seen[sp.Index] }) {
 		s.restart() // A log was truncated.
 	}
 	for _, st := range s.failed {
-		s.seen[st.index] = min(s.seen[st.index], st.start)
+		s.seen[st.Index] = min(s.seen[st.Index], st.Start)
 	}
 	s.failed, s.trouble = nil, nil
 	for _, sp := range spans {
-		s.trouble = cmp.Or(s.trouble, sp.err)
-		if sp.err != nil {
+		s.trouble = cmp.Or(s.trouble, sp.Err)
+		if sp.Err != nil {
 			continue
 		}
-		sp.start = max(sp.start, s.seen[sp.index])
-		s.seen[sp.index] = sp.end
-		if sp.start < sp.end {
+		sp.Start = max(sp.Start, s.seen[sp.Index])
+		s.seen[sp.Index] = sp.End
+		if sp.Start < sp.End {
 			s.queue = append(s.queue, stretch{sp, minChunkOffsets})
 		}
 	}
 	s.total = offsetsIn(s.queue)
 	if s.query.Decode {
-		s.reader.toJSON, err = s.reader.client.Schemas.Decoder(ctx, s.reader.name)
+		s.reader.toJSON, err = s.reader.source.Decoder(ctx, s.reader.name)
 	}
 	return err
 }
@@ -167,15 +167,15 @@ func (s *Search) skipOlder(ctx context.Context) {
 		return
 	}
 	starts := map[int32]record.Offset{}
-	for _, sp := range s.reader.client.spans(ctx, s.topic, &s.query.Selection, s.best[len(s.best)-1].TimestampMs) {
-		if sp.err == nil {
-			starts[sp.index] = sp.start
+	for _, sp := range Spans(ctx, s.reader.source, s.topic, &s.query.Selection, s.best[len(s.best)-1].TimestampMs) {
+		if sp.Err == nil {
+			starts[sp.Index] = sp.Start
 		}
 	}
 	for i := range s.queue {
-		s.queue[i].start = max(s.queue[i].start, starts[s.queue[i].index])
+		s.queue[i].Start = max(s.queue[i].Start, starts[s.queue[i].Index])
 	}
-	s.queue = slices.DeleteFunc(s.queue, func(st stretch) bool { return st.start >= st.end })
+	s.queue = slices.DeleteFunc(s.queue, func(st stretch) bool { return st.Start >= st.End })
 }
 
 // readRound reads a chunk of each stretch in turn, from the end at which the best records are likely to be.
@@ -184,19 +184,19 @@ func (s *Search) readRound(ctx context.Context, until time.Time) {
 	began := time.Now()
 	for range len(s.queue) {
 		st, chunkBegan := s.queue[0], time.Now()
-		chunk, rest := st.span, st
+		chunk, rest := st.Span, st
 		s.queue = s.queue[1:]
 		if s.query.OldestFirst {
-			chunk.end = min(st.start+st.chunk, st.end)
-			rest.start = chunk.end
+			chunk.End = min(st.Start+st.chunk, st.End)
+			rest.Start = chunk.End
 		} else {
-			chunk.start = max(st.end-st.chunk, st.start)
-			rest.end = chunk.start
+			chunk.Start = max(st.End-st.chunk, st.Start)
+			rest.End = chunk.Start
 		}
-		st.err = s.read(ctx, chunk, s.consider)
-		if st.err != nil {
+		st.Err = s.read(ctx, chunk, s.consider)
+		if st.Err != nil {
 			s.failed = append(s.failed, st)
-		} else if rest.start < rest.end {
+		} else if rest.Start < rest.End {
 			rest.chunk = min(4*st.chunk, maxChunkOffsets)
 			if time.Since(chunkBegan) > quickChunk {
 				rest.chunk = st.chunk
@@ -209,18 +209,18 @@ func (s *Search) readRound(ctx context.Context, until time.Time) {
 	}
 }
 
-func (s *Search) read(ctx context.Context, sp span, visit func(*api.Record)) error {
+func (s *Search) read(ctx context.Context, sp Span, visit func(*api.Record)) error {
 	const usualRecordBytes = 256
-	if _, err := leaderOf(s.topic, sp.index); err != nil {
+	if _, err := LeaderOf(s.topic, sp.Index); err != nil {
 		return err
 	}
-	p := partitionReader{Reader: s.reader, topic: s.topic, span: sp}
-	p.fetchBytes = min(max(int(sp.end-sp.start)*usualRecordBytes, minFetchBytes), fetchBytes)
+	p := partitionReader{Reader: s.reader, topic: s.topic, Span: sp}
+	p.fetchBytes = min(max(int(sp.End-sp.Start)*usualRecordBytes, minFetchBytes), fetchBytes)
 	for r := p.peek(ctx); r != nil; r = p.peek(ctx) {
 		visit(r)
 		p.take()
 	}
-	return p.err
+	return p.Err
 }
 
 // order puts the better place first.
@@ -254,8 +254,8 @@ func (s *Search) Found(ctx context.Context, visit func(rank int, r *api.Record))
 			places[n].Offset-places[n-1].Offset < nearOffsets {
 			n++
 		}
-		run := span{index: places[0].Partition, start: record.Offset(places[0].Offset)}
-		run.end, places = record.Offset(places[n-1].Offset+1), places[n:]
+		run := Span{Index: places[0].Partition, Start: record.Offset(places[0].Offset)}
+		run.End, places = record.Offset(places[n-1].Offset+1), places[n:]
 		_ = s.read(ctx, run, func(r *api.Record) { // The new search meets the error again, and reports it.
 			if rank, isBest := slices.BinarySearchFunc(s.best, PlaceOf(r), s.order); isBest {
 				visit(rank, r)
