@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { performance } from "node:perf_hooks";
+import { buffer, json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { readPage, writeBody } from "./bulk.js";
 import { type ClientOptions, type KafkaJsSettings, forKafkaJs } from "./clients.js";
 import { Api, type Duration, MinikafkaError, type Settings, WaitTimeout, duration, pairs } from "./http.js";
 import { Process } from "./process.js";
-import type { KafkaRecord, NewRecord, RecordJson, Selection } from "./records.js";
-import { fromJson, isDocument, queryOf, toJson } from "./records.js";
+import type { KafkaRecord, NewRecord, Selection } from "./records.js";
+import { isDocument, queryOf } from "./records.js";
 import type * as reports from "./reports.js";
 import { Verbs } from "./verbs.js";
 
@@ -156,7 +158,7 @@ export class Cluster extends Verbs {
   // Records
 
   /**
-   * Writes up to about 10 MiB with acks=all. The default partitioner is that of Java and KafkaJS. A value that is an
+   * Writes the records with acks=all. The default partitioner is that of Java and KafkaJS. A value that is an
    * object is sent as JSON, or by the schema TOPIC-value if the registry has one. With a subject, each value is JSON,
    * and is encoded with that subject's latest schema.
    */
@@ -171,9 +173,9 @@ export class Cluster extends Verbs {
     }
     const jsonValues = all.some((record) => isDocument(record.value));
     const jsonKeys = all.some((record) => isDocument(record.key));
-    const fields = { ...options, jsonValues, jsonKeys, records: all.map(toJson) };
-    const route = "POST /v1/topics/{topic}/records";
-    return (await this.call<reports.WrittenBody>(route, [topic], fields)).written;
+    const body = writeBody({ ...options, jsonValues, jsonKeys }, all);
+    const answer = await this.#now.api.open("POST /v1/topics/{topic}/records", [topic], {}, body);
+    return ((await json(answer)) as reports.WrittenBody).written;
   }
 
   /** Reads the records that match. */
@@ -181,10 +183,9 @@ export class Cluster extends Verbs {
     const records: KafkaRecord[] = [];
     for (let cursor: string | undefined = ""; cursor !== undefined && records.length !== count; ) {
       const query = { ...queryOf(selection), cursor, max: count && count - records.length };
-      const page: { records: RecordJson[]; next?: string; timedOut?: string } =
-        await this.call("GET /v1/topics/{topic}/records", [topic], query);
+      const answer = await this.#now.api.open("GET /v1/topics/{topic}/records", [topic], query, "");
+      const page = readPage(await buffer(answer), records);
       if (page.timedOut) throw new WaitTimeout(page.timedOut);
-      records.push(...page.records.map(fromJson));
       cursor = page.next;
     }
     return records;

@@ -55,19 +55,23 @@ export class Api {
     return JSON.parse(await text(answer)) as T;
   }
 
-  async open(route: string, names: (string | number)[], query: object, body: string | Readable): Promise<Readable> {
+  /** A body that is a Buffer holds records in their binary form. */
+  async open(
+    route: string, names: (string | number)[], query: object, body: string | Buffer | Readable,
+  ): Promise<Readable> {
     const [method, pattern = ""] = route.split(" ");
     const unused = [...names];
     const parameters = Object.entries(query).flatMap(([name, value]: [string, unknown]) =>
       value === undefined ? [] : [value].flat().map((one) => `${name}=${escape(one)}`),
     );
     const path = `${pattern.replace(/{\w+}/g, () => escape(unused.shift()))}?${parameters.join("&")}`;
-    const headers = this.token ? { Authorization: `Bearer ${this.token}` } : {};
+    const headers: Record<string, string> = this.token ? { Authorization: `Bearer ${this.token}` } : {};
+    if (Buffer.isBuffer(body)) headers["Content-Type"] = "application/vnd.minikafka.records";
     const answer = await new Promise<IncomingMessage>((resolve, reject) => {
       const sent = request(this.url, { method, path, headers, agent: false }, resolve).on("error", (error) =>
         reject(new MinikafkaError(`the broker at ${this.url} does not answer: ${error.message}`)),
       );
-      if (typeof body === "string") sent.end(body);
+      if (typeof body === "string" || Buffer.isBuffer(body)) sent.end(body);
       else body.on("error", reject).on("error", () => sent.destroy()).pipe(sent);
     });
     if (answer.statusCode === 200) return answer;

@@ -61,44 +61,13 @@ export interface Selection {
   decode?: boolean;
 }
 
-type Encoded = { base64: string } | null;
-
-/** @internal */
-export interface RecordJson extends Partial<Omit<KafkaRecord, "key" | "value" | "headers">> {
-  key: Encoded;
-  value: Encoded;
-  headers?: { key: string; value: Encoded }[];
-}
-
 /** @internal ArrayBuffer.isView also knows a Buffer that comes from outside Jest's sandbox. */
 export function isDocument(data: Data | object | undefined): boolean {
   return data !== undefined && data !== null && typeof data !== "string" && !ArrayBuffer.isView(data);
 }
 
-function encode(data: Data | object): Encoded {
-  if (data === null) return null;
-  const bytes = isDocument(data) ? Buffer.from(JSON.stringify(data)) : Buffer.from(data as Uint8Array | string);
-  return { base64: bytes.toString("base64") };
-}
-
-const decode = (data: Encoded): Bytes | null => data && Buffer.from(data.base64, "base64");
-
-/** @internal */
-export function toJson({ key = null, value, headers = [], partition, timestampMs }: NewRecord): RecordJson {
-  const pairs = Array.isArray(headers) ? headers : Object.entries(headers);
-  const encoded = pairs.map(([name, data]) => ({ key: name, value: encode(data) }));
-  return { key: encode(key), value: encode(value), headers: encoded, partition, timestampMs };
-}
-
-/** @internal */
-export function fromJson({ key, value, headers = [], ...rest }: RecordJson): KafkaRecord {
-  const pairs = headers.map((header): [string, Bytes | null] => [header.key, decode(header.value)]);
-  const defaults = { partition: 0, offset: 0, timestampMs: 0, aborted: false, uncommitted: false };
-  return { ...defaults, ...rest, key: decode(key), value: decode(value), headers: pairs };
-}
-
 /** @internal */
 export function queryOf({ headers = {}, since, timeout, ...rest }: Omit<Selection, "count">): object {
   const header = Object.entries(headers).map(([name, value]) => `${name}=${value}`);
-  return { ...rest, header, since: duration(since), timeout: duration(timeout), encoding: "base64" };
+  return { ...rest, header, since: duration(since), timeout: duration(timeout), encoding: "binary" };
 }

@@ -31,6 +31,10 @@ test("records come back as they went in, and in pages", async () => {
   ]);
   assert.equal((await k.consume("orders", { key: Buffer.from([254]) })).length, 10_001);
   await assert.rejects(k.consume("orders", { partition: 1, count: 2, timeout: 1 }), WaitTimeout);
+  const large = Array.from({ length: 20 }, (_, i) => Buffer.alloc(1_000_000, i)); // Two pieces, and many pages.
+  assert.equal((await k.produce("large", large.map((value) => ({ value }))))[0].count, 20);
+  assert.deepEqual((await k.consume("large")).map(({ value }) => value), large);
+  await assert.rejects(k.produce("large", { value: "x", partition: 0.5 }), /whole numbers/);
 });
 
 test("every verb answers, on a cluster that was reset", async () => {

@@ -1,5 +1,6 @@
 """A running cluster, and its verbs. Each returns once clients can see its effect."""
 
+import json
 import secrets
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,23 +9,12 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal
 
-from minikafka import reports
+from minikafka import _bulk, reports
 from minikafka._aio import in_thread
 from minikafka._clients import Keywords, Library, Role, in_form_of
-from minikafka._http import Api, Duration, MinikafkaError, Settings, WaitTimeout, duration, listed, pairs
+from minikafka._http import Api, Duration, MinikafkaError, Settings, WaitTimeout, decode, duration, listed, pairs
 from minikafka._process import Process
-from minikafka._records import (
-    Data,
-    Document,
-    Headers,
-    PageJson,
-    Record,
-    as_bytes,
-    as_pairs,
-    from_json,
-    is_document,
-    to_json,
-)
+from minikafka._records import Data, Document, Headers, Record, as_bytes, as_pairs, is_document
 from minikafka._verbs import Verbs
 
 Partitioner = Literal["murmur2", "crc32", "fnv1a"]
@@ -220,13 +210,13 @@ class Cluster(Verbs):
         subject: str | None = None,
         key_subject: str | None = None,
     ) -> list[reports.Written]:
-        """Writes up to about 10 MiB at once. The partitioner of confluent-kafka is crc32; the default is Java's."""
+        """Writes any number of records. The partitioner of confluent-kafka is crc32; the default is Java's."""
         return self._write(topic, records, partitioner=partitioner, subject=subject, keySubject=key_subject)
 
     def _write(self, topic: str, records: Iterable[Record], **options: object) -> list[reports.Written]:
-        sent = [to_json(record) for record in records]
-        route = "POST /v1/topics/{topic}/records"
-        return self._call(reports.WrittenBody, route, topic, records=sent, **options).written
+        route, body = "POST /v1/topics/{topic}/records", _bulk.write_body(options, records)
+        with self._api.open(route, topic, body=body, media_type=_bulk.MEDIA_TYPE) as answer:
+            return decode(reports.WrittenBody, json.load(answer)).written
 
     def consume(
         self,
@@ -255,14 +245,16 @@ class Cluster(Verbs):
             **{"last": last, "since": duration(since), "fromEnd": from_end, "byTime": by_time},
             "header": [name.encode() + b"=" + (value or b"") for name, value in as_pairs(headers)],
             "timeout": duration(timeout),
-            "encoding": "base64",
+            "encoding": "binary",
             "decode": decode,
         }
         records: list[Record] = []
         while count is None or len(records) < count:
-            left = None if count is None else count - len(records)
-            page = self._call(PageJson, "GET /v1/topics/{topic}/records", topic, max=left, **query)
-            records += map(from_json, page["records"])
+            query["max"] = None if count is None else count - len(records)
+            given = {name: value for name, value in query.items() if value is not None}
+            with self._api.open("GET /v1/topics/{topic}/records", topic, query=given) as answer:
+                page, more = _bulk.read_page(answer.read())
+            records += more
             if "timedOut" in page:
                 raise WaitTimeout(page["timedOut"])
             if "next" not in page:

@@ -72,14 +72,20 @@ class Api:
             return decode(kind, json.load(answer))
 
     def open(
-        self, route: str, *names: str | int, query: Mapping[str, object] | None = None, body: bytes | BinaryIO = b""
+        self,
+        route: str,
+        *names: str | int,
+        query: Mapping[str, object] | None = None,
+        body: bytes | BinaryIO = b"",
+        media_type: str | None = None,
     ) -> http.client.HTTPResponse:
         method, path = route.split(" ")
         # Dots are escaped too, or the server would tidy a name such as ".." out of the path.
         path = re.sub(r"{\w+}", "{}", path).format(*(quote(str(name), safe="").replace(".", "%2E") for name in names))
+        headers = self._headers | ({"Content-Type": media_type} if media_type else {})
         connection = http.client.HTTPConnection(self._address, blocksize=1 << 18)
         try:
-            connection.request(method, f"{path}?{urlencode(query or {}, doseq=True)}", body, self._headers)
+            connection.request(method, f"{path}?{urlencode(query or {}, doseq=True)}", body, headers)
             answer = connection.getresponse()
         except OSError as error:
             connection.close()

@@ -1,12 +1,11 @@
-"""Records, and their JSON."""
+"""Records, and the bytes of keys and values."""
 
-import base64
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, field, is_dataclass
 from datetime import date, time
 from decimal import Decimal
-from typing import Any, ClassVar, Protocol, TypedDict
+from typing import Any, ClassVar, Protocol
 from uuid import UUID
 
 Data = bytes | str | None
@@ -41,34 +40,6 @@ class Record:
     """With decode, why the value or the key was left as it is."""
 
 
-class _Encoded(TypedDict):
-    base64: str
-
-
-class _HeaderJson(TypedDict):
-    key: str
-    value: _Encoded | None
-
-
-class RecordJson(TypedDict, total=False):
-    key: _Encoded | None
-    value: _Encoded | None
-    headers: list[_HeaderJson]
-    timestampMs: int | None
-    partition: int | None
-    offset: int
-    aborted: bool
-    uncommitted: bool
-    keyError: str
-    valueError: str
-
-
-class PageJson(TypedDict, total=False):
-    records: list[RecordJson]
-    next: str
-    timedOut: str
-
-
 def is_document(data: Data | Document) -> bool:
     return data is not None and not isinstance(data, str | bytes | bytearray | memoryview)
 
@@ -98,36 +69,3 @@ def as_bytes(data: Data | Document) -> bytes | None:
 
 def as_pairs(headers: Headers) -> list[tuple[str, bytes | None]]:
     return [(key, as_bytes(value)) for key, value in (headers.items() if isinstance(headers, Mapping) else headers)]
-
-
-def _encode(data: Data) -> _Encoded | None:
-    raw = as_bytes(data)
-    return None if raw is None else {"base64": base64.b64encode(raw).decode()}
-
-
-def _decode(encoded: _Encoded | None) -> bytes | None:
-    return None if encoded is None else base64.b64decode(encoded["base64"])
-
-
-def to_json(record: Record) -> RecordJson:
-    return {
-        "key": _encode(record.key),
-        "value": _encode(record.value),
-        "headers": [{"key": key, "value": _encode(value)} for key, value in record.headers],
-        "timestampMs": record.timestamp_ms,
-        "partition": record.partition,
-    }
-
-
-def from_json(record: RecordJson) -> Record:
-    return Record(
-        _decode(record["value"]),
-        key=_decode(record["key"]),
-        headers=[(header["key"], _decode(header["value"])) for header in record.get("headers", [])],
-        timestamp_ms=record["timestampMs"],
-        partition=record["partition"],
-        offset=record["offset"],
-        aborted=record.get("aborted", False),
-        uncommitted=record.get("uncommitted", False),
-        decode_error=record.get("valueError") or record.get("keyError"),
-    )

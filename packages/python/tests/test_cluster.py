@@ -25,6 +25,11 @@ def test_records_come_back_as_they_went_in_and_in_pages(minikafka):
     assert len(minikafka.consume("orders", count=10_001, timeout=30)) == 10_001
     with pytest.raises(WaitTimeout, match="1 of 2"):
         minikafka.consume("orders", partition=1, count=2, timeout=0.001)
+    large = [bytes([i]) * 1_000_000 for i in range(20)]  # More than one piece of a write, and many pages.
+    assert minikafka.produce_all("large", map(Record, large))[0].count == 20
+    assert [record.value for record in minikafka.consume("large")] == large
+    with pytest.raises(MinikafkaError, match="partition 4294967296"):
+        minikafka.produce("large", "x", partition=1 << 32)
 
 
 @pytest.mark.minikafka(brokers=2, topics="users:1:2:cleanup.policy=compact", args=["--trace"])

@@ -42,14 +42,24 @@ record Api(String url, String token) {
   <T> T call(Class<T> type, String route, Map<String, Object> fields, Object... names) {
     var inQuery = route.startsWith("GET ") || route.startsWith("DELETE ");
     var body = inQuery ? BodyPublishers.noBody() : BodyPublishers.ofString(Json.write(fields));
-    try (var answer = open(route, inQuery ? fields : Map.of(), body, names)) {
-      return Json.read(new String(answer.readAllBytes(), UTF_8), type);
+    return Json.read(new String(exchange(route, inQuery ? fields : Map.of(), body, null, names), UTF_8), type);
+  }
+
+  /** Returns the whole answer. The media type of the body may be null. */
+  byte[] exchange(String route, Map<String, Object> query, BodyPublisher body, String mediaType, Object... names) {
+    try (var answer = send(route, query, body, mediaType, names)) {
+      return answer.readAllBytes();
     } catch (IOException | InterruptedException failure) {
       throw new MinikafkaException("the broker at " + url + " does not answer", failure);
     }
   }
 
   InputStream open(String route, Map<String, Object> query, BodyPublisher body, Object... names)
+      throws IOException, InterruptedException {
+    return send(route, query, body, null, names);
+  }
+
+  private InputStream send(String route, Map<String, Object> query, BodyPublisher body, String mediaType, Object[] names)
       throws IOException, InterruptedException {
     var path = route.split(" ")[1];
     for (var name : names) {
@@ -61,6 +71,9 @@ record Api(String url, String token) {
       values.forEach(one -> parameters.add(name + "=" + escape(one)));
     });
     var request = HttpRequest.newBuilder(URI.create(url + path + parameters)).method(route.split(" ")[0], body);
+    if (mediaType != null) {
+      request.header("Content-Type", mediaType);
+    }
     if (!token.isEmpty()) {
       request.header("Authorization", "Bearer " + token);
     }

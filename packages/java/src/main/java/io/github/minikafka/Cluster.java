@@ -2,6 +2,7 @@ package io.github.minikafka;
 
 import static io.github.minikafka.Api.fields;
 import static io.github.minikafka.Api.text;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -171,7 +172,7 @@ public final class Cluster extends Verbs implements AutoCloseable {
     return produce(topic, KafkaRecord.of(value).key(key)).get(0);
   }
 
-  /** Writes up to about 10 MiB with acks=all. */
+  /** Writes any number of records with acks=all. */
   public List<Reports.Written> produce(String topic, KafkaRecord... records) {
     return produceAll(topic, List.of(records));
   }
@@ -195,14 +196,15 @@ public final class Cluster extends Verbs implements AutoCloseable {
     return write(topic, List.of(records), fields("keySubject", keySubject, "subject", subject));
   }
 
-  private List<Reports.Written> write(String topic, List<KafkaRecord> records, Map<String, Object> body) {
+  private List<Reports.Written> write(String topic, List<KafkaRecord> records, Map<String, Object> options) {
     var kinds = records.stream().filter(record -> record.value() != null).map(KafkaRecord::isJson).distinct().toList();
     if (kinds.size() > 1) {
       throw new IllegalArgumentException("some values are objects, and others text or bytes; send each kind by itself");
     }
-    body.put("jsonValues", kinds.contains(true));
-    body.put("records", records.stream().map(KafkaRecord::toJson).toList());
-    return api.call(Reports.WrittenBody.class, "POST /v1/topics/{topic}/records", body, topic).written();
+    options.put("jsonValues", kinds.contains(true));
+    var body = BodyPublishers.ofByteArray(Bulk.writeBody(options, records));
+    var answer = api.exchange("POST /v1/topics/{topic}/records", Map.of(), body, Bulk.MEDIA_TYPE, topic);
+    return Json.read(new String(answer, UTF_8), Reports.WrittenBody.class).written();
   }
 
   /** Reads all that a topic holds now. */
@@ -216,11 +218,11 @@ public final class Cluster extends Verbs implements AutoCloseable {
     var records = new ArrayList<KafkaRecord>();
     for (var cursor = ""; cursor != null && (count == null || records.size() < count); ) {
       query.putAll(fields("cursor", cursor, "max", count == null ? null : count - records.size()));
-      var page = api.call(KafkaRecord.Page.class, "GET /v1/topics/{topic}/records", query, topic);
+      var answer = api.exchange("GET /v1/topics/{topic}/records", query, BodyPublishers.noBody(), null, topic);
+      var page = Bulk.readPage(answer, records);
       if (page.timedOut() != null) {
         throw new MinikafkaException(page.timedOut(), MinikafkaException.TIMEOUT);
       }
-      page.records().forEach(json -> records.add(KafkaRecord.from(json)));
       cursor = page.next();
     }
     return records;

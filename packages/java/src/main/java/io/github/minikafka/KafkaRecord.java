@@ -1,27 +1,15 @@
 package io.github.minikafka;
 
-import static io.github.minikafka.Api.fields;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 
 /** One message. Build one with {@code KafkaRecord.of("tea").key("7")}. A null value is a tombstone. */
 public final class KafkaRecord {
   /** A header of a record. Its value may be null. */
   public record Header(String key, byte[] value) {}
-
-  record Encoded(String base64) {}
-
-  record HeaderJson(String key, Encoded value) {}
-
-  record RecordJson(Encoded key, Encoded value, List<HeaderJson> headers, long timestampMs, int partition, long offset,
-      boolean aborted, boolean uncommitted, String keyError, String valueError) {}
-
-  record Page(List<RecordJson> records, String next, String timedOut) {}
 
   private final byte[] value;
   private final List<Header> headers = new ArrayList<>();
@@ -151,32 +139,16 @@ public final class KafkaRecord {
     return isJson;
   }
 
-  Map<String, Object> toJson() {
-    return fields("key", encode(key), "value", encode(value), "partition", partition,
-        "timestampMs", timestamp == null ? null : timestamp.toEpochMilli(),
-        "headers", headers.stream().map(h -> fields("key", h.key(), "value", encode(h.value()))).toList());
-  }
-
-  static KafkaRecord from(RecordJson json) {
-    var record = of(decode(json.value())).key(decode(json.key()))
-        .partition(json.partition()).timestamp(Instant.ofEpochMilli(json.timestampMs()));
-    json.headers().forEach(header -> record.header(header.key(), decode(header.value())));
-    record.offset = json.offset();
-    record.aborted = json.aborted();
-    record.uncommitted = json.uncommitted();
-    record.decodeError = json.valueError() == null ? json.keyError() : json.valueError();
-    return record;
+  /** Adds what only a record that was read has. */
+  KafkaRecord read(long offset, boolean aborted, boolean uncommitted, String decodeError) {
+    this.offset = offset;
+    this.aborted = aborted;
+    this.uncommitted = uncommitted;
+    this.decodeError = decodeError;
+    return this;
   }
 
   private static byte[] bytes(String text) {
     return text == null ? null : text.getBytes(UTF_8);
-  }
-
-  private static Map<String, Object> encode(byte[] data) {
-    return data == null ? null : fields("base64", Base64.getEncoder().encodeToString(data));
-  }
-
-  private static byte[] decode(Encoded data) {
-    return data == null ? null : Base64.getDecoder().decode(data.base64());
   }
 }

@@ -8,7 +8,7 @@ import java.util.Map;
 /** Which records to read, such as {@code Selection.all().key("7").count(2).timeout(ofSeconds(10))}. */
 public final class Selection {
   private final List<String> headers = new ArrayList<>();
-  final Map<String, Object> fields = Api.fields("encoding", "base64", "header", headers);
+  final Map<String, Object> fields = Api.fields("encoding", "binary", "header", headers);
 
   private Selection() {}
 

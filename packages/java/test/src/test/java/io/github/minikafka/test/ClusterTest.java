@@ -94,6 +94,8 @@ class ClusterTest {
     assertArrayEquals(binary, found.value());
     assertEquals(List.of("", at, "a\"\n€"), List.of(found.keyText(), found.timestamp(), found.headers().get(0).key()));
     assertNull(k.consume("orders", Selection.all().key(binary)).get(10_000).value());
+    k.produceAll("large", Collections.nCopies(20, KafkaRecord.of(new byte[1_000_000])), "crc32"); // Many pages.
+    assertEquals(19, k.consume("large").get(19).offset());
     var two = Selection.all().partition(1).count(2).timeout(Duration.ofMillis(1));
     assertEquals(408, assertThrows(MinikafkaException.class, () -> k.consume("orders", two)).status());
   }
