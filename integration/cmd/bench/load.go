@@ -219,9 +219,13 @@ func memoryMiB(c *cluster.Cluster, field string) (total float64) {
 // cpuSeconds adds up the nodes' CPU clocks. The times in /proc go in steps of 10 ms, too coarse for an idle broker.
 func cpuSeconds(c *cluster.Cluster) (total float64) {
 	for _, n := range c.Nodes {
-		var used unix.Timespec
-		check(unix.ClockGettime(int32(^n.PID()<<3|2), &used)) // The id that Linux's clock_getcpuclockid gives.
-		total += time.Duration(used.Nano()).Seconds()
+		total += cpuSecondsOf(n.PID())
 	}
 	return total
+}
+
+func cpuSecondsOf(pid int) float64 {
+	var used unix.Timespec
+	check(unix.ClockGettime(int32(^pid<<3|2), &used)) // The id that Linux's clock_getcpuclockid gives.
+	return time.Duration(used.Nano()).Seconds()
 }

@@ -29,7 +29,7 @@ import (
 
 var (
 	only = flag.String("only", "start|data|admin|cleaner|scale|cluster|replicated|failover|sessions|groups",
-		"the suites to run, as a regular expression; growth, state and perftest run only if it names them")
+		"the suites to run, as a regular expression; records, growth, state and perftest run only if it names them")
 	runs     = flag.Int("runs", 3, "runs of each suite, of which the table gives the median and the range")
 	once     = flag.String("once", "", "a slow broker, such as kafka, that takes part in the first run only")
 	rounds   = flag.Int("rounds", 8, "rounds of each repeated workload in a run; a JVM needs several to warm up")
@@ -59,6 +59,7 @@ var suites = []suite{
 	{"failover", failover, true},
 	{"sessions", sessions, false},
 	{"groups", groups, true},
+	{"records", recordCommands, true},
 	{"growth", growth, true},
 	{"state", state, true},
 	{"perftest", perfTest, true},
@@ -106,7 +107,7 @@ func main() {
 		brokers = append(brokers, newBroker(name, command))
 	}
 	floor, apart := newBroker("limit", ""), newBroker("copier", "")
-	all := append(slices.Clone(brokers), floor, apart)
+	all := append(slices.Clone(brokers), floor, apart, kcatPeer, pythonPeer)
 	for _, s := range suites {
 		if !regexp.MustCompile(*only).MatchString(s.name) {
 			continue

@@ -48,6 +48,13 @@ var targets = []target{
 	{"3 nodes: produce to fetch, p99, us", "kafka", 3},
 	{"3 nodes: kill -9 a leader to next ack, worst of 3, ms", "kafka", 25},
 
+	{figureProduceLines, "kcat", 1},
+	{figureConsumeLines, "kcat", 1},
+	{figureConsumeJSON, "kcat", 0.5},
+	{figureProduceJSON, "kcat", 0.5},
+	{figureFixtures, "kcat", 0.5},
+	{figureDecode, "python", 1},
+
 	{figureShare, "kafka", 3},
 	{figureTransactions, "kafka", 3},
 	{figureRebalance, "kafka", 5},
