@@ -20,6 +20,9 @@ type Explanation struct {
 	Topic    string               `json:"topic"`
 	Replicas []ReplicaExplanation `json:"replicas"` // By partition, each with its leader first.
 	Effect   *Effect              `json:"effect,omitempty"`
+	// Estimated says that this is another cluster, which does not show its segments. They are worked out for each
+	// leader, and their offsets, sizes and ages are estimates. A size or an offset of a replica is -1 if it is unknown.
+	Estimated bool `json:"estimated,omitempty"`
 	Remarks
 }
 
@@ -48,6 +51,9 @@ type Segment struct {
 	NewestTimestamp int64 `json:"newestTimestamp"` // -1 if it is empty.
 	AgeMs           int64 `json:"ageMs"`           // Of its newest record, with skipped time; negative in the future.
 	Active          bool  `json:"active"`
+	// Count is how many estimated segments in a row this stands for. They have the same reasons, and the age, the causes
+	// and the time are those of the first.
+	Count int `json:"count,omitempty"`
 
 	Reasons []log.Reason `json:"reasons"`
 	Causes  []Cause      `json:"causes"` // One for each reason.
@@ -67,8 +73,12 @@ type Cause struct {
 // Effect is what retention would delete at its next check under [ExplainOptions.With].
 type Effect struct {
 	With       map[string]string `json:"with"`
-	FreedBytes int64             `json:"freedBytes"` // On all nodes together.
-	Losses     []Loss            `json:"losses"`
+	FreedBytes int64             `json:"freedBytes"` // On all nodes together; -1 if it is unknown.
+	Losses     []Loss            `json:"losses"`     // In an estimate, the most that may be lost.
+	// LossesUnknown says that some groups or partitions could not be seen, so that there may be more losses.
+	LossesUnknown bool `json:"lossesUnknown,omitempty"`
+	// Compression is absent unless compression.type is supposed to be a codec.
+	Compression *Compression `json:"compression,omitempty"`
 	// Compaction is what that would remove besides, over all partitions. It is absent unless the topic would be compacted.
 	Compaction *Compaction `json:"compaction,omitempty"`
 }
@@ -81,6 +91,8 @@ type Compaction struct {
 	Tombstones int64 `json:"tombstones"` // The others that have no value. They go after delete.retention.ms.
 	// Partial says that some were not looked at, so more may go.
 	Partial bool `json:"partial"`
+	// Advice says whether compaction suits these records. Only an Effect has it.
+	Advice string `json:"advice,omitempty"`
 }
 
 // String puts the counts in words.
@@ -91,6 +103,26 @@ func (c Compaction) String() string {
 		text += " Not all records were looked at, so more may go."
 	}
 	return text
+}
+
+// Compression is what a codec makes of a sample of a topic's batches.
+type Compression struct {
+	Codec string `json:"codec"`
+	// StoredBytes is the size of the sample as it is, and CompressedBytes with each batch in the codec.
+	StoredBytes     int64 `json:"storedBytes"`
+	CompressedBytes int64 `json:"compressedBytes"`
+	// RebatchedBytes is its size in the codec if producers sent batches of 64 KiB.
+	RebatchedBytes int64 `json:"rebatchedBytes"`
+	Batches        int64 `json:"batches"`
+	Records        int64 `json:"records"`
+	// RecordBytes counts the keys, values and headers without any compression.
+	RecordBytes int64 `json:"recordBytes"`
+	// HugeRecords are those of 100 KiB or more, and HugeBytes is their part of RecordBytes.
+	HugeRecords int64 `json:"hugeRecords"`
+	HugeBytes   int64 `json:"hugeBytes"`
+	// CompressedBatches is how many of the batches have some codec already.
+	CompressedBatches int64    `json:"compressedBatches"`
+	Advice            []string `json:"advice"` // Whole sentences.
 }
 
 // Loss is the offsets of one partition that a group has not read, and then never would.

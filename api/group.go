@@ -7,9 +7,12 @@ type GroupList struct {
 	Groups []Group `json:"groups"`
 	// SilentNodes are brokers that are stopped or did not answer. The groups that they coordinate are missing.
 	SilentNodes []int32 `json:"silentNodes,omitempty"`
+	// Unknown is what another cluster did not tell.
+	Unknown []Withheld `json:"unknown,omitempty"`
 }
 
-// Group is a group of any protocol, as its current coordinator has it.
+// Group is a group of any protocol, as its current coordinator has it. Another cluster tells no times and no history,
+// and its lag counts offsets. A number that it does not tell is -1.
 type Group struct {
 	ID           string `json:"id"`
 	State        string `json:"state"` // As Kafka names it, such as Stable, Empty or PreparingRebalance.
@@ -33,6 +36,8 @@ type Group struct {
 	// These are the latest under this coordinator, oldest first.
 	Rebalances []Rebalance `json:"rebalances"`
 	Departures []Departure `json:"departures"`
+	// MembersUnknown says that another cluster did not describe the group, and why.
+	MembersUnknown string `json:"membersUnknown,omitempty"`
 }
 
 // The values of Group.Type for the groups of KIP-932 and KIP-1071.
@@ -50,8 +55,8 @@ type GroupMember struct {
 	Topics           []string         `json:"topics"` // What it subscribes to, with the topics that Pattern matches.
 	Pattern          string           `json:"pattern,omitempty"`
 	Assigned         []TopicPartition `json:"assigned"`
-	JoinedAt         time.Time        `json:"joinedAt"`
-	AssignedAt       time.Time        `json:"assignedAt"`
+	JoinedAt         time.Time        `json:"joinedAt,omitzero"`
+	AssignedAt       time.Time        `json:"assignedAt,omitzero"`
 	SinceHeartbeatMs int64            `json:"sinceHeartbeatMs"`
 	// SessionEndsAt is when it is removed, unless it is heard before.
 	SessionEndsAt time.Time `json:"sessionEndsAt,omitzero"`

@@ -23,6 +23,8 @@ type Topic struct {
 type TopicDescription struct {
 	Topic
 	States []PartitionStatus `json:"states"`
+	// Unknown is what another cluster did not tell.
+	Unknown []Withheld `json:"unknown,omitempty"`
 }
 
 // TopicChange is a change to a topic. Whatever is left out stays as it is.

@@ -68,12 +68,16 @@ type Topic struct {
 	ThrottledLeaders   []string // leader.replication.throttled.replicas
 	ThrottledFollowers []string // follower.replication.throttled.replicas
 
-	view view
+	view      view
+	described map[string]Setting // For a topic of another cluster, what decides each key there.
 }
 
 // Setting tells what decides a topic key, as the user spelt it: for retention.ms, that may be
 // log.retention.minutes=90 from line 12 of the file.
 func (t *Topic) Setting(key string) Setting {
+	if s, ok := t.described[key]; ok {
+		return s
+	}
 	v := t.view
 	v.scope = ScopeTopic // The zero Topic answers with the defaults.
 	return v.setting(key)

@@ -3,6 +3,8 @@ package lab
 import (
 	"context"
 	"time"
+
+	"github.com/minikafka/minikafka/internal/refusal"
 )
 
 // Status works in any state of the cluster, with no quorum and with no broker running too.
@@ -10,9 +12,21 @@ func (c *Cluster) Status(ctx context.Context) *Status {
 	return c.inspector.Status(ctx)
 }
 
-// Disk reports the bytes stored by topic, partition and node, and the most that each topic can grow to.
+// Disk reports the bytes stored by topic, partition and node, how they grow, and when each volume fills.
 func (c *Cluster) Disk(ctx context.Context) (*DiskReport, error) {
 	return c.inspector.Disk(ctx)
+}
+
+// PlanToFree finds the changes to retention that would free some bytes, and what each costs. It changes nothing.
+func (c *Cluster) PlanToFree(ctx context.Context, bytes int64) (*Plan, error) {
+	if bytes <= 0 {
+		return nil, refusal.Invalidf("the bytes to free must be above 0, not %d", bytes)
+	}
+	r, err := c.inspector.DiskWithPlan(ctx, bytes)
+	if err != nil {
+		return nil, err
+	}
+	return r.Plan, nil
 }
 
 // Config reports each value in force, its source and what it overrides: a topic's, or with no name the brokers' own.

@@ -19,11 +19,13 @@ type (
 	ClientOptions      = api.ClientOptions
 	ClientSettings     = api.ClientSettings
 	Compaction         = api.Compaction
+	Compression        = api.Compression
 	Condition          = api.Condition
 	ConfigReport       = api.ConfigReport
 	ConfigValue        = api.ConfigValue
 	Deliveries         = api.Deliveries
 	Departure          = api.Departure
+	DiskOptions        = api.DiskOptions
 	DiskReport         = api.DiskReport
 	Duration           = api.Duration
 	Effect             = api.Effect
@@ -32,6 +34,7 @@ type (
 	Explanation        = api.Explanation
 	Fault              = api.Fault
 	Finding            = api.Finding
+	Forecast           = api.Forecast
 	Group              = api.Group
 	GroupExplanation   = api.GroupExplanation
 	GroupList          = api.GroupList
@@ -39,6 +42,7 @@ type (
 	GroupPartition     = api.GroupPartition
 	GroupReset         = api.GroupReset
 	Header             = api.Header
+	LeftOut            = api.LeftOut
 	Line               = api.Line
 	LineWriter         = api.LineWriter
 	Loss               = api.Loss
@@ -46,8 +50,11 @@ type (
 	NodeConfig         = api.NodeConfig
 	NodeDisk           = api.NodeDisk
 	NodeStatus         = api.NodeStatus
+	Outlook            = api.Outlook
 	PartitionDisk      = api.PartitionDisk
 	PartitionStatus    = api.PartitionStatus
+	Plan               = api.Plan
+	PlanStep           = api.PlanStep
 	ProduceOptions     = api.ProduceOptions
 	Reason             = api.Reason
 	ReasonCode         = api.ReasonCode
@@ -60,6 +67,7 @@ type (
 	Request            = api.Request
 	RequestPartition   = api.RequestPartition
 	ResetOptions       = api.ResetOptions
+	Sample             = api.Sample
 	Schema             = api.Schema
 	SchemaDeletion     = api.SchemaDeletion
 	SchemaReference    = api.SchemaReference
@@ -89,6 +97,7 @@ type (
 	Volume             = api.Volume
 	Waited             = api.Waited
 	Warning            = api.Warning
+	Withheld           = api.Withheld
 	Written            = api.Written
 	WrittenTotals      = api.WrittenTotals
 )

@@ -55,7 +55,7 @@ func (l *Log) Validate(records []byte, origin Origin) (record.Batch, error) {
 		MaxAfterMs:     c.TimestampAfterMaxMillis,
 		Internal:       origin == FromCoordinator,
 	}
-	rules.Compression, rules.Reencode = compressionOf(c)
+	rules.Compression, rules.Reencode = CompressionOf(c)
 	b, err := record.Validate(records, &rules)
 	if err == nil || errors.Is(err, record.ErrInvalidTimestamp) {
 		l.noticeTimestamp(record.Batch(records).MaxTimestamp())
@@ -66,7 +66,8 @@ func (l *Log) Validate(records []byte, origin Origin) (record.Batch, error) {
 	return b, err
 }
 
-func compressionOf(c *config.Topic) (_ record.Compression, fixed bool) {
+// CompressionOf returns the codec in which a topic stores its batches, unless that is left to the producer.
+func CompressionOf(c *config.Topic) (_ record.Compression, fixed bool) {
 	switch c.Compression {
 	case config.CompressionNone:
 		return record.Compression{}, true

@@ -84,17 +84,7 @@ func (l *Log) Explain(with *config.Topic) Explanation {
 		x.due.retention = x.now // The change itself would ask for a check.
 	}
 	x.topic = l.id.Topic
-	x.Explanation = Explanation{Offsets: log.Offsets, SizeBytes: log.sizeBytes, StartAfter: log.Start}
-	for i := range log.segments {
-		x.Segments = append(x.Segments, x.describe(&log.segments[i], i == len(log.segments)-1))
-	}
-	x.explainRetention()
-	if log.config.Compact {
-		x.explainCompaction()
-	}
-	if log.config.Held {
-		x.explainHold()
-	}
+	x.explainSegments()
 	var waiting []SegmentExplanation
 	for i := range retired {
 		waiting = append(waiting, x.explainRetired(&retired[i]))
@@ -107,12 +97,27 @@ func (l *Log) Explain(with *config.Topic) Explanation {
 type explainer struct {
 	Explanation
 	topic string
-	store *Store
+	store *Store // Nil for an Outline, as is node.
 	clock clock.Clock
 	node  *config.Broker
 	log   *snapshot
 	due   schedule
 	now   time.Time
+}
+
+func (x *explainer) explainSegments() {
+	log := x.log
+	x.Explanation = Explanation{Offsets: log.Offsets, SizeBytes: log.sizeBytes, StartAfter: log.Start}
+	for i := range log.segments {
+		x.Segments = append(x.Segments, x.describe(&log.segments[i], i == len(log.segments)-1))
+	}
+	x.explainRetention()
+	if log.config.Compact {
+		x.explainCompaction()
+	}
+	if log.config.Held {
+		x.explainHold()
+	}
 }
 
 func (x *explainer) describe(s *segment, active bool) SegmentExplanation {

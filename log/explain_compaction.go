@@ -24,6 +24,7 @@ func (x *explainer) explainCompaction() {
 		}
 		x.explainHolds(s, e, dirty, lag)
 		switch {
+		case x.store == nil: // An outline does not tell how far the cleaner has come.
 		case !x.store.cleanerEnabled():
 			e.because(x.cleanerDisabled())
 		case dirty && i < p.heldFrom:
@@ -47,7 +48,7 @@ func (x *explainer) explainHolds(s *segment, e *SegmentExplanation, dirty bool, 
 			ActiveSegment, setting,
 			fmt.Sprintf("the segment being written is never compacted; it closes at %s, or at the first write %s after "+
 				"its first, under %s", disk.FormatSize(c.SegmentBytes), clock.Span(limit), cite(setting)),
-			"minikafka compact, or a lower segment.ms or max.compaction.lag.ms and one more write",
+			"a lower segment.ms or max.compaction.lag.ms and one more write" + x.orCompact(),
 		})
 	}
 	if dirty && lag > 0 {
@@ -55,7 +56,7 @@ func (x *explainer) explainHolds(s *segment, e *SegmentExplanation, dirty bool, 
 		e.because(Cause{
 			MinCompactionLag, setting,
 			fmt.Sprintf("for %s more, it or a segment before it has records younger than %s", clock.Span(lag), cite(setting)),
-			"a lower min.compaction.lag.ms, or minikafka compact",
+			"a lower min.compaction.lag.ms" + x.orCompact(),
 		})
 	}
 	if dirty && s.next > log.LastStable && log.LastStable < log.HighWatermark {
@@ -65,6 +66,14 @@ func (x *explainer) explainHolds(s *segment, e *SegmentExplanation, dirty bool, 
 			Sooner: "commit or abort the transaction",
 		})
 	}
+}
+
+// orCompact offers what only a broker of our own can do.
+func (x *explainer) orCompact() string {
+	if x.store == nil {
+		return ""
+	}
+	return ", or minikafka compact"
 }
 
 func (x *explainer) cleanerDisabled() Cause {

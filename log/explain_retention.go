@@ -59,6 +59,9 @@ func (x *explainer) untilExpiry(s *segment, v verdict) time.Duration {
 
 // retentionCheck is when retention next looks at the log, after a wait.
 func (x *explainer) retentionCheck(wait time.Duration, v verdict) time.Time {
+	if x.store == nil { // An outline does not tell when its broker looks, so Kafka's default stands in.
+		return x.visit(time.Time{}, 5*time.Minute, wait)
+	}
 	var soonest SegmentExplanation
 	soonest.expect(Deleted, x.visit(x.store.alarms.retention.next(), x.node.Log.RetentionCheckInterval, wait))
 	if interval, short := promptInterval(x.log.config); !x.due.retention.IsZero() && (short || wait == 0) {
@@ -78,10 +81,12 @@ func (x *explainer) explainDue(s *segment, e *SegmentExplanation, v verdict) {
 	case byTime:
 		setting = x.log.config.Setting("retention.ms")
 	}
+	interval := "log.retention.check.interval.ms"
+	if x.node != nil {
+		interval = cite(x.node.Setting(interval))
+	}
 	e.because(Cause{
-		AwaitingCheck, setting,
-		v.describe(x.log, s) + "; it goes at the next check, under " +
-			cite(x.node.Setting("log.retention.check.interval.ms")),
+		AwaitingCheck, setting, v.describe(x.log, s) + "; it goes at the next check, under " + interval,
 		"a lower log.retention.check.interval.ms",
 	})
 }

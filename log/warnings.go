@@ -105,6 +105,11 @@ func (l *Log) noticeOvertaken(wanted, start record.Offset) {
 // Warnings lists the mistakes that show in the log's settings and records.
 func (l *Log) Warnings() []Warning {
 	log := l.snapshot()
+	return log.warnings(l.warned.timestamp.Load())
+}
+
+// warnings also looks at a timestamp that may not be in the log.
+func (log *snapshot) warnings(noticed int64) []Warning {
 	var warnings []Warning
 	seen := map[Mistake]bool{}
 	note := func(w Warning, wrong bool) {
@@ -115,7 +120,7 @@ func (l *Log) Warnings() []Warning {
 	if log.config != nil {
 		note(checkSettings(log.config))
 	}
-	note(checkTimestamp(l.warned.timestamp.Load()))
+	note(checkTimestamp(noticed))
 	for i := range log.segments {
 		note(checkTimestamp(log.segments[i].firstTimestamp))
 		note(checkTimestamp(log.segments[i].maxTimestamp))

@@ -17,7 +17,7 @@ const module = "github.com/minikafka/minikafka/"
 // From the lowest up. Each may import only itself and what comes before it.
 var layers = []string{
 	"internal", "config", "internal/keystore", "protocol/record", "protocol", "internal/metadata", "internal/traffic", "internal/refusal",
-	"internal/testkit", "log", "replication", "broker", "api", "internal/project", "internal/handoff",
+	"internal/testkit", "log", "replication", "broker", "api", "internal/capacity", "internal/project", "internal/handoff",
 	"internal/bulk", "internal/reading",
 	"registry", "lab", "internal/testkit/labtest", "cmd",
 }

@@ -218,9 +218,11 @@ func Verbs() []Verb {
 		Methods: Methods{"config()": Java},
 	}, {
 		ID: "disk", Pattern: "GET /v1/disk",
-		Summary: "The bytes stored by topic, partition and node",
-		Handler: noInput(func(r request) (*api.DiskReport, error) { return r.Inspector.Disk(r.ctx) }),
-		Methods: Methods{"disk()": All},
+		Summary: "The bytes stored by topic, partition and node, how they grow, and what would free some",
+		Handler: withQuery(func(r request, o api.DiskOptions) (*api.DiskReport, error) {
+			return r.Inspector.DiskWithPlan(r.ctx, o.Free)
+		}),
+		Methods: Methods{"disk({free})": All},
 	}, {
 		ID: "roll", Pattern: "POST /v1/topics/{topic}/roll",
 		Summary: "Close the active segments",

@@ -7,6 +7,7 @@ import (
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/capacity"
 	"github.com/minikafka/minikafka/internal/refusal"
 )
 
@@ -45,24 +46,8 @@ func configOf(_ context.Context, b *broker.Broker, name string) (api.NodeConfig,
 			!slices.ContainsFunc(chain, func(s config.Setting) bool { return s.Source == config.SourceDefault }) {
 			chain = append(chain, config.Setting{Key: e.Key, Value: defaults[i].Value, Source: config.SourceDefault})
 		}
-		n.Values = append(n.Values, configValue(&e, chain))
+		e.Synonyms = chain
+		n.Values = append(n.Values, capacity.ConfigValueOf(&e))
 	}
 	return n, nil
-}
-
-func configValue(e *config.Entry, chain []config.Setting) api.ConfigValue {
-	v := api.ConfigValue{Key: e.Key, Value: e.Value, Secret: e.Sensitive, NoEffect: e.NoEffect, Overrides: []api.Setting{}}
-	v.Setting = settingOf(config.Setting{Key: e.Key, Value: e.Value, Source: e.Source})
-	for i, s := range chain {
-		if i == 0 {
-			v.Setting = settingOf(s)
-		} else {
-			v.Overrides = append(v.Overrides, settingOf(s))
-		}
-	}
-	return v
-}
-
-func settingOf(s config.Setting) api.Setting {
-	return api.Setting{Key: s.Key, Value: s.Value, Source: s.Source.String(), From: s.From()}
 }

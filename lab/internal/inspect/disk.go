@@ -1,21 +1,21 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
-	"math"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/capacity"
 	"github.com/minikafka/minikafka/internal/metadata"
 )
 
 type diskAnswer struct {
-	api.NodeDisk
-	Replicas map[string]map[int32]api.ReplicaDisk // By topic and partition.
-	Limits   map[string]int64                     // The most that one replica of each topic can hold here, or -1.
+	Node     capacity.Node
+	Replicas map[string]map[int32]capacity.Replica // By topic and partition.
 }
 
 var askDisk = question[struct{}, diskAnswer]{"disk", diskOf}
@@ -23,112 +23,95 @@ var askDisk = question[struct{}, diskAnswer]{"disk", diskOf}
 func diskOf(_ context.Context, b *broker.Broker, _ struct{}) (diskAnswer, error) {
 	view, store := b.View(), b.Store()
 	settings := view.Config
-	a := diskAnswer{Replicas: map[string]map[int32]api.ReplicaDisk{}, NodeDisk: api.NodeDisk{
+	n := capacity.Node{NodeDisk: api.NodeDisk{
 		Node: settings.NodeID, UsedBytes: store.UsedBytes(), MaxBytes: max(settings.Log.DiskMaxBytes, -1),
 		FullPolicy: settings.Setting("minikafka.disk.full.policy").Value,
 	}}
+	n.Host, _ = os.Hostname() // Without it, sizes alone tell filesystems apart.
 	for _, dir := range store.Folders().Dirs() {
-		space, _ := store.Folders().Space(dir) // Zeros say that it could not be measured.
-		a.Folders = append(a.Folders, api.Volume{Path: dir, FreeBytes: space.FreeBytes, TotalBytes: space.TotalBytes})
+		volume := api.Volume{Path: dir, FreeBytes: -1, TotalBytes: -1}
+		if space, err := store.Folders().Space(dir); err == nil {
+			volume.FreeBytes, volume.TotalBytes = space.FreeBytes, space.TotalBytes
+		}
+		n.Folders = append(n.Folders, volume)
 	}
 	for _, stray := range store.Folders().Strays() {
-		a.SetAside = append(a.SetAside, api.SetAsideFolder(stray))
+		n.SetAside = append(n.SetAside, api.SetAsideFolder(stray))
 	}
+	replicas, limits := map[string]map[int32]capacity.Replica{}, map[string]*capacity.Limits{}
 	for _, l := range store.Logs() {
 		id, stats := l.ID(), l.Stats()
-		if a.Replicas[id.Topic] == nil {
-			a.Replicas[id.Topic] = map[int32]api.ReplicaDisk{}
+		n.SizeBytes += stats.SizeBytes
+		topic := view.Topics[id.Topic]
+		if topic == nil {
+			continue
 		}
-		a.Replicas[id.Topic][id.Partition] = api.ReplicaDisk{
-			Node: a.Node, SizeBytes: stats.SizeBytes, AwaitingUnlinkBytes: stats.AwaitingUnlinkBytes, Segments: stats.Segments,
+		if replicas[id.Topic] == nil {
+			replicas[id.Topic] = map[int32]capacity.Replica{}
+			limits[id.Topic] = capacity.LimitsOf(view.Layers.Topic(topic.Configs))
 		}
-		a.SizeBytes += stats.SizeBytes
+		replicas[id.Topic][id.Partition] = capacity.Replica{
+			ReplicaDisk: api.ReplicaDisk{
+				Node: n.Node, SizeBytes: stats.SizeBytes, AwaitingUnlinkBytes: stats.AwaitingUnlinkBytes, Segments: stats.Segments,
+			},
+			Folder: l.Dir(), Limits: limits[id.Topic], History: capacity.HistoryOf(l.Outline(), time.Now()),
+		}
 	}
-	a.Limits = map[string]int64{}
-	for name := range a.Replicas {
-		if topic := view.Topics[name]; topic != nil {
-			a.Limits[name] = replicaLimit(view.Layers.Topic(topic.Configs))
-		}
-	}
-	return a, nil
+	return diskAnswer{n, replicas}, nil
 }
 
-func replicaLimit(settings *config.Topic) int64 {
-	if !settings.Delete || settings.Held || settings.RetentionBytes < 0 {
-		return -1
-	}
-	return addLimits(settings.RetentionBytes, settings.SegmentBytes)
-}
-
-// addLimits takes -1 for no limit. A sum that overflows is none in practice.
-func addLimits(a, b int64) int64 {
-	if a < 0 || b < 0 || a > math.MaxInt64-b {
-		return -1
-	}
-	return a + b
-}
-
-// Disk reports the bytes stored by topic, partition and node, and the most that each topic can grow to.
+// Disk reports the bytes stored by topic, partition and node, how they grow, and when each volume fills.
 func (in *Inspector) Disk(ctx context.Context) (*api.DiskReport, error) {
+	return in.DiskWithPlan(ctx, 0)
+}
+
+// DiskWithPlan is Disk, with a plan to free some bytes if they are above 0.
+func (in *Inspector) DiskWithPlan(ctx context.Context, freeBytes int64) (*api.DiskReport, error) {
 	via, err := in.nodes.NewestBroker()
 	if err != nil {
 		return nil, err
 	}
 	view := via.View()
 	answers, silent := askDisk.gather(ctx, in, via, struct{}{})
-	r := &api.DiskReport{Topics: []api.TopicDisk{}}
-	r.Remarks = api.Remarks{Warnings: in.gatherNotices(ctx, via, "").warnings(), SilentNodes: silent}
+	var nodes []capacity.Node
 	for _, a := range answers {
-		r.Nodes, r.SizeBytes = append(r.Nodes, a.NodeDisk), r.SizeBytes+a.SizeBytes
+		nodes = append(nodes, a.Node)
 	}
+	var topics []capacity.StoredTopic
 	for _, topic := range view.SortedTopics() {
-		r.Topics = append(r.Topics, topicDisk(topic, view.Layers, answers, silent))
+		topics = append(topics, storedTopic(topic, view.Layers, answers, silent))
 	}
-	slices.SortStableFunc(r.Nodes, func(a, b api.NodeDisk) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
-	slices.SortStableFunc(r.Topics, func(a, b api.TopicDisk) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
+	r, noticed := capacity.Disk(nodes, topics), in.gatherNotices(ctx, via, "")
+	r.Remarks = api.Remarks{Warnings: noticed.warnings(), SilentNodes: silent}
+	if freeBytes > 0 {
+		r.Plan = in.planner(ctx, via, r, noticed.Commits).Plan(freeBytes)
+	}
 	return r, nil
 }
 
-// topicLimit adds up each replica's limit, as its own broker's settings have it. For a silent one, layers stand in.
-func topicLimit(topic *metadata.Topic, layers *config.Layers, answers []diskAnswer) (total int64) {
-	limits := map[int32]int64{}
-	for _, a := range answers {
-		if limit, held := a.Limits[topic.Name]; held {
-			limits[a.Node] = limit
-		}
-	}
-	for _, p := range topic.Partitions {
-		for _, id := range p.Replicas {
-			if _, known := limits[id]; !known {
-				limits[id] = replicaLimit(layers.Topic(topic.Configs))
-			}
-			total = addLimits(total, limits[id])
-		}
-	}
-	return total
-}
-
-func topicDisk(topic *metadata.Topic, layers *config.Layers, answers []diskAnswer, silent []int32) api.TopicDisk {
-	t := api.TopicDisk{Topic: topic.Name, Skew: 1, MaxBytes: topicLimit(topic, layers, answers)}
+// storedTopic gives each replica the limits of its own broker. For one that has no log there, layers stand in.
+func storedTopic(topic *metadata.Topic, layers *config.Layers, answers []diskAnswer, silent []int32,
+) capacity.StoredTopic {
+	t := capacity.StoredTopic{Name: topic.Name}
+	limits := capacity.LimitsOf(layers.Topic(topic.Configs))
 	for index := range int32(len(topic.Partitions)) {
-		p := api.PartitionDisk{Partition: index, Replicas: []api.ReplicaDisk{}}
-		for _, id := range topic.Partitions[index].Replicas {
-			if slices.Contains(silent, id) {
-				p.Incomplete, t.Incomplete = true, true
-			}
-		}
+		var replicas []capacity.Replica
 		for _, a := range answers {
 			if r, held := a.Replicas[topic.Name][index]; held {
-				p.Replicas, p.SizeBytes = append(p.Replicas, r), p.SizeBytes+r.SizeBytes
-				t.AwaitingUnlinkBytes += r.AwaitingUnlinkBytes
+				replicas = append(replicas, r)
 			}
 		}
-		slices.SortStableFunc(p.Replicas, func(a, b api.ReplicaDisk) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
-		t.Partitions, t.SizeBytes = append(t.Partitions, p), t.SizeBytes+p.SizeBytes
-	}
-	slices.SortStableFunc(t.Partitions, func(a, b api.PartitionDisk) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
-	if t.SizeBytes > 0 {
-		t.Skew = float64(t.Partitions[0].SizeBytes) * float64(len(t.Partitions)) / float64(t.SizeBytes)
+		for _, id := range topic.Partitions[index].Replicas {
+			if slices.ContainsFunc(replicas, func(r capacity.Replica) bool { return r.Node == id }) {
+				continue
+			}
+			r := capacity.Replica{ReplicaDisk: api.ReplicaDisk{Node: id}, Silent: slices.Contains(silent, id), Limits: limits}
+			if !r.Silent {
+				r.History = &capacity.History{}
+			}
+			replicas = append(replicas, r)
+		}
+		t.Partitions = append(t.Partitions, replicas)
 	}
 	return t
 }

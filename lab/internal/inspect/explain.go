@@ -9,6 +9,7 @@ import (
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/capacity"
 	"github.com/minikafka/minikafka/internal/metadata"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/log"
@@ -19,7 +20,13 @@ type explainQuestion struct {
 	api.ExplainOptions
 }
 
-var askExplain = question[explainQuestion, []api.ReplicaExplanation]{"explain", explainReplicas}
+type explainAnswer struct {
+	Replicas    []api.ReplicaExplanation
+	Compression api.Compression // Measured on the partitions that the broker leads.
+	Sample      api.Sample
+}
+
+var askExplain = question[explainQuestion, explainAnswer]{"explain", explainReplicas}
 
 // Explain says why each segment of a topic is still there, when it will go, and what would make it go sooner.
 // It reports the decisions that retention and the cleaner act on.
@@ -46,7 +53,10 @@ func (in *Inspector) Explain(ctx context.Context, name string, o api.ExplainOpti
 		return nil, refusal.Invalidf("%v", err)
 	}
 	answers, silent := askExplain.gather(ctx, in, via, explainQuestion{name, o})
-	x := &api.Explanation{Topic: name, Replicas: append([]api.ReplicaExplanation{}, slices.Concat(answers...)...)}
+	x := &api.Explanation{Topic: name, Replicas: []api.ReplicaExplanation{}}
+	for _, a := range answers {
+		x.Replicas = append(x.Replicas, a.Replicas...)
+	}
 	leaderFirst := func(r api.ReplicaExplanation) int {
 		if r.Leader {
 			return 0
@@ -59,12 +69,17 @@ func (in *Inspector) Explain(ctx context.Context, name string, o api.ExplainOpti
 	nameTransactions(ctx, via, x)
 	noticed := in.gatherNotices(ctx, via, name)
 	x.Remarks = api.Remarks{Warnings: noticed.warnings(), SilentNodes: silent}
-	if len(o.With) > 0 {
-		x.Effect = effectOf(o.With, x.Replicas, noticed.Commits)
+	if with == nil {
+		return x, nil
 	}
-	if with != nil && with.Compact && !with.Held {
+	x.Effect = effectOf(o.With, x.Replicas, append(noticed.Commits, in.shareCommits(ctx, via, name)...))
+	x.Effect.LossesUnknown = len(silent) > 0
+	if with.Compact && !with.Held {
 		asked := len(slices.Compact(slices.Sorted(slices.Values(o.Partitions))))
 		x.Effect.Compaction = sumCompaction(x.Replicas, cmp.Or(asked, len(topic.Partitions)))
+	}
+	if codec, asked := capacity.SupposedCodec(o.With, with); asked {
+		x.Effect.Compression, x.Sample = sumCompression(codec, answers)
 	}
 	return x, nil
 }
@@ -89,72 +104,48 @@ func suppose(layers *config.Layers, topic *metadata.Topic, with map[string]strin
 	return settings, err
 }
 
-func explainReplicas(ctx context.Context, b *broker.Broker, q explainQuestion) ([]api.ReplicaExplanation, error) {
+func explainReplicas(ctx context.Context, b *broker.Broker, q explainQuestion) (a explainAnswer, _ error) {
 	view := b.View()
 	topic, err := refusal.FindTopic(view.Image, q.Topic)
 	if err != nil {
-		return nil, err
+		return a, err
 	}
 	with, err := suppose(view.Layers, topic, q.With)
 	if err != nil {
-		return nil, err
+		return a, err
 	}
-	var replicas []api.ReplicaExplanation
-	recordsLeft := int64(maxCompactionRecords)
+	var led []*log.Log
+	recordsLeft := int64(capacity.MaxCountedRecords)
 	for index := range int32(len(topic.Partitions)) {
 		p, err := view.Local(topic, index)
 		if err != nil || len(q.Partitions) > 0 && !slices.Contains(q.Partitions, index) {
 			continue
 		}
 		x := p.Log().Explain(with)
-		r := api.ReplicaExplanation{
-			Partition: index, Node: view.Config.NodeID, Leader: topic.Partitions[index].Leader == view.Config.NodeID,
-			StartOffset: int64(x.Offsets.Start), LastStableOffset: int64(x.Offsets.LastStable),
-			HighWatermark: int64(x.Offsets.HighWatermark), EndOffset: int64(x.Offsets.End), SizeBytes: x.SizeBytes,
-			DueBelowOffset: int64(x.StartAfter), DueBytes: x.FreedBytes, Segments: make([]api.Segment, len(x.Segments)),
-		}
-		for i := range x.Segments {
-			r.Segments[i] = segmentOf(&x.Segments[i])
+		r := capacity.ReplicaOf(x)
+		r.Partition, r.Node, r.Leader = index, view.Config.NodeID, topic.Partitions[index].Leader == view.Config.NodeID
+		if r.Leader {
+			led = append(led, p.Log())
 		}
 		if with != nil && with.Compact && r.Leader {
 			r.Compaction = countCompaction(ctx, p.Log(), max(x.StartAfter, x.Offsets.Start), recordsLeft)
 			recordsLeft -= r.Compaction.Records
 		}
-		replicas = append(replicas, r)
+		a.Replicas = append(a.Replicas, r)
 	}
-	return replicas, nil
+	if codec, asked := capacity.SupposedCodec(q.With, with); asked {
+		a.Compression, a.Sample = measureCompression(ctx, led, codec)
+	}
+	return a, nil
 }
 
-func segmentOf(x *log.SegmentExplanation) api.Segment {
-	s := api.Segment{
-		BaseOffset: int64(x.BaseOffset), NextOffset: int64(x.NextOffset), SizeBytes: x.SizeBytes,
-		NewestTimestamp: x.NewestTimestamp, AgeMs: x.Age.Milliseconds(), Active: x.Active, Next: x.Next, By: x.By,
-	}
-	for _, c := range x.Causes {
-		cause := api.Cause{Reason: c.Reason, Detail: c.Detail, Sooner: c.Sooner}
-		if c.Setting.Key != "" {
-			cause.Setting = settingOf(c.Setting)
-		}
-		s.Reasons, s.Causes = append(s.Reasons, c.Reason), append(s.Causes, cause)
-	}
-	return s
-}
-
-func effectOf(with map[string]string, replicas []api.ReplicaExplanation, commits []commit) *api.Effect {
-	effect := &api.Effect{With: with, Losses: []api.Loss{}}
-	first := map[int32]*api.ReplicaExplanation{} // The leader, if it answered.
-	for i, r := range slices.Backward(replicas) {
+// effectOf sums up the replicas of a topic under supposed settings.
+func effectOf(with map[string]string, replicas []api.ReplicaExplanation, commits []capacity.Commit) *api.Effect {
+	effect, deleted := &api.Effect{With: with}, map[int32]capacity.Range{}
+	for _, r := range slices.Backward(replicas) { // So the leader counts, if it answered.
 		effect.FreedBytes += r.DueBytes
-		first[r.Partition] = &replicas[i]
+		deleted[r.Partition] = capacity.Range{From: r.StartOffset, Below: r.DueBelowOffset}
 	}
-	for _, c := range commits {
-		if r := first[c.Partition]; r != nil {
-			if from := max(c.Offset, r.StartOffset); from < r.DueBelowOffset {
-				effect.Losses = append(effect.Losses, api.Loss{
-					Group: c.Group, Partition: c.Partition, FromOffset: from, Unread: r.DueBelowOffset - from,
-				})
-			}
-		}
-	}
+	effect.Losses = capacity.Losses(commits, deleted)
 	return effect
 }

@@ -37,7 +37,7 @@ type remoteQuestion interface {
 func (in *Inspector) Answer(ctx context.Context, b *broker.Broker, request []byte) ([]byte, error) {
 	name, text, _ := bytes.Cut(request, []byte("\n"))
 	for _, q := range []remoteQuestion{
-		askExplain, askDisk, askConfig, askNotices, askLeaderships, askReplica, in.askEvents(),
+		askExplain, askDisk, askOutlines, askConfig, askNotices, askLeaderships, askReplica, in.askEvents(),
 		askUncommitted, askChange, askProblems,
 		askGroups, askGroup, askBacklogs, askHiddenOutput, askShares, in.askActivity(), in.askTrace(),
 	} {

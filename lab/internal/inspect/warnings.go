@@ -1,12 +1,12 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/internal/capacity"
 	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/protocol/record"
 )
@@ -16,14 +16,8 @@ import (
 type notices struct {
 	Node     int32
 	Warnings []api.Warning
-	Commits  []commit
+	Commits  []capacity.Commit
 	Starts   map[string]record.Offset // By the name of the log, where it is above zero.
-}
-
-type commit struct {
-	Group, Topic string
-	Partition    int32
-	Offset       int64
 }
 
 var askNotices = question[string, notices]{"notices", noticesOf}
@@ -43,11 +37,13 @@ func noticesOf(ctx context.Context, b *broker.Broker, topic string) (notices, er
 			n.Starts[id.String()] = start
 		}
 	}
-	n.Warnings = distinct(n.Warnings)
+	n.Warnings = capacity.DistinctWarnings(n.Warnings)
 	for _, g := range b.Groups(ctx) {
 		for _, o := range g.Offsets {
 			if o.Offset >= 0 && (topic == "" || o.Topic == topic) {
-				n.Commits = append(n.Commits, commit{g.ID, o.Topic, o.Partition, o.Offset})
+				n.Commits = append(n.Commits, capacity.Commit{
+					Group: g.ID, Topic: o.Topic, Partition: o.Partition, Offset: o.Offset,
+				})
 			}
 		}
 	}
@@ -58,7 +54,7 @@ func (in *Inspector) gatherNotices(ctx context.Context, via *broker.Broker, topi
 	all := notices{Starts: map[string]record.Offset{}}
 	answers, _ := askNotices.gather(ctx, in, via, topic) // The report's own question names the silent.
 	for _, n := range answers {
-		n.Commits = slices.DeleteFunc(n.Commits, func(c commit) bool { return via.GroupCoordinator(c.Group) != n.Node })
+		n.Commits = slices.DeleteFunc(n.Commits, func(c capacity.Commit) bool { return via.GroupCoordinator(c.Group) != n.Node })
 		all.Warnings, all.Commits = append(all.Warnings, n.Warnings...), append(all.Commits, n.Commits...)
 		for name, start := range n.Starts {
 			all.Starts[name] = max(all.Starts[name], start)
@@ -71,18 +67,9 @@ func (n notices) warnings() []api.Warning {
 	warnings := append([]api.Warning{}, n.Warnings...)
 	for _, c := range n.Commits {
 		id := log.ID{Topic: c.Topic, Partition: c.Partition}
-		if w, overtaken := log.CheckCommit(c.Group, id, record.Offset(c.Offset), n.Starts[id.String()]); overtaken {
-			warnings = append(warnings, api.Warning{Code: w.Mistake, Topic: c.Topic, Group: c.Group, Message: w.Message})
+		if w, overtaken := capacity.Overtaken(c, n.Starts[id.String()]); overtaken {
+			warnings = append(warnings, w)
 		}
 	}
-	return distinct(warnings)
-}
-
-// distinct keeps the first warning of each kind for a topic and group.
-func distinct(warnings []api.Warning) []api.Warning {
-	compare := func(a, b api.Warning) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Group, b.Group))
-	}
-	slices.SortStableFunc(warnings, compare)
-	return slices.CompactFunc(warnings, func(a, b api.Warning) bool { return compare(a, b) == 0 })
+	return capacity.DistinctWarnings(warnings)
 }
