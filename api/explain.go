@@ -38,6 +38,8 @@ type ReplicaExplanation struct {
 	SizeBytes        int64 `json:"sizeBytes"`
 	DueBelowOffset   int64 `json:"dueBelowOffset"` // Where the log will start after the next check.
 	DueBytes         int64 `json:"dueBytes"`       // What that check will delete.
+	// SizeEstimated says that another cluster withheld the size, so that it was worked out from a sample.
+	SizeEstimated bool `json:"sizeEstimated,omitempty"`
 	// Compaction is counted by the leader, under [ExplainOptions.With].
 	Compaction *Compaction `json:"compaction,omitempty"`
 	Segments   []Segment   `json:"segments"` // Those that wait as .deleted come first.

@@ -83,6 +83,7 @@ export interface ClientSettings {
 }
 
 export interface Compaction {
+  advice?: string;
   keyless: number;
   partial: boolean;
   records: number;
@@ -90,10 +91,26 @@ export interface Compaction {
   tombstones: number;
 }
 
+export interface Compression {
+  advice: string[];
+  batches: number;
+  codec: string;
+  compressedBatches: number;
+  compressedBytes: number;
+  hugeBytes: number;
+  hugeRecords: number;
+  rebatchedBytes: number;
+  recordBytes: number;
+  records: number;
+  storedBytes: number;
+}
+
 export interface ConfigReport {
   nodes: NodeConfig[];
+  sample?: Sample;
   silentNodes?: number[];
   topic?: string;
+  unknown?: Withheld[];
   warnings: Warning[];
 }
 
@@ -125,17 +142,24 @@ export interface Departure {
 }
 
 export interface DiskReport {
+  incomplete?: boolean;
   nodes: NodeDisk[];
+  otherCluster?: boolean;
+  plan?: Plan;
+  sample?: Sample;
   silentNodes?: number[];
   sizeBytes: number;
   topics: TopicDisk[];
+  unknown?: Withheld[];
   warnings: Warning[];
 }
 
 export interface Effect {
   compaction?: Compaction;
+  compression?: Compression;
   freedBytes: number;
   losses: Loss[];
+  lossesUnknown?: boolean;
   with: Record<string, string>;
 }
 
@@ -157,9 +181,12 @@ export interface EventsBody {
 
 export interface Explanation {
   effect?: Effect;
+  estimated?: boolean;
   replicas: ReplicaExplanation[];
+  sample?: Sample;
   silentNodes?: number[];
   topic: string;
+  unknown?: Withheld[];
   warnings: Warning[];
 }
 
@@ -189,6 +216,12 @@ export interface Finding {
   text: string;
 }
 
+export interface Forecast {
+  fullInMs: number;
+  growthPerDayBytes: number;
+  incomplete?: boolean;
+}
+
 export interface Group {
   assignor: string;
   caughtUp: boolean;
@@ -199,6 +232,7 @@ export interface Group {
   lag: number | null;
   lagReason?: string;
   members: GroupMember[];
+  membersUnknown?: string;
   partitions: GroupPartition[];
   problem?: string;
   protocolType: string;
@@ -216,18 +250,19 @@ export interface GroupExplanation {
 export interface GroupList {
   groups: Group[];
   silentNodes?: number[];
+  unknown?: Withheld[];
 }
 
 export interface GroupMember {
   assigned: TopicPartition[];
-  assignedAt: string;
+  assignedAt?: string;
   awaitedTo?: string;
   awaitedUntil?: string;
   clientId: string;
   host: string;
   id: string;
   instanceId?: string;
-  joinedAt: string;
+  joinedAt?: string;
   pattern?: string;
   sessionEndsAt?: string;
   sinceHeartbeatMs: number;
@@ -249,6 +284,12 @@ export interface GroupPartition {
   topic: string;
 }
 
+export interface LeftOut {
+  sizeBytes: number;
+  topic: string;
+  why: string;
+}
+
 export interface Loss {
   fromOffset: number;
   group: string;
@@ -263,6 +304,7 @@ export interface NodeConfig {
 
 export interface NodeDisk {
   folders: Volume[];
+  forecast?: Forecast;
   fullPolicy: string;
   maxBytes: number;
   node: number;
@@ -277,6 +319,11 @@ export interface NodeStatus {
   fenced: boolean;
   id: number;
   voter?: string;
+}
+
+export interface Outlook {
+  levelBytes: number | null;
+  writtenPerDayBytes: number;
 }
 
 export interface PartitionDisk {
@@ -300,6 +347,26 @@ export interface PartitionStatus {
   replicas: number[];
   startOffset: number;
   topic: string;
+}
+
+export interface Plan {
+  estimated?: boolean;
+  freedBytes: number;
+  leftOut: LeftOut[];
+  steps: PlanStep[];
+  wantedBytes: number;
+}
+
+export interface PlanStep {
+  command: string;
+  freedBytes: number;
+  key: string;
+  losses: Loss[];
+  lossesUnknown?: boolean;
+  records: number;
+  topic: string;
+  undo: string;
+  value: number;
 }
 
 export interface Reason {
@@ -340,6 +407,7 @@ export interface ReplicaExplanation {
   partition: number;
   segments: Segment[];
   sizeBytes: number;
+  sizeEstimated?: boolean;
   startOffset: number;
 }
 
@@ -372,6 +440,13 @@ export interface RequestPartition {
   topic: string;
 }
 
+export interface Sample {
+  batches: number;
+  partitions: number;
+  records: number;
+  sizeBytes: number;
+}
+
 export interface Schema {
   id: number;
   metadata?: string;
@@ -401,6 +476,7 @@ export interface Segment {
   baseOffset: number;
   by?: string;
   causes: Cause[];
+  count?: number;
   newestTimestamp: number;
   next?: string;
   nextOffset: number;
@@ -469,12 +545,16 @@ export interface TopicDescription {
   partitions?: number;
   replicationFactor?: number;
   states: PartitionStatus[];
+  unknown?: Withheld[];
 }
 
 export interface TopicDisk {
   awaitingUnlinkBytes: number;
   incomplete?: boolean;
+  limitUnknown?: boolean;
   maxBytes: number;
+  oneCopyBytes: number;
+  outlook?: Outlook;
   partitions: PartitionDisk[];
   sizeBytes: number;
   skew: number;
@@ -507,6 +587,7 @@ export interface Verdict {
 }
 
 export interface Volume {
+  forecast?: Forecast;
   freeBytes: number;
   path: string;
   totalBytes: number;
@@ -521,6 +602,13 @@ export interface Warning {
   group?: string;
   message: string;
   topic: string;
+}
+
+export interface Withheld {
+  groups?: string[];
+  topics?: string[];
+  what: string;
+  why: string;
 }
 
 export interface Written {

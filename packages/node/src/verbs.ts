@@ -212,10 +212,12 @@ export abstract class Verbs {
   }
 
   /**
-   * The bytes stored by topic, partition and node.
+   * The bytes stored by topic, partition and node, how they grow, and what would free some.
+   *
+   * free asks for a plan that would free this many bytes, on all nodes together. Nothing is changed.
    */
-  async disk(): Promise<reports.DiskReport> {
-    return this.call("GET /v1/disk", [], {});
+  async disk(options: { free?: number } = {}): Promise<reports.DiskReport> {
+    return this.call("GET /v1/disk", [], {free: options.free});
   }
 
   /**

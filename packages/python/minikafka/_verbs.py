@@ -412,13 +412,20 @@ class Verbs:
 
     def disk(
         self,
+        *,
+        free: int | None = None,
     ) -> reports.DiskReport:
         """
-        The bytes stored by topic, partition and node.
+        The bytes stored by topic, partition and node, how they grow, and what would free some.
+
+        free asks for a plan that would free this many bytes, on all nodes together. Nothing is changed.
         """
         return self._api.call(
             reports.DiskReport,
             "GET /v1/disk",
+            **{
+                "free": free,
+            },
         )
 
     def roll(

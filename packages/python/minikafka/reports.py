@@ -99,6 +99,7 @@ class ClientSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Compaction:
+    advice: str | None = None
     keyless: int
     partial: bool
     records: int
@@ -107,10 +108,27 @@ class Compaction:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Compression:
+    advice: list[str]
+    batches: int
+    codec: str
+    compressed_batches: int
+    compressed_bytes: int
+    huge_bytes: int
+    huge_records: int
+    rebatched_bytes: int
+    record_bytes: int
+    records: int
+    stored_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class ConfigReport:
     nodes: list[NodeConfig]
+    sample: Sample | None = None
     silent_nodes: list[int] = field(default_factory=list)
     topic: str | None = None
+    unknown: list[Withheld] = field(default_factory=list)
     warnings: list[Warning]
 
 
@@ -147,18 +165,25 @@ class Departure:
 
 @dataclass(frozen=True, kw_only=True)
 class DiskReport:
+    incomplete: bool = False
     nodes: list[NodeDisk]
+    other_cluster: bool = False
+    plan: Plan | None = None
+    sample: Sample | None = None
     silent_nodes: list[int] = field(default_factory=list)
     size_bytes: int
     topics: list[TopicDisk]
+    unknown: list[Withheld] = field(default_factory=list)
     warnings: list[Warning]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Effect:
     compaction: Compaction | None = None
+    compression: Compression | None = None
     freed_bytes: int
     losses: list[Loss]
+    losses_unknown: bool = False
     with_: dict[str, str]
 
 
@@ -183,9 +208,12 @@ class EventsBody:
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
     effect: Effect | None = None
+    estimated: bool = False
     replicas: list[ReplicaExplanation]
+    sample: Sample | None = None
     silent_nodes: list[int] = field(default_factory=list)
     topic: str
+    unknown: list[Withheld] = field(default_factory=list)
     warnings: list[Warning]
 
 
@@ -219,6 +247,13 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Forecast:
+    full_in_ms: int
+    growth_per_day_bytes: int
+    incomplete: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Group:
     assignor: str
     caught_up: bool
@@ -229,6 +264,7 @@ class Group:
     lag: int | None = None
     lag_reason: str | None = None
     members: list[GroupMember]
+    members_unknown: str | None = None
     partitions: list[GroupPartition]
     problem: str | None = None
     protocol_type: str
@@ -248,19 +284,20 @@ class GroupExplanation:
 class GroupList:
     groups: list[Group]
     silent_nodes: list[int] = field(default_factory=list)
+    unknown: list[Withheld] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
 class GroupMember:
     assigned: list[TopicPartition]
-    assigned_at: datetime
+    assigned_at: datetime | None = None
     awaited_to: str | None = None
     awaited_until: datetime | None = None
     client_id: str
     host: str
     id: str
     instance_id: str | None = None
-    joined_at: datetime
+    joined_at: datetime | None = None
     pattern: str | None = None
     session_ends_at: datetime | None = None
     since_heartbeat_ms: int
@@ -284,6 +321,13 @@ class GroupPartition:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LeftOut:
+    size_bytes: int
+    topic: str
+    why: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Loss:
     from_offset: int
     group: str
@@ -300,6 +344,7 @@ class NodeConfig:
 @dataclass(frozen=True, kw_only=True)
 class NodeDisk:
     folders: list[Volume]
+    forecast: Forecast | None = None
     full_policy: str
     max_bytes: int
     node: int
@@ -315,6 +360,12 @@ class NodeStatus:
     fenced: bool
     id: int
     voter: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outlook:
+    level_bytes: int | None = None
+    written_per_day_bytes: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -340,6 +391,28 @@ class PartitionStatus:
     replicas: list[int]
     start_offset: int
     topic: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    estimated: bool = False
+    freed_bytes: int
+    left_out: list[LeftOut]
+    steps: list[PlanStep]
+    wanted_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanStep:
+    command: str
+    freed_bytes: int
+    key: str
+    losses: list[Loss]
+    losses_unknown: bool = False
+    records: int
+    topic: str
+    undo: str
+    value: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -385,6 +458,7 @@ class ReplicaExplanation:
     partition: int
     segments: list[Segment]
     size_bytes: int
+    size_estimated: bool = False
     start_offset: int
 
 
@@ -420,6 +494,14 @@ class RequestPartition:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Sample:
+    batches: int
+    partitions: int
+    records: int
+    size_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Schema:
     id: int
     metadata: str | None = None
@@ -452,6 +534,7 @@ class Segment:
     base_offset: int
     by: datetime | None = None
     causes: list[Cause]
+    count: int | None = None
     newest_timestamp: int
     next: str | None = None
     next_offset: int
@@ -529,13 +612,17 @@ class TopicDescription:
     partitions: int | None = None
     replication_factor: int | None = None
     states: list[PartitionStatus]
+    unknown: list[Withheld] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TopicDisk:
     awaiting_unlink_bytes: int
     incomplete: bool = False
+    limit_unknown: bool = False
     max_bytes: int
+    one_copy_bytes: int
+    outlook: Outlook | None = None
     partitions: list[PartitionDisk]
     size_bytes: int
     skew: float
@@ -574,6 +661,7 @@ class Verdict:
 
 @dataclass(frozen=True, kw_only=True)
 class Volume:
+    forecast: Forecast | None = None
     free_bytes: int
     path: str
     total_bytes: int
@@ -590,6 +678,14 @@ class Warning:
     group: str | None = None
     message: str
     topic: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withheld:
+    groups: list[str] = field(default_factory=list)
+    topics: list[str] = field(default_factory=list)
+    what: str
+    why: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -30,7 +30,7 @@ func Commands() []Group {
 		Cmd("troubles", &troublesCommand{}, "Show the warnings, refused requests and stuck groups: why a test failed."),
 		Cmd("clients", &clientsCommand{}, "Show who is connected, what each reads and writes, and its last error."),
 		Cmd("trace", &traceCommand{}, "Print the requests of clients, with their outcomes."),
-		Cmd("disk", &diskCommand{}, "Show the bytes stored by topic, partition and node."),
+		Cmd("disk", &diskCommand{}, "Show what takes the space, when it runs out, and what would free some."),
 		Cmd("config", &configCommand{}, "Show each setting in force, its source, and what it overrides."),
 	}}, {Title: "Set up and check a test:", Commands: []Command{
 		Cmd("wait", &waitCommand{}, "Wait for a broker to answer, a group to catch up, or records to arrive."),

@@ -7,11 +7,12 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/foreign/reports"
 )
 
 type configCommand struct {
 	Topic string `arg:"" optional:"" help:"A topic. Without one, the brokers' own settings are shown."`
-	apiFlags
+	reportFlags
 }
 
 // Run prints the first node's settings, and for each other node those that differ.
@@ -20,7 +21,8 @@ func (c *configCommand) Run(ctx context.Context) error {
 	if c.Topic != "" {
 		path = topicPath(c.Topic, "config")
 	}
-	return show(ctx, &c.apiFlags, get(path), printConfig)
+	return showReport(ctx, &c.reportFlags, get(path),
+		func(r *reports.Reader) (*api.ConfigReport, error) { return r.Config(ctx, c.Topic) }, printConfig)
 }
 
 func printConfig(p *console.Printer, r *api.ConfigReport) {

@@ -1,56 +1,190 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/foreign/reports"
+	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 )
 
-// maxListedPartitions keeps the table to a screen or two. The JSON has them all.
-const maxListedPartitions = 30
+// These keep the report to a screen or two. The JSON has everything.
+const (
+	maxListedTopics          = 30
+	maxListedPartitions      = 30
+	maxListedOtherPartitions = 10
+)
 
-type diskCommand struct{ apiFlags }
+type diskCommand struct {
+	Free *string `placeholder:"SIZE" help:"Print the commands that would free this much, such as 50GiB. Run nothing."`
+	reportFlags
+}
 
-// Run prints the topics, their largest partitions and the nodes.
+// Run prints the topics, the largest partitions and the nodes, or else a plan.
 func (c *diskCommand) Run(ctx context.Context) error {
-	return show(ctx, &c.apiFlags, get("/v1/disk"), printDisk)
+	path, render, freeBytes := "/v1/disk", printDisk, int64(0)
+	if c.Free != nil {
+		size, err := humanize.ParseBytes(strings.TrimSpace(*c.Free))
+		if err != nil || size == 0 || size > math.MaxInt64 || strings.Contains(*c.Free, ",") { // 1,5 would pass for 15.
+			return fmt.Errorf("--free takes a size above 0, such as 50GiB, 1.5TiB or 500MB, not %q", *c.Free)
+		}
+		path, render, freeBytes = fmt.Sprint(path, "?free=", size), printPlan, int64(size)
+	}
+	return showReport(ctx, &c.reportFlags, get(path),
+		func(r *reports.Reader) (*api.DiskReport, error) { return r.Disk(ctx, freeBytes) }, render)
 }
 
 func printDisk(p *console.Printer, r *api.DiskReport) {
-	if len(r.Topics) == 0 {
-		p.Linef("There are no topics yet.")
-	} else {
-		p.Row("TOPIC", "SIZE", "AWAITING UNLINK", "PARTITIONS", "SKEW", "CAN GROW TO")
+	printTopicSizes(p, r)
+	if r.SizeBytes > 0 {
+		p.Linef("")
+		printPartitions(p, r)
 	}
-	for _, t := range r.Topics {
-		p.Row(t.Topic, disk.FormatCountedSize(t.SizeBytes, t.Incomplete),
-			disk.FormatCountedSize(t.AwaitingUnlinkBytes, t.Incomplete),
-			fmt.Sprint(len(t.Partitions)), fmt.Sprintf("%.2f", t.Skew), limit(t.MaxBytes))
+	if len(r.Nodes) > 0 {
+		p.Linef("")
+		printNodeSizes(p, r)
 	}
 	if r.SizeBytes > 0 {
 		p.Linef("")
-		p.Row("PARTITION", "SIZE", "BY NODE")
-		for _, t := range r.Topics {
-			printPartitions(p, &t)
-		}
-	}
-	p.Linef("")
-	p.Row("NODE", "SIZE", "WITH .deleted", "LIMIT", "WHEN FULL", "FOLDER")
-	for _, n := range r.Nodes {
-		var folders []string
-		for _, v := range n.Folders {
-			folders = append(folders, fmt.Sprintf("%s (%s free)", v.Path, disk.FormatSize(v.FreeBytes)))
-		}
-		p.Row(fmt.Sprint(n.Node), disk.FormatSize(n.SizeBytes), disk.FormatSize(n.UsedBytes), limit(n.MaxBytes), n.FullPolicy,
-			strings.Join(folders, ", "))
+		p.Linef("~ marks an estimate, which takes writes to go on as in the last day.")
 	}
 	printSetAside(p, r.Nodes)
 	printRemarks(p, r.Remarks)
+}
+
+// ownOnly is a row, less the cells from one index up to another if the report is of another cluster, which lacks them.
+func ownOnly(r *api.DiskReport, from, to int, cells ...string) []string {
+	if r.OtherCluster {
+		return slices.Delete(cells, from, to)
+	}
+	return cells
+}
+
+func printTopicSizes(p *console.Printer, r *api.DiskReport) {
+	if len(r.Topics) == 0 {
+		p.Linef("%s", noTopics(r.OtherCluster, "There are no topics yet."))
+		return
+	}
+	p.Row(ownOnly(r, 2, 3, "TOPIC", "SIZE", "AWAITING UNLINK", "PARTITIONS", "SKEW", "CAN GROW TO", "ONE COPY",
+		"WRITTEN A DAY", "LEVELS OFF AT")...)
+	for _, t := range r.Topics[:min(len(r.Topics), maxListedTopics)] {
+		skew, most := fmt.Sprintf("%.2f", t.Skew), limit(t.MaxBytes)
+		if t.Incomplete && t.SizeBytes == 0 {
+			skew = "unknown"
+		}
+		if t.LimitUnknown {
+			most = "unknown"
+		}
+		written, level := describeOutlook(t.Outlook)
+		p.Row(ownOnly(r, 2, 3, t.Topic, disk.FormatCountedSize(t.SizeBytes, t.Incomplete),
+			disk.FormatCountedSize(t.AwaitingUnlinkBytes, t.Incomplete), fmt.Sprint(len(t.Partitions)), skew, most,
+			disk.FormatCountedSize(t.OneCopyBytes, t.Incomplete), written, level)...)
+	}
+	if more := len(r.Topics) - maxListedTopics; more > 0 {
+		p.Linef("%d smaller topics are in --json.", more)
+	}
+}
+
+func noTopics(otherCluster bool, own string) string {
+	if otherCluster {
+		return "There are no topics that the user may describe."
+	}
+	return own
+}
+
+func describeOutlook(o *api.Outlook) (written, level string) {
+	if o == nil {
+		return "unknown", "unknown"
+	}
+	written = marked(disk.FormatSize(o.WrittenPerDayBytes), o.WrittenPerDayBytes > 0)
+	switch {
+	case o.LevelBytes == nil:
+		return written, "unknown"
+	case *o.LevelBytes < 0:
+		return written, "never"
+	default:
+		return written, marked(disk.FormatSize(*o.LevelBytes), *o.LevelBytes > 0)
+	}
+}
+
+// printPartitions lists the largest of the whole cluster.
+func printPartitions(p *console.Printer, r *api.DiskReport) {
+	type named struct {
+		topic string
+		api.PartitionDisk
+	}
+	var all []named
+	for _, t := range r.Topics {
+		for _, partition := range t.Partitions {
+			if partition.SizeBytes > 0 {
+				all = append(all, named{t.Topic, partition})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b named) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
+	most := maxListedPartitions
+	if r.OtherCluster {
+		most = maxListedOtherPartitions
+	}
+	p.Row("PARTITION", "SIZE", "BY NODE")
+	for _, partition := range all[:min(len(all), most)] {
+		var replicas []string
+		for _, replica := range partition.Replicas {
+			replicas = append(replicas, fmt.Sprintf("%d: %s", replica.Node, disk.FormatSize(replica.SizeBytes)))
+		}
+		p.Row(fmt.Sprint(partition.topic, "-", partition.Partition),
+			disk.FormatCountedSize(partition.SizeBytes, partition.Incomplete), strings.Join(replicas, ", "))
+	}
+	if len(all) > most {
+		p.Linef("%d smaller ones are in --json.", len(all)-most)
+	}
+}
+
+func printNodeSizes(p *console.Printer, r *api.DiskReport) {
+	p.Row(ownOnly(r, 2, 5, "NODE", "SIZE", "WITH .deleted", "LIMIT", "WHEN FULL", "FOLDER")...)
+	for _, n := range r.Nodes {
+		var folders []string
+		for _, v := range n.Folders {
+			if v.Forecast == nil {
+				folders = append(folders, v.Path+" (free space unknown)")
+				continue
+			}
+			folders = append(folders, fmt.Sprintf("%s (%s free, %s)", v.Path, disk.FormatSize(v.FreeBytes), whenFull(v.Forecast)))
+		}
+		most := limit(n.MaxBytes)
+		if n.Forecast != nil {
+			most += " (" + whenFull(n.Forecast) + ")"
+		}
+		p.Row(ownOnly(r, 2, 5, fmt.Sprint(n.Node), disk.FormatSize(n.SizeBytes), disk.FormatSize(n.UsedBytes), most,
+			n.FullPolicy, strings.Join(folders, ", "))...)
+	}
+}
+
+func whenFull(f *api.Forecast) string {
+	switch {
+	case f.FullInMs == 0:
+		return "full now"
+	case f.FullInMs < 0 && f.Incomplete:
+		return "unknown when full"
+	case f.FullInMs < 0:
+		return "not full within ~1 year"
+	}
+	text := fmt.Sprintf("grows ~%s a day, full in ~%s", disk.FormatSize(f.GrowthPerDayBytes),
+		clock.Span(time.Duration(f.FullInMs)*time.Millisecond))
+	if f.Incomplete {
+		text += " by the topics that are known"
+	}
+	return text
 }
 
 func printSetAside(p *console.Printer, nodes []api.NodeDisk) {
@@ -66,25 +200,6 @@ func printSetAside(p *console.Printer, nodes []api.NodeDisk) {
 	}
 	p.Linef("These were set aside because the metadata does not know them, and are neither served nor deleted.")
 	p.Linef("Read one with minikafka import FOLDER --data NEW, or remove it by hand.")
-}
-
-func printPartitions(p *console.Printer, t *api.TopicDisk) {
-	for i, partition := range t.Partitions {
-		if partition.SizeBytes == 0 {
-			return
-		}
-		if i == maxListedPartitions {
-			p.Row(t.Topic+"-…", "", fmt.Sprintf("%d smaller ones are in --json", len(t.Partitions)-i))
-			return
-		}
-		var replicas []string
-		for _, r := range partition.Replicas {
-			replicas = append(replicas, fmt.Sprintf("%d: %s", r.Node, disk.FormatSize(r.SizeBytes)))
-		}
-		p.Row(fmt.Sprint(t.Topic, "-", partition.Partition),
-			disk.FormatCountedSize(partition.SizeBytes, partition.Incomplete),
-			strings.Join(replicas, ", "))
-	}
 }
 
 func limit(bytes int64) string {

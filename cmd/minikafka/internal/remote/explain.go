@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/foreign/reports"
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/disk"
 )
@@ -21,7 +22,7 @@ type explainCommand struct {
 	Group     string   `placeholder:"GROUP" help:"Say why this consumer group gets no records."`
 	Partition []int32  `placeholder:"N" help:"Only this partition. Repeatable."`
 	With      []string `sep:"none" placeholder:"KEY=VALUE" help:"Show what a setting would do; change nothing."`
-	apiFlags
+	reportFlags
 }
 
 // Run prints each replica's segments, and then each reason in words.
@@ -29,6 +30,8 @@ func (c *explainCommand) Run(ctx context.Context) error {
 	switch {
 	case c.Group != "" && (c.Topic != "" || len(c.Partition)+len(c.With) > 0):
 		return errors.New("explain takes either a topic or --group, and --partition and --with are for a topic")
+	case c.Group != "" && c.Other.Given():
+		return errors.New("explain --group needs what only our own broker sees; with --bootstrap-server, use group describe")
 	case c.Group != "":
 		return show(ctx, &c.apiFlags, get(groupPath(c.Group, "explain")), printGroupExplanation)
 	case c.Topic == "":
@@ -38,10 +41,29 @@ func (c *explainCommand) Run(ctx context.Context) error {
 	for _, index := range c.Partition {
 		query.Add("partition", fmt.Sprint(index))
 	}
-	return show(ctx, &c.apiFlags, get(topicPath(c.Topic, "explain?"+query.Encode())), printExplanation)
+	read := func(r *reports.Reader) (*api.Explanation, error) {
+		with, err := config.ParsePairs(c.With)
+		if err != nil {
+			return nil, fmt.Errorf("--with: %w", err)
+		}
+		return r.Explain(ctx, c.Topic, api.ExplainOptions{Partitions: c.Partition, With: with})
+	}
+	return showReport(ctx, &c.reportFlags, get(topicPath(c.Topic, "explain?"+query.Encode())), read, printExplanation)
 }
 
 func printExplanation(p *console.Printer, x *api.Explanation) {
+	if x.Estimated {
+		printEstimate(p, x)
+	} else {
+		printReplicas(p, x)
+	}
+	if x.Effect != nil {
+		printEffect(p, x)
+	}
+	printRemarks(p, x.Remarks)
+}
+
+func printReplicas(p *console.Printer, x *api.Explanation) {
 	for i, r := range x.Replicas {
 		if i > 0 {
 			p.Linef("")
@@ -58,14 +80,10 @@ func printExplanation(p *console.Printer, x *api.Explanation) {
 		}
 		p.Row("  OFFSETS", "SIZE", "AGE", "WHY IT IS HERE", "NEXT")
 		for _, s := range r.Segments {
-			p.Row("  "+offsetsOf(&s), disk.FormatSize(s.SizeBytes), ageOf(&s), reasonsOf(&s), describeNextStep(&s))
+			p.Row("  "+offsetsOf(&s), disk.FormatSize(s.SizeBytes), ageOf(&s), reasonsOf(&s), describeNextStep(&s, false))
 		}
 		printCauses(p, r.Segments)
 	}
-	if x.Effect != nil {
-		printEffect(p, x)
-	}
-	printRemarks(p, x.Remarks)
 }
 
 // printCauses spells out the first of each run of segments that are kept for the same reasons, and the active one.
@@ -76,9 +94,12 @@ func printCauses(p *console.Printer, segments []api.Segment) {
 			alike++
 		}
 		p.Linef("")
-		if alike == 0 {
-			p.Linef("  %s", offsetsOf(s))
-		} else {
+		switch {
+		case s.Count > 1:
+			p.Linef("  ~%s, by the first of its segments", offsetsOf(s))
+		case alike == 0:
+			p.Linef("  %s", marked(offsetsOf(s), s.Count > 0))
+		default:
 			p.Linef("  %s, and likewise the next %d", offsetsOf(s), alike)
 		}
 		for _, c := range s.Causes {
@@ -120,41 +141,13 @@ func reasonsOf(s *api.Segment) string {
 	return strings.Join(codes, ", ")
 }
 
-func describeNextStep(s *api.Segment) string {
+func describeNextStep(s *api.Segment, estimated bool) string {
 	switch left := time.Until(s.By); {
 	case s.Next == "":
 		return "stays until something changes"
 	case left <= 0:
 		return string(s.Next) + " now"
 	default:
-		return fmt.Sprintf("%s within %s", s.Next, clock.Span(left))
-	}
-}
-
-func printEffect(p *console.Printer, x *api.Explanation) {
-	var with []string
-	for _, key := range slices.Sorted(maps.Keys(x.Effect.With)) {
-		with = append(with, key+"="+x.Effect.With[key])
-	}
-	p.Linef("")
-	p.Linef("With %s, the next check would free %s (%d bytes). Nothing was changed.",
-		strings.Join(with, " "), disk.FormatSize(x.Effect.FreedBytes), x.Effect.FreedBytes)
-	for _, r := range x.Replicas {
-		if r.DueBelowOffset > r.StartOffset {
-			p.Linef("  %s-%d on node %d would lose offsets %d-%d (%s).",
-				x.Topic, r.Partition, r.Node, r.StartOffset, r.DueBelowOffset-1, disk.FormatSize(r.DueBytes))
-		}
-	}
-	toRetention := ""
-	if x.Effect.Compaction != nil {
-		p.Linef("  %s", x.Effect.Compaction)
-		toRetention = " to retention"
-	}
-	for _, l := range x.Effect.Losses {
-		p.Linef("  Group %q would lose %d unread records of %s-%d, from offset %d.",
-			l.Group, l.Unread, x.Topic, l.Partition, l.FromOffset)
-	}
-	if len(x.Effect.Losses) == 0 {
-		p.Linef("  No group would lose unread records%s.", toRetention)
+		return fmt.Sprintf("%s within %s", s.Next, marked(clock.Span(left), estimated))
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/foreign/reports"
 	"github.com/minikafka/minikafka/internal/clock"
 )
 
@@ -32,46 +33,61 @@ func groupPath(group, rest string) string {
 	return "/v1/groups/" + pathSegment(group) + rest
 }
 
-type groupListCommand struct{ apiFlags }
+type groupListCommand struct{ reportFlags }
 
 // Run prints a line for each group.
 func (c *groupListCommand) Run(ctx context.Context) error {
-	return show(ctx, &c.apiFlags, get("/v1/groups"), func(p *console.Printer, list *api.GroupList) {
-		if len(list.Groups) == 0 {
-			p.Linef("There are no groups.")
-		} else {
+	read := func(r *reports.Reader) (*api.GroupList, error) { return r.Groups(ctx) }
+	return showReport(ctx, &c.reportFlags, get("/v1/groups"), read, func(p *console.Printer, list *api.GroupList) {
+		switch {
+		case len(list.Groups) > 0:
 			p.Row("GROUP", "STATE", "TYPE", "MEMBERS", "COORDINATOR", "LAG")
+		case len(list.Unknown) > 0:
+			p.Linef("No group is listed.")
+		default:
+			p.Linef("There are no groups.")
 		}
 		for _, g := range list.Groups {
-			p.Row(g.ID, g.State, g.Type, fmt.Sprint(len(g.Members)), fmt.Sprint(g.Coordinator), lagOf(g.Lag, g.LagReason))
+			members := fmt.Sprint(len(g.Members))
+			if g.MembersUnknown != "" {
+				members = "unknown"
+			}
+			p.Row(g.ID, g.State, g.Type, members, fmt.Sprint(g.Coordinator), lagOf(g.Lag, g.LagReason))
 		}
-		printRemarks(p, api.Remarks{SilentNodes: list.SilentNodes})
+		printRemarks(p, api.Remarks{SilentNodes: list.SilentNodes, Unknown: list.Unknown})
 	})
 }
 
 type groupDescribeCommand struct {
 	Group string `arg:"" help:"The group."`
-	apiFlags
+	reportFlags
 }
 
 // Run prints the group.
 func (c *groupDescribeCommand) Run(ctx context.Context) error {
-	return show(ctx, &c.apiFlags, get(groupPath(c.Group, "")), printGroup)
+	return showReport(ctx, &c.reportFlags, get(groupPath(c.Group, "")),
+		func(r *reports.Reader) (*api.Group, error) { return r.Group(ctx, c.Group) }, printGroup)
 }
 
 func printGroup(p *console.Printer, g *api.Group) {
-	p.Linef("Group %s is %s (%s protocol, epoch %d, coordinator %d). Lag: %s.",
-		g.ID, g.State, g.Type, g.Epoch, g.Coordinator, lagOf(g.Lag, g.LagReason))
+	p.Linef("Group %s is %s (%s protocol, epoch %s, coordinator %d). Lag: %s.",
+		g.ID, g.State, g.Type, orUnknown(int64(g.Epoch)), g.Coordinator, lagOf(g.Lag, g.LagReason))
 	if g.Problem != "" {
 		p.Linef("%s", g.Problem)
+	}
+	if g.MembersUnknown != "" {
+		p.Linef("Its members are unknown, as %s.", g.MembersUnknown)
 	}
 	if len(g.Members) > 0 {
 		p.Linef("")
 		p.Row("MEMBER", "CLIENT", "HOST", "LAST HEARTBEAT", "PARTITIONS")
 	}
 	for _, m := range g.Members {
-		p.Row(m.ID, m.ClientID, m.Host, clock.Span(time.Duration(m.SinceHeartbeatMs)*time.Millisecond)+" ago",
-			fmt.Sprint(len(m.Assigned)))
+		heard := "unknown"
+		if m.SinceHeartbeatMs >= 0 {
+			heard = clock.Span(time.Duration(m.SinceHeartbeatMs)*time.Millisecond) + " ago"
+		}
+		p.Row(m.ID, m.ClientID, m.Host, heard, fmt.Sprint(len(m.Assigned)))
 	}
 	if g.Type == "share" {
 		printSharedPartitions(p, g)

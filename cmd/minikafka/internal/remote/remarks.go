@@ -1,19 +1,49 @@
 package remote
 
 import (
-	"github.com/minikafka/minikafka/api"
+	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/internal/disk"
 )
 
 func printRemarks(p *console.Printer, r api.Remarks) {
-	if len(r.Warnings)+len(r.SilentNodes) > 0 {
+	const maxWarnings = 20
+	if len(r.Warnings)+len(r.SilentNodes)+len(r.Unknown) > 0 || r.Sample != nil {
 		p.Linef("")
 	}
-	for _, w := range r.Warnings {
+	if s := r.Sample; s != nil {
+		p.Linef("Sample: %s records in %s batches, %s from %d of the partitions.",
+			humanize.Comma(s.Records), humanize.Comma(s.Batches), disk.FormatSize(s.SizeBytes), s.Partitions)
+	}
+	for _, w := range r.Warnings[:min(len(r.Warnings), maxWarnings)] {
 		p.Linef("Warning, %s: %s.", w.Topic, w.Message)
+	}
+	if len(r.Warnings) > maxWarnings {
+		p.Linef("%d more warnings are in --json.", len(r.Warnings)-maxWarnings)
 	}
 	for _, id := range r.SilentNodes {
 		p.Linef("Warning: node %d is stopped or did not answer, so its part is missing.", id)
+	}
+	for _, w := range r.Unknown {
+		p.Linef("Unknown, %s%s: %s.", w.What, ofWhich(slices.Concat(w.Topics, w.Groups)), w.Why)
+	}
+}
+
+// ofWhich names a few of some topics or groups.
+func ofWhich(names []string) string {
+	const most = 3
+	switch {
+	case len(names) == 0:
+		return ""
+	case len(names) <= most:
+		return " of " + strings.Join(names, ", ")
+	default:
+		return fmt.Sprintf(" of %s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 }

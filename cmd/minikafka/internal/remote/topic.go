@@ -11,6 +11,7 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
+	"github.com/minikafka/minikafka/cmd/minikafka/internal/foreign/reports"
 	"github.com/minikafka/minikafka/config"
 )
 
@@ -60,12 +61,21 @@ func (c *topicCreateCommand) Run(ctx context.Context) error {
 	return show(ctx, &c.apiFlags, post("/v1/topics", t), printTopic)
 }
 
-func printTopic(p *console.Printer, t *api.Topic) { printTopics(p, *t) }
+func printTopic(p *console.Printer, t *api.Topic) { printTopics(p, nil, *t) }
 
-func printTopics(p *console.Printer, topics ...api.Topic) {
+func printTopics(p *console.Printer, unknown []api.Withheld, topics ...api.Topic) {
+	withheld := map[string]bool{}
+	for _, w := range unknown {
+		for _, name := range w.Topics {
+			withheld[name] = withheld[name] || w.What == reports.Settings
+		}
+	}
 	p.Row("TOPIC", "PARTITIONS", "REPLICAS", "SETTINGS")
 	for _, t := range topics {
 		var settings []string
+		if withheld[t.Name] {
+			settings = []string{"unknown"}
+		}
 		for _, key := range slices.Sorted(maps.Keys(t.Configs)) {
 			settings = append(settings, key+"="+t.Configs[key])
 		}
@@ -73,42 +83,46 @@ func printTopics(p *console.Printer, topics ...api.Topic) {
 	}
 }
 
-type topicList struct{ Topics []api.Topic }
-
-type topicListCommand struct{ apiFlags }
+type topicListCommand struct{ reportFlags }
 
 // Run lists the topics.
 func (c *topicListCommand) Run(ctx context.Context) error {
-	return show(ctx, &c.apiFlags, get("/v1/topics"), func(p *console.Printer, list *topicList) {
+	read := func(r *reports.Reader) (*reports.TopicList, error) { return r.Topics(ctx) }
+	return showReport(ctx, &c.reportFlags, get("/v1/topics"), read, func(p *console.Printer, list *reports.TopicList) {
 		if len(list.Topics) == 0 {
-			p.Linef("There are no topics yet. Try: minikafka topic create orders")
+			p.Linef("%s", noTopics(c.Other.Given(), "There are no topics yet. Try: minikafka topic create orders"))
 			return
 		}
-		printTopics(p, list.Topics...)
+		printTopics(p, list.Unknown, list.Topics...)
+		printRemarks(p, api.Remarks{Unknown: list.Unknown})
 	})
 }
 
 type topicDescribeCommand struct {
 	Topic string `arg:"" help:"The topic."`
-	apiFlags
+	reportFlags
 }
 
 // Run describes the topic.
 func (c *topicDescribeCommand) Run(ctx context.Context) error {
-	return show(ctx, &c.apiFlags, get(topicPath(c.Topic, "")), func(p *console.Printer, t *api.TopicDescription) {
-		printTopics(p, t.Topic)
-		p.Linef("")
-		p.Row("PARTITION", "LEADER", "REPLICAS", "ISR", "START", "HIGH WATERMARK", "END")
-		for _, s := range t.States {
-			p.Row(fmt.Sprint(s.Partition), known(int64(s.Leader)), ids(s.Replicas), ids(s.ISR),
-				known(s.StartOffset), known(s.HighWatermark), known(s.EndOffset))
+	return showReport(ctx, &c.reportFlags, get(topicPath(c.Topic, "")),
+		func(r *reports.Reader) (*api.TopicDescription, error) { return r.Topic(ctx, c.Topic) }, printTopicDescription)
+}
+
+func printTopicDescription(p *console.Printer, t *api.TopicDescription) {
+	printTopics(p, t.Unknown, t.Topic)
+	p.Linef("")
+	p.Row("PARTITION", "LEADER", "REPLICAS", "ISR", "START", "HIGH WATERMARK", "END")
+	for _, s := range t.States {
+		p.Row(fmt.Sprint(s.Partition), known(int64(s.Leader)), ids(s.Replicas), ids(s.ISR),
+			known(s.StartOffset), known(s.HighWatermark), known(s.EndOffset))
+	}
+	for _, s := range t.States {
+		if s.Problem != "" {
+			p.Linef("%s-%d: %s.", t.Name, s.Partition, s.Problem)
 		}
-		for _, s := range t.States {
-			if s.Problem != "" {
-				p.Linef("%s-%d: %s.", t.Name, s.Partition, s.Problem)
-			}
-		}
-	})
+	}
+	printRemarks(p, api.Remarks{Unknown: t.Unknown})
 }
 
 type topicAlterCommand struct {

@@ -84,16 +84,32 @@ public final class Reports {
       String user) {}
 
   public record Compaction(
+      String advice,
       long keyless,
       boolean partial,
       long records,
       long superseded,
       long tombstones) {}
 
+  public record Compression(
+      List<String> advice,
+      long batches,
+      String codec,
+      long compressedBatches,
+      long compressedBytes,
+      long hugeBytes,
+      long hugeRecords,
+      long rebatchedBytes,
+      long recordBytes,
+      long records,
+      long storedBytes) {}
+
   public record ConfigReport(
       List<NodeConfig> nodes,
+      Sample sample,
       List<Integer> silentNodes,
       String topic,
+      List<Withheld> unknown,
       List<Warning> warnings) {}
 
   public record ConfigValue(
@@ -120,16 +136,23 @@ public final class Reports {
       String why) {}
 
   public record DiskReport(
+      boolean incomplete,
       List<NodeDisk> nodes,
+      boolean otherCluster,
+      Plan plan,
+      Sample sample,
       List<Integer> silentNodes,
       long sizeBytes,
       List<TopicDisk> topics,
+      List<Withheld> unknown,
       List<Warning> warnings) {}
 
   public record Effect(
       Compaction compaction,
+      Compression compression,
       long freedBytes,
       List<Loss> losses,
+      boolean lossesUnknown,
       Map<String, String> with) {}
 
   public record Event(
@@ -148,9 +171,12 @@ public final class Reports {
 
   public record Explanation(
       Effect effect,
+      boolean estimated,
       List<ReplicaExplanation> replicas,
+      Sample sample,
       List<Integer> silentNodes,
       String topic,
+      List<Withheld> unknown,
       List<Warning> warnings) {}
 
   public record Fault(
@@ -176,6 +202,11 @@ public final class Reports {
       long count,
       String text) {}
 
+  public record Forecast(
+      long fullInMs,
+      long growthPerDayBytes,
+      boolean incomplete) {}
+
   public record Group(
       String assignor,
       boolean caughtUp,
@@ -186,6 +217,7 @@ public final class Reports {
       Long lag,
       String lagReason,
       List<GroupMember> members,
+      String membersUnknown,
       List<GroupPartition> partitions,
       String problem,
       String protocolType,
@@ -200,7 +232,8 @@ public final class Reports {
 
   record GroupList(
       List<Group> groups,
-      List<Integer> silentNodes) {}
+      List<Integer> silentNodes,
+      List<Withheld> unknown) {}
 
   public record GroupMember(
       List<TopicPartition> assigned,
@@ -231,6 +264,11 @@ public final class Reports {
       Long startOffset,
       String topic) {}
 
+  public record LeftOut(
+      long sizeBytes,
+      String topic,
+      String why) {}
+
   public record Loss(
       long fromOffset,
       String group,
@@ -243,6 +281,7 @@ public final class Reports {
 
   public record NodeDisk(
       List<Volume> folders,
+      Forecast forecast,
       String fullPolicy,
       long maxBytes,
       int node,
@@ -256,6 +295,10 @@ public final class Reports {
       boolean fenced,
       int id,
       String voter) {}
+
+  public record Outlook(
+      Long levelBytes,
+      long writtenPerDayBytes) {}
 
   public record PartitionDisk(
       boolean incomplete,
@@ -277,6 +320,24 @@ public final class Reports {
       List<Integer> replicas,
       long startOffset,
       String topic) {}
+
+  public record Plan(
+      boolean estimated,
+      long freedBytes,
+      List<LeftOut> leftOut,
+      List<PlanStep> steps,
+      long wantedBytes) {}
+
+  public record PlanStep(
+      String command,
+      long freedBytes,
+      String key,
+      List<Loss> losses,
+      boolean lossesUnknown,
+      long records,
+      String topic,
+      String undo,
+      long value) {}
 
   public record Reason(
       String code,
@@ -312,6 +373,7 @@ public final class Reports {
       int partition,
       List<Segment> segments,
       long sizeBytes,
+      boolean sizeEstimated,
       long startOffset) {}
 
   public record Request(
@@ -341,6 +403,12 @@ public final class Reports {
       Integer partition,
       String topic) {}
 
+  public record Sample(
+      long batches,
+      long partitions,
+      long records,
+      long sizeBytes) {}
+
   public record Schema(
       int id,
       String metadata,
@@ -367,6 +435,7 @@ public final class Reports {
       long baseOffset,
       Instant by,
       List<Cause> causes,
+      Long count,
       long newestTimestamp,
       String next,
       long nextOffset,
@@ -425,12 +494,16 @@ public final class Reports {
       String name,
       Integer partitions,
       Integer replicationFactor,
-      List<PartitionStatus> states) {}
+      List<PartitionStatus> states,
+      List<Withheld> unknown) {}
 
   public record TopicDisk(
       long awaitingUnlinkBytes,
       boolean incomplete,
+      boolean limitUnknown,
       long maxBytes,
+      long oneCopyBytes,
+      Outlook outlook,
       List<PartitionDisk> partitions,
       long sizeBytes,
       double skew,
@@ -457,6 +530,7 @@ public final class Reports {
       String report) {}
 
   public record Volume(
+      Forecast forecast,
       long freeBytes,
       String path,
       long totalBytes) {}
@@ -469,6 +543,12 @@ public final class Reports {
       String group,
       String message,
       String topic) {}
+
+  public record Withheld(
+      List<String> groups,
+      List<String> topics,
+      String what,
+      String why) {}
 
   public record Written(
       long baseOffset,

@@ -380,7 +380,7 @@ public abstract class Verbs {
   }
 
   /**
-   * The bytes stored by topic, partition and node.
+   * The bytes stored by topic, partition and node, how they grow, and what would free some.
    */
   public Reports.DiskReport disk() {
     return this.api.call(Reports.DiskReport.class, "GET /v1/disk", Api.fields());
