@@ -83,6 +83,8 @@ type Effect struct {
 	Compression *Compression `json:"compression,omitempty"`
 	// Compaction is what that would remove besides, over all partitions. It is absent unless the topic would be compacted.
 	Compaction *Compaction `json:"compaction,omitempty"`
+	// CompactionAdvice says whether compaction suits the records.
+	CompactionAdvice string `json:"compactionAdvice,omitempty"`
 }
 
 // Compaction counts the committed records that would go, once their segments are closed and cleaned.
@@ -93,8 +95,6 @@ type Compaction struct {
 	Tombstones int64 `json:"tombstones"` // The others that have no value. They go after delete.retention.ms.
 	// Partial says that some were not looked at, so more may go.
 	Partial bool `json:"partial"`
-	// Advice says whether compaction suits these records. Only an Effect has it.
-	Advice string `json:"advice,omitempty"`
 }
 
 // String puts the counts in words.

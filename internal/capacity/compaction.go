@@ -58,8 +58,8 @@ func (c *KeyCount) addRecord(r *record.Record) {
 	c.isTombstone[key] = r.Value == nil
 }
 
-// JudgeCompaction adds up the counts that there are for a number of partitions, and says what follows from them.
-func JudgeCompaction(partitions int, counts ...api.Compaction) *api.Compaction {
+// SumCompaction adds up the counts that there are for a number of partitions.
+func SumCompaction(partitions int, counts ...api.Compaction) *api.Compaction {
 	sum := &api.Compaction{Partial: len(counts) < partitions}
 	for _, c := range counts {
 		sum.Records += c.Records
@@ -68,11 +68,11 @@ func JudgeCompaction(partitions int, counts ...api.Compaction) *api.Compaction {
 		sum.Tombstones += c.Tombstones
 		sum.Partial = sum.Partial || c.Partial
 	}
-	sum.Advice = adviseCompaction(sum)
 	return sum
 }
 
-func adviseCompaction(c *api.Compaction) string {
+// AdviseCompaction says how often keys repeat, and what compaction would cost.
+func AdviseCompaction(c *api.Compaction) string {
 	const history = "Compaction keeps only the newest record of each key. If these records are events, and not " +
 		"states that replace one another, it loses their history for good."
 	switch keyed := c.Records - c.Keyless; {

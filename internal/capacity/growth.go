@@ -72,6 +72,7 @@ func HistoryOf(o log.Outline, now time.Time) *History {
 		future, believed = future || newest < -clockSkew, believed || first >= -clockSkew
 		oldest, newest = max(oldest, first), max(newest, 0)
 		switch {
+		case first < -clockSkew: // Nothing tells when it was written.
 		case first <= day && newest <= day:
 			recentBytes += float64(s.SizeBytes)
 		case newest < day:

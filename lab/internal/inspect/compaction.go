@@ -55,5 +55,5 @@ func sumCompaction(replicas []api.ReplicaExplanation, partitions int) *api.Compa
 			counts = append(counts, *r.Compaction)
 		}
 	}
-	return capacity.JudgeCompaction(partitions, counts...)
+	return capacity.SumCompaction(partitions, counts...)
 }

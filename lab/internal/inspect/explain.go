@@ -77,6 +77,7 @@ func (in *Inspector) Explain(ctx context.Context, name string, o api.ExplainOpti
 	if with.Compact && !with.Held {
 		asked := len(slices.Compact(slices.Sorted(slices.Values(o.Partitions))))
 		x.Effect.Compaction = sumCompaction(x.Replicas, cmp.Or(asked, len(topic.Partitions)))
+		x.Effect.CompactionAdvice = capacity.AdviseCompaction(x.Effect.Compaction)
 	}
 	if codec, asked := capacity.SupposedCodec(o.With, with); asked {
 		x.Effect.Compression, x.Sample = sumCompression(codec, answers)

@@ -83,7 +83,6 @@ export interface ClientSettings {
 }
 
 export interface Compaction {
-  advice?: string;
   keyless: number;
   partial: boolean;
   records: number;
@@ -156,6 +155,7 @@ export interface DiskReport {
 
 export interface Effect {
   compaction?: Compaction;
+  compactionAdvice?: string;
   compression?: Compression;
   freedBytes: number;
   losses: Loss[];

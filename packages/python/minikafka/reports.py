@@ -99,7 +99,6 @@ class ClientSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Compaction:
-    advice: str | None = None
     keyless: int
     partial: bool
     records: int
@@ -180,6 +179,7 @@ class DiskReport:
 @dataclass(frozen=True, kw_only=True)
 class Effect:
     compaction: Compaction | None = None
+    compaction_advice: str | None = None
     compression: Compression | None = None
     freed_bytes: int
     losses: list[Loss]

@@ -16,7 +16,7 @@ func printEffect(p *console.Printer, x *api.Explanation) {
 	toRetention := ""
 	if c := x.Effect.Compaction; c != nil {
 		p.Linef("  %s", c)
-		p.Linef("  %s", c.Advice)
+		p.Linef("  %s", x.Effect.CompactionAdvice)
 		toRetention = " to retention"
 	}
 	if c := x.Effect.Compression; c != nil {

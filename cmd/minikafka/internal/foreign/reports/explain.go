@@ -55,6 +55,7 @@ func (r *Reader) Explain(ctx context.Context, name string, o api.ExplainOptions)
 	}
 	if compacts {
 		x.Effect.Compaction = countKeys(partitions, picked, samples)
+		x.Effect.CompactionAdvice = capacity.AdviseCompaction(x.Effect.Compaction)
 	}
 	x.Remarks = r.remarks(r.warnings([]*topic{t}, commits))
 	x.Sample = stated(size)
@@ -173,5 +174,5 @@ func countKeys(partitions, picked []*partition, samples []capacity.Sample) *api.
 		}
 		counts = append(counts, c.Compaction)
 	}
-	return capacity.JudgeCompaction(len(partitions), counts...)
+	return capacity.SumCompaction(len(partitions), counts...)
 }

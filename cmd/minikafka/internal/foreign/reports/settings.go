@@ -116,7 +116,26 @@ func entryOf(c kmsg.DescribeConfigsResponseResourceConfig) config.Entry {
 	if len(e.Synonyms) == 0 {
 		e.Synonyms = []config.Setting{own}
 	}
+	if origin := hiddenOrigin(e); origin != "" {
+		own.Source, own.Origin = config.SourceStatic, origin
+		e.Source, e.Synonyms = own.Source, []config.Setting{own}
+	}
 	return e
+}
+
+// hiddenOrigin is for the topic keys that Kafka calls a default even when a broker's key in a larger unit decides them.
+func hiddenOrigin(e config.Entry) string {
+	const week = "604800000"
+	switch {
+	case e.Source != config.SourceDefault || e.Value == week:
+		return ""
+	case e.Key == "retention.ms":
+		return "the broker's log.retention.minutes or log.retention.hours"
+	case e.Key == "segment.ms":
+		return "the broker's log.roll.hours"
+	default:
+		return ""
+	}
 }
 
 func orEmpty(text *string) string {

@@ -84,7 +84,6 @@ public final class Reports {
       String user) {}
 
   public record Compaction(
-      String advice,
       long keyless,
       boolean partial,
       long records,
@@ -149,6 +148,7 @@ public final class Reports {
 
   public record Effect(
       Compaction compaction,
+      String compactionAdvice,
       Compression compression,
       long freedBytes,
       List<Loss> losses,
