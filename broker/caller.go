@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"net"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -24,6 +25,8 @@ type caller struct {
 	sendEarlier func()
 
 	quotas *quotas // Made on first need.
+
+	heartbeatDue time.Duration // By the door's uptime, when Kafka would expect its next group heartbeat.
 
 	software string // The client library, if it has named itself.
 

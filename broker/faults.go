@@ -30,7 +30,7 @@ func (r *request) handleInjecting(faults *fault.Set, plan *chaos.Plan) outcome {
 	if v.Refusal != nil {
 		source = activity.ByFault
 	}
-	if plan != nil && !v.Whole && !v.DropRequest {
+	if plan != nil && !r.notes.extra && !v.Whole && !v.DropRequest {
 		v = v.And(r.drawChaos(plan))
 	}
 	return r.applyVerdict(v, source)

@@ -25,6 +25,7 @@ const ownClientID = "minikafka"
 // notes are what handlers find out about a request that its reply has no place for.
 type notes struct {
 	watched   bool // It is a client's.
+	extra     bool // See isExtraHeartbeat. It is worked out only for the trace and for chaos.
 	fault     string
 	injection activity.Injection
 	why       string
@@ -37,6 +38,9 @@ func (d *door) observeArrival(r *request) {
 	r.notes.watched = !r.fromNode()
 	if r.notes.watched {
 		r.caller.activity.Begin(r.ClientID, r.body, r.view.Image, d.started.Add(r.arrived))
+	}
+	if d.recorder.Tracing() || d.chaos.Load() != nil {
+		r.notes.extra = r.isExtraHeartbeat()
 	}
 	if d.auditor != nil {
 		d.auditArrival(r)
@@ -83,6 +87,7 @@ func (d *door) observeOutcome(r *request, o *outcome, took time.Duration) {
 		ClientID: r.ClientID, Key: r.Key, Version: r.Version, Request: r.body, Reply: o.reply, Image: r.view.Image,
 		EndedAt: d.started.Add(r.arrived + took), Took: took, Fetched: fetched,
 		Written: r.notes.written, Fault: r.notes.fault, Injection: r.notes.injection, Why: r.notes.why,
+		Idle: r.notes.extra && !r.bringsNews(o.reply),
 	}
 	if !r.notes.watched {
 		e.ClientID = ownClientID

@@ -7,14 +7,14 @@ import (
 
 // Group holds the settings in force for one group that uses the consumer protocol (KIP-848).
 type Group struct {
-	SessionTimeout    time.Duration // consumer.session.timeout.ms
-	HeartbeatInterval time.Duration // consumer.heartbeat.interval.ms
+	SessionTimeout time.Duration // consumer.session.timeout.ms
+	Heartbeat      Heartbeat     // consumer.heartbeat.interval.ms
 }
 
 func resolveGroup(v view) Group {
 	return Group{
-		SessionTimeout:    v.millis("consumer.session.timeout.ms"),
-		HeartbeatInterval: v.millis("consumer.heartbeat.interval.ms"),
+		SessionTimeout: v.millis("consumer.session.timeout.ms"),
+		Heartbeat:      resolveHeartbeat(v, "consumer.heartbeat.interval.ms"),
 	}
 }
 

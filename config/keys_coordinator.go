@@ -43,7 +43,7 @@ var coordinatorSections = []section{
 		},
 		{
 			"group.consumer.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain,
-			"How often members of a consumer group send a heartbeat.",
+			"How often members of a consumer group send a heartbeat. Unless it is set, they are asked sooner.",
 		},
 		{
 			"group.consumer.min.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain,

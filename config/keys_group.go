@@ -9,7 +9,7 @@ var groupSections = []section{
 		},
 		{
 			"consumer.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain,
-			"How often members are told to send a heartbeat.",
+			"How often members are told to send a heartbeat. If neither this nor the broker's key is set, sooner.",
 		},
 		{
 			"consumer.assignment.interval.ms", TypeInt, "1000", atLeast(0), noEffect,

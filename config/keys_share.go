@@ -31,7 +31,7 @@ var shareGroupKeys = section{title: "Share groups", keys: []key{
 	},
 	{
 		"share.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain,
-		"How often members are told to send a heartbeat.",
+		"How often members are told to send a heartbeat. If neither this nor the broker's key is set, sooner.",
 	},
 }}
 

@@ -15,7 +15,7 @@ var streamsGroupKeys = section{title: "Streams groups", keys: []key{
 	},
 	{
 		"streams.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain,
-		"How often members are told to send a heartbeat.",
+		"How often members are told to send a heartbeat. If neither this nor the broker's key is set, sooner.",
 	},
 	{
 		"streams.task.offset.interval.ms", TypeInt, "60000", atLeast(1), hidden,

@@ -32,14 +32,14 @@ func resolveShare(v view) Share {
 
 // ShareGroup holds the settings in force for one share group.
 type ShareGroup struct {
-	SessionTimeout    time.Duration // share.session.timeout.ms
-	HeartbeatInterval time.Duration // share.heartbeat.interval.ms
-	StartAgo          time.Duration // share.auto.offset.reset: 0 for latest, and Forever for earliest.
-	ReadCommitted     bool          // share.isolation.level
-	LockDuration      time.Duration // share.record.lock.duration.ms
-	DeliveryLimit     int16         // share.delivery.count.limit
-	MaxLocks          int           // share.partition.max.record.locks
-	MayRenew          bool          // share.renew.acknowledge.enable
+	SessionTimeout time.Duration // share.session.timeout.ms
+	Heartbeat      Heartbeat     // share.heartbeat.interval.ms
+	StartAgo       time.Duration // share.auto.offset.reset: 0 for latest, and Forever for earliest.
+	ReadCommitted  bool          // share.isolation.level
+	LockDuration   time.Duration // share.record.lock.duration.ms
+	DeliveryLimit  int16         // share.delivery.count.limit
+	MaxLocks       int           // share.partition.max.record.locks
+	MayRenew       bool          // share.renew.acknowledge.enable
 }
 
 // ShareGroup resolves the settings of a share group with these overrides.
@@ -47,14 +47,14 @@ func (l *Layers) ShareGroup(overrides map[string]string) ShareGroup {
 	v := l.viewOf(ScopeGroup, overrides)
 	startAgo, _ := parseOffsetReset(v.text("share.auto.offset.reset"))
 	return ShareGroup{
-		SessionTimeout:    v.millis("share.session.timeout.ms"),
-		HeartbeatInterval: v.millis("share.heartbeat.interval.ms"),
-		StartAgo:          startAgo,
-		ReadCommitted:     v.text("share.isolation.level") == "read_committed",
-		LockDuration:      v.millis("share.record.lock.duration.ms"),
-		DeliveryLimit:     v.int16("share.delivery.count.limit"),
-		MaxLocks:          v.int("share.partition.max.record.locks"),
-		MayRenew:          v.bool("share.renew.acknowledge.enable"),
+		SessionTimeout: v.millis("share.session.timeout.ms"),
+		Heartbeat:      resolveHeartbeat(v, "share.heartbeat.interval.ms"),
+		StartAgo:       startAgo,
+		ReadCommitted:  v.text("share.isolation.level") == "read_committed",
+		LockDuration:   v.millis("share.record.lock.duration.ms"),
+		DeliveryLimit:  v.int16("share.delivery.count.limit"),
+		MaxLocks:       v.int("share.partition.max.record.locks"),
+		MayRenew:       v.bool("share.renew.acknowledge.enable"),
 	}
 }
 

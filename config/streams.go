@@ -21,7 +21,7 @@ func resolveStreams(v view) Streams {
 // StreamsGroup holds the settings in force for one streams group.
 type StreamsGroup struct {
 	SessionTimeout        time.Duration // streams.session.timeout.ms
-	HeartbeatInterval     time.Duration // streams.heartbeat.interval.ms
+	Heartbeat             Heartbeat     // streams.heartbeat.interval.ms
 	InitialRebalanceDelay time.Duration // streams.initial.rebalance.delay.ms
 	Standbys              int           // streams.num.standby.replicas
 	TaskOffsetInterval    time.Duration // streams.task.offset.interval.ms
@@ -33,7 +33,7 @@ func (l *Layers) StreamsGroup(overrides map[string]string) StreamsGroup {
 	v := l.viewOf(ScopeGroup, overrides)
 	return StreamsGroup{
 		SessionTimeout:        v.millis("streams.session.timeout.ms"),
-		HeartbeatInterval:     v.millis("streams.heartbeat.interval.ms"),
+		Heartbeat:             resolveHeartbeat(v, "streams.heartbeat.interval.ms"),
 		InitialRebalanceDelay: v.millis("streams.initial.rebalance.delay.ms"),
 		Standbys:              v.int("streams.num.standby.replicas"),
 		TaskOffsetInterval:    v.millis("streams.task.offset.interval.ms"),

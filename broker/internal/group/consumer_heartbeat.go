@@ -138,7 +138,7 @@ func (g *consumerGroup) heartbeat(client Client, req *heartbeatRequest) (*heartb
 
 	resp := &heartbeatResponse{
 		MemberID: &m.id, MemberEpoch: m.epoch,
-		HeartbeatIntervalMillis: int32(g.Catalog().GroupConfig(g.id).HeartbeatInterval.Milliseconds()),
+		HeartbeatIntervalMillis: g.pace.nextMillis(g.Catalog().GroupConfig(g.id).Heartbeat, m.phase),
 	}
 	// A member sends every field when it joins, and after an error or a timeout, which may have cost it a reply.
 	sentAll := req.RebalanceTimeoutMillis != unchangedTimeout && req.Topics != nil &&

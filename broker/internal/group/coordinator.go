@@ -45,6 +45,7 @@ type Coordinator struct {
 	shards       *shard.Runtime[*machine]
 	groupCounts  groupCounts
 	stateChanges groupLocks
+	pace         pace
 }
 
 // New returns a coordinator that leads nothing yet.
@@ -52,7 +53,7 @@ func New(options Options) *Coordinator {
 	c := &Coordinator{options: options}
 	c.shards = shard.New(shard.Options[*machine]{
 		New: func(env *shard.Env) *machine {
-			return &machine{Options: &c.options, env: env, groupCounts: &c.groupCounts}
+			return &machine{Options: &c.options, env: env, groupCounts: &c.groupCounts, pace: &c.pace}
 		},
 		CommitTimeout: options.OffsetsCommitTimeout,
 		Logger:        options.Logger,

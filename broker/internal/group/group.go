@@ -36,6 +36,7 @@ type machine struct {
 	env         *shard.Env
 	groups      map[string]*group
 	groupCounts *groupCounts
+	pace        *pace
 	// inTransaction holds the groups in which each producer has offsets that await its marker.
 	inTransaction map[int64]map[string]*group
 	// offsetsSeen numbers offset records in the order of the journal.

@@ -116,7 +116,7 @@ func (m *machine) shareHeartbeat(
 		g.storeProgress(member)
 	}
 	resp.MemberEpoch = member.epoch
-	resp.HeartbeatIntervalMillis = int32(g.Catalog().ShareConfig(g.id).HeartbeatInterval.Milliseconds())
+	resp.HeartbeatIntervalMillis = g.pace.nextMillis(g.Catalog().ShareConfig(g.id).Heartbeat, phaseStable)
 	if changed || req.SubscribedTopicNames != nil || req.MemberEpoch != member.epoch {
 		resp.Assignment = &kmsg.ShareGroupHeartbeatResponseAssignment{}
 		for _, t := range member.assigned.byTopic() {

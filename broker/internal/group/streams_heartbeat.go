@@ -133,9 +133,12 @@ func (g *streamsGroup) heartbeat(client Client, req *streamsRequest) (*streamsRe
 	settings := g.Catalog().StreamsConfig(g.id)
 	resp := &streamsResponse{
 		MemberID: m.id, MemberEpoch: m.epoch, Status: g.statusFor(m), EndpointInformationEpoch: g.endpointEpoch,
-		HeartbeatIntervalMillis:  int32(settings.HeartbeatInterval.Milliseconds()),
+		HeartbeatIntervalMillis:  g.pace.nextMillis(settings.Heartbeat, m.phase),
 		TaskOffsetIntervalMillis: int32(settings.TaskOffsetInterval.Milliseconds()),
 		AcceptableRecoveryLag:    settings.AcceptableRecoveryLag,
+	}
+	if g.plan.Problem != nil { // Kafka Streams gives up on a missing source topic after two intervals.
+		resp.HeartbeatIntervalMillis = int32(settings.Heartbeat.Interval.Milliseconds())
 	}
 	// A member that says what it has, and has something else, may have lost a reply.
 	if req.MemberEpoch == joinEpoch || !had.Equal(m.assigned) || owned != nil && !owned.Equal(m.assigned) {

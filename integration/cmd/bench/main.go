@@ -28,7 +28,7 @@ import (
 )
 
 var (
-	only = flag.String("only", "start|data|admin|cleaner|scale|cluster|replicated|failover|sessions|groups",
+	only = flag.String("only", "start|data|admin|cleaner|scale|cluster|replicated|failover|sessions|groups|changes",
 		"the suites to run, as a regular expression; records, growth, state and perftest run only if it names them")
 	runs     = flag.Int("runs", 3, "runs of each suite, of which the table gives the median and the range")
 	once     = flag.String("once", "", "a slow broker, such as kafka, that takes part in the first run only")
@@ -60,6 +60,7 @@ var suites = []suite{
 	{"sessions", sessions, false},
 	{"groups", groups, true},
 	{"records", recordCommands, true},
+	{"changes", changes, false},
 	{"growth", growth, true},
 	{"state", state, true},
 	{"perftest", perfTest, true},

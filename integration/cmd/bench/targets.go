@@ -58,6 +58,8 @@ var targets = []target{
 	{figureShare, "kafka", 3},
 	{figureTransactions, "kafka", 3},
 	{figureRebalance, "kafka", 5},
+	{figureJoin, "kafka", 5},
+	{figureTakeOver, "kafka", 5},
 }
 
 // printTargets compares the broker named minikafka with each peer that was measured beside it.

@@ -26,6 +26,9 @@ type Exchange struct {
 	Fetched []Fetched
 	Written []Written // Only while someone traces.
 
+	// Idle says that it is a heartbeat which changed nothing, and came too soon after the last to be worth tracing.
+	Idle bool
+
 	Fault     string    // What an injected fault did to it.
 	Injection Injection // Set if that included refusing it, or some of it.
 	Why       string    // What the broker knows of a refusal that the reply has no place for.
@@ -76,7 +79,7 @@ func (r *Recorder) Trace(from Origin, e *Exchange) { r.traceExchange(from, e, e.
 
 // traceExchange returns the entry, if it made one.
 func (r *Recorder) traceExchange(from Origin, e *Exchange, failed bool) *Entry {
-	if !failed && e.Fault == "" && !r.Tracing() {
+	if !failed && e.Fault == "" && (e.Idle || !r.Tracing()) {
 		return nil
 	}
 	entry := &Entry{
