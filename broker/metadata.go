@@ -1,6 +1,7 @@
 package broker
 
-// Metadata, versions 0 to 13. A topic that it creates is in the same response; Kafka has the client ask again.
+// Metadata, versions 0 to 13. A topic that it creates is in the same response, where Kafka has the client ask
+// again. One that was deleted is first reported as unknown, as in Kafka, since tests delete a topic and then look.
 
 import (
 	"context"
@@ -93,7 +94,7 @@ func (r *request) namedTopic(asked kmsg.MetadataRequestTopic, notCreated error) 
 		t, err = r.topic(*asked.Topic)
 	}
 	switch {
-	case t != nil:
+	case t != nil && notCreated == nil:
 		return r.describeTopic(t)
 	case err != nil:
 	case metadata.CheckTopicName(*asked.Topic) != nil:
@@ -141,6 +142,9 @@ func (b *Broker) autoCreate(r *request, asked []kmsg.MetadataRequestTopic) map[s
 	for _, t := range resp.(*kmsg.CreateTopicsResponse).Topics {
 		if t.ErrorCode != kerr.TopicAlreadyExists.Code {
 			refusals[t.Topic] = kerr.ErrorForCode(t.ErrorCode)
+		}
+		if refusals[t.Topic] == nil && r.view.WasDeleted(t.Topic) {
+			refusals[t.Topic] = kerr.UnknownTopicOrPartition
 		}
 		if made := r.view.Topics[t.Topic]; t.ErrorCode == 0 && made != nil && r.notes.watched {
 			r.caller.activity.NoteAutoCreated(made)

@@ -42,6 +42,8 @@ type Origin struct {
 	FromSnapshot bool `json:"fromSnapshot,omitempty"`
 	// FirstProducerID is the lowest that can have been given out since the last reset or load of a snapshot.
 	FirstProducerID int64 `json:"firstProducerId,omitempty"`
+	// LastDeleted is the newest of the DeletedTopics when the last replacement ended.
+	LastDeleted UUID `json:"lastDeleted,omitzero"`
 }
 
 // DeletedTopic is a topic that the cluster once had.
@@ -55,6 +57,19 @@ const maxDeletedTopics = 4096
 
 // MayHaveForgottenDeletions reports that DeletedTopics is full, so that older ones may have been dropped from it.
 func (im *Image) MayHaveForgottenDeletions() bool { return len(im.DeletedTopics) >= maxDeletedTopics }
+
+// WasDeleted reports that a topic of this name has been deleted since the contents were last replaced.
+func (im *Image) WasDeleted(name string) bool {
+	for _, t := range slices.Backward(im.DeletedTopics) {
+		if t.ID == im.Origin.LastDeleted {
+			break
+		}
+		if t.Name == name {
+			return true
+		}
+	}
+	return false
+}
 
 // TopicByID returns nil for an unknown id.
 func (im *Image) TopicByID(id UUID) *Topic { return im.topicsByID[id] }

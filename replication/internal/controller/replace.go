@@ -74,6 +74,9 @@ func (d *Decision) Replace(r *Replacement) {
 		d.keepRetention(r.Spared, settings)
 		origin.FirstProducerID = d.NextProducerID
 	}
+	if n := len(d.DeletedTopics); n > 0 {
+		origin.LastDeleted = d.DeletedTopics[n-1].ID
+	}
 	d.SetOrigin(origin)
 	for _, t := range r.Created {
 		d.addReplacing(r.ID, t, nil)
