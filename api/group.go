@@ -12,7 +12,7 @@ type GroupList struct {
 }
 
 // Group is a group of any protocol, as its current coordinator has it. Another cluster tells no times and no history,
-// and its lag counts offsets. A number that it does not tell is -1.
+// and its lag counts offsets. A number that it does not tell is -1, and a time is the zero time.
 type Group struct {
 	ID           string `json:"id"`
 	State        string `json:"state"` // As Kafka names it, such as Stable, Empty or PreparingRebalance.
@@ -55,8 +55,8 @@ type GroupMember struct {
 	Topics           []string         `json:"topics"` // What it subscribes to, with the topics that Pattern matches.
 	Pattern          string           `json:"pattern,omitempty"`
 	Assigned         []TopicPartition `json:"assigned"`
-	JoinedAt         time.Time        `json:"joinedAt,omitzero"`
-	AssignedAt       time.Time        `json:"assignedAt,omitzero"`
+	JoinedAt         time.Time        `json:"joinedAt"`
+	AssignedAt       time.Time        `json:"assignedAt"`
 	SinceHeartbeatMs int64            `json:"sinceHeartbeatMs"`
 	// SessionEndsAt is when it is removed, unless it is heard before.
 	SessionEndsAt time.Time `json:"sessionEndsAt,omitzero"`

@@ -255,14 +255,14 @@ export interface GroupList {
 
 export interface GroupMember {
   assigned: TopicPartition[];
-  assignedAt?: string;
+  assignedAt: string;
   awaitedTo?: string;
   awaitedUntil?: string;
   clientId: string;
   host: string;
   id: string;
   instanceId?: string;
-  joinedAt?: string;
+  joinedAt: string;
   pattern?: string;
   sessionEndsAt?: string;
   sinceHeartbeatMs: number;

@@ -290,14 +290,14 @@ class GroupList:
 @dataclass(frozen=True, kw_only=True)
 class GroupMember:
     assigned: list[TopicPartition]
-    assigned_at: datetime | None = None
+    assigned_at: datetime
     awaited_to: str | None = None
     awaited_until: datetime | None = None
     client_id: str
     host: str
     id: str
     instance_id: str | None = None
-    joined_at: datetime | None = None
+    joined_at: datetime
     pattern: str | None = None
     session_ends_at: datetime | None = None
     since_heartbeat_ms: int
