@@ -64,6 +64,7 @@ var suites = []suite{
 	{"growth", growth, true},
 	{"state", state, true},
 	{"perftest", perfTest, true},
+	{"suites", testSuites, true},
 }
 
 type broker struct {
