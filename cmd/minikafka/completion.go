@@ -15,4 +15,4 @@ func (c *completionCommand) Run(line *kong.Context) error {
 }
 
 // complete answers a shell that asks what could follow in $COMP_LINE, and exits.
-func complete() { kongcompletion.Register(newParser("")) }
+func complete() { kongcompletion.Register(newParser()) }

@@ -32,44 +32,37 @@ Kafka's own tools and clients work against it.
 "minikafka serve --help" explains these flags. A project keeps them in
 minikafka.toml, and "minikafka up" starts its broker in the background.`
 
-// commandGroups is the table of all commands, in the order of --help.
-func commandGroups() []remote.Group {
-	first := []remote.Group{{Title: "Start a broker:", Commands: []remote.Command{
-		remote.Cmd("serve", &serveCommand{}, "Run a broker or a cluster. This is the default."),
-		remote.Cmd("run", &runCommand{}, "Run a command beside a throwaway broker: minikafka run -- pytest."),
-		remote.Cmd("import", &importCommand{}, "Copy the topics of a stopped minikafka or Kafka into a new data folder."),
-	}}, {Title: "Keep a broker up:", Commands: []remote.Command{
-		remote.Cmd("up", &upCommand{}, "Start this folder's broker in the background, or apply an edited minikafka.toml."),
-		remote.Cmd("down", &downCommand{}, "Stop it, and keep its data."),
-		remote.Cmd("logs", &logsCommand{}, "Print its log."),
-		remote.Cmd("env", &envCommand{}, "Print the variables that lead to it, for a shell or a .env file."),
-	}}}
-	last := remote.Group{Title: "Set up a shell:", Commands: []remote.Command{
-		remote.Cmd("completion", &completionCommand{}, "Complete these commands: source <(minikafka completion bash)."),
-	}}
-	return slices.Concat(first, remote.Commands(), []remote.Group{last})
+// commandLine is the grammar, in the groups that --help shows.
+// Each command's struct holds its flags, and has a Run method or subcommands.
+type commandLine struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Start struct {
+		Serve  serveCommand  `cmd:"" help:"Run a broker or a cluster. This is the default."`
+		Run    runCommand    `cmd:"" help:"Run a command beside a throwaway broker: minikafka run -- pytest."`
+		Import importCommand `cmd:"" help:"Copy the topics of a stopped minikafka or Kafka into a new data folder."`
+	} `embed:"" group:"Start a broker:"`
+
+	Project struct {
+		Up   upCommand   `cmd:"" help:"Start this folder's broker in the background, or apply an edited minikafka.toml."`
+		Down downCommand `cmd:"" help:"Stop it, and keep its data."`
+		Logs logsCommand `cmd:"" help:"Print its log."`
+		Env  envCommand  `cmd:"" help:"Print the variables that lead to it, for a shell or a .env file."`
+	} `embed:"" group:"Keep a broker up:"`
+
+	remote.Commands
+
+	Shell struct {
+		Completion completionCommand `cmd:"" help:"Complete these commands in a shell: source <(minikafka completion bash)."`
+	} `embed:"" group:"Set up a shell:"`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
 
-// newParser knows only the named command, or all if the name is empty. To build all takes longer than a broker's start.
-func newParser(only string) *kong.Kong {
-	options := []kong.Option{
-		kong.Name("minikafka"), kong.Description(description),
+func newParser() *kong.Kong {
+	return kong.Must(&commandLine{}, kong.Name("minikafka"), kong.Description(description),
 		kong.Vars{"version": versionLine(), "chaosKinds": remote.ChaosKinds},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-	}
-	for _, group := range commandGroups() {
-		for _, c := range group.Commands {
-			if only == "" || only == c.Name {
-				options = append(options, kong.DynamicCommand(c.Name, c.Help, group.Title, c.Grammar))
-			}
-		}
-	}
-	var root struct {
-		Version kong.VersionFlag `help:"Print the version."`
-	}
-	return kong.Must(&root, options...)
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
 }
 
 // parse takes a line that names no command for one of serve.
@@ -77,24 +70,18 @@ func parse(args []string) (*kong.Context, error) {
 	if len(args) > 0 && args[0] == "help" {
 		return parse(append(slices.Clone(args[1:]), "--help"))
 	}
-	var commands []string
-	for _, group := range commandGroups() {
-		for _, c := range group.Commands {
-			commands = append(commands, c.Name)
-		}
-	}
+	parser := newParser()
+	commands := commandNames(parser.Model.Node)
 	switch {
 	case len(args) == 0:
 		args = []string{"serve"}
-	case args[0] == "--help", args[0] == "-h":
-		return newParser("").Parse(args)
-	case slices.Contains(commands, args[0]):
+	case slices.Contains(commands, args[0]), args[0] == "--help", args[0] == "-h":
 	case couldBeFileOrFlag(args[0]):
 		args = append([]string{"serve"}, args...)
 	default:
 		return nil, fmt.Errorf("%q is neither a file nor a command; choose from %s", args[0], strings.Join(commands, ", "))
 	}
-	line, err := newParser(args[0]).Parse(args)
+	line, err := parser.Parse(args)
 	return line, listChoices(refuseOtherCluster(err))
 }
 
