@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -38,7 +39,7 @@ type kafka struct {
 
 type running struct {
 	brokers *cluster.Cluster
-	tap     *tap
+	tap     cluster.Tap
 	sasl    string // The address of a SASL_PLAINTEXT listener, behind the tap.
 	tls     string // That of a SASL_SSL listener.
 	ca      network.KeyPair
@@ -60,8 +61,24 @@ func TestMain(m *testing.M) {
 func sharedKafka(t *testing.T) kafka {
 	t.Helper()
 	kit.Must(t, startShared())
-	t.Cleanup(func() { shared.tap.check(t) })
+	t.Cleanup(func() { wantOnlyReads(t, shared.tap.Seen()) })
 	return kafka{kit.Attach(t, shared.brokers), &shared}
+}
+
+// reads is spelt out here, apart from the product's own list, so that a mistake in that list shows.
+const reads = "ApiVersions SASLHandshake SASLAuthenticate Metadata DescribeCluster DescribeConfigs DescribeLogDirs " +
+	"ListOffsets OffsetForLeaderEpoch Fetch ListGroups FindCoordinator OffsetFetch DescribeGroups ConsumerGroupDescribe " +
+	"ShareGroupDescribe DescribeShareGroupOffsets StreamsGroupDescribe"
+
+func wantOnlyReads(t *testing.T, seen map[string]int) {
+	if seen["Metadata"] == 0 {
+		t.Error("the tap has seen nothing")
+	}
+	for name, count := range seen {
+		if !slices.Contains(strings.Fields(reads), name) {
+			t.Errorf("minikafka sent %s %d times", name, count)
+		}
+	}
 }
 
 func (r *running) start() (err error) {
@@ -98,7 +115,6 @@ func (r *running) start() (err error) {
 	if err != nil {
 		return err
 	}
-	r.tap = &tap{seen: map[string]int{}}
 	for _, n := range r.brokers.Nodes {
 		if err := errors.Join(r.addListeners(n), n.Launch()); err != nil {
 			return err
@@ -114,7 +130,7 @@ func (r *running) start() (err error) {
 func (r *running) addListeners(n *cluster.Node) (err error) {
 	behindTap := cluster.FreeAddr()
 	r.tls = cluster.FreeAddr()
-	if r.sasl, err = r.tap.before(behindTap); err != nil {
+	if r.sasl, err = r.tap.Before(behindTap); err != nil {
 		return err
 	}
 	text, err := os.ReadFile(n.ConfigPath)

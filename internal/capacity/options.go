@@ -60,14 +60,18 @@ type option struct {
 
 type outcome struct{ freedBytes, records int64 }
 
-// options lists the settings that would free more than those in force, each more than the one before. A limit in size
-// comes only where no limit in time frees as much, since it keeps less the faster producers write.
-func (t *planTopic) options(now time.Time) []*option {
-	var options []*option
-	mostBytes := t.try("", 0, *t.settings, now).freedBytes
+// options lists the settings that would free more than those in force: those that cost no group a record, and the
+// others. In either list, each frees more than the one before. So a limit in size comes only where no limit in time
+// frees as much, which suits it: it keeps less the faster producers write.
+func (t *planTopic) options(now time.Time) (harmless, harmful []*option) {
+	dueBytes := t.try("", 0, *t.settings, now).freedBytes
 	offer := func(o *option) {
-		if o.freedBytes > mostBytes {
-			options, mostBytes = append(options, o), o.freedBytes
+		list := &harmless
+		if len(o.losses) > 0 {
+			list = &harmful
+		}
+		if o.freedBytes > max(dueBytes, mostFreed(*list)) {
+			*list = append(*list, o)
 		}
 	}
 	for _, retention := range retentions() {
@@ -87,7 +91,15 @@ func (t *planTopic) options(now time.Time) []*option {
 			offer(t.try("retention.bytes", limit, c, now))
 		}
 	}
-	return options
+	return harmless, harmful
+}
+
+// mostFreed is what the last of a topic's options frees.
+func mostFreed(options []*option) int64 {
+	if len(options) == 0 {
+		return 0
+	}
+	return options[len(options)-1].freedBytes
 }
 
 // roundDown keeps the five highest bits, so that a size is a round number of MiB or GiB.
@@ -141,8 +153,6 @@ func (o *option) unread() (records int64) {
 	}
 	return records
 }
-
-func (o *option) isHarmless() bool { return len(o.losses) == 0 }
 
 // firstEnough returns the mildest option that frees some bytes after an earlier one, or else the last.
 func firstEnough(options []*option, earlier *option, bytes int64) *option {

@@ -87,15 +87,14 @@ func (p *Planner) Plan(wantedBytes int64) *api.Plan {
 	plan := &api.Plan{WantedBytes: wantedBytes, Steps: []api.PlanStep{}, LeftOut: slices.Clone(p.LeftOut)}
 	var harmless, harmful [][]*option // By topic.
 	for _, t := range p.topics {
-		options := t.options(p.Now)
-		if len(options) == 0 {
+		free, costly := t.options(p.Now)
+		if len(free)+len(costly) == 0 {
 			plan.LeftOut = append(plan.LeftOut, api.LeftOut{
 				Topic: t.name, SizeBytes: t.sizeBytes,
 				Why: "only whole segments go, and no more would under a lower retention; lower segment.ms or segment.bytes",
 			})
 		}
-		harmless = append(harmless, slices.DeleteFunc(slices.Clone(options), func(o *option) bool { return !o.isHarmless() }))
-		harmful = append(harmful, slices.DeleteFunc(options, (*option).isHarmless))
+		harmless, harmful = append(harmless, free), append(harmful, costly)
 	}
 	slices.SortStableFunc(plan.LeftOut, func(a, b api.LeftOut) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
 	taken := map[*planTopic]*option{}
@@ -125,20 +124,14 @@ func mildest(byTopic [][]*option, wantedBytes int64) [][]*option {
 	all := slices.Concat(byTopic...)
 	slices.SortStableFunc(all, func(a, b *option) int { return cmp.Compare(a.share, b.share) })
 	allowed := map[*planTopic][]*option{}
-	most := func(options []*option) int64 {
-		if len(options) == 0 {
-			return 0
-		}
-		return options[len(options)-1].freedBytes
-	}
 	for _, o := range all {
 		if wantedBytes > 0 {
-			wantedBytes -= o.freedBytes - most(allowed[o.topic])
+			wantedBytes -= o.freedBytes - mostFreed(allowed[o.topic])
 			allowed[o.topic] = append(allowed[o.topic], o)
 		}
 	}
 	return slices.SortedFunc(maps.Values(allowed), func(a, b []*option) int {
-		return cmp.Or(cmp.Compare(most(b), most(a)), cmp.Compare(a[0].topic.name, b[0].topic.name))
+		return cmp.Or(cmp.Compare(mostFreed(b), mostFreed(a)), cmp.Compare(a[0].topic.name, b[0].topic.name))
 	})
 }
 

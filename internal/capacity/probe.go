@@ -187,14 +187,25 @@ func (p *Probe) mayDeleteBelow(c *config.Topic, at time.Time) record.Offset {
 	if !c.Delete || c.Held || p.IsEmpty() {
 		return below
 	}
-	if c.Retention >= 0 {
-		below = max(below, p.markAt(at.Add(-c.Retention).UnixMilli()).Offset)
-	}
 	bytes := p.bytes()
 	if size := bytes[len(bytes)-1].y; c.RetentionBytes >= 0 && size > float64(c.RetentionBytes) {
-		below = max(below, record.Offset(math.Ceil(bytes.inverse().at(size*1.1-float64(c.RetentionBytes)))))
+		below = record.Offset(math.Ceil(bytes.inverse().at(size*1.1 - float64(c.RetentionBytes))))
 	}
-	return below
+	if c.Retention < 0 {
+		return below
+	}
+	cutoff := at.Add(-c.Retention).UnixMilli()
+	young := p.markAt(cutoff)
+	if young.Offset >= below || ageAt(at, young.Timestamp) >= -clockSkew {
+		return max(below, young.Offset)
+	}
+	// The size limit takes a record from the future, and with it all the old ones that it was holding back.
+	for _, r := range p.Runs {
+		if r.Next > below && r.LastTimestamp >= cutoff {
+			return r.Next - 1
+		}
+	}
+	return p.Offsets.HighWatermark
 }
 
 // Borrow gives a partition that was not sampled the record sizes of one that was, at the same places along the log.

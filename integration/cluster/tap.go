@@ -1,33 +1,26 @@
-//go:build unix && long
+//go:build unix
 
-package foreign
+package cluster
 
 import (
 	"encoding/binary"
 	"io"
+	"maps"
 	"net"
-	"slices"
-	"strings"
 	"sync"
-	"testing"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// reads is spelt out here, apart from the product's own list, so that a mistake in that list shows.
-const reads = "ApiVersions SASLHandshake SASLAuthenticate Metadata DescribeCluster DescribeConfigs DescribeLogDirs " +
-	"ListOffsets OffsetForLeaderEpoch Fetch ListGroups FindCoordinator OffsetFetch DescribeGroups ConsumerGroupDescribe " +
-	"ShareGroupDescribe DescribeShareGroupOffsets StreamsGroupDescribe"
-
-// tap stands before listeners, and counts minikafka's requests by their API.
-type tap struct {
+// Tap stands before plain listeners, and counts the requests of minikafka's commands by their API.
+type Tap struct {
 	mu   sync.Mutex
 	seen map[string]int
 }
 
-// before returns the address that leads to a listener.
-func (t *tap) before(target string) (string, error) {
+// Before returns an address that leads to a listener, for as long as this process runs.
+func (t *Tap) Before(target string) (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
@@ -40,7 +33,7 @@ func (t *tap) before(target string) (string, error) {
 	return listener.Addr().String(), nil
 }
 
-func (t *tap) relay(client net.Conn, target string) {
+func (t *Tap) relay(client net.Conn, target string) {
 	defer client.Close()
 	broker, err := net.Dial("tcp", target)
 	if err != nil {
@@ -64,7 +57,7 @@ func (t *tap) relay(client net.Conn, target string) {
 	}
 }
 
-func (t *tap) note(r *kbin.Reader) {
+func (t *Tap) note(r *kbin.Reader) {
 	key, version, _, clientID := r.Int16(), r.Int16(), r.Int32(), r.NullableString()
 	if clientID == nil || *clientID != "minikafka" { // Kafka's own tools come this way too.
 		return
@@ -79,18 +72,15 @@ func (t *tap) note(r *kbin.Reader) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.seen == nil {
+		t.seen = map[string]int{}
+	}
 	t.seen[name]++
 }
 
-func (t *tap) check(test *testing.T) {
+// Seen returns the counts so far.
+func (t *Tap) Seen() map[string]int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.seen["Metadata"] == 0 {
-		test.Error("the tap has seen nothing")
-	}
-	for name, count := range t.seen {
-		if !slices.Contains(strings.Fields(reads), name) {
-			test.Errorf("minikafka sent %s %d times", name, count)
-		}
-	}
+	return maps.Clone(t.seen)
 }
