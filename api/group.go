@@ -25,6 +25,9 @@ type Group struct {
 	// Problem says why a streams group is NotReady.
 	Problem string `json:"problem,omitempty"`
 
+	// DeadLetters is absent unless a share group has a dead-letter queue.
+	DeadLetters *DeadLetterQueue `json:"deadLetters,omitempty"`
+
 	// Lag is the sum over Partitions. It is nil if any of theirs is, and LagReason then says why.
 	Lag       *int64 `json:"lag"`
 	LagReason string `json:"lagReason,omitempty"`
@@ -38,6 +41,15 @@ type Group struct {
 	Departures []Departure `json:"departures"`
 	// MembersUnknown says that another cluster did not describe the group, and why.
 	MembersUnknown string `json:"membersUnknown,omitempty"`
+}
+
+// DeadLetterQueue is where a share group writes the records that are rejected or run out of deliveries.
+type DeadLetterQueue struct {
+	Topic string `json:"topic"`
+	// CopiesRecords says that a dead letter has the record's key and value, and not only headers.
+	CopiesRecords bool `json:"copiesRecords"`
+	// Problem says which setting keeps dead letters from being written. The group then goes on without them.
+	Problem string `json:"problem,omitempty"`
 }
 
 // The values of Group.Type for the groups of KIP-932 and KIP-1071.

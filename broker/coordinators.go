@@ -74,6 +74,7 @@ func newCoordinators(b *Broker) *coordinators {
 		}),
 		shareSessions: share.New(share.Options{
 			Store: shareStates{b}, Settings: func(id string) config.ShareGroup { return catalog{b.View()}.ShareConfig(id) },
+			DeadLetters: deadLetterQueue{b},
 			MaxSessions: settings.Groups.Share.MaxSessions, Clock: b.clock, Logger: b.node.named("group"),
 		}),
 		transactions: txn.New(txn.Options{

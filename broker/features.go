@@ -64,7 +64,7 @@ var latestFeatures = []feature{
 	{"transaction.version", 0, 2, 2}, // KIP-890.
 	{eligibleFeature, 0, 1, 1},       // KIP-966.
 	{"streams.version", 0, 1, 1},     // KIP-1071.
-	{shareFeature, 0, 1, 1},          // KIP-932. Level 2 adds dead-letter queues, which minikafka lacks.
+	{shareFeature, 0, 2, 2},          // KIP-932, and KIP-1191 at level 2.
 }
 
 // updateFeatures accepts only the levels that are in force, which is all that a script that turns features on asks for.

@@ -3,8 +3,6 @@ package config
 // absentSections are the broker keys of features that minikafka lacks.
 var absentSections = []section{
 	{title: "Tuning of share and streams groups", traits: noEffect, note: groupTuningNote, keys: []key{
-		{"errors.deadletterqueue.auto.create.topics.enable", TypeBoolean, "false", anything, live, ""},
-		{"errors.deadletterqueue.topic.name.prefix", TypeString, "dlq.", anything, live, ""},
 		{"group.share.assignment.interval.ms", TypeInt, "1000", atLeast(0), live, ""},
 		{"group.share.assignor.offload.enable", TypeBoolean, "true", anything, live | hidden, ""},
 		{"group.share.assignors", TypeList, "simple", anything, plain, ""},

@@ -23,8 +23,6 @@ var groupSections = []section{
 	shareGroupKeys,
 	streamsGroupKeys,
 	{title: "Tuning of share and streams groups", traits: noEffect, note: groupTuningNote, keys: []key{
-		{"errors.deadletterqueue.copy.record.enable", TypeBoolean, "false", anything, plain, ""},
-		{"errors.deadletterqueue.topic.name", TypeString, "", anything, plain, ""},
 		{"share.assignment.interval.ms", TypeInt, "1000", atLeast(0), plain, ""},
 		{"share.assignor.offload.enable", TypeBoolean, "true", anything, hidden, ""},
 		{"streams.assignment.interval.ms", TypeInt, "1000", atLeast(0), plain, ""},
@@ -35,4 +33,4 @@ var groupSections = []section{
 	}},
 }
 
-const groupTuningNote = "The coordinators assign at once, with one assignor each. There are no dead-letter queues."
+const groupTuningNote = "The coordinators assign at once, with one assignor each."

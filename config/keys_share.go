@@ -33,9 +33,25 @@ var shareGroupKeys = section{title: "Share groups", keys: []key{
 		"share.heartbeat.interval.ms", TypeInt, "5000", atLeast(1), plain,
 		"How often members are told to send a heartbeat. If neither this nor the broker's key is set, sooner.",
 	},
+	{
+		"errors.deadletterqueue.topic.name", TypeString, "", notInternal, plain,
+		"The topic that is told of each record that is rejected or runs out of deliveries. By default, none.",
+	},
+	{
+		"errors.deadletterqueue.copy.record.enable", TypeBoolean, "false", anything, plain,
+		"Whether a dead letter has the record's key and value, beside the headers that say where it came from.",
+	},
 }}
 
 var shareBrokerKeys = section{title: "Share groups", keys: []key{
+	{
+		"errors.deadletterqueue.auto.create.topics.enable", TypeBoolean, "false", anything, live,
+		"Whether a group's dead-letter topic is made when it is first needed.",
+	},
+	{
+		"errors.deadletterqueue.topic.name.prefix", TypeString, "dlq.", anything, live,
+		"What the name of a dead-letter topic must begin with. Empty allows any name.",
+	},
 	{
 		"group.share.record.lock.duration.ms", TypeInt, "30000", between(1000, 3600000), plain,
 		"The default for a group that does not set share.record.lock.duration.ms.",

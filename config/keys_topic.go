@@ -174,8 +174,11 @@ var topicSections = []section{
 			"The replicas that, when they lead, send at leader.replication.throttled.rate to those that are not in sync.",
 		},
 	}},
-	{title: "Dead-letter queues", traits: noEffect, note: "There are no dead-letter queues.", keys: []key{
-		{"errors.deadletterqueue.group.enable", TypeBoolean, "false", anything, plain, ""},
+	{title: "Dead-letter queues", keys: []key{
+		{
+			DeadLetterTopicKey, TypeBoolean, "false", anything, plain,
+			"Whether share groups may use this topic as their dead-letter queue.",
+		},
 	}},
 	{title: "Tiered storage", traits: noEffect, note: "There is no tiered storage.", keys: []key{
 		{"local.retention.bytes", TypeLong, "-2", atLeast(-2), plain, ""},

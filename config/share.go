@@ -40,6 +40,7 @@ type ShareGroup struct {
 	DeliveryLimit  int16         // share.delivery.count.limit
 	MaxLocks       int           // share.partition.max.record.locks
 	MayRenew       bool          // share.renew.acknowledge.enable
+	DeadLetters    DeadLetters
 }
 
 // ShareGroup resolves the settings of a share group with these overrides.
@@ -55,6 +56,7 @@ func (l *Layers) ShareGroup(overrides map[string]string) ShareGroup {
 		DeliveryLimit:  v.int16("share.delivery.count.limit"),
 		MaxLocks:       v.int("share.partition.max.record.locks"),
 		MayRenew:       v.bool("share.renew.acknowledge.enable"),
+		DeadLetters:    l.resolveDeadLetters(v),
 	}
 }
 

@@ -65,6 +65,8 @@ type Topic struct {
 	MinInsyncReplicas     int  // min.insync.replicas
 	UncleanLeaderElection bool // unclean.leader.election.enable
 
+	TakesDeadLetters bool // errors.deadletterqueue.group.enable
+
 	ThrottledLeaders   []string // leader.replication.throttled.replicas
 	ThrottledFollowers []string // follower.replication.throttled.replicas
 
@@ -121,6 +123,8 @@ func resolveTopic(v view) *Topic {
 
 		MinInsyncReplicas:     v.int("min.insync.replicas"),
 		UncleanLeaderElection: v.bool("unclean.leader.election.enable"),
+
+		TakesDeadLetters: v.bool("errors.deadletterqueue.group.enable"),
 
 		ThrottledLeaders:   v.list("leader.replication.throttled.replicas"),
 		ThrottledFollowers: v.list("follower.replication.throttled.replicas"),

@@ -23,6 +23,7 @@ type (
 	Condition          = api.Condition
 	ConfigReport       = api.ConfigReport
 	ConfigValue        = api.ConfigValue
+	DeadLetterQueue    = api.DeadLetterQueue
 	Deliveries         = api.Deliveries
 	Departure          = api.Departure
 	DiskOptions        = api.DiskOptions

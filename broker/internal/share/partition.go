@@ -45,6 +45,7 @@ type partition struct {
 	checkedFor  int64
 	storedStart int64
 	timer       *time.Timer
+	archiving   bool // A goroutine is writing its dead letters.
 }
 
 // with runs an action on the window as it is in the log's epoch.
@@ -144,12 +145,14 @@ func (p *partition) noteFailure(err error) error {
 }
 
 func (p *partition) expire(settings config.ShareGroup) {
-	p.release(settings.DeliveryLimit, func(l lock) bool { return p.Clock.Since(l.since) >= l.duration })
+	p.release(settings, func(l lock) bool { return p.Clock.Since(l.since) >= l.duration })
 }
 
-// unlock sets the timer for the next lock to expire, or for a change that is yet to be stored.
+// unlock sets the timer for the next lock to expire, or for a change that is yet to be stored. It also starts
+// the writing of dead letters.
 func (p *partition) unlock() {
 	defer p.mu.Unlock()
+	p.startArchiving()
 	due := config.Forever
 	if p.changed {
 		due = retryInterval
@@ -192,7 +195,7 @@ func (p *partition) acquire(l lock, want *FetchLimits, settings config.ShareGrou
 // applyAcks changes nothing unless all of the verdicts are valid and stored.
 func (p *partition) applyAcks(acks []Ack, renewed lock, settings config.ShareGroup) error {
 	next := p.clone()
-	if err := next.acknowledge(acks, renewed, settings.DeliveryLimit); err != nil {
+	if err := next.acknowledge(acks, renewed, settings); err != nil {
 		return err
 	}
 	if err := p.store(&next); err != nil {

@@ -138,22 +138,34 @@ func (s *Session) End() {
 	for _, p := range partitions {
 		p.changeInBackground(func(settings config.ShareGroup) {
 			// Later locks are those of the member's next session.
-			p.release(settings.DeliveryLimit, func(l lock) bool { return l.member == s.member && !l.since.After(endedAt) })
+			p.release(settings, func(l lock) bool { return l.member == s.member && !l.since.After(endedAt) })
 		})
 	}
-	for _, p := range g.leave() {
-		p.forget()
-	}
+	g.leave()
 }
 
-// leave drops the group with its last user, and then returns its partitions.
-func (g *group) leave() []*partition {
+// join keeps the group here until a call of leave. It reports false if the last user has left already.
+func (g *group) join() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.users--
-	if g.users > 0 {
-		return nil
+	if g.users == 0 {
+		return false
 	}
-	delete(g.groups, g.id)
-	return slices.Collect(maps.Values(g.partitions))
+	g.users++
+	return true
+}
+
+// leave drops the group with its last user.
+func (g *group) leave() {
+	var dropped []*partition
+	g.mu.Lock()
+	g.users--
+	if g.users == 0 {
+		delete(g.groups, g.id)
+		dropped = slices.Collect(maps.Values(g.partitions))
+	}
+	g.mu.Unlock()
+	for _, p := range dropped {
+		p.forget()
+	}
 }

@@ -3,7 +3,8 @@
 //   - A record is locked by at most one member of a group.
 //   - A verdict is confirmed only once package sharestate has it, and a group's start passes no record without one,
 //     unless that record is gone from the log or has run out of deliveries.
-//   - A group without a session here has no state, timer or goroutine here.
+//   - Nor does it pass a record whose dead letter has yet to be tried.
+//   - A group without a session or a dead letter here has no state, timer or goroutine here.
 package share
 
 import (
@@ -32,6 +33,7 @@ type Store interface {
 // Options are what Sessions need from their broker.
 type Options struct {
 	Store       Store
+	DeadLetters DeadLetterQueue
 	Settings    func(group string) config.ShareGroup
 	MaxSessions int
 	Clock       clock.Clock
@@ -56,7 +58,7 @@ type group struct {
 	id         string
 	sessions   map[string]*Session // By member id.
 	partitions map[sharestate.Key]*partition
-	users      int          // Its sessions, with those that are still giving their records back.
+	users      int          // Its sessions, also those that are giving records back, and its writers of dead letters.
 	opened     atomic.Int64 // How many sessions there have been.
 }
 

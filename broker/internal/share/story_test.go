@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,6 +32,7 @@ type story struct {
 	members  map[string]*Session
 	settings config.ShareGroup
 	log      fakeLog
+	queue    fakeQueue
 }
 
 var storyKey = sharestate.Key{Group: "g"}
@@ -44,6 +46,36 @@ type fakeLog struct {
 func (l fakeLog) String() string                { return "t-0" }
 func (l fakeLog) Epoch() int32                  { return l.epoch }
 func (l fakeLog) Offsets() (log.Offsets, error) { return log.Offsets{}, nil }
+
+// fakeQueue takes a second for each write.
+type fakeQueue struct {
+	mu      sync.Mutex
+	written []string
+	failure error
+}
+
+func (q *fakeQueue) Write(ctx context.Context, _ sharestate.Key, _ Log, letters []DeadLetter) error {
+	if !clock.Sleep(ctx, time.Second) {
+		return ctx.Err()
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for i := 0; i < len(letters) && q.failure == nil; i++ {
+		l := letters[i]
+		q.written = append(q.written, fmt.Sprintf("%d-%d, delivery %d, rejected=%t", l.First, l.Last, l.Deliveries, l.Rejected))
+	}
+	return q.failure
+}
+
+func (q *fakeQueue) do(verb string) (written []string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if verb == "refuse-dead-letters" {
+		q.failure = errors.New("there is no such topic")
+	}
+	written, q.written = q.written, nil
+	return written
+}
 
 func TestStories(t *testing.T) {
 	stories.Run(t, func(t *testing.T) func(stories.Command) []string {
@@ -76,7 +108,7 @@ func (s *story) failOver() {
 	s.log.epoch++
 	s.members, s.sessions = map[string]*Session{}, New(Options{
 		Store: s.states, Settings: func(string) config.ShareGroup { return s.settings }, MaxSessions: 10,
-		Clock: &s.clock, Logger: slog.New(slog.DiscardHandler),
+		DeadLetters: &s.queue, Clock: &s.clock, Logger: slog.New(slog.DiscardHandler),
 	})
 }
 
@@ -91,6 +123,9 @@ func (s *story) do(c stories.Command) []string {
 	switch c.Verb {
 	case "set":
 		s.settings.MaxLocks, s.settings.DeliveryLimit = int(c.Int("max-locks", 2000)), int16(c.Int("delivery-limit", 5))
+		s.settings.DeadLetters.Topic = c.Args["dead-letters"]
+	case "dead-letters", "refuse-dead-letters":
+		return s.queue.do(c.Verb)
 	case "fetch":
 		return s.fetch(c)
 	case "accept", "release", "reject", "renew":
@@ -151,7 +186,7 @@ func offsets(text string) (first, last int64) {
 
 func describe(prefix string, runs []sharestate.Run) (lines []string) {
 	for _, r := range runs {
-		status := []string{"available", "acquired", "acknowledged", "", "archived"}[r.Status]
+		status := []string{"available", "acquired", "acknowledged", "archiving", "archived"}[r.Status]
 		lines = append(lines, fmt.Sprintf("%s%d-%d %s, delivery %d", prefix, r.First, r.Last, status, r.Deliveries))
 	}
 	return lines
@@ -168,7 +203,7 @@ func FuzzAcknowledge(f *testing.F) {
 		acks, err := AppendAcks(nil, first, last, verdicts, true)
 		var w window
 		w.take(0, 9, lock{member: "a"})
-		if err != nil || w.acknowledge(acks, lock{member: "a"}, 5) != nil {
+		if err != nil || w.acknowledge(acks, lock{member: "a"}, config.ShareGroup{DeliveryLimit: 5}) != nil {
 			return
 		}
 		next := w.start

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/minikafka/minikafka/broker/internal/sharestate"
+	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/protocol"
 )
 
@@ -23,6 +24,12 @@ type lock struct {
 type run struct {
 	sharestate.Run
 	lock
+	rejected bool // Of one that is archiving. It is not stored.
+}
+
+func (r run) isLike(other run) bool {
+	return r.Status == other.Status && r.Deliveries == other.Deliveries && r.lock == other.lock &&
+		r.rejected == other.rejected
 }
 
 // window is the part of a partition that a group is working on. All before start is finished, and nothing after the
@@ -120,7 +127,7 @@ func (w *window) tidy() {
 		switch {
 		case n < 0 && r.Status.IsFinished():
 			w.start = r.Last + 1
-		case n >= 0 && kept[n].Status == r.Status && kept[n].Deliveries == r.Deliveries && kept[n].lock == r.lock:
+		case n >= 0 && kept[n].isLike(r):
 			kept[n].Last = r.Last
 		default:
 			kept = append(kept, r)
@@ -167,27 +174,37 @@ func (w *window) take(first, last int64, l lock) sharestate.Run {
 }
 
 // release gives back the records whose locks are picked.
-func (w *window) release(deliveryLimit int16, picks func(lock) bool) {
+func (w *window) release(settings config.ShareGroup, picks func(lock) bool) {
 	for i := range w.runs {
 		if r := &w.runs[i]; r.Status == sharestate.Acquired && picks(r.lock) {
-			w.giveBack(r, deliveryLimit)
+			w.giveBack(r, settings)
 		}
 	}
 	w.tidy()
 }
 
-func (w *window) giveBack(r *run, deliveryLimit int16) {
+func (w *window) giveBack(r *run, settings config.ShareGroup) {
 	w.unlock(r, sharestate.Available)
-	if r.Deliveries >= deliveryLimit {
-		r.Status = sharestate.Archived
-		w.exhausted = sharestate.AppendRun(w.exhausted, r.Run)
+	if r.Deliveries >= settings.DeliveryLimit {
+		exhausted := r.Run
+		exhausted.Status = sharestate.Archived
+		w.exhausted = sharestate.AppendRun(w.exhausted, exhausted)
+		r.Status = givenUp(settings)
 	}
+}
+
+// givenUp is the status of a record that is rejected or out of deliveries.
+func givenUp(settings config.ShareGroup) sharestate.Status {
+	if settings.DeadLetters.Topic != "" {
+		return sharestate.Archiving
+	}
+	return sharestate.Archived
 }
 
 func (w *window) unlock(r *run, to sharestate.Status) { r.Status, r.lock, w.changed = to, lock{}, true }
 
 // acknowledge applies a member's verdicts. After an error the window is half changed, and must be thrown away.
-func (w *window) acknowledge(acks []Ack, renewed lock, deliveryLimit int16) error {
+func (w *window) acknowledge(acks []Ack, renewed lock, settings config.ShareGroup) error {
 	for _, ack := range acks {
 		switch {
 		case ack.Last < w.start: // The start has passed them, so nothing is known of them any more.
@@ -199,7 +216,7 @@ func (w *window) acknowledge(acks []Ack, renewed lock, deliveryLimit int16) erro
 		}
 		runs := w.between(ack.First, ack.Last)
 		for i := range runs {
-			if err := w.judge(&runs[i], ack.Verdict, renewed, deliveryLimit); err != nil {
+			if err := w.judge(&runs[i], ack.Verdict, renewed, settings); err != nil {
 				return err
 			}
 		}
@@ -208,9 +225,9 @@ func (w *window) acknowledge(acks []Ack, renewed lock, deliveryLimit int16) erro
 	return nil
 }
 
-func (w *window) judge(r *run, verdict Verdict, renewed lock, deliveryLimit int16) error {
+func (w *window) judge(r *run, verdict Verdict, renewed lock, settings config.ShareGroup) error {
 	switch {
-	case r.Status.IsFinished():
+	case r.Status.IsFinished() || r.Status == sharestate.Archiving:
 		return protocol.Errorf(kerr.InvalidRecordState, "Offset %d is finished already.", r.First)
 	case r.Status != sharestate.Acquired:
 		return protocol.Errorf(kerr.InvalidRecordState, "Offset %d is not locked: its lock may have expired.", r.First)
@@ -219,9 +236,12 @@ func (w *window) judge(r *run, verdict Verdict, renewed lock, deliveryLimit int1
 	case verdict == Accept:
 		w.unlock(r, sharestate.Acknowledged)
 	case verdict == Release:
-		w.giveBack(r, deliveryLimit)
+		w.giveBack(r, settings)
 	case verdict == Renew:
 		r.lock = renewed
+	case verdict == Reject:
+		w.unlock(r, givenUp(settings))
+		r.rejected = r.Status == sharestate.Archiving
 	default:
 		w.unlock(r, sharestate.Archived)
 	}

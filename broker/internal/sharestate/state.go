@@ -24,11 +24,12 @@ const (
 	Available    Status = 0
 	Acquired     Status = 1
 	Acknowledged Status = 2
+	Archiving    Status = 3 // Given up on, and on its way to a dead-letter queue.
 	Archived     Status = 4 // Rejected, out of deliveries, or no record at all.
 )
 
-// IsFinished reports that the record will not be delivered again.
-func (s Status) IsFinished() bool { return s >= Acknowledged }
+// IsFinished reports that nothing more is to be done with the record.
+func (s Status) IsFinished() bool { return s == Acknowledged || s >= Archived }
 
 // Run is the offsets from First to Last, which have fared alike.
 type Run struct {

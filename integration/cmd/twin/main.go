@@ -20,6 +20,9 @@ var settings = map[string]string{
 	"allow.everyone.if.no.acl.found":         "true",
 	"group.consumer.session.timeout.ms":      "600000", // Our members must outlast Kafka's restart.
 	"group.consumer.max.session.timeout.ms":  "600000",
+	"group.consumer.heartbeat.interval.ms":   "5000", // Unless they are set, ours are shorter.
+	"group.share.heartbeat.interval.ms":      "5000",
+	"group.streams.heartbeat.interval.ms":    "5000",
 	"auto.create.topics.enable":              "false",
 	"group.consumer.assignment.interval.ms":  "0",
 	"group.consumer.assignor.offload.enable": "false",

@@ -6,6 +6,8 @@ import (
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/broker"
+	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/replication"
 )
 
 // shares is what one broker knows of some share groups.
@@ -54,6 +56,7 @@ func (in *Inspector) addShareStates(ctx context.Context, via *broker.Broker, gro
 			for index, p := range m.Partitions {
 				rows[place{m.ID, broker.TopicPartition{Topic: p.Topic, Partition: p.Partition}}] = row{m, index}
 			}
+			m.DeadLetters = deadLettersOf(view, m.share.DeadLetters)
 			ids = append(ids, m.ID)
 		}
 	}
@@ -104,4 +107,15 @@ func (m *measured) setLocks(i int, from broker.SharePartition) {
 		}
 		m.Partitions[i].Locks = append(m.Partitions[i].Locks, lock)
 	}
+}
+
+func deadLettersOf(view *replication.View, settings config.DeadLetters) *api.DeadLetterQueue {
+	if settings.Topic == "" {
+		return nil
+	}
+	queue := &api.DeadLetterQueue{Topic: settings.Topic, CopiesRecords: settings.CopyRecords}
+	if err := broker.CheckDeadLetters(view, settings); err != nil {
+		queue.Problem = err.Error()
+	}
+	return queue
 }

@@ -122,6 +122,12 @@ export interface ConfigValue {
   value: string;
 }
 
+export interface DeadLetterQueue {
+  copiesRecords: boolean;
+  problem?: string;
+  topic: string;
+}
+
 export interface DeletedVersions {
   versions: number[];
 }
@@ -226,6 +232,7 @@ export interface Group {
   assignor: string;
   caughtUp: boolean;
   coordinator: number;
+  deadLetters?: DeadLetterQueue;
   departures: Departure[];
   epoch: number;
   id: string;

@@ -142,6 +142,13 @@ class ConfigValue:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DeadLetterQueue:
+    copies_records: bool
+    problem: str | None = None
+    topic: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class DeletedVersions:
     versions: list[int]
 
@@ -258,6 +265,7 @@ class Group:
     assignor: str
     caught_up: bool
     coordinator: int
+    dead_letters: DeadLetterQueue | None = None
     departures: list[Departure]
     epoch: int
     id: str

@@ -78,6 +78,7 @@ func printGroup(p *console.Printer, g *api.Group) {
 	if g.MembersUnknown != "" {
 		p.Linef("Its members are unknown, as %s.", g.MembersUnknown)
 	}
+	printDeadLetters(p, g.DeadLetters)
 	if len(g.Members) > 0 {
 		p.Linef("")
 		p.Row("MEMBER", "CLIENT", "HOST", "LAST HEARTBEAT", "PARTITIONS")
@@ -100,6 +101,18 @@ func printGroup(p *console.Printer, g *api.Group) {
 	for _, at := range g.Partitions {
 		p.Row(fmt.Sprintf("%s-%d", at.Topic, at.Partition), numberOr(at.Committed, "-"),
 			numberOr(at.HighWatermark, "unknown"), numberOr(at.Lag, "unknown"), cmp.Or(at.ClientID, at.Member, "-"))
+	}
+}
+
+func printDeadLetters(p *console.Printer, queue *api.DeadLetterQueue) {
+	switch {
+	case queue == nil:
+	case queue.Problem != "":
+		p.Linef("Its dead letters are lost: %s.", queue.Problem)
+	case queue.CopiesRecords:
+		p.Linef("Its dead letters go to %s, with each record's key and value.", queue.Topic)
+	default:
+		p.Linef("Its dead letters go to %s, as headers without the record's key and value.", queue.Topic)
 	}
 }
 

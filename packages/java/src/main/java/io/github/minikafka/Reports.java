@@ -119,6 +119,11 @@ public final class Reports {
       Setting setting,
       String value) {}
 
+  public record DeadLetterQueue(
+      boolean copiesRecords,
+      String problem,
+      String topic) {}
+
   record DeletedVersions(
       List<Integer> versions) {}
 
@@ -211,6 +216,7 @@ public final class Reports {
       String assignor,
       boolean caughtUp,
       int coordinator,
+      DeadLetterQueue deadLetters,
       List<Departure> departures,
       int epoch,
       String id,
