@@ -1,6 +1,6 @@
 package broker
 
-// Fetch, versions 4 to 18, for consumers and followers alike. It never names a preferred read replica.
+// Fetch, versions 4 to 18, for consumers and followers alike.
 
 import (
 	"time"
@@ -108,9 +108,11 @@ func (f *fetching) read() {
 	f.bytes, f.urgent, f.watermark = 0, false, false
 	for _, s := range f.session.gather() {
 		s.found.Release()
+		s.preferred = nil
 		s.found, s.err = f.readSlot(s, max(0, budget-f.bytes))
 		f.bytes += s.found.SizeBytes
-		f.urgent = f.urgent || s.err != nil || s.found.Diverged || s.found.More && s.found.SizeBytes > 0
+		f.urgent = f.urgent || s.err != nil || s.preferred != nil ||
+			s.found.Diverged || s.found.More && s.found.SizeBytes > 0
 		if f.replica >= 0 && f.session.id != 0 {
 			f.urgent = f.urgent || s.found.Offsets.Start != s.told.Start // DeleteRecords may be waiting for it.
 			f.watermark = f.watermark || s.found.Offsets.HighWatermark != s.told.HighWatermark
@@ -129,14 +131,41 @@ func (f *fetching) readSlot(s *fetchSlot, budget int) (found replication.Fetched
 		return found, err
 	}
 	s.bind(partition)
-	return partition.Read(replication.Fetch{
+	read := replication.Fetch{
 		Offset: record.Offset(s.asked.FetchOffset), LeaderEpoch: record.LeaderEpoch(s.asked.CurrentLeaderEpoch),
 		LastEpoch: record.LeaderEpoch(s.asked.LastFetchedEpoch),
 		MaxBytes:  max(0, min(budget, int(s.asked.PartitionMaxBytes))), AtLeastOne: f.bytes == 0,
 		ReadCommitted: f.req.IsolationLevel == readCommitted,
 		AnyReplica:    f.replica == debuggingReplica || f.replica < 0 && f.Version >= 11,
 		Replica:       f.replica, BrokerEpoch: f.req.ReplicaState.Epoch, LogStart: record.Offset(s.asked.LogStartOffset),
+	}
+	nearer := f.nearerReplica(partition, read.Offset)
+	if nearer != nil { // The consumer gets only the offsets, and the records from that replica.
+		read.MaxBytes, read.AtLeastOne = 0, false
+	}
+	found, err = partition.Read(read)
+	if err == nil && !found.Diverged {
+		s.preferred = nearer
+	}
+	return found, err
+}
+
+// nearerReplica is nil unless the consumer is to read from a follower in its own rack (KIP-392).
+func (f *fetching) nearerReplica(partition *replication.Partition, offset record.Offset) *int32 {
+	if !f.view.Config.ReadsByRack || f.req.Rack == "" || f.replica != consumerReplica {
+		return nil
+	}
+	id, found := partition.NearestFollower(offset, func(id int32) bool {
+		if !f.view.IsLive(id) {
+			return false
+		}
+		_, reachable := f.view.Brokers[id].Endpoint(f.caller.listener.Name)
+		return reachable && f.view.Brokers[id].Rack == f.req.Rack
 	})
+	if !found {
+		return nil
+	}
+	return new(id)
 }
 
 func (f *fetching) readableTopic(key partitionKey) (*metadata.Topic, error) {

@@ -51,7 +51,8 @@ func (f *fetching) fill(reply *fetchReply) {
 	for _, s := range f.session.round {
 		told := s.told
 		told.End = s.found.Offsets.End // No reply states it.
-		if !f.session.incremental || s.err != nil || s.found.SizeBytes > 0 || s.found.Diverged || s.found.Offsets != told {
+		hasNews := s.err != nil || s.preferred != nil || s.found.SizeBytes > 0 || s.found.Diverged || s.found.Offsets != told
+		if !f.session.incremental || hasNews {
 			reply.slots = append(reply.slots, s)
 			reply.Partitions = append(reply.Partitions, f.describe(s, &reply.FetchResponse))
 			s.told = s.found.Offsets
@@ -83,6 +84,7 @@ func (f *fetching) describe(s *fetchSlot, resp *protocol.FetchResponse) protocol
 	}
 	p.HighWatermark, p.LastStable = int64(offsets.HighWatermark), int64(offsets.LastStable)
 	p.LogStart, p.RecordBytes = int64(offsets.Start), s.found.SizeBytes
+	p.Preferred = s.preferred
 	if s.found.Diverged {
 		p.Diverging = &kmsg.FetchResponseTopicPartitionDivergingEpoch{
 			Epoch: int32(s.found.Epoch), EndOffset: int64(s.found.EpochEnd),

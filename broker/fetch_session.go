@@ -55,8 +55,9 @@ type fetchSlot struct {
 	forgotten bool
 	changed   bool // The session's lock guards it.
 
-	found replication.Fetched
-	err   error
+	found     replication.Fetched
+	err       error
+	preferred *int32 // The replica that the consumer is sent to, if any.
 }
 
 func (s *fetchSession) update(req *kmsg.FetchRequest) {
@@ -114,7 +115,8 @@ func (s *fetchSession) gather() []*fetchSlot {
 func (s *fetchSession) finishRound() {
 	starved := 0
 	for i, slot := range s.round {
-		slot.inRound = s.id == 0 || slot.err != nil || slot.found.SizeBytes > 0 || slot.found.More || slot.found.Diverged
+		slot.inRound = s.id == 0 || slot.err != nil || slot.preferred != nil ||
+			slot.found.SizeBytes > 0 || slot.found.More || slot.found.Diverged
 		if slot.found.More && slot.found.SizeBytes == 0 {
 			s.round[i], s.round[starved] = s.round[starved], slot
 			starved++

@@ -7,6 +7,7 @@ type Broker struct {
 	Node
 
 	Rack           string   // broker.rack
+	ReadsByRack    bool     // replica.selector.class is the rack-aware one.
 	LogDirs        []string // log.dirs, or log.dir; never empty.
 	MetadataLogDir string   // metadata.log.dir, or the first of LogDirs.
 	ClusterID      string   // minikafka.cluster.id; empty lets a new cluster make one up.

@@ -16,7 +16,8 @@ func resolveBroker(v view, node Node) *Broker {
 	return &Broker{
 		Node: node,
 
-		Rack:           v.text("broker.rack"),
+		Rack:           resolveRack(v, node.NodeID),
+		ReadsByRack:    v.text("replica.selector.class") == rackAwareSelector,
 		LogDirs:        dirs,
 		MetadataLogDir: cmp.Or(v.text("metadata.log.dir"), dirs[0]),
 		ClusterID:      v.text("minikafka.cluster.id"),

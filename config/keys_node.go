@@ -26,6 +26,16 @@ var nodeSections = []section{
 			"The rack that this broker reports. Replicas are spread over racks.",
 		},
 		{
+			"minikafka.broker.racks", TypeList, "", anything, plain,
+			"For nodes that share their settings, as under --brokers: the racks of nodes 1, 2 and so on, in a cycle. " +
+				"broker.rack beats it.",
+		},
+		{
+			"replica.selector.class", TypeString, null, anything, plain,
+			"With " + rackAwareSelector + ", a consumer with client.rack is sent to a replica in that rack. " +
+				"With any other class, it reads from the leader.",
+		},
+		{
 			"process.roles", TypeList, "broker,controller", oneOf("broker", "controller"), plain,
 			"Whether this node serves clients (broker), votes on metadata (controller), or both.",
 		},

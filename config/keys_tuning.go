@@ -65,7 +65,6 @@ var tuningSections = []section{
 			{"offsets.topic.compression.codec", TypeInt, "0", anything, plain, ""},
 			{"producer.purgatory.purge.interval.requests", TypeInt, "1000", anything, plain, ""},
 			{"queued.max.requests", TypeInt, "500", atLeast(1), plain, ""},
-			{"replica.selector.class", TypeString, null, anything, plain, ""},
 			{"replica.socket.receive.buffer.bytes", TypeInt, "65536", anything, plain, ""},
 			{"server.max.startup.time.ms", TypeLong, maxLong, atLeast(0), hidden, ""},
 			{"socket.connection.setup.timeout.max.ms", TypeLong, "30000", anything, plain, ""},

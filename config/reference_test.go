@@ -214,7 +214,7 @@ func TestEveryKeyWithAnEffectIsResolved(t *testing.T) {
 	var resolvers string
 	for _, file := range []string{
 		"share.go", "streams.go", "topic.go", "group.go", "broker_resolve.go", "node.go", "listener.go", "security.go", "providers.go",
-		"dead_letters.go",
+		"dead_letters.go", "racks.go",
 	} {
 		source, err := os.ReadFile(file)
 		must(t, err)

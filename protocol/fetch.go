@@ -29,6 +29,7 @@ type FetchPartition struct {
 	Aborted                             []kmsg.FetchResponseTopicPartitionAbortedTransaction // Nil is null.
 	Diverging                           *kmsg.FetchResponseTopicPartitionDivergingEpoch
 	Leader                              *kmsg.FetchResponseTopicPartitionCurrentLeader
+	Preferred                           *int32 // The replica that the consumer is to read from instead (KIP-392).
 
 	RecordBytes int
 	Gap         int // Append sets it to the position at which the records belong.
@@ -120,7 +121,11 @@ func (e *fetchEncoder) partition(p *FetchPartition) {
 		e.noTags()
 	}
 	if e.version >= 11 {
-		e.out = kbin.AppendInt32(e.out, -1) // No preferred read replica.
+		preferred := int32(-1)
+		if p.Preferred != nil {
+			preferred = *p.Preferred
+		}
+		e.out = kbin.AppendInt32(e.out, preferred)
 	}
 	e.length(p.RecordBytes) // Never null, which librdkafka cannot read.
 	p.Gap = len(e.out)
