@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/minikafka/minikafka/integration/kit"
 )
@@ -63,4 +65,33 @@ func TestConsumerProtocolSharesAGroupWithAClassicMember(t *testing.T) {
 	c.leave(-1)
 	kit.Eventually(t, func() error { return classicHolds(4, nil) })
 	kit.Equal(t, "listing after", g.listed(nil, nil), "classic/consumer/Stable")
+}
+
+func (g *group) fetchWithEmptyMemberID() int16 {
+	req := &kmsg.OffsetFetchRequest{Version: 9, Groups: []kmsg.OffsetFetchRequestGroup{{Group: g.id, MemberID: new(""), MemberEpoch: -1}}}
+	return kit.Do[*kmsg.OffsetFetchResponse](g.Env, 1, req).Groups[0].ErrorCode
+}
+
+func (g *group) joinWithoutProtocolType() int16 {
+	req := g.member("a").joinRequest()
+	req.ProtocolType = ""
+	return kit.Do[*kmsg.JoinGroupResponse](g.Env, 1, req).ErrorCode
+}
+
+func TestARefusedJoinLeavesAnEmptyClassicGroup(t *testing.T) {
+	g := sharedGroup(t, 1)
+	kit.Code(t, "join", g.joinWithoutProtocolType(), kerr.InconsistentGroupProtocol)
+	kit.Equal(t, "listing", g.listed(nil, nil), "classic//Empty")
+	kit.Code(t, "deleting an offset", g.deleteOffset(g.topic, 0), nil)
+}
+
+func TestARefusedJoinMakesAnEmptyConsumerGroupClassic(t *testing.T) {
+	g := sharedGroup(t, 1)
+	a := g.consumer()
+	g.settle(1)
+	kit.Code(t, "fetch beside a member", g.fetchWithEmptyMemberID(), kerr.UnknownMemberID)
+	a.leave(-1)
+	kit.Code(t, "fetch in the empty group", g.fetchWithEmptyMemberID(), kerr.UnknownMemberID)
+	kit.Code(t, "join", g.joinWithoutProtocolType(), kerr.InconsistentGroupProtocol)
+	kit.Code(t, "fetch after that", g.fetchWithEmptyMemberID(), nil)
 }

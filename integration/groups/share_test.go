@@ -67,17 +67,22 @@ func (q *queue) write(records int) {
 	}
 }
 
-// stands waits until the group has this start and lag.
+func onKafka() bool { return strings.HasSuffix(os.Getenv("BROKER"), "kafka-broker") }
+
+// stands waits until the group has this start and lag. Kafka may give an earlier start, that of its last snapshot.
 func (q *queue) stands(start, lag int64) {
 	q.T.Helper()
 	kit.Eventually(q.T, func() error {
 		g := ask[*kmsg.DescribeShareGroupOffsetsResponse](q, &kmsg.DescribeShareGroupOffsetsRequest{
 			Groups: []kmsg.DescribeShareGroupOffsetsRequestGroup{{GroupID: q.id}},
 		}).Groups[0]
-		if len(g.Topics) != 1 || g.Topics[0].Partitions[0].StartOffset != start || g.Topics[0].Partitions[0].Lag != lag {
-			return fmt.Errorf("want start %d and lag %d: %+v", start, lag, g)
+		if len(g.Topics) == 1 {
+			got := g.Topics[0].Partitions[0]
+			if got.Lag == lag && (got.StartOffset == start || onKafka() && got.StartOffset < start) {
+				return nil
+			}
 		}
-		return nil
+		return fmt.Errorf("want start %d and lag %d: %+v", start, lag, g)
 	})
 }
 

@@ -90,8 +90,7 @@ func (m *machine) join(e joinEvent) (err error) {
 		return host.joinClassic(e)
 	case e.MemberID != "":
 		return kerr.UnknownMemberID
-	case e.ProtocolType == "" || len(e.Protocols) == 0,
-		g != nil && !isHost && (g.membership.kind() == shareKind || !g.membership.isEmpty()):
+	case g != nil && !isHost && (g.membership.kind() == shareKind || !g.membership.isEmpty()):
 		return kerr.InconsistentGroupProtocol
 	case g == nil:
 		if g, err = m.newGroup(e.Group); err != nil {
@@ -103,7 +102,7 @@ func (m *machine) join(e joinEvent) (err error) {
 	}
 	classic := newClassicGroup(g)
 	g.membership = classic
-	classic.store()
+	classic.store() // As in Kafka, it stays even if the join is refused.
 	return classic.joinClassic(e)
 }
 
