@@ -71,6 +71,28 @@ func (r *Registry) Decoder(ctx context.Context, topic string) Decoder {
 	}
 }
 
+// Frame is how a key or a value names its schema: by an id, by a GUID, or not at all.
+type Frame struct {
+	ID   int32
+	GUID GUID
+}
+
+// FramesOf reads those of a record that is not decoded.
+func FramesOf(r *api.Record) (key, value Frame) {
+	return frameOf(r.Headers, keyOf(r)), frameOf(r.Headers, valueOf(r))
+}
+
+func frameOf(headers []api.Header, p part) (f Frame) {
+	switch data := framed(headers, p); {
+	case *p.data == nil:
+	case len(data) >= idFrameBytes && data[0] == idMagic:
+		f.ID = int32(binary.BigEndian.Uint32(data[1:]))
+	case len(data) > len(f.GUID) && data[0] == guidMagic:
+		f.GUID = GUID(data[1:])
+	}
+	return f
+}
+
 // framed puts a frame from a header before the payload, where the other kind of writer has it.
 func framed(headers []api.Header, p part) []byte {
 	data := *p.data
