@@ -38,8 +38,8 @@ func ReadLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
 	return readLines(input, now, false)
 }
 
-// SkimLines is ReadLines for a caller that only checks. It finds the same mistakes sooner, as it leaves out each key and
-// value that is a string.
+// SkimLines is ReadLines for a caller that only checks. It finds the same mistakes sooner, as it leaves out each key
+// and value that is a string.
 func SkimLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
 	return readLines(input, now, true)
 }

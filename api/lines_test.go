@@ -93,7 +93,8 @@ func TestABadLineIsNamedWithItsCause(t *testing.T) {
 			t.Errorf("%.40s gives %v, want %q", line, err, want)
 		}
 		var skimmed error
-		for _, skimmed = range SkimLines(strings.NewReader(line+"\n"), now) {
+		for _, err := range SkimLines(strings.NewReader(line+"\n"), now) {
+			skimmed = err
 		}
 		if skimmed == nil || !strings.Contains(skimmed.Error(), want) {
 			t.Errorf("skimming %.40s gives %v, want %q", line, skimmed, want)

@@ -40,6 +40,7 @@ type commandLine struct {
 	Start struct {
 		Serve  serveCommand  `cmd:"" help:"Run a broker or a cluster. This is the default."`
 		Run    runCommand    `cmd:"" help:"Run a command beside a throwaway broker: minikafka run -- pytest."`
+		Clone  cloneCommand  `cmd:"" help:"Write a project with the topics and schemas of a running Kafka."`
 		Import importCommand `cmd:"" help:"Copy the topics of a stopped minikafka or Kafka into a new data folder."`
 	} `embed:"" group:"Start a broker:"`
 

@@ -16,8 +16,10 @@ const (
 	// fetchBytes is what one read holds of a topic. By time, the partitions share it.
 	fetchBytes    = 1 << 20
 	minFetchBytes = 4 << 10
-	maxLast       = 1_000_000
 )
+
+// MaxLast is the most that Selection.Last may be.
+const MaxLast = 1_000_000
 
 // All yields the records that a selection picks. An error is the last thing that it yields.
 func All(ctx context.Context, source Source, topic string, s api.Selection) iter.Seq2[api.Record, error] {
@@ -51,8 +53,8 @@ func NewReader(source Source, topic string, s api.Selection, cursor string) (*Re
 	switch {
 	case s.Offset < 0 || s.Max < 0 || s.Last < 0 || s.Since < 0 || s.Timeout < 0:
 		return nil, refusal.Invalidf("an offset, a number of records or a duration cannot be negative")
-	case s.Last > maxLast:
-		return nil, refusal.Invalidf("last can be %d at most; for more, begin at an offset or a time", maxLast)
+	case s.Last > MaxLast:
+		return nil, refusal.Invalidf("last can be %d at most; for more, begin at an offset or a time", MaxLast)
 	case s.Last > 0 && s.FromEnd:
 		return nil, refusal.Invalidf("a read begins at the end or with the last records, not both")
 	}
@@ -87,8 +89,11 @@ func (r *Reader) Read(ctx context.Context, atLeast int, visit Visitor) (err erro
 	}
 	if r.source.Until(waiting, r.name, func() bool {
 		stopped, err = r.pass(ctx, counting)
-		return stopped || count >= atLeast
+		return stopped || count >= atLeast || errors.Is(err, ErrDenied)
 	}) {
+		if errors.Is(err, ErrDenied) {
+			return err
+		}
 		return nil
 	}
 	if ctx.Err() != nil {

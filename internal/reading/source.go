@@ -7,6 +7,7 @@ package reading
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -32,6 +33,9 @@ type Source interface {
 	// Decoder turns keys and values that name a schema into JSON.
 	Decoder(ctx context.Context, topic string) (func(*api.Record), error)
 }
+
+// ErrDenied is in the error of a Source that no wait will mend.
+var ErrDenied = errors.New("the user lacks the permission")
 
 // Fetched is a run of batches, of which the last may be cut off.
 type Fetched struct {

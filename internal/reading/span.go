@@ -79,8 +79,13 @@ func listOffsets(ctx context.Context, source Source, leader int32, t *metadata.T
 		return nil, err
 	}
 	found := map[int32]kmsg.ListOffsetsResponseTopicPartition{}
-	for _, p := range resp.Topics[0].Partitions {
-		found[p.Partition] = p
+	for _, topic := range resp.Topics {
+		for _, p := range topic.Partitions {
+			found[p.Partition] = p
+		}
+	}
+	if len(found) < len(indexes) { // The others would pass for empty.
+		return nil, fmt.Errorf("the leader answered for %d of %d partitions", len(found), len(indexes))
 	}
 	return found, nil
 }

@@ -23,7 +23,7 @@ var ErrNotUTF8 = errors.New("it is not UTF-8; save it as UTF-8")
 // have, or the end.
 func Reader(input io.Reader) io.Reader { return &markReader{input: input} }
 
-// markReader looks for the mark at the first read. Without one, later reads go straight to the input, at their full size.
+// markReader looks for the mark at the first read. Without one, later reads go straight to the input.
 type markReader struct {
 	input  io.Reader
 	looked bool

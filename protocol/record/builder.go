@@ -54,6 +54,9 @@ func (b *Builder) Add(unixMs int64, key, value []byte, headers ...Header) {
 	b.writer.add(&Record{Offset: Offset(b.writer.count), Timestamp: unixMs, fields: b.fields})
 }
 
+// MaxOverheadBytes is the most that a record takes in a batch beside its key, its value and its headers' own bytes.
+func MaxOverheadBytes(headers int) int { return 36 + 10*headers }
+
 // Count is the number of records added so far.
 func (b *Builder) Count() int { return int(b.writer.count) }
 

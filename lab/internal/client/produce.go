@@ -208,14 +208,13 @@ func CountExpired(records []api.Record, settings *config.Topic, age func(time.Ti
 
 // fillBatch takes at least one record, and as many more as are sure to fit.
 func fillBatch(records []api.Record, limitBytes int) record.Batch {
-	const maxRecordOverhead, maxHeaderOverhead = 36, 10
 	var batch record.Builder
 	var headers []record.Header
-	batch.Reserve(min(limitBytes, record.HeaderBytes+len(records)*(maxRecordOverhead+records[0].SizeBytes())))
+	batch.Reserve(min(limitBytes, record.HeaderBytes+len(records)*(record.MaxOverheadBytes(0)+records[0].SizeBytes())))
 	now := time.Now().UnixMilli()
 	for i := range records {
 		r := &records[i]
-		size := maxRecordOverhead + maxHeaderOverhead*len(r.Headers) + r.SizeBytes()
+		size := record.MaxOverheadBytes(len(r.Headers)) + r.SizeBytes()
 		if batch.Count() > 0 && batch.SizeBytes()+size > limitBytes {
 			break
 		}

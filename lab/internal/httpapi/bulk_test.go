@@ -33,7 +33,7 @@ func TestABulkBodyIsWrittenInPiecesAndAFailureSaysHowFarItCame(t *testing.T) {
 		{slices.Concat(options, twenty), 200, `"count": 20`, 20},
 		{slices.Concat(options, twenty, lost), 500, "the first 16 records were written", 36},
 	} {
-		req, err := http.NewRequestWithContext(f.Ctx, "POST", f.URL()+"/v1/topics/orders/records", bytes.NewReader(c.body))
+		req, err := http.NewRequestWithContext(f.Ctx, http.MethodPost, f.URL()+"/v1/topics/orders/records", bytes.NewReader(c.body))
 		f.Must(err)
 		req.Header.Set("Content-Type", bulk.MediaType)
 		resp, err := http.DefaultClient.Do(req)

@@ -17,6 +17,7 @@ import (
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
 	"github.com/minikafka/minikafka/internal/bulk"
+	"github.com/minikafka/minikafka/internal/reading"
 )
 
 const (
@@ -48,7 +49,7 @@ type consumeCommand struct {
 	ByTime   bool   `help:"Merge the partitions into one order, by time."`
 	Encoding string `enum:"text,base64" default:"text" help:"Print keys, values and headers as text or base64."`
 	Verbose  bool   `short:"v" help:"Print each record's partition, offset, time, key and headers too."`
-	apiFlags
+	reportFlags
 }
 
 // pageRequest asks for the records after a cursor or, without one, for the first.
@@ -66,6 +67,9 @@ type pageSource func(context.Context, pageRequest) (bulk.Page, error)
 func (c *consumeCommand) Run(ctx context.Context) error {
 	if c.Offset < 0 || c.Count < 0 || c.Timeout < 0 {
 		return errors.New("--offset, --count and --timeout cannot be negative")
+	}
+	if c.Other.Given() {
+		return c.printOther(ctx)
 	}
 	return c.printAll(ctx, c.ownPage)
 }
@@ -174,7 +178,7 @@ func (c *consumeCommand) nextPage(ctx context.Context, source pageSource, r page
 		refused, _ := errors.AsType[*refusalError](err)
 		passing := refused == nil || refused.status == http.StatusConflict || refused.status >= http.StatusInternalServerError
 		switch {
-		case err == nil, ctx.Err() != nil:
+		case err == nil, ctx.Err() != nil, errors.Is(err, reading.ErrDenied):
 			return page, err
 		case c.Timeout > 0 && time.Since(began) > time.Duration(c.Timeout), !c.Follow && c.Timeout == 0:
 			return page, err

@@ -17,6 +17,8 @@ type reportFlags struct {
 	Other foreign.Flags `embed:""`
 }
 
+var errTwoClusters = errors.New("--http names a minikafka, and --bootstrap-server another cluster; give one of them")
+
 // showReport is show, unless the flags name another cluster. Then read makes the report.
 func showReport[T any](ctx context.Context, f *reportFlags, call apiCall, read func(*reports.Reader) (*T, error),
 	render func(*console.Printer, *T),
@@ -25,7 +27,7 @@ func showReport[T any](ctx context.Context, f *reportFlags, call apiCall, read f
 		return show(ctx, &f.apiFlags, call, render)
 	}
 	if f.HTTP != "" {
-		return errors.New("--http names a minikafka, and --bootstrap-server another cluster; give one of them")
+		return errTwoClusters
 	}
 	report, err := reports.Read(ctx, f.Other, read)
 	if err != nil {

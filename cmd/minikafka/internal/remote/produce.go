@@ -108,12 +108,9 @@ func (c *produceCommand) template() (api.Record, error) {
 	if c.Key != nil {
 		r.Key = api.Bytes(*c.Key)
 	}
-	for _, header := range c.Header {
-		key, value, found := strings.Cut(header, "=")
-		if !found {
-			return r, fmt.Errorf("--header takes KEY=VALUE, not %q", header)
-		}
-		r.Headers = append(r.Headers, api.Header{Key: key, Value: api.Bytes(value)})
+	var err error
+	if r.Headers, err = parseHeaders(c.Header); err != nil {
+		return r, err
 	}
 	if c.Timestamp != "" {
 		ms, err := clock.ParseTime(c.Timestamp, time.Now())
@@ -123,4 +120,15 @@ func (c *produceCommand) template() (api.Record, error) {
 		r.TimestampMs = &ms
 	}
 	return r, nil
+}
+
+func parseHeaders(flags []string) (headers []api.Header, _ error) {
+	for _, header := range flags {
+		key, value, found := strings.Cut(header, "=")
+		if !found {
+			return nil, fmt.Errorf("--header takes KEY=VALUE, not %q", header)
+		}
+		headers = append(headers, api.Header{Key: key, Value: api.Bytes(value)})
+	}
+	return headers, nil
 }
