@@ -35,18 +35,18 @@ type Line struct {
 // ReadLines yields the records in order, and stops after an error, which names the line. Relative times count from now.
 // A record may span lines, and the records may stand in a list.
 func ReadLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
-	return readLines(input, now, false)
+	return (&lineReader{now: now}).lines(input)
 }
 
-// SkimLines is ReadLines for a caller that only checks. It finds the same mistakes sooner, as it leaves out each key
-// and value that is a string.
-func SkimLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
-	return readLines(input, now, true)
+type lineReader struct {
+	now time.Time
+	// skim finds the same mistakes sooner, as it leaves out each key and value that is a string.
+	skim       bool
+	firstTopic string
 }
 
-func readLines(input io.Reader, now time.Time, skim bool) iter.Seq2[Line, error] {
+func (l *lineReader) lines(input io.Reader) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		firstTopic := ""
 		var f lineFields
 		stream := textfile.JSONStream{MaxBytes: MaxLineBytes, OpenLists: true, IsWhole: f.readUsual}
 		for value, err := range stream.Values(textfile.Reader(input)) {
@@ -57,10 +57,10 @@ func readLines(input io.Reader, now time.Time, skim bool) iter.Seq2[Line, error]
 				yield(Line{}, refusal.Invalidf("%v", err))
 				return
 			}
-			r, err := f.parse(value, now, skim)
-			firstTopic = cmp.Or(firstTopic, f.Topic)
-			if f.Topic != "" && f.Topic != firstTopic {
-				err = fmt.Errorf("it is from %q, and those before it from %q; give each topic a file", f.Topic, firstTopic)
+			r, err := f.parse(value, l.now, l.skim)
+			l.firstTopic = cmp.Or(l.firstTopic, f.Topic)
+			if f.Topic != "" && f.Topic != l.firstTopic {
+				err = fmt.Errorf("it is from %q, and those before it from %q; give each topic a file", f.Topic, l.firstTopic)
 			}
 			if err != nil {
 				yield(Line{}, refusal.Invalidf("line %d: %v", value.Line, err))

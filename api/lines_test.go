@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"reflect"
 	"strings"
 	"testing"
@@ -92,10 +93,7 @@ func TestABadLineIsNamedWithItsCause(t *testing.T) {
 		if _, err := readAll("{\"key\": 1}\n\n" + line); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s gives %v, want %q", line, err, want)
 		}
-		var skimmed error
-		for _, err := range SkimLines(strings.NewReader(line+"\n"), now) {
-			skimmed = err
-		}
+		_, skimmed := check(t, line+"\n")
 		if skimmed == nil || !strings.Contains(skimmed.Error(), want) {
 			t.Errorf("skimming %.40s gives %v, want %q", line, skimmed, want)
 		}
@@ -138,6 +136,25 @@ func TestTheUsualFormsAreReadAsPackageJSONReadsThem(t *testing.T) {
 			t.Fatalf("%s gives %+v, want %+v, %v", raw, got, want, err)
 		}
 	})
+}
+
+func check(t *testing.T, text string) (LineCount, error) {
+	return CheckLines(t.Context(), io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))), func(int64) {})
+}
+
+func TestALargeFileIsCheckedInHalvesAsIfItWereOne(t *testing.T) {
+	lines := func(line string) string { return strings.Repeat(line+"\n", 10_000) }
+	plain := lines(`{"key": "a", "value": "b"}`)
+	for text, want := range map[string]string{
+		plain + `{"key": 1, "partition": 4} {"key": 1, "partition": 9, "aborted": true}` + "\n" + plain + plain: "{30001 5 false} <nil>",
+		lines("{\"key\": \"abcdef\", \"value\":\n{}}") + `{"key": 1}`:                                           "{10001 0 false} <nil>",
+		plain + plain + plain + "{]": "line 30001: it is not JSON",
+		lines(`{"key": 1, "topic": "a"}`) + plain + lines(`{"key": 1, "topic": "b"}`): "line 20001: it is from",
+	} {
+		if count, err := check(t, text); !strings.Contains(fmt.Sprint(count, err), want) {
+			t.Errorf("got %v, %v, want %s", count, err, want)
+		}
+	}
 }
 
 func FuzzRead(f *testing.F) {

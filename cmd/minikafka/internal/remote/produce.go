@@ -64,7 +64,7 @@ func (c *produceCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if c.Format == "jsonl" {
-		if err := c.checkFile(); err != nil {
+		if err := c.checkFile(ctx); err != nil {
 			return err
 		}
 	}

@@ -4,14 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"math"
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -140,8 +139,9 @@ func (c *produceCommand) jsonLines(flagged api.Record, input io.Reader) iter.Seq
 
 // checkFile reads stdin through once if it is a file, so that a bad line there writes nothing. A pipe cannot be read
 // twice, and is written up to its first bad line.
-func (c *produceCommand) checkFile() error {
-	if info, err := os.Stdin.Stat(); err != nil || !info.Mode().IsRegular() {
+func (c *produceCommand) checkFile(ctx context.Context) error {
+	info, err := os.Stdin.Stat()
+	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
 	from, err := os.Stdin.Seek(0, io.SeekCurrent)
@@ -149,15 +149,7 @@ func (c *produceCommand) checkFile() error {
 		return err
 	}
 	defer c.progress.Clear()
-	count := int64(0)
-	for _, err := range api.SkimLines(io.NewSectionReader(os.Stdin, from, math.MaxInt64-from), time.Now()) {
-		if err != nil {
-			return err
-		}
-		count++
-		if count%1000 == 0 {
-			c.progress.Showf("checked %s records", humanize.Comma(count))
-		}
-	}
-	return nil
+	show := func(records int64) { c.progress.Showf("checked %s records", humanize.Comma(records)) }
+	_, err = api.CheckLines(ctx, io.NewSectionReader(os.Stdin, from, max(info.Size()-from, 0)), show)
+	return err
 }
