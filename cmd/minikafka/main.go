@@ -83,7 +83,20 @@ func parse(args []string) (*kong.Context, error) {
 		return nil, fmt.Errorf("%q is neither a file nor a command; choose from %s", args[0], strings.Join(commands, ", "))
 	}
 	line, err := parser.Parse(args)
-	return line, listChoices(refuseOtherCluster(err))
+	if err != nil {
+		return line, listChoices(refuseOtherCluster(err))
+	}
+	return line, refuseEmptyCluster(line)
+}
+
+// refuseEmptyCluster keeps a script's unset variable from turning a report on production into one on the local broker.
+func refuseEmptyCluster(line *kong.Context) error {
+	for _, step := range line.Path {
+		if f := step.Flag; f != nil && f.Name == "bootstrap-server" && f.Target.IsZero() && line.Selected().Name != "wait" {
+			return errors.New("--bootstrap-server is empty; give it HOST:PORT")
+		}
+	}
+	return nil
 }
 
 func commandNames(parent *kong.Node) (names []string) {

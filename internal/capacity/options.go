@@ -15,8 +15,8 @@ const grace = 10 * time.Minute
 // retentions are the values that a plan tries for retention.ms, longest first.
 func retentions() []time.Duration {
 	var all []time.Duration
-	for _, days := range []time.Duration{365, 180, 90, 60, 30, 21, 14, 10, 7, 5, 4, 3, 2, 1} {
-		all = append(all, days*day)
+	for _, count := range []int{365, 180, 90, 60, 30, 21, 14, 10, 7, 5, 4, 3, 2, 1} {
+		all = append(all, time.Duration(count)*day)
 	}
 	return append(all, 12*time.Hour, 6*time.Hour, 3*time.Hour, time.Hour)
 }

@@ -163,12 +163,12 @@ func (r *Rules) checkRecords(b Batch) (maxTimestamp int64, numbered bool, err er
 	return maxTimestamp, numbered, s.Err()
 }
 
-// reencode copies the records into a new batch, numbered from 0 and in the topic's codec.
 // Reencode returns the batch as a topic with this compression would store it, or ErrTooLarge past maxBytes.
 func (b Batch) Reencode(c Compression, maxBytes int64) (Batch, error) {
 	return (&Rules{Reencode: true, Compression: c, MaxBatchBytes: maxBytes}).reencode(b)
 }
 
+// reencode copies the records into a new batch, numbered from 0 and in the topic's codec.
 func (r *Rules) reencode(b Batch) (Batch, error) {
 	compression := Compression{Codec: b.Codec()}
 	if r.Reencode {

@@ -22,6 +22,7 @@ const partitionsPerTopic = 10
 // otherCluster points the checkout's disk command at a broker with --bootstrap-server, beside kafka-log-dirs.sh from
 // $KAFKA_HOME. Both go through the tap that counts the requests.
 func otherCluster(b *broker) {
+	must(cluster.Minikafka()) // It is built before anything is timed.
 	var tap cluster.Tap
 	s, address := openBehind(&tap, b.options(1))
 	defer s.close()

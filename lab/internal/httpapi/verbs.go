@@ -222,7 +222,7 @@ func Verbs() []Verb {
 		Handler: withQuery(func(r request, o api.DiskOptions) (*api.DiskReport, error) {
 			return r.Inspector.DiskWithPlan(r.ctx, o.Free)
 		}),
-		Methods: Methods{"disk({free})": All},
+		Methods: Methods{"disk({free})": All, "disk(free)": Java},
 	}, {
 		ID: "roll", Pattern: "POST /v1/topics/{topic}/roll",
 		Summary: "Close the active segments",

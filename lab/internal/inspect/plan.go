@@ -70,13 +70,16 @@ func (in *Inspector) planner(ctx context.Context, via *broker.Broker, r *api.Dis
 // shareCommits returns the first unfinished offsets of share groups, in one topic or, with no name, in all.
 func (in *Inspector) shareCommits(ctx context.Context, via *broker.Broker, topic string) (commits []capacity.Commit) {
 	answers, _ := askGroups.gather(ctx, in, via, struct{}{}) // The report's own question names the silent.
+	isOther := func(g broker.Group) bool { return g.Type != api.ShareGroup }
 	for i := range answers {
-		answers[i].Groups = slices.DeleteFunc(answers[i].Groups, func(g broker.Group) bool { return g.Type != api.ShareGroup })
+		answers[i].Groups = slices.DeleteFunc(answers[i].Groups, isOther)
 	}
 	for _, g := range in.measure(ctx, via, scope{}, answers...) {
 		for _, p := range g.Partitions {
 			if p.Committed != nil && (topic == "" || p.Topic == topic) {
-				commits = append(commits, capacity.Commit{Group: g.ID, Topic: p.Topic, Partition: p.Partition, Offset: *p.Committed})
+				commits = append(commits, capacity.Commit{
+					Group: g.ID, Topic: p.Topic, Partition: p.Partition, Offset: *p.Committed,
+				})
 			}
 		}
 	}

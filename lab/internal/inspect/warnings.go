@@ -54,7 +54,8 @@ func (in *Inspector) gatherNotices(ctx context.Context, via *broker.Broker, topi
 	all := notices{Starts: map[string]record.Offset{}}
 	answers, _ := askNotices.gather(ctx, in, via, topic) // The report's own question names the silent.
 	for _, n := range answers {
-		n.Commits = slices.DeleteFunc(n.Commits, func(c capacity.Commit) bool { return via.GroupCoordinator(c.Group) != n.Node })
+		hasMoved := func(c capacity.Commit) bool { return via.GroupCoordinator(c.Group) != n.Node }
+		n.Commits = slices.DeleteFunc(n.Commits, hasMoved)
 		all.Warnings, all.Commits = append(all.Warnings, n.Warnings...), append(all.Commits, n.Commits...)
 		for name, start := range n.Starts {
 			all.Starts[name] = max(all.Starts[name], start)

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	dialTimeout    = 4 * time.Second
-	connectTimeout = 8 * time.Second // For the first answer, from any of the addresses.
-	retryTimeout   = 5 * time.Second // A request that keeps failing is given up after this.
+	dialTimeout    = 3500 * time.Millisecond // The client tries twice, and both must fit in connectTimeout.
+	connectTimeout = 8 * time.Second         // For the first answer, from any of the addresses.
+	retryTimeout   = 5 * time.Second         // A request that keeps failing is given up after this.
 )
 
 // Cluster is a connection to another cluster. Kafka makes __consumer_offsets when it is first asked for a group's

@@ -159,7 +159,8 @@ func printNodeSizes(p *console.Printer, r *api.DiskReport) {
 				folders = append(folders, v.Path+" (free space unknown)")
 				continue
 			}
-			folders = append(folders, fmt.Sprintf("%s (%s free, %s)", v.Path, disk.FormatSize(v.FreeBytes), whenFull(v.Forecast)))
+			free := disk.FormatSize(v.FreeBytes)
+			folders = append(folders, fmt.Sprintf("%s (%s free, %s)", v.Path, free, whenFull(v.Forecast)))
 		}
 		most := limit(n.MaxBytes)
 		if n.Forecast != nil {

@@ -17,7 +17,7 @@ func printEstimate(p *console.Printer, x *api.Explanation) {
 	const maxDetailed = 3
 	leaders := slices.DeleteFunc(slices.Clone(x.Replicas), func(r api.ReplicaExplanation) bool { return !r.Leader })
 	slices.SortStableFunc(leaders, func(a, b api.ReplicaExplanation) int { return cmp.Compare(b.SizeBytes, a.SizeBytes) })
-	p.Linef("Kafka does not show its segments, so they are worked out from sizes, settings and times. ~ marks an estimate.")
+	p.Linef("Kafka does not show its segments, so they come from sizes, settings and times. ~ marks an estimate.")
 	totals := totalsByReasons(leaders)
 	if len(leaders) > 1 && len(totals) > 0 {
 		p.Linef("")

@@ -20,7 +20,7 @@ func (r *Reader) Disk(ctx context.Context, freeBytes int64) (*api.DiskReport, er
 	}
 	described := r.sortedTopics()
 	nodes := r.loadSizes(ctx, nil)
-	r.loadSettings(ctx, described, decidesRetention)
+	r.loadSettings(ctx, described, everySetting, retentionKeys()...)
 	partitions := partitionsOf(described)
 	r.loadRanges(ctx, partitions)
 	r.loadMarks(ctx, partitions, capacity.HistoryTimes(r.now))
@@ -74,7 +74,8 @@ func (r *Reader) storedTopic(t *topic) capacity.StoredTopic {
 func (r *Reader) planner(ctx context.Context, topics []api.TopicDisk, commits []capacity.Commit, sample *api.Sample,
 ) *capacity.Planner {
 	names, leftOut := capacity.Candidates(topics, func(name string) *config.Topic { return r.topics[name].settings })
-	p := &capacity.Planner{LeftOut: leftOut, Now: r.now, Connection: []string{"--bootstrap-server", r.flags.BootstrapServer}}
+	p := &capacity.Planner{LeftOut: leftOut, Now: r.now}
+	p.Connection = []string{"--bootstrap-server", r.flags.BootstrapServer}
 	if r.flags.CommandConfig != "" {
 		p.Connection = append(p.Connection, "--command-config", r.flags.CommandConfig)
 	}

@@ -114,7 +114,8 @@ func (r *Reader) loadTopic(ctx context.Context, name string) (*topic, error) {
 	if err := r.loadTopics(ctx); err != nil {
 		return nil, err
 	}
-	return nil, refusal.NotFoundf("there is no topic %q%s", name, refusal.Suggest(name, slices.Sorted(maps.Keys(r.topics))))
+	near := refusal.Suggest(name, slices.Sorted(maps.Keys(r.topics)))
+	return nil, refusal.NotFoundf("there is no topic %q%s", name, near)
 }
 
 func (r *Reader) sortedTopics() []*topic {

@@ -6,6 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/foreign"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/foreign/reports"
@@ -97,4 +101,21 @@ func TestAskingAboutAGroupMakesNoInternalTopic(t *testing.T) {
 	f.Fails(err, lab.ErrNotFound, `no group "billing"`)
 	list := read(f, func(r *reports.Reader) (*reports.TopicList, error) { return r.Topics(f.Ctx) })
 	labtest.Same(t, "topics", list.Topics, []api.Topic{})
+}
+
+func TestAServiceThatOffersNoSizesStillGivesTheRest(t *testing.T) {
+	offered := kversion.Stable()
+	offered.SetMaxKeyVersion(kmsg.DescribeLogDirs.Int16(), -1)
+	service, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "orders"), kfake.MaxVersions(offered))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer service.Close()
+	r, err := reports.Read(t.Context(), foreign.Flags{BootstrapServer: service.ListenAddrs()[0]},
+		func(r *reports.Reader) (*api.DiskReport, error) { return r.Disk(t.Context(), 0) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	labtest.Same(t, "unknown", r.Unknown[0], api.Withheld{What: "the sizes", Why: "the cluster does not offer DescribeLogDirs"})
+	labtest.Same(t, "the topic", fmt.Sprint(r.Topics[0].Incomplete, r.Topics[0].LimitUnknown, r.SilentNodes), "true false []")
 }

@@ -28,7 +28,8 @@ func toSample(partitions []*partition, most int) []*partition {
 }
 
 // sample reads some of a topic's partitions, and lends the sizes of their records to the others. It adds to a size.
-func (r *Reader) sample(ctx context.Context, partitions, picked []*partition, sampler capacity.Sampler, size *api.Sample,
+func (r *Reader) sample(ctx context.Context, partitions, picked []*partition, sampler capacity.Sampler,
+	size *api.Sample,
 ) []capacity.Sample {
 	samples := make([]capacity.Sample, len(picked))
 	var reading sync.WaitGroup

@@ -19,26 +19,24 @@ const topicsPerRequest = 500
 
 const tieredKey = "remote.storage.enable"
 
-// decidesRetention picks the settings that bear on what stays on the disk.
-func decidesRetention(e config.Entry) bool {
-	switch e.Key {
-	case "cleanup.policy", "retention.ms", "retention.bytes", "segment.ms", "segment.bytes", "internal.segment.bytes",
-		"min.compaction.lag.ms", "max.compaction.lag.ms", tieredKey, config.HoldKey:
-		return true
-	default:
-		return false
+// retentionKeys bear on what stays on the disk.
+func retentionKeys() []string {
+	return []string{
+		"cleanup.policy", "retention.ms", "retention.bytes", "segment.ms", "segment.bytes", "internal.segment.bytes",
+		"min.compaction.lag.ms", "max.compaction.lag.ms", tieredKey, config.HoldKey,
 	}
 }
 
 func everySetting(config.Entry) bool { return true }
 
-// loadSettings keeps some of the settings of each topic.
-func (r *Reader) loadSettings(ctx context.Context, topics []*topic, keep func(config.Entry) bool) {
+// loadSettings asks for some keys of each topic, or with none for all, and keeps some of the answers.
+func (r *Reader) loadSettings(ctx context.Context, topics []*topic, keep func(config.Entry) bool, keys ...string) {
 	for some := range slices.Chunk(topics, topicsPerRequest) {
 		request := &kmsg.DescribeConfigsRequest{IncludeSynonyms: true}
 		for _, t := range some {
-			request.Resources = append(request.Resources,
-				kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.name})
+			request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{
+				ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.name, ConfigNames: keys,
+			})
 		}
 		answer, err := askAny[*kmsg.DescribeConfigsResponse](ctx, r, request)
 		if err != nil {
@@ -178,7 +176,7 @@ func (r *Reader) Config(ctx context.Context, name string) (*api.ConfigReport, er
 		}
 		report.Nodes = append(report.Nodes, nodeConfig(node, answer.Resources[0]))
 		for _, t := range topics {
-			r.takeSettings(t, answer.Resources[0], decidesRetention)
+			r.takeSettings(t, answer.Resources[0], everySetting)
 			r.resolveSettings(t)
 		}
 	})

@@ -381,6 +381,15 @@ public abstract class Verbs {
 
   /**
    * The bytes stored by topic, partition and node, how they grow, and what would free some.
+   *
+   * <p>free asks for a plan that would free this many bytes, on all nodes together. Nothing is changed.
+   */
+  public Reports.DiskReport disk(long free) {
+    return this.api.call(Reports.DiskReport.class, "GET /v1/disk", Api.fields("free", free));
+  }
+
+  /**
+   * The bytes stored by topic, partition and node, how they grow, and what would free some.
    */
   public Reports.DiskReport disk() {
     return this.api.call(Reports.DiskReport.class, "GET /v1/disk", Api.fields());
