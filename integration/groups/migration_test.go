@@ -81,8 +81,8 @@ func (g *group) joinWithoutProtocolType() int16 {
 func TestARefusedJoinLeavesAnEmptyClassicGroup(t *testing.T) {
 	g := sharedGroup(t, 1)
 	kit.Code(t, "join", g.joinWithoutProtocolType(), kerr.InconsistentGroupProtocol)
+	kit.Code(t, "deleting an offset", g.deleteOffset(g.topic, 0), nil) // On Kafka, this also waits for the group's record.
 	kit.Equal(t, "listing", g.listed(nil, nil), "classic//Empty")
-	kit.Code(t, "deleting an offset", g.deleteOffset(g.topic, 0), nil)
 }
 
 func TestARefusedJoinMakesAnEmptyConsumerGroupClassic(t *testing.T) {
@@ -93,5 +93,7 @@ func TestARefusedJoinMakesAnEmptyConsumerGroupClassic(t *testing.T) {
 	a.leave(-1)
 	kit.Code(t, "fetch in the empty group", g.fetchWithEmptyMemberID(), kerr.UnknownMemberID)
 	kit.Code(t, "join", g.joinWithoutProtocolType(), kerr.InconsistentGroupProtocol)
-	kit.Code(t, "fetch after that", g.fetchWithEmptyMemberID(), nil)
+	kit.Eventually(t, func() error { // Kafka refuses the join before it has stored the group.
+		return kerr.ErrorForCode(g.fetchWithEmptyMemberID())
+	})
 }
