@@ -86,11 +86,12 @@ func TestTheShortcutForWholeLinesChangesNoValueLineOrError(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			text := strings.Join(rapid.SliceOfN(pieces, 0, 15).Draw(t, "text"), "")
-			s := JSONStream{MaxBytes: 1000, OpenLists: true}
-			want := list(s, strings.NewReader(text))
-			s.IsWhole = func(line []byte) bool { return line[0] == '{' && json.Valid(line) }
 			cut := rapid.IntRange(0, len(text)).Draw(t, "cut")
-			if got := list(s, io.MultiReader(strings.NewReader(text[:cut]), strings.NewReader(text[cut:]))); !slices.Equal(got, want) {
+			inTwo := func() io.Reader { return io.MultiReader(strings.NewReader(text[:cut]), strings.NewReader(text[cut:])) }
+			s := JSONStream{MaxBytes: 1000, OpenLists: true}
+			want := list(s, inTwo())
+			s.IsWhole = func(line []byte) bool { return line[0] == '{' && json.Valid(line) }
+			if got := list(s, inTwo()); !slices.Equal(got, want) {
 				t.Fatalf("%q gives %q, want %q", text, got, want)
 			}
 		}
