@@ -22,7 +22,7 @@ func TestDiskGivesKafkasSizesAndTheirGrowth(t *testing.T) {
 	topic := k.topic(2, smallSegment, "retention.ms=2592000000")
 	k.write(topic, 0, stretch{10 * day, 0, 6000, 1000})
 	k.write(topic, 1, stretch{10 * day, 0, 2000, 1000})
-	k.says(k.as(reader, "disk"), topic+" 15 MiB 2 1.50 no limit 7.7 MiB ~1.5 MiB ~", topic+"-0 12 MiB", " free, ")
+	k.says(k.as(reader, "disk"), topic+" 15 MiB 2 1.50 no limit", topic+" ~1.5 MiB ~48 MiB 7.7 MiB", topic+"-0 12 MiB", " free, ")
 	r := decode[api.DiskReport](k, k.as(reader, "disk", "--json"))
 	got := r.Topics[0]
 	kit.Equal(t, "the size", got.SizeBytes, k.size(topic))
@@ -102,7 +102,7 @@ func TestWhatAnACLWithholdsIsUnknown(t *testing.T) {
 		}
 		return nil
 	})
-	k.says(k.as(narrow, "disk"), topic+" unknown 1 unknown unknown unknown unknown unknown")
+	k.says(k.as(narrow, "disk"), topic+" unknown 1 unknown unknown")
 	k.says(k.as(narrow, "disk", "--free", "1MiB"), "No plan could be made")
 	k.says(k.as(narrow, "topic", "list"), topic+" 1 2 unknown")
 	k.says(k.as(narrow, "config"), "permission DescribeConfigs on the cluster")

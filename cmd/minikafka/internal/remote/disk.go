@@ -21,6 +21,7 @@ import (
 // These keep the report to a screen or two. The JSON has everything.
 const (
 	maxListedTopics          = 30
+	maxListedGrowth          = 10
 	maxListedPartitions      = 30
 	maxListedOtherPartitions = 10
 )
@@ -47,6 +48,8 @@ func (c *diskCommand) Run(ctx context.Context) error {
 func printDisk(p *console.Printer, r *api.DiskReport) {
 	printTopicSizes(p, r)
 	if r.SizeBytes > 0 {
+		p.Linef("")
+		printGrowth(p, r.Topics)
 		p.Linef("")
 		printPartitions(p, r)
 	}
@@ -75,8 +78,7 @@ func printTopicSizes(p *console.Printer, r *api.DiskReport) {
 		p.Linef("%s", noTopics(r.OtherCluster, "There are no topics yet."))
 		return
 	}
-	p.Row(ownOnly(r, 2, 3, "TOPIC", "SIZE", "AWAITING UNLINK", "PARTITIONS", "SKEW", "CAN GROW TO", "ONE COPY",
-		"WRITTEN A DAY", "LEVELS OFF AT")...)
+	p.Row(ownOnly(r, 2, 3, "TOPIC", "SIZE", "AWAITING UNLINK", "PARTITIONS", "SKEW", "CAN GROW TO")...)
 	for _, t := range r.Topics[:min(len(r.Topics), maxListedTopics)] {
 		skew, most := fmt.Sprintf("%.2f", t.Skew), limit(t.MaxBytes)
 		if t.Incomplete && t.SizeBytes == 0 {
@@ -85,10 +87,8 @@ func printTopicSizes(p *console.Printer, r *api.DiskReport) {
 		if t.LimitUnknown {
 			most = "unknown"
 		}
-		written, level := describeOutlook(t.Outlook)
 		p.Row(ownOnly(r, 2, 3, t.Topic, disk.FormatCountedSize(t.SizeBytes, t.Incomplete),
-			disk.FormatCountedSize(t.AwaitingUnlinkBytes, t.Incomplete), fmt.Sprint(len(t.Partitions)), skew, most,
-			disk.FormatCountedSize(t.OneCopyBytes, t.Incomplete), written, level)...)
+			disk.FormatCountedSize(t.AwaitingUnlinkBytes, t.Incomplete), fmt.Sprint(len(t.Partitions)), skew, most)...)
 	}
 	if more := len(r.Topics) - maxListedTopics; more > 0 {
 		p.Linef("%d smaller topics are in --json.", more)
@@ -100,6 +100,21 @@ func noTopics(otherCluster bool, own string) string {
 		return "There are no topics that the user may describe."
 	}
 	return own
+}
+
+// printGrowth lists the topics that are written fastest, which need not be the largest yet.
+func printGrowth(p *console.Printer, topics []api.TopicDisk) {
+	perDay := func(t api.TopicDisk) int64 { return cmp.Or(t.Outlook, &api.Outlook{}).WrittenPerDayBytes }
+	topics = slices.DeleteFunc(slices.Clone(topics), func(t api.TopicDisk) bool { return t.SizeBytes == 0 })
+	slices.SortStableFunc(topics, func(a, b api.TopicDisk) int { return cmp.Compare(perDay(b), perDay(a)) })
+	p.Row("TOPIC", "WRITTEN A DAY", "LEVELS OFF AT", "ONE COPY")
+	for _, t := range topics[:min(len(topics), maxListedGrowth)] {
+		written, level := describeOutlook(t.Outlook)
+		p.Row(t.Topic, written, level, disk.FormatCountedSize(t.OneCopyBytes, t.Incomplete))
+	}
+	if len(topics) > maxListedGrowth {
+		p.Linef("%d more are in --json.", len(topics)-maxListedGrowth)
+	}
 }
 
 func describeOutlook(o *api.Outlook) (written, level string) {
