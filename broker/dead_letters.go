@@ -53,7 +53,9 @@ type deadLetterQueue struct {
 	broker *Broker
 }
 
-func (q deadLetterQueue) Write(ctx context.Context, k sharestate.Key, from share.Log, letters []share.DeadLetter) error {
+func (q deadLetterQueue) Write(
+	ctx context.Context, k sharestate.Key, from share.Log, letters []share.DeadLetter,
+) error {
 	view := q.broker.View()
 	source, settings := view.TopicByID(k.TopicID), catalog{view}.ShareConfig(k.Group).DeadLetters
 	if source == nil {

@@ -64,7 +64,7 @@ func TestChaosDrawsOnlyOnTheHeartbeatsThatKafkaWouldGet(t *testing.T) {
 	inBubble(t, 1, nil, func(f *fixture) {
 		m := f.joinIdly()
 		m.beatFor(time.Second)
-		f.nodes[1].Broker().server.door.chaos.Store(
+		f.nodes[1].Broker().server.chaos.Store(
 			chaos.New(chaos.Options{Kinds: []chaos.Kind{chaos.Error}, Intensity: chaos.High}))
 		if refused := m.beatFor(20 * time.Second); refused != 2 {
 			f.Errorf("%d heartbeats were refused, want every other one of four", refused)

@@ -40,7 +40,8 @@ func (r *request) checkFeature(name string) error {
 	if older == nil || slices.ContainsFunc(older.features, func(f feature) bool { return f.name == name && f.level > 0 }) {
 		return nil
 	}
-	return protocol.Errorf(kerr.UnsupportedVersion, "%s is off in Kafka %s, which --kafka-version asks for", name, older.name)
+	return protocol.Errorf(kerr.UnsupportedVersion,
+		"%s is off in Kafka %s, which --kafka-version asks for", name, older.name)
 }
 
 func listFeatures(resp *kmsg.ApiVersionsResponse, features []feature) {

@@ -89,7 +89,8 @@ func (r *request) checkRelease() error {
 	if r.imitated() == nil || r.Key == kmsg.ApiVersions || r.Version <= r.maxVersionOf(r.api) {
 		return nil
 	}
-	return fmt.Errorf("there is no %s version %d in Kafka %s; let the client choose its versions, or raise --kafka-version",
+	return fmt.Errorf(
+		"there is no %s version %d in Kafka %s; let the client choose its versions, or raise --kafka-version",
 		r.Key.Name(), r.Version, r.imitated().name)
 }
 

@@ -92,8 +92,7 @@ func (s *session) readLateTopic(topic string) float64 {
 	return millis(func() {
 		must(s.admin.CreateTopic(ctx, 1, 1, nil, topic))
 		check(s.client.ProduceSync(ctx, &kgo.Record{Topic: topic}).FirstErr())
-		for c.PollFetches(ctx).NumRecords() == 0 {
-		}
+		until(func() bool { return c.PollFetches(ctx).NumRecords() > 0 })
 	})
 }
 
