@@ -71,6 +71,7 @@ type documentedCluster interface {
 	EvictMember(ctx context.Context, group, member string) (*lab.Group, error)
 	Explain(ctx context.Context, name string, o lab.ExplainOptions) (*lab.Explanation, error)
 	ExplainGroup(ctx context.Context, id string) (*lab.GroupExplanation, error)
+	PlanToFree(ctx context.Context, bytes int64) (*lab.Plan, error)
 	Faults() []lab.Fault
 	FollowTrace(ctx context.Context, f lab.TraceFilter) (iter.Seq[lab.Request], error)
 	Group(ctx context.Context, id string) (*lab.Group, error)
