@@ -6,25 +6,31 @@ package api
 //	{"key": "7", "value": {"item": "tea"}, "headers": {"trace": "abc"}, "timestamp": "-2d", "partition": 0}
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/minikafka/minikafka/internal/clock"
-	"github.com/minikafka/minikafka/internal/quickjson"
 	"github.com/minikafka/minikafka/internal/refusal"
 	"github.com/minikafka/minikafka/internal/textfile"
 )
 
 // MaxLineBytes leaves room for a record of Kafka's default size, however it is escaped.
 const MaxLineBytes = 8 << 20
+
+const readBytes = 64 << 10
 
 // Line is a record, and where in the input it stood.
 type Line struct {
@@ -35,32 +41,19 @@ type Line struct {
 // ReadLines yields the records in order, and stops after an error, which names the line. Relative times count from now.
 // A record may span lines, and the records may stand in a list.
 func ReadLines(input io.Reader, now time.Time) iter.Seq2[Line, error] {
-	return (&lineReader{now: now}).lines(input)
-}
-
-type lineReader struct {
-	now time.Time
-	// skim finds the same mistakes sooner, as it leaves out each key and value that is a string.
-	skim       bool
-	firstTopic string
-}
-
-func (l *lineReader) lines(input io.Reader) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		var f lineFields
-		stream := textfile.JSONStream{MaxBytes: MaxLineBytes, OpenLists: true, IsWhole: f.readUsual}
-		for value, err := range stream.Values(textfile.Reader(input)) {
-			if errors.Is(err, textfile.ErrNotUTF8) {
-				err = fmt.Errorf(`%w, and write binary data as {"base64": "…"}`, err)
-			}
+		firstTopic := ""
+		stream := textfile.JSONStream[lineFields]{MaxBytes: MaxLineBytes, OpenLists: true}
+		for value, err := range stream.Values(textfile.Reader(bufio.NewReaderSize(input, readBytes))) {
 			if err != nil {
-				yield(Line{}, refusal.Invalidf("%v", err))
+				yield(Line{}, refusal.Invalidf("%v", explainLine(err, value.Line)))
 				return
 			}
-			r, err := f.parse(value, l.now, l.skim)
-			l.firstTopic = cmp.Or(l.firstTopic, f.Topic)
-			if f.Topic != "" && f.Topic != l.firstTopic {
-				err = fmt.Errorf("it is from %q, and those before it from %q; give each topic a file", f.Topic, l.firstTopic)
+			f := value.Decoded
+			r, err := f.parse(now)
+			firstTopic = cmp.Or(firstTopic, f.Topic)
+			if f.Topic != "" && f.Topic != firstTopic {
+				err = fmt.Errorf("it is from %q, and those before it from %q; give each topic a file", f.Topic, firstTopic)
 			}
 			if err != nil {
 				yield(Line{}, refusal.Invalidf("line %d: %v", value.Line, err))
@@ -75,38 +68,61 @@ func (l *lineReader) lines(input io.Reader) iter.Seq2[Line, error] {
 
 const lineForm = `write an object for each record, such as {"key": "7", "value": "tea"}`
 
+// explainLine adds the remedy to the error of a line that could not be read.
+func explainLine(err error, line int) error {
+	misfit, isMisfit := errors.AsType[*json.SemanticError](err)
+	switch {
+	case errors.Is(err, textfile.ErrNotUTF8):
+		return fmt.Errorf(`%w, and write binary data as {"base64": "…"}`, err)
+	case !isMisfit:
+		return err
+	case errors.Is(err, json.ErrUnknownName):
+		return fmt.Errorf(`line %d: unknown field %q; a record has key, value, headers, timestamp and partition, `+
+			`and a document goes in "value"`, line, misfit.JSONPointer.LastToken())
+	case misfit.GoType == reflect.TypeFor[lineFields]():
+		return fmt.Errorf("line %d: it is not a JSON object; %s", line, lineForm)
+	}
+	found := map[jsontext.Kind]string{'"': "a string", '{': "an object", '[': "a list", 't': "true", 'f': "false"}
+	return fmt.Errorf("line %d: %s cannot be %s",
+		line, misfit.JSONPointer.LastToken(), cmp.Or(found[misfit.JSONKind], "that number"))
+}
+
 // lineFields are those of a line, before their several forms are told apart. Their names may be in any case.
 type lineFields struct {
-	Key, Value, Headers    json.RawMessage
-	Timestamp, TimestampMs json.RawMessage
-	Partition              *int32
-	Aborted                bool
+	Key         jsontext.Value `json:"key"`
+	Value       jsontext.Value `json:"value"`
+	Headers     jsontext.Value `json:"headers"`
+	Timestamp   jsontext.Value `json:"timestamp"`
+	TimestampMs jsontext.Value `json:"timestampMs"`
+	Partition   *int32         `json:"partition"`
+	Aborted     bool           `json:"aborted"`
 
-	KeySchemaID, ValueSchemaID int32
-	KeyMessage, ValueMessage   string
+	KeySchemaID   int32  `json:"keySchemaId"`
+	ValueSchemaID int32  `json:"valueSchemaId"`
+	KeyMessage    string `json:"keyMessage"`
+	ValueMessage  string `json:"valueMessage"`
 
 	// What consume prints, and a write cannot choose.
-	Offset               int64
-	Uncommitted          bool
-	KeyError, ValueError string
+	Offset      int64  `json:"offset"`
+	Uncommitted bool   `json:"uncommitted"`
+	KeyError    string `json:"keyError"`
+	ValueError  string `json:"valueError"`
 
-	kcatFields
-	Topic         string // Of kcat and rpk.
-	TimestampType string // Of kafka-ui.
+	Topic         string `json:"topic"`         // Of kcat and rpk.
+	TimestampType string `json:"timestampType"` // Of kafka-ui.
+
+	// Only kcat -J prints these.
+	Payload           jsontext.Value `json:"payload"`
+	TS                jsontext.Value `json:"ts"`
+	TSType            string         `json:"tstype"`
+	Broker            int32          `json:"broker"`
+	KcatKeySchemaID   int32          `json:"key_schema_id,case:strict"`
+	KcatValueSchemaID int32          `json:"value_schema_id,case:strict"`
+	KcatKeyError      string         `json:"key_error,case:strict"`
+	KcatValueError    string         `json:"payload_error"`
 }
 
-// kcatFields are those that only kcat -J prints.
-type kcatFields struct {
-	Payload, TS       json.RawMessage
-	TSType            string
-	Broker            int32
-	KcatKeySchemaID   int32  `json:"key_schema_id"`
-	KcatValueSchemaID int32  `json:"value_schema_id"`
-	KcatKeyError      string `json:"key_error"`
-	KcatValueError    string `json:"payload_error"`
-}
-
-func either(a, b json.RawMessage) json.RawMessage {
+func either(a, b jsontext.Value) jsontext.Value {
 	if a == nil {
 		return b
 	}
@@ -130,29 +146,21 @@ func (f *lineFields) takeKcats() error {
 	return nil
 }
 
-func (f *lineFields) parse(line textfile.Value, now time.Time, skim bool) (r Record, err error) {
-	if !line.Whole && !f.readUsual(line.Text) {
-		if err := decodeLine(line.Text, f); err != nil {
-			return r, err
-		}
-	}
+func (f *lineFields) parse(now time.Time) (r Record, err error) {
 	if err := f.takeKcats(); err != nil {
 		return r, err
 	}
 	r.Partition, r.Aborted = f.Partition, f.Aborted
 	r.KeySchemaID, r.ValueSchemaID = f.KeySchemaID, f.ValueSchemaID
 	r.KeyMessage, r.ValueMessage = f.KeyMessage, f.ValueMessage
-	if r.Key, err = partOf(f.Key, f.KeySchemaID, skim); err != nil {
+	if r.Key, err = partOf(f.Key, f.KeySchemaID); err != nil {
 		return r, fmt.Errorf("key: %w", err)
 	}
-	if r.Value, err = partOf(f.Value, f.ValueSchemaID, skim); err != nil {
+	if r.Value, err = partOf(f.Value, f.ValueSchemaID); err != nil {
 		return r, fmt.Errorf("value: %w", err)
 	}
-	var usual bool
-	if r.Headers, usual = usualHeaders(f.Headers); !usual {
-		if r.Headers, err = headersOf(f.Headers); err != nil {
-			return r, fmt.Errorf("headers: %w", err)
-		}
+	if r.Headers, err = headersOf(f.Headers); err != nil {
+		return r, fmt.Errorf("headers: %w", err)
 	}
 	switch {
 	case r.Partition != nil && *r.Partition < 0:
@@ -166,92 +174,73 @@ func (f *lineFields) parse(line textfile.Value, now time.Time, skim bool) (r Rec
 	return r, err
 }
 
-func timeOf(raw json.RawMessage, now time.Time) (*int64, error) {
-	var ms int64
-	if readInteger(raw, &ms) {
-		return &ms, nil
-	}
-	if raw == nil || string(raw) == "null" {
+func timeOf(raw jsontext.Value, now time.Time) (*int64, error) {
+	if raw == nil || raw.Kind() == 'n' {
 		return nil, nil //nolint:nilnil // The record has no time.
 	}
 	ms, err := clock.ParseTime(strings.TrimSpace(strings.Trim(string(raw), `"`)), now)
 	return &ms, err
 }
 
-func decodeLine(text []byte, f *lineFields) error {
-	if text[0] != '{' {
-		return errors.New("it is not a JSON object; " + lineForm)
-	}
-	*f = lineFields{}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(f)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be a %s", strings.ToLower(mismatch.Field), mismatch.Value)
-	}
-	if err != nil && strings.HasPrefix(err.Error(), "json: unknown field") {
-		return fmt.Errorf(`%s; a record has key, value, headers, timestamp and partition, and a document goes in "value"`,
-			strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return err
-}
+// lenient reads the parts of a line as the line itself was read.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), json.MatchCaseInsensitiveNames(true))
 
 // partOf reads a key or a value. One that was decoded is a document, even if that is a string or null.
-func partOf(raw json.RawMessage, schemaID int32, skim bool) (Bytes, error) {
-	if skim && raw != nil && raw[0] == '"' {
-		return nil, nil
-	}
+func partOf(raw jsontext.Value, schemaID int32) (Bytes, error) {
 	if schemaID == 0 || raw == nil {
 		return bytesOf(raw)
 	}
-	return compact(raw), nil
+	return compact(raw)
 }
 
-func compact(raw json.RawMessage) Bytes {
-	return quickjson.AppendCompact(make([]byte, 0, len(raw)), raw)
+func compact(raw jsontext.Value) (Bytes, error) {
+	err := raw.Compact()
+	return Bytes(raw), err
 }
 
 // bytesOf reads null, a string or {"base64": "…"} as the HTTP API does. Any other JSON stands for itself.
-func bytesOf(raw json.RawMessage) (data Bytes, err error) {
+func bytesOf(raw jsontext.Value) (data Bytes, err error) {
 	switch {
-	case raw == nil || raw[0] == 'n':
+	case raw == nil || raw.Kind() == 'n':
 		return nil, nil
-	case raw[0] == '"':
-		return quickjson.Unquote(raw), nil
+	case raw.Kind() == '"':
+		return jsontext.AppendUnquote(make(Bytes, 0, len(raw)), raw)
 	case !bytes.Contains(raw, []byte(`"base64"`)):
-		return compact(raw), nil
+		return compact(raw)
 	}
-	if data, ok := usualBase64(raw); ok {
-		return data, nil
+	var object map[string]jsontext.Value
+	if json.Unmarshal(raw, &object, lenient) != nil || len(object) != 1 || object["base64"] == nil {
+		return compact(raw)
 	}
-	var object map[string]json.RawMessage
-	if json.Unmarshal(raw, &object) != nil || len(object) != 1 || object["base64"] == nil {
-		return compact(raw), nil
+	encoded, err := jsontext.AppendUnquote(nil, object["base64"])
+	if err == nil {
+		data, err = base64.StdEncoding.AppendDecode(Bytes{}, encoded)
 	}
-	err = data.UnmarshalJSON(raw)
-	return data, err
+	if err != nil {
+		return nil, errors.New(`"base64" must hold a string in base64; write a JSON document of that form as a string`)
+	}
+	return data, nil
+}
+
+type headerFields struct {
+	Key   string         `json:"key"`
+	Value jsontext.Value `json:"value"`
 }
 
 // headersOf reads a list of {"key": …, "value": …}, an object, whose order it keeps, or names and values in turn.
-func headersOf(raw json.RawMessage) (headers []Header, _ error) {
-	type pair struct {
-		Key   string
-		Value json.RawMessage
+func headersOf(raw jsontext.Value) (headers []Header, _ error) {
+	if raw == nil {
+		return nil, nil
 	}
-	var pairs []pair
+	var pairs []headerFields
 	var flat []*string
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.DisallowUnknownFields()
 	switch {
-	case raw[0] == '{':
-		for _, _ = decoder.Token(); decoder.More(); { // The line as a whole was valid JSON, so none of this can fail.
-			key, _ := decoder.Token()
-			pairs = append(pairs, pair{Key: key.(string)})
-			_ = decoder.Decode(&pairs[len(pairs)-1].Value)
-		}
+	case raw.Kind() == '{':
+		pairs = membersOf(raw)
+	case json.Unmarshal(raw, &pairs, lenient, json.RejectUnknownMembers(true)) == nil:
 	case json.Unmarshal(raw, &flat) == nil:
 		return flatHeaders(flat)
-	case decoder.Decode(&pairs) != nil:
+	default:
 		return nil, errors.New(`write {"NAME": "VALUE"}, or a list of {"key": "NAME", "value": "VALUE"}`)
 	}
 	for _, p := range pairs {
@@ -262,6 +251,20 @@ func headersOf(raw json.RawMessage) (headers []Header, _ error) {
 		headers = append(headers, Header{Key: p.Key, Value: value})
 	}
 	return headers, nil
+}
+
+// membersOf takes a valid object, so none of its steps can fail.
+func membersOf(object jsontext.Value) (members []headerFields) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), lenient)
+	_, _ = decoder.ReadToken()
+	for decoder.PeekKind() == '"' {
+		name, _ := decoder.ReadToken()
+		member := headerFields{Key: name.String()}
+		value, _ := decoder.ReadValue()
+		member.Value = value.Clone()
+		members = append(members, member)
+	}
+	return members
 }
 
 func flatHeaders(flat []*string) (headers []Header, _ error) {

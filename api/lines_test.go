@@ -3,8 +3,6 @@ package api
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"io"
 	"reflect"
 	"strings"
 	"testing"
@@ -37,12 +35,11 @@ func TestWhatConsumePrintsIsReadBackExactly(t *testing.T) {
 		for range rapid.IntRange(0, 3).Draw(t, "headers") {
 			want.Headers = append(want.Headers, Header{Key: rapid.String().Draw(t, "name"), Value: data.Draw(t, "header")})
 		}
-		line, _ := json.Marshal(want)
-		if quick := new(LineWriter).Append(nil, &want); !bytes.Equal(quick, line) {
-			t.Fatalf("it is written as %s, want %s", quick, line)
-		}
-		if got, err := readAll(string(line)); err != nil || !reflect.DeepEqual(got, []Record{want}) {
-			t.Fatalf("%s gives %+v, %v", line, got, err)
+		marshalled, _ := json.Marshal(want)
+		for _, line := range [][]byte{marshalled, new(LineWriter).Append(nil, &want)} {
+			if got, err := readAll(string(line)); err != nil || !reflect.DeepEqual(got, []Record{want}) {
+				t.Fatalf("%s gives %+v, %v", line, got, err)
+			}
 		}
 	})
 }
@@ -93,67 +90,21 @@ func TestABadLineIsNamedWithItsCause(t *testing.T) {
 		if _, err := readAll("{\"key\": 1}\n\n" + line); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s gives %v, want %q", line, err, want)
 		}
-		_, skimmed := check(t, line+"\n")
-		if skimmed == nil || !strings.Contains(skimmed.Error(), want) {
-			t.Errorf("skimming %.40s gives %v, want %q", line, skimmed, want)
-		}
 	}
 }
 
 func TestALineHasEveryFieldThatPackageJSONWouldWrite(t *testing.T) {
 	r := Record{
 		Key: Bytes("k"), Headers: []Header{{Key: "h"}}, TimestampMs: new(int64(-1)), Partition: new(int32(2)), Offset: 3,
-		Aborted: true, Uncommitted: true, ValueSchemaID: 5, KeyMessage: "a", ValueMessage: "b", KeyError: "<c>", ValueError: "d",
+		Aborted: true, Uncommitted: true, ValueSchemaID: 5, KeyMessage: "a", ValueMessage: "b", KeyError: "c", ValueError: "d",
 	}
 	if want, _ := json.Marshal(r); !bytes.Equal(new(LineWriter).Append(nil, &r), want) {
 		t.Errorf("got %s, want %s", new(LineWriter).Append(nil, &r), want)
 	}
 	decoded := Record{Key: Bytes("{\"a\":\n \"< b\"}"), KeySchemaID: 4, Value: Bytes("v")}
-	const want = `{"key":{"a":"\u003c b"},"value":{"base64":"dg=="},"offset":0,"keySchemaId":4}`
+	const want = `{"key":{"a":"< b"},"value":{"base64":"dg=="},"offset":0,"keySchemaId":4}`
 	if got := (&LineWriter{Base64: true}).Append(nil, &decoded); string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-func TestTheUsualFormsAreReadAsPackageJSONReadsThem(t *testing.T) {
-	names := rapid.SampledFrom(strings.Fields("key value payload headers timestamp timestampMs ts partition offset broker " +
-		"keySchemaId valueSchemaId topic tstype keyMessage valueMessage Key aborted"))
-	values := rapid.SampledFrom([]string{
-		"7", "-1", "1.0", "4294967297", "99999999999999999999", "null", `"a\n"`, `{"base64": "/w=="}`, `{"base64": "\/w=="}`, "[]",
-		`{"a": "1", "\u0062": null}`, `{"a": [1, 2], "a": ""}`, `[{"key": "a", "value": {"base64": ""}}, {"key": "b"}]`, `["a", "b"]`,
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		for range 20 {
-			line := fmt.Appendf(nil, `{"%s": %s, "%s": %s}`, names.Draw(t, "a"), values.Draw(t, "b"), names.Draw(t, "c"), values.Draw(t, "d"))
-			var usual, general lineFields
-			if usual.readUsual(line) && (decodeLine(line, &general) != nil || !reflect.DeepEqual(usual, general)) {
-				t.Fatalf("%s gives %+v, want %+v", line, usual, general)
-			}
-		}
-		raw := []byte(values.Draw(t, "headers"))
-		want, err := headersOf(raw)
-		if got, ok := usualHeaders(raw); ok && (err != nil || !reflect.DeepEqual(got, want)) {
-			t.Fatalf("%s gives %+v, want %+v, %v", raw, got, want, err)
-		}
-	})
-}
-
-func check(t *testing.T, text string) (LineCount, error) {
-	return CheckLines(t.Context(), io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))), func(int64) {})
-}
-
-func TestALargeFileIsCheckedInHalvesAsIfItWereOne(t *testing.T) {
-	lines := func(line string) string { return strings.Repeat(line+"\n", 10_000) }
-	plain := lines(`{"key": "a", "value": "b"}`)
-	for text, want := range map[string]string{
-		plain + `{"key": 1, "partition": 4} {"key": 1, "partition": 9, "aborted": true}` + "\n" + plain + plain: "{30001 5 false} <nil>",
-		lines("{\"key\": \"abcdef\", \"value\":\n{}}") + `{"key": 1}`:                                           "{10001 0 false} <nil>",
-		plain + plain + plain + "{]": "line 30001: it is not JSON",
-		lines(`{"key": 1, "topic": "a"}`) + plain + lines(`{"key": 1, "topic": "b"}`): "line 20001: it is from",
-	} {
-		if count, err := check(t, text); !strings.Contains(fmt.Sprint(count, err), want) {
-			t.Errorf("got %v, %v, want %s", count, err, want)
-		}
 	}
 }
 

@@ -1,22 +1,20 @@
 package api
 
 import (
-	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/minikafka/minikafka/internal/quickjson"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// LineWriter writes records as consume --json prints them, and ReadLines reads them. A line is what json.Marshal gives,
+// LineWriter writes records as consume --json prints them, and ReadLines reads them. A line has what json.Marshal gives,
 // except that a decoded key or value is a document, and not a string that holds one.
 type LineWriter struct {
 	// Base64 writes every other key and value as {"base64": "…"}, and not only those that are not UTF-8.
 	Base64 bool
 
-	document []byte
+	document jsontext.Value
 }
 
 // Append adds a record without the end of the line.
@@ -55,8 +53,10 @@ func (w *LineWriter) Append(out []byte, r *Record) []byte {
 func (w *LineWriter) appendHeaders(out []byte, headers []Header) []byte {
 	before := byte('[')
 	for _, h := range headers {
-		out = quickjson.AppendString(append(append(out, before), `{"key":`...), []byte(h.Key))
-		out = append(w.appendPart(append(out, `,"value":`...), h.Value, 0), '}')
+		out = append(out, before)
+		out = appendText(append(out, `{"key":`...), h.Key)
+		out = w.appendPart(append(out, `,"value":`...), h.Value, 0)
+		out = append(out, '}')
 		before = ','
 	}
 	return append(out, ']')
@@ -67,14 +67,20 @@ func (w *LineWriter) appendPart(out []byte, data Bytes, schemaID int32) []byte {
 	case data == nil:
 		return append(out, "null"...)
 	case schemaID != 0:
-		w.document = quickjson.AppendCompact(w.document[:0], data)
-		escaped := bytes.NewBuffer(out)
-		json.HTMLEscape(escaped, w.document)
-		return escaped.Bytes()
+		w.document = append(w.document[:0], data...)
+		_ = w.document.Compact() // The registry has decoded it, so it is JSON.
+		return append(out, w.document...)
 	case w.Base64 || !utf8.Valid(data):
-		return append(base64.StdEncoding.AppendEncode(append(out, `{"base64":"`...), data), `"}`...)
+		out = base64.StdEncoding.AppendEncode(append(out, `{"base64":"`...), data)
+		return append(out, `"}`...)
 	}
-	return quickjson.AppendString(out, data)
+	return appendText(out, data)
+}
+
+// appendText puts U+FFFD in place of what is not UTF-8.
+func appendText[Text Bytes | string](out []byte, text Text) []byte {
+	out, _ = jsontext.AppendQuote(out, text)
+	return out
 }
 
 func appendNumber[N int32 | int64](out []byte, name string, number N) []byte {
@@ -85,5 +91,5 @@ func appendNote(out []byte, name, note string) []byte {
 	if note == "" {
 		return out
 	}
-	return quickjson.AppendString(append(out, name...), []byte(note))
+	return appendText(append(out, name...), note)
 }

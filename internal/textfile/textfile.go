@@ -21,28 +21,8 @@ var ErrNotUTF8 = errors.New("it is not UTF-8; save it as UTF-8")
 
 // Reader gives UTF-8 without the byte order mark. Input that has none keeps its bytes. Nothing comes until three bytes
 // have, or the end.
-func Reader(input io.Reader) io.Reader { return &markReader{input: input} }
-
-// markReader looks for the mark at the first read. Without one, later reads go straight to the input.
-type markReader struct {
-	input  io.Reader
-	looked bool
-}
-
-func (r *markReader) Read(p []byte) (int, error) {
-	if !r.looked {
-		const longestMark = 3
-		buffered := bufio.NewReaderSize(r.input, len(p))
-		start, err := buffered.Peek(longestMark)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return 0, err
-		}
-		r.input, r.looked = buffered, true
-		if len(start) > 0 && start[0] >= utf8.RuneSelf { // As every mark does.
-			r.input = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
-		}
-	}
-	return r.input.Read(p)
+func Reader(input io.Reader) io.Reader {
+	return transform.NewReader(input, unicode.BOMOverride(transform.Nop))
 }
 
 // Valid is false for NUL too, since that is how UTF-16 without a byte order mark shows.
@@ -99,7 +79,7 @@ func SplitLines() bufio.SplitFunc {
 			start = 1
 		}
 		rest := data[start:]
-		switch end := lineEnd(rest); {
+		switch end := bytes.IndexAny(rest, "\r\n"); {
 		case end >= 0:
 			afterCR = rest[end] == '\r'
 			return start + end + 1, rest[:end], nil
@@ -109,24 +89,4 @@ func SplitLines() bufio.SplitFunc {
 			return 0, nil, nil
 		}
 	}
-}
-
-// lineEnd is the index of the first CR or LF, or -1. A search for one byte is many times quicker than one for either.
-// It goes by windows, so that text which lacks one of the two is not searched to its end for every line.
-func lineEnd(text []byte) int {
-	const windowBytes = 256
-	for start := 0; start < len(text); start += windowBytes {
-		window := text[start:min(start+windowBytes, len(text))]
-		end := bytes.IndexByte(window, '\n')
-		if end >= 0 {
-			window = window[:end]
-		}
-		if cr := bytes.IndexByte(window, '\r'); cr >= 0 {
-			end = cr
-		}
-		if end >= 0 {
-			return start + end
-		}
-	}
-	return -1
 }

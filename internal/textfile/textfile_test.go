@@ -2,13 +2,13 @@ package textfile
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"pgregory.net/rapid"
 )
@@ -52,58 +52,23 @@ func TestAStreamGivesEachValueWithItsLine(t *testing.T) {
 		"1 2\r\n\r{\n}\n\"a\"":            "1:1 1:2 3:{\n} 5:\"a\"",
 		"[]\n[1,\n [2]\n] 3":              "2:1 3:[2] 4:3",
 		"\n[1, 2":                         "2:1 2:2 line 2: the list that begins here does not end",
-		"[1,\n]":                          "1:1 line 2: it is not JSON: invalid character ']' looking for beginning of value",
+		"[1,\n]":                          "1:1 line 2: it is not JSON: invalid character ',' at start of value",
 		"1\n{\"a\":":                      "1:1 line 2: the JSON that begins here does not end",
-		"{\"a\": 1\n{}":                   "line 1: it is not JSON: invalid character '{' after object key:value pair, on line 2",
+		"{\"a\": 1\n{}":                   "line 1: it is not JSON: invalid character '{' after object value (expecting ',' or '}'), on line 2",
 		"{\n\"a\": \"\xe9\"}":             "line 2: it is not UTF-8; save it as UTF-8",
 		"{\x00}\x00":                      "line 1: it is not UTF-8; save it as UTF-8",
 		"\n\"" + strings.Repeat("x", 200): "line 2: the JSON that begins here is longer than 100 bytes",
 	} {
 		var got []string
-		for value, err := range (JSONStream{MaxBytes: 100, OpenLists: true}).Values(iotest.OneByteReader(strings.NewReader(text))) {
+		for value, err := range (JSONStream[jsontext.Value]{MaxBytes: 100, OpenLists: true}).Values(iotest.OneByteReader(strings.NewReader(text))) {
 			if err != nil {
 				got = append(got, err.Error())
 			} else {
-				got = append(got, fmt.Sprintf("%d:%s", value.Line, value.Text))
+				got = append(got, fmt.Sprintf("%d:%s", value.Line, *value.Decoded))
 			}
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%.20q gives %q, want %q", text, got, want)
 		}
-	}
-}
-
-func TestTheShortcutForWholeLinesChangesNoValueLineOrError(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{
-		`{"a": 1}`, `{"a": 1}`, "\n", "\n", "\r\n", "\r", " ", "{\"b\":\r\n2}", "[", "]", ",", "7", "{", "\"\xff\"",
-	})
-	list := func(s JSONStream, input io.Reader) (all []string) {
-		for value, err := range s.Values(input) {
-			all = append(all, fmt.Sprint(value.Line, string(value.Text), err))
-		}
-		return all
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		for range 20 {
-			text := strings.Join(rapid.SliceOfN(pieces, 0, 15).Draw(t, "text"), "")
-			cut := rapid.IntRange(0, len(text)).Draw(t, "cut")
-			inTwo := func() io.Reader { return io.MultiReader(strings.NewReader(text[:cut]), strings.NewReader(text[cut:])) }
-			s := JSONStream{MaxBytes: 1000, OpenLists: true}
-			want := list(s, inTwo())
-			s.IsWhole = func(line []byte) bool { return line[0] == '{' && json.Valid(line) }
-			if got := list(s, inTwo()); !slices.Equal(got, want) {
-				t.Fatalf("%q gives %q, want %q", text, got, want)
-			}
-		}
-	})
-}
-
-func TestTheShortcutIsTakenAgainAfterAValueThatSpansLines(t *testing.T) {
-	var whole []bool
-	for value := range (JSONStream{MaxBytes: 1000, IsWhole: json.Valid}).Values(strings.NewReader("{}\r\n{\r\n}\r\n\r\n {} \r\n")) {
-		whole = append(whole, value.Whole)
-	}
-	if !slices.Equal(whole, []bool{true, false, true}) {
-		t.Error(whole)
 	}
 }

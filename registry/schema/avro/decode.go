@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/minikafka/minikafka/internal/quickjson"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/minikafka/minikafka/registry/schema"
 	"github.com/minikafka/minikafka/registry/schema/jsontree"
 )
@@ -53,8 +53,8 @@ func (d *decoder) fail(err error) {
 
 func (d *decoder) print(text string) { d.out = append(d.out, text...) }
 
-// name prints one that needs no escapes, as those of fields and symbols do not.
-func (d *decoder) name(name string) { d.out = append(append(append(d.out, '"'), name...), '"') }
+// name prints one from the schema, which is UTF-8.
+func (d *decoder) name(name string) { d.out, _ = jsontext.AppendQuote(d.out, name) }
 
 func (d *decoder) long() int64 {
 	number, size := binary.Varint(d.rest)
@@ -172,7 +172,7 @@ func (d *decoder) text() {
 	if !utf8.Valid(data) {
 		d.fail(errors.New("a string is not UTF-8"))
 	}
-	d.out = quickjson.AppendPlainString(d.out, data)
+	d.out, _ = jsontext.AppendQuote(d.out, data)
 }
 
 func (d *decoder) bytes(n *node, data []byte) {

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -56,20 +57,19 @@ func (c *produceCommand) Run(ctx context.Context) error {
 	queue := newRecordQueue()
 	defer close(queue.abandoned)
 	w := newRecordWriter(c)
-	source, err := c.source(queue.watch(os.Stdin))
+	source, err := c.source(bufio.NewReaderSize(queue.watch(os.Stdin), chunkBytes))
 	if err != nil {
 		return err
 	}
 	if err := w.send(ctx, w.options); err != nil { // With nothing to send, it checks the topic before anyone types.
 		return err
 	}
-	if c.Format == "jsonl" {
-		if err := c.checkFile(ctx); err != nil {
-			return err
-		}
-	}
 	go queue.fill(source)
-	err = w.sendAll(ctx, queue)
+	if info, statErr := os.Stdin.Stat(); c.Format == "jsonl" && statErr == nil && info.Mode().IsRegular() {
+		err = w.sendAllOrNone(ctx, queue)
+	} else {
+		err = w.sendAll(ctx, queue)
+	}
 	if err != nil && len(w.totals) == 0 {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,12 +11,11 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mattn/go-isatty"
 
 	"github.com/minikafka/minikafka/api"
-	"github.com/minikafka/minikafka/internal/quickjson"
 	"github.com/minikafka/minikafka/internal/textfile"
 )
 
@@ -65,9 +63,9 @@ func (c *produceCommand) lines(r api.Record, input io.Reader) iter.Seq2[api.Reco
 // documents are values for a schema, which may span lines.
 func (c *produceCommand) documents(r api.Record, input io.Reader) iter.Seq2[api.Record, error] {
 	return func(yield func(api.Record, error) bool) {
-		stream := textfile.JSONStream{MaxBytes: maxRecordBytes, IsWhole: quickjson.Valid}
+		stream := textfile.JSONStream[jsontext.Value]{MaxBytes: maxRecordBytes}
 		for value, err := range stream.Values(asText(input)) {
-			r.Line, r.Value = value.Line, api.Bytes(value.Text)
+			r.Line, r.Value = value.Line, api.Bytes(*value.Decoded)
 			if !yield(r, err) {
 				return
 			}
@@ -135,21 +133,4 @@ func (c *produceCommand) jsonLines(flagged api.Record, input io.Reader) iter.Seq
 			c.warnf("left out %s marked as aborted", english.Plural(aborted, "record", ""))
 		}
 	}
-}
-
-// checkFile reads stdin through once if it is a file, so that a bad line there writes nothing. A pipe cannot be read
-// twice, and is written up to its first bad line.
-func (c *produceCommand) checkFile(ctx context.Context) error {
-	info, err := os.Stdin.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return err
-	}
-	from, err := os.Stdin.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return err
-	}
-	defer c.progress.Clear()
-	show := func(records int64) { c.progress.Showf("checked %s records", humanize.Comma(records)) }
-	_, err = api.CheckLines(ctx, io.NewSectionReader(os.Stdin, from, max(info.Size()-from, 0)), show)
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -122,18 +123,72 @@ func newRecordWriter(c *produceCommand) *recordWriter {
 	return &recordWriter{command: c, options: append(line, '\n'), totals: api.WrittenTotals{}}
 }
 
+// bodies gives those of the calls, each until the next, up to the input's end or its first error.
+func (w *recordWriter) bodies(queue *recordQueue) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		body := slices.Clone(w.options)
+		for {
+			body = queue.appendNext(body[:len(w.options)])
+			if len(body) == len(w.options) || !yield(body) {
+				return
+			}
+		}
+	}
+}
+
+// sendAll writes as it reads, up to the first bad line. A pipe may never end.
 func (w *recordWriter) sendAll(ctx context.Context, queue *recordQueue) error {
 	defer w.command.progress.Clear()
-	for body := slices.Clone(w.options); ; {
-		body = queue.appendNext(body[:len(w.options)])
-		if len(body) == len(w.options) {
-			return queue.err
-		}
+	for body := range w.bodies(queue) {
 		if err := w.send(ctx, body); err != nil {
 			return err
 		}
-		w.command.progress.Showf("wrote %s records", humanize.Comma(int64(w.totals.Count())))
 	}
+	return queue.err
+}
+
+// sendAllOrNone keeps the records in a temporary file until all are read, so that a bad line writes nothing.
+func (w *recordWriter) sendAllOrNone(ctx context.Context, queue *recordQueue) error {
+	defer w.command.progress.Clear()
+	spool, err := os.CreateTemp("", "minikafka-produce-")
+	if err != nil {
+		return explainSpool(err)
+	}
+	if os.Remove(spool.Name()) != nil { // So that a kill leaves nothing. Windows refuses while it is open.
+		defer os.Remove(spool.Name())
+	}
+	defer spool.Close()
+	var sizes []int
+	var total uint64
+	for body := range w.bodies(queue) {
+		if _, err := spool.Write(body); err != nil {
+			return explainSpool(err)
+		}
+		sizes = append(sizes, len(body))
+		total += uint64(len(body))
+		w.command.progress.Showf("checked %s of records", humanize.IBytes(total))
+	}
+	if queue.err != nil {
+		return queue.err
+	}
+	var body []byte
+	var position int64
+	for _, size := range sizes {
+		body = slices.Grow(body[:0], size)[:size]
+		if _, err := spool.ReadAt(body, position); err != nil {
+			return explainSpool(err)
+		}
+		position += int64(size)
+		if err := w.send(ctx, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func explainSpool(err error) error {
+	return fmt.Errorf("keeping the records until the whole file is checked: %w; "+
+		"make room there, or pipe the file in, which writes it as it is read", err)
 }
 
 func (w *recordWriter) send(ctx context.Context, body bulkBody) error {
@@ -146,6 +201,9 @@ func (w *recordWriter) send(ctx context.Context, body bulkBody) error {
 		c.warnf("made the topic %s on first use", c.Topic)
 	}
 	w.totals.Add(answer.Written)
+	if len(answer.Written) > 0 {
+		c.progress.Showf("wrote %s records", humanize.Comma(int64(w.totals.Count())))
+	}
 	return nil
 }
 

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
-	"github.com/minikafka/minikafka/internal/quickjson"
 )
 
 // projectFile is the text of minikafka.toml.
@@ -62,5 +63,8 @@ func value(text string) string {
 	return quote(text)
 }
 
-// quote relies on TOML having the escapes of JSON.
-func quote(text string) string { return string(quickjson.AppendPlainString(nil, []byte(text))) }
+// quote relies on TOML having the escapes of JSON. It needs one more, for DEL.
+func quote(text string) string {
+	quoted, _ := jsontext.AppendQuote(nil, text) // What is not UTF-8 becomes U+FFFD, as it does in Kafka.
+	return strings.ReplaceAll(string(quoted), "\x7f", `\u007f`)
+}
