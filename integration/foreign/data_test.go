@@ -43,7 +43,7 @@ type stretch struct {
 func (k kafka) write(topic string, partition int32, stretches ...stretch) {
 	k.T.Helper()
 	client := k.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ProducerBatchMaxBytes(32<<10))
+		kgo.ProducerBatchMaxBytes(32<<10), kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite())
 	defer client.Close()
 	var records []*kgo.Record
 	for _, s := range stretches {
@@ -56,6 +56,13 @@ func (k kafka) write(topic string, partition int32, stretches ...stretch) {
 		}
 	}
 	kit.Must(k.T, client.ProduceSync(k.Ctx, records...).FirstErr())
+	kit.Eventually(k.T, func() error { // One wait for the follower is much quicker than one for each batch.
+		ends, err := k.Admin.ListEndOffsets(k.Ctx, topic)
+		if end := ends[topic][partition].Offset; err == nil && end <= records[len(records)-1].Offset {
+			err = fmt.Errorf("only %d records are replicated", end)
+		}
+		return err
+	})
 }
 
 // commit gives a new group an offset in each partition, from 0 on.

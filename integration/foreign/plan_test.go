@@ -90,6 +90,8 @@ func TestExplainWithFreesWhatItSays(t *testing.T) {
 
 func (k kafka) shell(command string) {
 	k.T.Helper()
+	began := time.Now()
+	defer func() { k.T.Logf("%s took %v", command, time.Since(began)) }()
 	cmd := exec.CommandContext(k.Ctx, "sh", "-c", command)
 	cmd.Env = append(os.Environ(), "PATH="+filepath.Join(os.Getenv("KAFKA_HOME"), "bin")+":"+os.Getenv("PATH"))
 	if output, err := cmd.CombinedOutput(); err != nil {
