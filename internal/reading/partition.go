@@ -19,8 +19,7 @@ type partitionReader struct {
 
 	fetched Fetched // The batches that follow Start.
 	decoded []api.Record
-	taken   int    // How many of decoded.
-	room    []byte // Where the bytes of the next records are kept.
+	taken   int // How many of decoded.
 }
 
 // peek returns the next record without taking it, or nil at the end of the span or after an error.
@@ -41,7 +40,7 @@ func (p *partitionReader) peek(ctx context.Context) *api.Record {
 func (p *partitionReader) take() { p.taken++ }
 
 // release lets go of the memory of a reader that has given its last record.
-func (p *partitionReader) release() { p.fetched, p.decoded, p.taken, p.room = Fetched{}, nil, 0, nil }
+func (p *partitionReader) release() { p.fetched, p.decoded, p.taken = Fetched{}, nil, 0 }
 
 // position is where a later read is to go on.
 func (p *partitionReader) position() record.Offset {
@@ -105,6 +104,8 @@ func (p *partitionReader) decode(batch record.Batch) (record.Offset, error) {
 	if p.selection.Match.FitsAll() {
 		p.decoded = slices.Grow(p.decoded, min(max(int(batch.Count()), 0), maxDecodedRecords))
 	}
+	// The scanner uses the buffer of a compressed batch again, and a few matches must not keep a whole fetch alive.
+	mustCopy := batch.Codec() != record.None || !p.selection.Match.FitsAll()
 	var r api.Record
 	for s.Next() && s.Record.Offset < p.End {
 		found := &s.Record
@@ -121,7 +122,10 @@ func (p *partitionReader) decode(batch record.Batch) (record.Offset, error) {
 		if !p.selection.Match.Fits(&r) {
 			continue
 		}
-		r.Key, r.Value = p.keep(r.Key), p.keep(r.Value)
+		r.Key, r.Value = slices.Clip(r.Key), slices.Clip(r.Value)
+		if mustCopy {
+			r.Key, r.Value = slices.Clone(r.Key), slices.Clone(r.Value)
+		}
 		r.TimestampMs, r.Partition = new(found.Timestamp), new(p.Index)
 		p.decoded = append(p.decoded, r)
 		sizeBytes += r.SizeBytes()
@@ -133,19 +137,4 @@ func (p *partitionReader) decode(batch record.Batch) (record.Offset, error) {
 		p.decoded = nil
 	}
 	return batch.NextOffset(), s.Err()
-}
-
-// keep copies bytes, as the scanner uses its buffer again. Small records share an allocation.
-func (p *partitionReader) keep(data []byte) []byte {
-	const roomBytes = 4 << 10
-	if data == nil {
-		return nil
-	}
-	if len(data) >= len(p.room) {
-		p.room = make([]byte, max(len(data), roomBytes))
-	}
-	size := copy(p.room, data)
-	kept := p.room[:size:size]
-	p.room = p.room[size:]
-	return kept
 }

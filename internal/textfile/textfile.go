@@ -79,7 +79,7 @@ func SplitLines() bufio.SplitFunc {
 			start = 1
 		}
 		rest := data[start:]
-		switch end := bytes.IndexAny(rest, "\r\n"); {
+		switch end := lineEnd(rest); {
 		case end >= 0:
 			afterCR = rest[end] == '\r'
 			return start + end + 1, rest[:end], nil
@@ -89,4 +89,24 @@ func SplitLines() bufio.SplitFunc {
 			return 0, nil, nil
 		}
 	}
+}
+
+// lineEnd is the index of the first CR or LF, or -1. A search for one byte is many times quicker than one for either.
+// It goes by windows, so that text which lacks one of the two is not searched to its end for every line.
+func lineEnd(text []byte) int {
+	const windowBytes = 256
+	for start := 0; start < len(text); start += windowBytes {
+		window := text[start:min(start+windowBytes, len(text))]
+		end := bytes.IndexByte(window, '\n')
+		if end >= 0 {
+			window = window[:end]
+		}
+		if cr := bytes.IndexByte(window, '\r'); cr >= 0 {
+			end = cr
+		}
+		if end >= 0 {
+			return start + end
+		}
+	}
+	return -1
 }
