@@ -70,13 +70,13 @@ func loss(old, next *config.Topic, h holding) string {
 	age, bytes := limits(next)
 	oldAge, oldBytes := limits(old)
 	switch {
-	case h.largestBytes == 0:
+	case h.largestBytes == 0, next.Held:
 		return ""
 	case age < oldAge && h.oldest > age-soon:
 		return "retention would delete the records that are older than " + api.Duration(age).String()
 	case bytes < oldBytes && h.largestBytes > bytes:
 		return fmt.Sprintf("retention would delete the oldest records of each partition that has over %d bytes", bytes)
-	case next.Compact && (!old.Compact || next.MinCompactionLag < old.MinCompactionLag):
+	case next.Compact && (!old.Compact || old.Held || next.MinCompactionLag < old.MinCompactionLag):
 		return "compaction would delete all but the last record of each key"
 	default:
 		return ""
@@ -86,10 +86,13 @@ func loss(old, next *config.Topic, h holding) string {
 // limits are those of retention, with the largest value for none.
 func limits(t *config.Topic) (age time.Duration, bytes int64) {
 	age, bytes = config.Forever, math.MaxInt64
-	if t.Delete && t.Retention >= 0 {
+	if !t.Delete || t.Held {
+		return age, bytes
+	}
+	if t.Retention >= 0 {
 		age = t.Retention
 	}
-	if t.Delete && t.RetentionBytes >= 0 {
+	if t.RetentionBytes >= 0 {
 		bytes = t.RetentionBytes
 	}
 	return age, bytes

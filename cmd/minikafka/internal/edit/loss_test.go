@@ -26,6 +26,10 @@ func TestALossIsNamedOnlyWhereKeptRecordsWouldGo(t *testing.T) {
 		{nil, compact, young, "compaction"},
 		{compact, settings{"cleanup.policy": "compact", "retention.ms": "1"}, old, ""},
 		{compact, hour, old, "older than 1h"},
+		{settings{"retention.ms": "3600000", "minikafka.hold": "true"}, hour, old, "older than 1h"},
+		{settings{"retention.ms": "3600000", "minikafka.hold": "true"}, hour, young, ""},
+		{settings{"cleanup.policy": "compact", "minikafka.hold": "true"}, compact, young, "compaction"},
+		{nil, settings{"cleanup.policy": "compact,delete", "retention.ms": "1", "minikafka.hold": "true"}, old, ""},
 	} {
 		got := loss(Policy{}.under(c.from), Policy{}.under(c.to), c.held)
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
