@@ -161,6 +161,20 @@ func TestRecordsKeepTheirBytesAndOutliveRetention(t *testing.T) {
 	labtest.Same(t, "the number of topics", len(copied.Topics()), 1)
 }
 
+func TestRecordsThatAreHeldBackOrStampedAnewAreNamed(t *testing.T) {
+	f := labtest.Start(t, lab.Options{}, "orders", "plain", "stamped:1:1:message.timestamp.type=LogAppendTime")
+	open := f.Client(kgo.TransactionalID("a"))
+	f.Must(open.BeginTransaction())
+	f.Must(f.Send(open, "orders", "open"))
+	for _, topic := range []string{"orders", "plain", "stamped"} {
+		f.Put(topic, "k=v")
+	}
+	o := optionsFor(f)
+	o.Since = time.Hour
+	_, notes := started(f, o)
+	has(t, notes, "an open transaction are left out of: orders.", "they are loaded, in: stamped.")
+}
+
 func TestNamesThatDifferInCaseGetFilesThatDifferInMore(t *testing.T) {
 	got := fileNames([]*topic{{Topic: api.Topic{Name: "Ab"}}, {Topic: api.Topic{Name: "ab"}}, {Topic: api.Topic{Name: "Cone"}}})
 	labtest.Same(t, "the names", got, map[string]string{"Ab": "%41b.jsonl", "ab": "ab.jsonl", "Cone": "Cone.jsonl"})
@@ -238,9 +252,13 @@ func TestAFolderIsLeftAsItWasUnlessTheCopyIsWhole(t *testing.T) {
 	f.Put("orders", "k=v")
 	o := optionsFor(f)
 	o.Last, o.Patterns = 1, []string{"order"}
-	has(t, fmt.Sprint(labtest.ErrorOf(Run(f.Ctx, o))), "matches no topic")
+	nested := o
+	nested.Dir = filepath.Join(o.Dir, "a", "b")
+	has(t, fmt.Sprint(labtest.ErrorOf(Run(f.Ctx, nested))), "matches no topic")
 	f.Must(os.Mkdir(o.Dir, 0o700)) // It has not been left behind.
 	f.Must(os.WriteFile(filepath.Join(o.Dir, "README"), nil, 0o600))
+	nested.Dir = filepath.Join(o.Dir, "README")
+	has(t, fmt.Sprint(labtest.ErrorOf(Run(f.Ctx, nested))), "is a file")
 	holds := func(want ...string) {
 		t.Helper()
 		entries, _ := os.ReadDir(o.Dir)

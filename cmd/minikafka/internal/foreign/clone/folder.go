@@ -19,6 +19,9 @@ const fixturesName = "fixtures"
 
 // checkFree lets the folder hold anything but the parts of another project.
 func checkFree(dir string) error {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return fmt.Errorf("%q is a file; name a folder for the project", dir)
+	}
 	for _, name := range []string{project.FileName, fixturesName, "minikafka-data"} {
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); err == nil {
@@ -33,13 +36,17 @@ func checkFree(dir string) error {
 // folder gathers the files in a hidden draft, and moves them into place when all are there.
 type folder struct {
 	dir, draft  string
-	made        bool // The folder did not exist.
+	made        []string // The folders that did not exist, innermost first.
 	hasFixtures atomic.Bool
 }
 
 func newFolder(dir string) (_ *folder, err error) {
-	_, missing := os.Stat(dir)
-	f := &folder{dir: dir, made: missing != nil}
+	f := &folder{dir: dir}
+	for path := filepath.Clean(dir); path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			f.made = append(f.made, path)
+		}
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
@@ -87,8 +94,8 @@ func (f *folder) finish(text []byte) error {
 
 func (f *folder) close() {
 	_ = os.RemoveAll(f.draft) // What stays is hidden, and harms nothing.
-	if f.made {
-		_ = os.Remove(f.dir) // It fails unless the folder is empty.
+	for _, path := range f.made {
+		_ = os.Remove(path) // It fails unless the folder is empty.
 	}
 }
 

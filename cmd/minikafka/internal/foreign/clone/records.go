@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -63,6 +64,9 @@ type fixtureWriter struct {
 
 // copyFrom reads as a read_committed consumer does, since a fixture cannot hold a transaction.
 func (w *fixtureWriter) copyFrom(ctx context.Context, source reading.Source) error {
+	if hasOpenTransaction(ctx, source, w.Name) {
+		w.note("Records in or behind an open transaction are left out of", w.Name)
+	}
 	var err error
 	selection := api.Selection{Last: w.Last, Since: w.Since, Committed: true}
 	for r, failure := range reading.All(ctx, source, w.Name, selection) {
@@ -82,13 +86,25 @@ func (w *fixtureWriter) copyFrom(ctx context.Context, source reading.Source) err
 		err = cmp.Or(err, w.out.Flush(), w.file.Close())
 	}
 	if err != nil {
-		return fmt.Errorf("copying the records of %s: %w", w.Name, err)
+		return fmt.Errorf("copying the records of %s: %w; try again, or leave it out with --topic", w.Name, err)
 	}
 	if w.records > 0 {
 		w.fitSettings()
 		w.logf("copied %s of %s", english.Plural(w.records, "record", ""), w.Name)
 	}
 	return nil
+}
+
+// hasOpenTransaction leaves errors to the read that follows. It asks for the stable ends last, so that records which
+// arrive meanwhile do not pass for a transaction.
+func hasOpenTransaction(ctx context.Context, source reading.Source, topic string) bool {
+	t, err := source.Topic(ctx, topic)
+	if err != nil {
+		return false
+	}
+	all := reading.Spans(ctx, source, t, &api.Selection{}, reading.Earliest)
+	stable := reading.Spans(ctx, source, t, &api.Selection{Committed: true}, reading.Earliest)
+	return slices.ContainsFunc(stable, func(s reading.Span) bool { return s.Err == nil && s.End < all[s.Index].End })
 }
 
 func (w *fixtureWriter) write(r api.Record) (err error) {
@@ -149,6 +165,7 @@ func (w *fixtureWriter) fitSettings() {
 		raise("segment.bytes", strconv.Itoa(w.largestBatch))
 	}
 	if w.settings.LogAppendTime {
+		w.note("Under LogAppendTime, records get the time at which they are loaded, in", w.Name)
 		return
 	}
 	if w.settings.TimestampBeforeMaxMillis != math.MaxInt64 { // One day, every record would be too old to load.
