@@ -2,6 +2,7 @@ package capacity
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/minikafka/minikafka/api"
@@ -110,11 +111,16 @@ func (r Replica) level() float64 {
 
 func days(d time.Duration) float64 { return float64(d) / float64(day) }
 
+// outlookOf takes a replica whose node is silent to be like one that is known, since a full disk often stops a broker.
 func outlookOf(t StoredTopic) *api.Outlook {
 	var perDay, level float64
 	levelKnown := true
 	for _, replicas := range t.Partitions {
+		known := slices.IndexFunc(replicas, func(r Replica) bool { return r.History != nil })
 		for _, r := range replicas {
+			if r.Silent && known >= 0 {
+				r = replicas[known]
+			}
 			if r.History == nil {
 				return nil
 			}

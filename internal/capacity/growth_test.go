@@ -91,6 +91,12 @@ func TestWhatIsUnknownIsNoZero(t *testing.T) {
 	equal(t, "the forecast is incomplete", r.Nodes[0].Folders[0].Forecast.Incomplete, true)
 }
 
+func TestASilentReplicaGrowsAsTheOthersDo(t *testing.T) {
+	silent := Replica{ReplicaDisk: api.ReplicaDisk{Node: 2}, Silent: true}
+	equal(t, "written a day", report(nil, silent, growing(0)).Topics[0].Outlook.WrittenPerDayBytes, 20*mib)
+	equal(t, "with no other", report(nil, silent).Topics[0].Outlook, nil)
+}
+
 func TestGrowthIsThatOfTheLastDay(t *testing.T) {
 	o := daily(10)
 	equal(t, "half of the newest segment", HistoryOf(o, now).BytesPerDay, mib/2)

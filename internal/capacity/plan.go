@@ -91,7 +91,7 @@ func (p *Planner) Plan(wantedBytes int64) *api.Plan {
 		if len(free)+len(costly) == 0 {
 			plan.LeftOut = append(plan.LeftOut, api.LeftOut{
 				Topic: t.name, SizeBytes: t.sizeBytes,
-				Why: "only whole segments go, and no more would under a lower retention; lower segment.ms or segment.bytes",
+				Why: "only whole segments go, and keeping just an hour would free no more; lower segment.ms or segment.bytes",
 			})
 		}
 		harmless, harmful = append(harmless, free), append(harmful, costly)

@@ -81,7 +81,7 @@ func printTopicSizes(p *console.Printer, r *api.DiskReport) {
 	p.Row(ownOnly(r, 2, 3, "TOPIC", "SIZE", "AWAITING UNLINK", "PARTITIONS", "SKEW", "CAN GROW TO")...)
 	for _, t := range r.Topics[:min(len(r.Topics), maxListedTopics)] {
 		skew, most := fmt.Sprintf("%.2f", t.Skew), limit(t.MaxBytes)
-		if t.Incomplete && t.SizeBytes == 0 {
+		if t.Incomplete { // A partition that lacks a replica would seem smaller than the others.
 			skew = "unknown"
 		}
 		if t.LimitUnknown {

@@ -73,11 +73,11 @@ func printGroupLosses(p *console.Printer, indent string, losses []api.Loss, esti
 	}
 }
 
-// printLeftOut names the topics that would have mattered: those with a twentieth of what is wanted.
+// printLeftOut names the topics that would have mattered: those with a twentieth of what the plan frees.
 func printLeftOut(p *console.Printer, plan *api.Plan) {
 	const most = 5
 	for i, left := range plan.LeftOut[:min(len(plan.LeftOut), most)] {
-		if left.SizeBytes < plan.WantedBytes/20 && len(plan.Steps) > 0 {
+		if left.SizeBytes < plan.FreedBytes/20 {
 			return
 		}
 		if i == 0 {

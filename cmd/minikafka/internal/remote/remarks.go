@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/minikafka/minikafka/api"
 	"github.com/minikafka/minikafka/cmd/minikafka/internal/console"
@@ -18,8 +18,8 @@ func printRemarks(p *console.Printer, r api.Remarks) {
 		p.Linef("")
 	}
 	if s := r.Sample; s != nil {
-		p.Linef("Sample: %s records in %s batches, %s from %d of the partitions.",
-			humanize.Comma(s.Records), humanize.Comma(s.Batches), disk.FormatSize(s.SizeBytes), s.Partitions)
+		p.Linef("Sample: %s in %s, %s from %d of the partitions.", english.Plural(int(s.Records), "record", ""),
+			english.Plural(int(s.Batches), "batch", ""), disk.FormatSize(s.SizeBytes), s.Partitions)
 	}
 	for _, w := range r.Warnings[:min(len(r.Warnings), maxWarnings)] {
 		p.Linef("Warning, %s: %s.", w.Topic, w.Message)
