@@ -3,7 +3,7 @@ package api
 // Event is something that a verb had done to a run of segments, with the reason.
 type Event struct {
 	Node int32 `json:"node"`
-	// Action is rolled, deleted, unlinked, compacted, or kept for a segment that a future timestamp spared.
+	// Action is rolled, deleted, unlinked, compacted, or kept for a segment that a future timestamp or a hold spared.
 	Action     string `json:"action"`
 	Topic      string `json:"topic"`
 	Partition  int32  `json:"partition"`

@@ -192,7 +192,7 @@ func (s *Store) sweep() {
 }
 
 // RunDue does now all the background work that is due, and returns what it did. It also names the segments that a
-// timestamp in the future keeps, since skipping time does not help those.
+// timestamp in the future or a hold keeps, since skipping time does not help those.
 func (s *Store) RunDue(ctx context.Context) ([]Event, error) {
 	var events []Event
 	var failures error
@@ -200,22 +200,28 @@ func (s *Store) RunDue(ctx context.Context) ([]Event, error) {
 		l.checkFiles()
 		l.expireProducers()
 		deleted, err := l.applyRetention(false)
-		events, failures = append(append(events, deleted...), l.keptByFuture()...), errors.Join(failures, err)
+		events, failures = append(append(events, deleted...), l.kept()...), errors.Join(failures, err)
 	}
 	compacted, err := s.cleanDue(ctx)
 	return append(append(events, compacted...), s.unlinkDue(false)...), errors.Join(failures, err)
 }
 
-func (l *Log) keptByFuture() (events []Event) {
+func (l *Log) kept() (events []Event) {
 	log := l.snapshot()
-	if log.config == nil || !log.config.Delete || log.config.Retention < 0 {
+	if log.config == nil || !log.config.Delete {
 		return nil
 	}
 	for i, v := range judgeRetention(&log, l.clock) {
-		if v.age < 0 {
-			reason := "its newest timestamp is " + clock.Span(v.age.Abs()) + " in the future"
-			events = append(events, l.report(log.segments[i].event(Kept, reason)))
+		var reason string
+		switch {
+		case v.deleted && v.isOnHold(log.config):
+			reason = "it is due, but on hold; lift that with " + HowToLiftHold(l.id.Topic)
+		case v.age < 0 && log.config.Retention >= 0:
+			reason = "its newest timestamp is " + clock.Span(v.age.Abs()) + " in the future"
+		default:
+			continue
 		}
+		events = append(events, l.report(log.segments[i].event(Kept, reason)))
 	}
 	return events
 }

@@ -17,7 +17,7 @@ const (
 	Deleted   Action = "deleted"   // Taken out of the log, and renamed to .deleted.
 	Unlinked  Action = "unlinked"  // Removed from the disk.
 	Compacted Action = "compacted" // Rewritten without superseded records.
-	Kept      Action = "kept"      // Spared by a timestamp in the future.
+	Kept      Action = "kept"      // Spared by a timestamp in the future, or by a hold.
 )
 
 // Event is one action, with its reason.

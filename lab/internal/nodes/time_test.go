@@ -67,6 +67,14 @@ func TestAdvanceNamesTheSegmentThatAFutureTimestampKept(t *testing.T) {
 	f.Spans("orders", 0, 1)
 }
 
+func TestAdvanceNamesTheSegmentThatAHoldKeptOnceItIsDue(t *testing.T) {
+	f := labtest.Start(t, lab.Options{}, "orders:::minikafka.hold=true")
+	f.Put("orders", "a=1")
+	labtest.Same(t, "the events before it is due", len(f.Skip(labtest.Day)), 0)
+	labtest.Same(t, "kept", nodesThat("kept", f.Skip(7*labtest.Day)), []int32{1})
+	f.Holds("orders", "a=1")
+}
+
 func TestOneAdvanceStampsATombstoneAndThenExpiresIt(t *testing.T) {
 	f := labtest.Start(t, lab.Options{}, "users:::cleanup.policy=compact")
 	f.Put("users", "a=1", "b=1", "a")
