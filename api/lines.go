@@ -223,7 +223,7 @@ func bytesOf(raw jsontext.Value) (data Bytes, err error) {
 }
 
 type headerFields struct {
-	Key   string         `json:"key"`
+	Key   *string        `json:"key"`
 	Value jsontext.Value `json:"value"`
 }
 
@@ -244,11 +244,14 @@ func headersOf(raw jsontext.Value) (headers []Header, _ error) {
 		return nil, errors.New(`write {"NAME": "VALUE"}, or a list of {"key": "NAME", "value": "VALUE"}`)
 	}
 	for _, p := range pairs {
+		if p.Key == nil {
+			return nil, errors.New(`one has no name; write {"key": "NAME", "value": "VALUE"}`)
+		}
 		value, err := bytesOf(p.Value)
 		if err != nil {
 			return nil, err
 		}
-		headers = append(headers, Header{Key: p.Key, Value: value})
+		headers = append(headers, Header{Key: *p.Key, Value: value})
 	}
 	return headers, nil
 }
@@ -259,7 +262,7 @@ func membersOf(object jsontext.Value) (members []headerFields) {
 	_, _ = decoder.ReadToken()
 	for decoder.PeekKind() == '"' {
 		name, _ := decoder.ReadToken()
-		member := headerFields{Key: name.String()}
+		member := headerFields{Key: new(name.String())}
 		value, _ := decoder.ReadValue()
 		member.Value = value.Clone()
 		members = append(members, member)

@@ -83,6 +83,7 @@ func TestABadLineIsNamedWithItsCause(t *testing.T) {
 		`{"vaule": "x"}`: `unknown field "vaule"`, `{"value": "caf` + "\xe9\"}": "not UTF-8", `{"value":`: "does not end",
 		`{"value": 1},`: "not JSON", `[[{"value": 1}]]`: "not a JSON object", `{}`: "neither", `{'value': 1}`: "not JSON",
 		`{"value": {"base64": "!"}}`: "value: ", `{"key": 1, "timestamp": "2d"}`: "-8d", `{"key": 1, "partition": "0"}`: "partition cannot be a string",
+		`{"key": 1, "headers": [null]}`: "one has no name", `{"key": 1, "headers": [{"value": "v"}]}`: "one has no name",
 		`{"key": 1, "headers": ["a"]}`: "headers: ", `"` + strings.Repeat("x", 2*MaxLineBytes): "longer than",
 		`{"payload": null, "payload_error": "bad"}`: "without -s", `{"value": 1, "payload": 1}`: "not both", `{"paylod": 1}`: "unknown field",
 		`{"key": 1, "topic": "a"} {"key": 1, "topic": "b"}`: "give each topic a file",
