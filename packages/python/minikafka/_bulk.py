@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterable, Mapping
 
 from minikafka._http import MinikafkaError
-from minikafka._records import Record, as_bytes
+from minikafka._records import Record, as_bytes, as_pairs
 
 MEDIA_TYPE = "application/vnd.minikafka.records"
 
@@ -28,7 +28,7 @@ def _pack(record: Record) -> bytes:
     key, value = as_bytes(record.key), as_bytes(record.value)
     rest = (key or b"") + (value or b"")
     if record.headers:
-        rest += b"".join(_field(name.encode()) + _field(as_bytes(data)) for name, data in record.headers)
+        rest += b"".join(_field(name.encode()) + _field(data) for name, data in as_pairs(record.headers))
     partition, ms = record.partition, record.timestamp_ms
     flags = (0 if partition is None else _HAS_PARTITION) | (0 if ms is None else _HAS_TIMESTAMP)
     lengths = _length(key), _length(value), len(record.headers)

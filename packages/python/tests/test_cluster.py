@@ -28,6 +28,8 @@ def test_records_come_back_as_they_went_in_and_in_pages(minikafka):
     large = [bytes([i]) * 1_000_000 for i in range(20)]  # More than one piece of a write, and many pages.
     assert minikafka.produce_all("large", map(Record, large))[0].count == 20
     assert [record.value for record in minikafka.consume("large")] == large
+    minikafka.produce_all("tagged", [Record(b"x", headers={"id": "7"})])
+    assert minikafka.consume("tagged")[0].headers == [("id", b"7")]
     with pytest.raises(MinikafkaError, match="partition 4294967296"):
         minikafka.produce("large", "x", partition=1 << 32)
 
