@@ -181,6 +181,7 @@ const (
 	ReasonFrequentRebalances   ReasonCode = "frequent-rebalances"
 	ReasonRecordsLocked        ReasonCode = "records-locked"
 	ReasonOutOfDeliveries      ReasonCode = "out-of-deliveries"
+	ReasonDeadLettersLost      ReasonCode = "dead-letters-lost"
 	ReasonNotReady             ReasonCode = "not-ready"
 	ReasonFetchRefused         ReasonCode = "fetch-refused"
 	ReasonCommitRefused        ReasonCode = "commit-refused"

@@ -116,6 +116,7 @@ const (
 	Paused                     = api.Paused
 	ReasonCaughtUp             = api.ReasonCaughtUp
 	ReasonCommitRefused        = api.ReasonCommitRefused
+	ReasonDeadLettersLost      = api.ReasonDeadLettersLost
 	ReasonDenied               = api.ReasonDenied
 	ReasonFault                = api.ReasonFault
 	ReasonFetchRefused         = api.ReasonFetchRefused

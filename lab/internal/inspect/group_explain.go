@@ -41,6 +41,10 @@ func (in *Inspector) ExplainGroup(ctx context.Context, id string) (*api.GroupExp
 			if g.details[i].Unreplicated {
 				g.details[i].Stalled = in.whyStalled(image, p.Topic, p.Partition)
 			}
+			if state := image.Topics[p.Topic].Partition(p.Partition); state != nil && via.View().Config.ReadsByRack {
+				inSync := func(id int32) bool { return slices.Contains(state.ISR, id) }
+				g.details[i].OutOfSync = slices.DeleteFunc(slices.Clone(state.Replicas), inSync)
+			}
 		}
 		facts.CommitsStalled = in.whyCommitsStall(via, g)
 		in.findOpenTransactions(ctx, via, g)

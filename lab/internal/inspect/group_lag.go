@@ -144,6 +144,8 @@ func (m *measured) addLag(backlogs map[backlogQuery]backlog, connections func() 
 			detail.LastStable, detail.End = int64(b.Offsets.LastStable), int64(b.Offsets.End)
 			lag, detail.Unread = m.unread(p, b, connections)
 			detail.Lag, detail.Unreplicated = lag, b.Unreplicated
+			// Those that the log has lost, as by a reset between two tests, can be neither read nor delivered again.
+			p.Exhausted = slices.DeleteFunc(p.Exhausted, func(d api.Deliveries) bool { return d.LastOffset < *p.StartOffset })
 		}
 		name := fmt.Sprintf("%s-%d", p.Topic, p.Partition)
 		switch {

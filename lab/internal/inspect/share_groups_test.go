@@ -67,6 +67,29 @@ func TestAShareGroupShowsItsLocksAndWhatItGaveUp(t *testing.T) {
 	f.Must(f.DeleteGroup(f.Ctx, "g"))
 }
 
+func TestWhatAShareGroupGaveUpGoesWithTheRecords(t *testing.T) {
+	f := startQueue(t)
+	anna := worker(f, "anna")
+	f.Put("orders", "a=bad")
+	judge(f, anna, "bad#1", kgo.AckRelease)
+	judge(f, anna, "bad#2", kgo.AckRelease)
+	f.Explains("caught-up out-of-deliveries")
+	f.Must(f.ResetWith(f.Ctx, lab.ResetOptions{KeepTopics: true}))
+	f.Explains("caught-up")
+}
+
+func TestAShareGroupIsToldWhyItsDeadLettersAreLost(t *testing.T) {
+	f := startQueue(t)
+	alter := &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: "g",
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "errors.deadletterqueue.topic.name", Value: new("dlq.g")}},
+	}}}
+	f.Must(labtest.ErrorOf(alter.RequestWith(f.Ctx, worker(f, "anna"))))
+	f.Explains("caught-up dead-letters-lost", "there is no topic dlq.g")
+	f.Must(f.CreateTopic(f.Ctx, lab.Topic{Name: "dlq.g", Configs: map[string]string{"errors.deadletterqueue.group.enable": "true"}}))
+	f.Explains("caught-up")
+}
+
 func TestAShareGroupIsSavedInASnapshotAndGoesWithAReset(t *testing.T) {
 	f := startQueue(t)
 	anna := worker(f, "anna")

@@ -53,6 +53,7 @@ type Partition struct {
 	Lag             int64        // The records past the commit, or all without one.
 	Unreplicated    bool         // Records wait above the high watermark.
 	Stalled         string       // What keeps them there, if that is more than the moment which they need.
+	OutOfSync       []int32      // Its replicas that are outside the ISR, if consumers may be sent to followers.
 	Unread          int64        // The records past the commit that the reader could read now.
 	MovedAt         time.Time    // When the committed offset last changed, if that is known.
 	IsFirstCommit   bool         // It is still the first that a member committed.
@@ -105,7 +106,7 @@ func Group(f *Facts) []api.Reason {
 			"look at the producer with minikafka trace --errors, or read again with minikafka group reset.",
 			f.ID, list(q.groupTopics()))
 	}
-	q.checkExhausted()
+	q.checkGivenUp()
 	return q.reasons
 }
 

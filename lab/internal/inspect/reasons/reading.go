@@ -167,6 +167,7 @@ func (q *inquiry) checkReader(r *reader, held []int) {
 			uncommitted = append(uncommitted, namePartition(p))
 		}
 		q.checkPosition(r, p, detail, lastRead(reads))
+		q.checkReplica(r, p, detail, lastRead(reads))
 	}
 	who := nameMember(r.GroupMember)
 	if len(skipped) > 0 {
@@ -282,6 +283,20 @@ func (q *inquiry) checkPosition(r *reader, p *api.GroupPartition, detail *Partit
 	}
 	q.add(api.ReasonOpenTransaction, "Client %s probably reads with isolation.level=read_committed, and waits at "+
 		"offset %d of %s behind %s.", nameMember(r.GroupMember), detail.LastStable, namePartition(p), t.describe())
+}
+
+// checkReplica looks for a reader that stays with the follower in its rack, although that has fallen behind.
+func (q *inquiry) checkReplica(r *reader, p *api.GroupPartition, detail *Partition, read activity.Read) {
+	if max(read.Offset, read.SentUpTo) >= detail.LastStable {
+		return
+	}
+	for _, c := range q.byClient[whoIs(r.GroupMember)] {
+		if c.Open && slices.Contains(detail.OutOfSync, c.Node) && slices.Contains(c.Reads, read) {
+			q.add(api.ReasonNotReplicated, "Client %s probably reads %s from broker %d, which has fallen out of the ISR. "+
+				"A consumer with client.rack stays with its follower for minutes. Bring that back with minikafka node heal.",
+				nameMember(r.GroupMember), namePartition(p), c.Node)
+		}
+	}
 }
 
 func (t *Transaction) describe() string {

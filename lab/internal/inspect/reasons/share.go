@@ -64,8 +64,12 @@ func (q *inquiry) checkLocks(p *api.GroupPartition) {
 	}
 }
 
-// checkExhausted holds for a group that is caught up, too: its records may be just those that a test misses.
-func (q *inquiry) checkExhausted() {
+// checkGivenUp holds for a group that is caught up, too: its records may be just those that a test misses.
+func (q *inquiry) checkGivenUp() {
+	if queue := q.Group.DeadLetters; queue != nil && queue.Problem != "" {
+		q.add(api.ReasonDeadLettersLost, "Records that are rejected or run out of deliveries get no dead letter: %s.",
+			queue.Problem)
+	}
 	for i := range q.Group.Partitions {
 		p := &q.Group.Partitions[i]
 		for _, d := range p.Exhausted {
