@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// LineWriter writes records as consume --json prints them, and ReadLines reads them. A line has what json.Marshal gives,
+// LineWriter writes records as consume --json prints them, for ReadLines to read. A line has what json.Marshal gives,
 // except that a decoded key or value is a document, and not a string that holds one.
 type LineWriter struct {
 	// Base64 writes every other key and value as {"base64": "…"}, and not only those that are not UTF-8.
