@@ -29,7 +29,7 @@ import (
 
 var (
 	only = flag.String("only", "start|data|admin|cleaner|scale|cluster|replicated|failover|sessions|groups|changes",
-		"the suites to run, as a regular expression; records, foreign, growth, state and perftest run only if it names them")
+		"the suites to run, as a regular expression; suites, records, foreign, growth, state and perftest run only if named")
 	runs     = flag.Int("runs", 3, "runs of each suite, of which the table gives the median and the range")
 	once     = flag.String("once", "", "a slow broker, such as kafka, that takes part in the first run only")
 	rounds   = flag.Int("rounds", 8, "rounds of each repeated workload in a run; a JVM needs several to warm up")
