@@ -3,6 +3,7 @@ package log
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/minikafka/minikafka/config"
@@ -10,6 +11,9 @@ import (
 
 // HowToLiftHold is the command that lets retention and compaction act on a topic again.
 func HowToLiftHold(topic string) string {
+	if strings.HasPrefix(topic, "-") { // It would pass for a flag.
+		return fmt.Sprintf("minikafka topic alter --delete-config %s -- %s", config.HoldKey, topic)
+	}
 	return fmt.Sprintf("minikafka topic alter %s --delete-config %s", topic, config.HoldKey)
 }
 

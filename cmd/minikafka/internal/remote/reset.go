@@ -19,7 +19,7 @@ type resetCommand struct {
 func (c *resetCommand) Run(ctx context.Context) error {
 	done := "The cluster is as it started."
 	if c.KeepTopics {
-		done = "The topics are empty."
+		done = "The topics have only the records that they started with."
 	}
 	if c.Except != nil {
 		done = strings.TrimSuffix(done, ".") + ", but for " + strings.Join(c.Except, ", ") + "."
