@@ -5,6 +5,9 @@
 // applications and mistaken ones, and the test counts the truth from what was sent, stored, handled and committed.
 // Each mistake is then made again with its finding's remedy applied.
 //
+// Both begin at -seed, which is 0 unless given. The same seed gives a history the same steps, and the table the same chaos.
+//
 //	go test ./integration/audit -histories 2000
+//	go test ./integration/audit -seed 157 -histories 1                # replays one history
 //	go test -tags long ./integration/audit -run Truth -v -seeds 10    # needs KAFKA_HOME, Python and Node
 package audit

@@ -20,7 +20,10 @@ import (
 	"github.com/minikafka/minikafka/lab"
 )
 
-var histories = flag.Uint64("histories", 60, "how many seeded histories to run")
+var (
+	firstSeed = flag.Uint64("seed", 0, "the first seed, of the histories and of the table")
+	histories = flag.Uint64("histories", 60, "how many seeded histories to run")
+)
 
 const (
 	duplicated = "duplicate-write"
@@ -49,7 +52,8 @@ type history struct {
 }
 
 func TestEachFindingOfAHistoryIsTrue(t *testing.T) {
-	for seed := range *histories {
+	for i := range *histories {
+		seed := *firstSeed + i
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			h := newHistory(t, seed)

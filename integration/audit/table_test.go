@@ -16,7 +16,7 @@ import (
 	"github.com/minikafka/minikafka/lab"
 )
 
-var seeds = flag.Int64("seeds", 1, "how many times to play the table, each with other seeds")
+var seeds = flag.Int64("seeds", 1, "how many times to play the table, each with the next seed")
 
 // row is an application. If it has a code, it makes that mistake unless it is mended.
 type row struct {
@@ -206,10 +206,11 @@ func TestTheAuditTellsTheTruthAboutEachClient(t *testing.T) {
 				env := append(slices.Clone(env), "KAFKA_BOOTSTRAP_SERVERS="+strings.Join(cluster.Addrs(), ","))
 				c := &column{library: library, cluster: cluster, driver: &driver{command: command, env: env}}
 				defer c.driver.kill()
-				for seed := range *seeds {
+				for i := range *seeds {
+					seed := int64(*firstSeed) + i
 					for _, w := range rows {
 						if w.playedBy(library) {
-							t.Run(w.name, func(t *testing.T) { c.playRow(t, w, seed*maxTries) })
+							t.Run(w.name, func(t *testing.T) { c.playRow(t, w, seed) })
 						}
 					}
 				}
@@ -244,9 +245,11 @@ func startCluster(t *testing.T) *lab.Cluster {
 // maxTries is how many seeds a mistake gets to show itself, since some depend on timing.
 const maxTries = 10
 
-func (c *column) playRow(t *testing.T, w row, firstSeed int64) {
+// playRow gives chaos seeds that belong to this seed of the table alone.
+func (c *column) playRow(t *testing.T, w row, tableSeed int64) {
 	t.Helper()
-	for seed := firstSeed; seed < firstSeed+maxTries; seed++ {
+	for try := range int64(maxTries) {
+		seed := tableSeed*maxTries + try
 		truth, found := c.playRound(t, w, seed, false)
 		if w.code == "" {
 			kit.Equal(t, "mistakes of a correct application", fmt.Sprint(truth), "map[]")
