@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"os"
-	"strconv"
 	"sync"
 	"time"
 
@@ -20,30 +17,13 @@ import (
 	"github.com/minikafka/minikafka/integration/kit"
 )
 
-// Fault breaks something and puts it back. It need not wait for replicas to catch up.
-type Fault struct {
-	Name   string
-	Inject func(topic string, rng *rand.Rand)
-}
-
-// Linger sleeps for a random time in a range.
-func Linger(rng *rand.Rand, least, most time.Duration) {
-	time.Sleep(least + time.Duration(rng.Int64N(int64(most-least))))
-}
-
 const (
 	producers    = 3
 	acksPerFault = 300 // The next fault waits for this many, so that each lands on a working cluster.
 )
 
 // Chaos runs producers and a consumer through faults, heals the cluster and checks the history.
-//
-// Faults are dealt from a shuffled deck for CHAOS_SECONDS (default 30), and until each has had a turn.
-// CHAOS_SEED repeats an earlier run's choices, though not its timing.
 func (r *Rig) Chaos(partitions [][]int32, faults ...Fault) {
-	seed, seconds := r.setting("CHAOS_SEED", rand.Uint64N(1e9)), r.setting("CHAOS_SECONDS", 30)
-	r.T.Logf("CHAOS_SEED=%d CHAOS_SECONDS=%d", seed, seconds)
-	rng := rand.New(rand.NewPCG(seed, 0))
 	topic := r.Name()
 	kit.Code(r.T, "create", r.Create(r.Up()[0], CreateRequest(topic, partitions, "min.insync.replicas=2", SmallSegments)), nil)
 	r.AwaitInSync(topic, len(partitions))
@@ -60,18 +40,7 @@ func (r *Rig) Chaos(partitions [][]int32, faults ...Fault) {
 	}
 	go h.consume(r.T.Context(), r.impatientClient(kgo.ConsumeTopics(topic), kgo.FetchMaxWait(500*time.Millisecond)))
 
-	began, injected := time.Now(), 0
-	r.awaitAcks(h)
-	for ; injected < len(faults) || time.Since(began) < time.Duration(seconds)*time.Second; injected++ {
-		if injected%len(faults) == 0 {
-			rng.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
-		}
-		fault := faults[injected%len(faults)]
-		r.T.Logf("%5.1f s, %d acked: %s", time.Since(began).Seconds(), h.count(&h.acked), fault.Name)
-		fault.Inject(topic, rng)
-		r.awaitAcks(h)
-	}
-	r.Heal()
+	r.Strike(topic, faults, func() { r.awaitAcks(h) })
 	r.AwaitInSync(topic, len(partitions))
 	stopWriting()
 	writers.Wait()
@@ -94,17 +63,8 @@ func (r *Rig) Chaos(partitions [][]int32, faults ...Fault) {
 	if epochs == 0 {
 		r.T.Error("no fault moved a leader")
 	}
-	r.T.Logf("%.0f s, %d faults, %d leader epochs: %d records acknowledged, %d consumed, %d stored alike on every replica",
-		time.Since(began).Seconds(), injected, epochs, h.count(&h.acked), h.count(&h.consumed), total)
-}
-
-func (r *Rig) setting(name string, otherwise uint64) uint64 {
-	if os.Getenv(name) == "" {
-		return otherwise
-	}
-	value, err := strconv.ParseUint(os.Getenv(name), 10, 64)
-	kit.Must(r.T, err)
-	return value
+	r.T.Logf("%d leader epochs: %d records acknowledged, %d consumed, %d stored alike on every replica",
+		epochs, h.count(&h.acked), h.count(&h.consumed), total)
 }
 
 // impatientClient gives up on a paused node soon, and so retries batches that may have been written.
