@@ -234,6 +234,7 @@ func launchWith(t *testing.T, edit func(generated string) string) *cluster.Clust
 	c, err := cluster.Prepare(cluster.Options{})
 	kit.Must(t, err)
 	t.Cleanup(c.Close)
+	kit.KeepIfFailed(t, c)
 	generated, err := os.ReadFile(c.Node(1).ConfigPath)
 	kit.Must(t, err)
 	kit.Must(t, os.WriteFile(c.Node(1).ConfigPath, []byte(edit(string(generated))), 0o644))

@@ -6,6 +6,7 @@
 // Each mistake is then made again with its finding's remedy applied.
 //
 // Both begin at -seed, which is 0 unless given. The same seed gives a history the same steps, and the table the same chaos.
+// A failure keeps the brokers' log, trace and data folders and the application's output, and prints "kept PATH".
 //
 //	go test ./integration/audit -histories 2000
 //	go test ./integration/audit -seed 157 -histories 1                # replays one history

@@ -36,10 +36,12 @@ func TestMain(m *testing.M) {
 
 type driver struct {
 	command, env []string
+	output       io.Writer // Gets each order and answer, and the standard error.
 
 	process *exec.Cmd // Nil until the next order.
 	orders  io.Writer
 	answers *bufio.Reader
+	stderr  strings.Builder
 }
 
 func (d *driver) ask(t *testing.T, words ...string) []string {
@@ -49,18 +51,21 @@ func (d *driver) ask(t *testing.T, words ...string) []string {
 	}
 	process := d.process.Process
 	defer time.AfterFunc(time.Minute, func() { _ = process.Kill() }).Stop()
+	fmt.Fprintln(d.output, time.Now().Format(time.StampMilli), "order:", words)
 	_, _ = fmt.Fprintln(d.orders, strings.Join(words, " ")) // If it has ended, there is no answer.
 	answer, err := d.answers.ReadString('\n')
 	if err != nil {
 		t.Fatalf("no answer to %q:\n%s", words, d.kill())
 	}
+	fmt.Fprint(d.output, time.Now().Format(time.StampMilli), " answer: ", answer)
 	return strings.Fields(answer)
 }
 
 func (d *driver) start(t *testing.T) {
 	t.Helper()
 	process := exec.Command(d.command[0], d.command[1:]...)
-	process.Env, process.Stderr = append(os.Environ(), d.env...), new(strings.Builder)
+	d.stderr.Reset()
+	process.Env, process.Stderr = append(os.Environ(), d.env...), io.MultiWriter(&d.stderr, d.output)
 	orders, err := process.StdinPipe()
 	kit.Must(t, err)
 	answers, err := process.StdoutPipe()
@@ -76,8 +81,8 @@ func (d *driver) kill() (complaints string) {
 	}
 	_ = d.process.Process.Kill() // It may have ended.
 	_ = d.process.Wait()
-	complaints, d.process = fmt.Sprint(d.process.Stderr), nil
-	return complaints
+	d.process = nil
+	return d.stderr.String()
 }
 
 // commands builds the drivers, and returns how to start each with the environment that they need.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -17,6 +18,9 @@ import (
 
 	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
+	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/testkit/evidence"
+	"github.com/minikafka/minikafka/internal/testkit/labtest"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -86,9 +90,11 @@ func newHistory(t *testing.T, seed uint64) *history {
 	for _, code := range []string{duplicated, reordered, lost, skipped, expired, scattered, abandoned} {
 		h.allowed[code] = random.IntN(3) == 0
 	}
+	dir := evidence.Dir(t)
+	logger := logging.New(evidence.Log(t, filepath.Join(dir, "brokers.log")), slog.LevelInfo)
 	var err error
 	h.Cluster, err = lab.Start(t.Context(), lab.Options{
-		Brokers: brokers, Audit: true, Ephemeral: true, Logger: slog.New(slog.DiscardHandler),
+		Brokers: brokers, Audit: true, Ephemeral: true, Trace: true, Logger: logger,
 		Settings: map[string]string{"offsets.topic.num.partitions": "1", "transaction.state.log.num.partitions": "1"},
 		Topics: []lab.Topic{
 			{Name: "t", ReplicationFactor: int16(brokers), Configs: map[string]string{"retention.ms": "3600000"}},
@@ -97,6 +103,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 	})
 	kit.Must(t, err)
 	t.Cleanup(func() { kit.Must(t, h.Close()) })
+	t.Cleanup(func() { labtest.SaveEvidence(t, h.Cluster, dir) })
 	h.producer, h.consumer = h.dialLeader("t", 0), h.dialLeader("t", 0)
 	h.commit()
 	h.restartConsumer()

@@ -5,14 +5,20 @@ package audit
 import (
 	"flag"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/minikafka/minikafka/integration/kit"
+	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/testkit/evidence"
+	"github.com/minikafka/minikafka/internal/testkit/labtest"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -191,6 +197,7 @@ type column struct {
 	library string
 	cluster *lab.Cluster
 	driver  *driver
+	dir     string // For the evidence. It has the logs of all rounds, and a folder for each round that failed.
 
 	rounds, mistakes, misses, falseAlarms int
 }
@@ -202,9 +209,11 @@ func TestTheAuditTellsTheTruthAboutEachClient(t *testing.T) {
 	for library, command := range all {
 		columns.Go(func() {
 			t.Run(library, func(t *testing.T) {
-				cluster := startCluster(t)
+				dir := evidence.Dir(t)
+				cluster := startCluster(t, evidence.Log(t, filepath.Join(dir, "brokers.log")))
+				output := evidence.Log(t, filepath.Join(dir, "application.log"))
 				env := append(slices.Clone(env), "KAFKA_BOOTSTRAP_SERVERS="+strings.Join(cluster.Addrs(), ","))
-				c := &column{library: library, cluster: cluster, driver: &driver{command: command, env: env}}
+				c := &column{library: library, cluster: cluster, dir: dir, driver: &driver{command: command, env: env, output: output}}
 				defer c.driver.kill()
 				for i := range *seeds {
 					seed := int64(*firstSeed) + i
@@ -222,7 +231,7 @@ func TestTheAuditTellsTheTruthAboutEachClient(t *testing.T) {
 	columns.Wait()
 }
 
-func startCluster(t *testing.T) *lab.Cluster {
+func startCluster(t *testing.T, log io.Writer) *lab.Cluster {
 	t.Helper()
 	settings := map[string]string{
 		"default.replication.factor": "3", "min.insync.replicas": "2", "group.min.session.timeout.ms": "2000",
@@ -235,7 +244,7 @@ func startCluster(t *testing.T) *lab.Cluster {
 		settings["group."+protocol+".heartbeat.interval.ms"] = "100"
 	}
 	cluster, err := lab.Start(t.Context(), lab.Options{
-		Brokers: 3, Audit: true, Ephemeral: true, Settings: settings, Logger: slog.New(slog.DiscardHandler),
+		Brokers: 3, Audit: true, Ephemeral: true, Settings: settings, Trace: true, Logger: logging.New(log, slog.LevelInfo),
 	})
 	kit.Must(t, err)
 	t.Cleanup(func() { kit.Must(t, cluster.Close()) })
@@ -248,11 +257,15 @@ const maxTries = 10
 // playRow gives chaos seeds that belong to this seed of the table alone.
 func (c *column) playRow(t *testing.T, w row, tableSeed int64) {
 	t.Helper()
+	defer c.saveRound(t, tableSeed)
 	for try := range int64(maxTries) {
 		seed := tableSeed*maxTries + try
 		truth, found := c.playRound(t, w, seed, false)
 		if w.code == "" {
 			kit.Equal(t, "mistakes of a correct application", fmt.Sprint(truth), "map[]")
+			return
+		}
+		if t.Failed() { // Another round would wipe out the evidence.
 			return
 		}
 		if !truth[w.code] {
@@ -263,13 +276,25 @@ func (c *column) playRow(t *testing.T, w row, tableSeed int64) {
 			remedy = w.remedies[everyOther]
 		}
 		if !strings.Contains(found[w.code], remedy) {
-			t.Errorf("the finding %q lacks %q", found[w.code], remedy)
+			t.Fatalf("the finding %q lacks %q", found[w.code], remedy)
 		}
 		truth, _ = c.playRound(t, w, seed, true)
 		kit.Equal(t, "mistakes after the remedy", fmt.Sprint(truth), "map[]")
 		return
 	}
 	t.Errorf("the mistake was never made, so the row shows nothing")
+}
+
+// saveRound keeps the cluster as a row that has failed leaves it, before the next row resets it.
+func (c *column) saveRound(t *testing.T, tableSeed int64) {
+	t.Helper()
+	if !t.Failed() {
+		return
+	}
+	dir := filepath.Join(c.dir, fmt.Sprint("round-", c.rounds))
+	kit.Must(t, os.MkdirAll(dir, 0o700))
+	labtest.SaveEvidence(t, c.cluster, dir)
+	t.Logf("at -seed %d, kept %s", tableSeed, dir)
 }
 
 // playRound compares the truth with the findings, and returns both by code.

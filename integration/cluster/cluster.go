@@ -22,6 +22,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -42,6 +43,8 @@ type Options struct {
 type Cluster struct {
 	Dir   string
 	Nodes []*Node
+
+	kept atomic.Bool
 }
 
 // Node is one broker. It keeps its ports and folders across restarts.
@@ -72,8 +75,9 @@ func Start(o Options) (*Cluster, error) {
 		err = c.WaitReady()
 	}
 	if err != nil {
+		c.Keep()
 		c.Close()
-		return nil, err
+		return nil, fmt.Errorf("%w\nkept %s", err, c.Dir)
 	}
 	return c, nil
 }
@@ -176,10 +180,16 @@ func (c *Cluster) WaitReady() error {
 	return nil
 }
 
-// Close kills the nodes and removes the folder, unless KEEP is set.
+// Keep has Close leave the folder, with the nodes' data and logs.
+func (c *Cluster) Keep() { c.kept.Store(true) }
+
+// Close kills the nodes and removes the folder, unless Keep was called or KEEP is set.
 func (c *Cluster) Close() {
 	for _, n := range c.Nodes {
 		n.Kill()
+	}
+	if c.kept.Load() {
+		return
 	}
 	if os.Getenv("KEEP") != "" {
 		fmt.Fprintln(os.Stderr, "kept", c.Dir)

@@ -64,8 +64,19 @@ func Fresh(t testing.TB, o cluster.Options) *Env {
 	return Attach(t, c)
 }
 
-// Attach binds a running cluster to a test or subtest.
+// KeepIfFailed leaves the cluster's data folders and logs behind if the test fails. Call it after t.Cleanup(c.Close).
+func KeepIfFailed(t testing.TB, c *cluster.Cluster) {
+	t.Cleanup(func() {
+		if t.Failed() {
+			c.Keep()
+			t.Log("kept", c.Dir)
+		}
+	})
+}
+
+// Attach binds a running cluster to a test or subtest. If that fails, the cluster's folder is kept.
 func Attach(t testing.TB, c *cluster.Cluster) *Env {
+	KeepIfFailed(t, c)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*cluster.Patience)
 	t.Cleanup(cancel)
 	e := &Env{Cluster: c, T: t, Ctx: ctx}

@@ -18,6 +18,7 @@ func TestAProcessPerNodeShowsNoDeadNodeAsRunning(t *testing.T) {
 	c, err := cluster.Start(cluster.Options{Nodes: 3, Props: map[string]string{"minikafka.http.listener": "127.0.0.1:0"}})
 	b.must(err)
 	t.Cleanup(c.Close)
+	kit.KeepIfFailed(t, c)
 	b.visit(kit.AwaitOutput(t, c.Node(3), `ready bootstrap=\S+ http=(\S+)`))
 	b.do(chromedp.SendKeys("#create [name=replicas]", "3"), chromedp.SendKeys("#create [name=name]", "orders\r"))
 	b.mentions("#events", "created topic orders")

@@ -28,7 +28,7 @@ func simulateCalm(t *testing.T, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	w := newWorld(t, seed%3 == 0)
 	o := &operator{client: w.newClient(t.Context(), random)}
-	u := &user{plain: producer{client: w.newClient(t.Context(), random), history: newHistory()}}
+	u := &user{plain: producer{client: w.newClient(t.Context(), random), history: w.history}}
 	u.transactional = producer{client: u.plain.client, history: u.plain.history, transactionalID: new("txn")}
 	defer func() {
 		o.close()

@@ -29,7 +29,9 @@
 //	SIM_ALL=1 SIM_SEED=100 go test -v ./integration/simulation      # from seed 100, one at a time, past any failure
 //	go test -tags long -v ./integration/simulation                  # 200, and the mutants
 //
-// A seed repeats the choice of faults, though not the order in which goroutines run.
+// A seed repeats the choice of faults, though not the order in which goroutines run. So a history that fails keeps
+// the brokers' log, their data folders and what its clients did, and prints "kept PATH". The first three kinds hold their
+// Raft logs in memory, and those are not kept.
 //
 // The mutants are the broker built with a classic mistake: acknowledging before replication, truncating to the high
 // watermark, and forgetting a deletion that a replica missed. The histories must expose each.

@@ -42,7 +42,7 @@ func TestTheHistoriesExposeClassicMistakes(t *testing.T) {
 		t.Run(m.name, func(t *testing.T) {
 			test := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay(t, m.file, m.right, m.wrong),
 				"-count=1", "-run", "^TestHistories$", ".")
-			test.Env = append(os.Environ(), "SIM_HISTORIES=400", "SIM_SEED=1")
+			test.Env = append(os.Environ(), "SIM_HISTORIES=400", "SIM_SEED=1", "TMPDIR="+t.TempDir()) // It keeps its failures.
 			out, err := test.CombinedOutput()
 			_, found, ok := strings.Cut(string(out), violation)
 			if err == nil || !ok {

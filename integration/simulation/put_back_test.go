@@ -26,7 +26,8 @@ func TestPutBackHistories(t *testing.T) { forEachSeed(t, simulatePutBacks) }
 func simulatePutBacks(t *testing.T, seed uint64) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 1))
-	w, h := newWorld(t, false), newHistory()
+	w := newWorld(t, false)
+	h := w.history
 	reading, stopReading := context.WithCancel(t.Context())
 	writing, stopWriting := context.WithCancel(reading)
 	n := &nemesis{world: w, random: random, client: w.newClient(reading, random)}

@@ -25,6 +25,7 @@ import (
 
 	"github.com/minikafka/minikafka/integration/cluster"
 	"github.com/minikafka/minikafka/integration/kit"
+	"github.com/minikafka/minikafka/internal/testkit/evidence"
 )
 
 // contents are the values in each topic, in order.
@@ -53,6 +54,7 @@ type process struct {
 	t         *testing.T
 	binary    string
 	args      []string
+	log       *os.File // What all its runs printed, and between that the subcommands that it was given.
 	command   *exec.Cmd
 	bootstrap string
 	http      string
@@ -64,8 +66,8 @@ func (p *process) start() {
 	p.t.Helper()
 	p.command = exec.Command(p.binary, append([]string{"--port", "0", "--http", "127.0.0.1:0"}, p.args...)...)
 	p.command.SysProcAttr = cluster.DieWithParent()
-	var log strings.Builder
-	p.command.Stderr = &log
+	p.command.Stderr = p.log
+	fmt.Fprintln(p.log, "== start", p.args)
 	out, err := p.command.StdoutPipe()
 	kit.Must(p.t, err)
 	kit.Must(p.t, p.command.Start())
@@ -73,7 +75,8 @@ func (p *process) start() {
 	found := readyLine.FindStringSubmatch(line)
 	if found == nil {
 		p.kill()
-		p.t.Fatalf("the broker did not start:\n%s", &log)
+		printed, _ := os.ReadFile(p.log.Name())
+		p.t.Fatalf("the broker did not start:\n%s", printed)
 	}
 	p.bootstrap, p.http = found[1], found[2]
 }
@@ -84,6 +87,7 @@ func (p *process) kill() {
 }
 
 func (p *process) subcommand(args ...string) *exec.Cmd {
+	fmt.Fprintln(p.log, "== minikafka", args)
 	command := exec.Command(p.binary, args...)
 	command.Env = append(os.Environ(), "MINIKAFKA_HTTP="+p.http)
 	return command
@@ -139,7 +143,7 @@ func simulateReplacements(t *testing.T, seed uint64) {
 		binary, err = cluster.Minikafka()
 		kit.Must(t, err)
 	}
-	h := &replacementHistory{random: rand.New(rand.NewPCG(seed, 1)), dir: t.TempDir(), archives: map[string]contents{}}
+	h := &replacementHistory{random: rand.New(rand.NewPCG(seed, 1)), dir: evidence.Dir(t), archives: map[string]contents{}}
 	h.begin(t, binary, []string{"3", "1"}[seed%2])
 	for range 8 {
 		h.write()
@@ -161,7 +165,7 @@ func (h *replacementHistory) begin(t *testing.T, binary, brokers string) {
 		kit.Must(t, os.WriteFile(filepath.Join(fixturesDir, topic+".jsonl"), []byte(lines.String()), 0o644))
 	}
 	for _, data := range []string{"other", "data"} {
-		h.process = &process{t: t, binary: binary, args: []string{
+		h.process = &process{t: t, binary: binary, log: evidence.Log(t, filepath.Join(h.dir, data+".log")), args: []string{
 			"--brokers", brokers, "--data", filepath.Join(h.dir, data), "--fixtures", fixturesDir, "--topic", "mine:1",
 		}}
 		h.start()
@@ -204,6 +208,7 @@ func (h *replacementHistory) newProducer() {
 func (h *replacementHistory) produce(value string) error {
 	batch := kit.NewBatch(kit.Record{Value: []byte(value)})
 	batch.ProducerID, batch.ProducerEpoch, batch.FirstSequence = h.producerID, 0, h.sequence
+	fmt.Fprintf(h.log, "== produce %s as producer %d with sequence %d\n", value, h.producerID, h.sequence)
 	h.sequence++
 	code := func(r *kmsg.ProduceResponse) int16 { return r.Topics[0].Partitions[0].ErrorCode }
 	return kerr.ErrorForCode(code(askAny(h.process, kit.ProduceRequest("mine", 0, -1, kit.Encode(batch)), code)))
@@ -289,7 +294,8 @@ func TestSavingAndLoadingNeedNoDescriptorForEachPartition(t *testing.T) {
 	limited := filepath.Join(t.TempDir(), "limited")
 	kit.Must(t, os.Symlink(binary, limited+".real"))
 	kit.Must(t, os.WriteFile(limited, []byte("#!/bin/sh\nulimit -n 256 && exec \"$0.real\" \"$@\"\n"), 0o755))
-	p := &process{t: t, binary: limited, args: []string{"--ephemeral", "--topic", "mine:400"}}
+	log := evidence.Log(t, filepath.Join(evidence.Dir(t), "broker.log"))
+	p := &process{t: t, binary: limited, log: log, args: []string{"--ephemeral", "--topic", "mine:400"}}
 	p.start()
 	defer p.kill()
 	p.run("produce", "mine", "--count", "4000")

@@ -66,7 +66,8 @@ func forSeeds(t *testing.T, first, count uint64, history func(*testing.T, uint64
 func simulate(t *testing.T, seed uint64) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
-	w, h := newWorld(t, seed%3 == 0), newHistory()
+	w := newWorld(t, seed%3 == 0)
+	h := w.history
 	reading, stopReading := context.WithCancel(t.Context())
 	writing, stopWriting := context.WithCancel(reading)
 	n := &nemesis{world: w, random: random, client: w.newClient(reading, random)}

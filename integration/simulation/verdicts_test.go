@@ -6,7 +6,9 @@ package simulation
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -15,6 +17,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/testkit/evidence"
+	"github.com/minikafka/minikafka/internal/testkit/labtest"
 	"github.com/minikafka/minikafka/lab"
 )
 
@@ -60,13 +65,16 @@ func newApplication(t *testing.T, seed uint64) *application {
 		t: t, random: rand.New(rand.NewPCG(seed, 2)),
 		acknowledged: map[place]int64{}, committed: map[place]int64{}, covered: map[string]bool{},
 	}
+	dir := evidence.Dir(t)
+	logger := logging.New(evidence.Log(t, filepath.Join(dir, "brokers.log")), slog.LevelInfo)
 	// The coordinators have no followers, so they go on while a node lags.
-	a.Cluster = lab.New(t, lab.Options{Brokers: 3, Settings: map[string]string{
+	a.Cluster = lab.New(t, lab.Options{Brokers: 3, Logger: logger, Trace: true, Settings: map[string]string{
 		"offsets.topic.replication.factor": "1", "offsets.topic.num.partitions": "1", "replica.lag.time.max.ms": "600000",
 		"transaction.state.log.replication.factor": "1", "transaction.state.log.min.isr": "1",
 	}, Topics: []lab.Topic{
 		{Name: "a", Partitions: 2, ReplicationFactor: 3}, {Name: "b", ReplicationFactor: 3}, {Name: "out", ReplicationFactor: 3},
 	}})
+	t.Cleanup(func() { labtest.SaveEvidence(t, a.Cluster, dir) })
 	a.quick = a.client(kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite())
 	a.processor = a.client(kgo.TransactionalID("processor"))
 	a.stranger = a.client(kgo.TransactionalID("stranger"))

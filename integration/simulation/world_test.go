@@ -15,6 +15,7 @@ import (
 	"github.com/minikafka/minikafka/config"
 	"github.com/minikafka/minikafka/internal/clock"
 	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/testkit/evidence"
 	"github.com/minikafka/minikafka/internal/testkit/fake"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -41,6 +42,7 @@ type world struct {
 	clock    clock.Wall
 	logger   *slog.Logger
 	log      lockedBuffer
+	history  *history
 }
 
 type lockedBuffer struct {
@@ -67,7 +69,7 @@ type machine struct {
 }
 
 func newWorld(t *testing.T, syncs bool) *world {
-	w := &world{t: t, network: fake.NewNetwork(), machines: map[int32]*machine{}, syncs: syncs}
+	w := &world{t: t, network: fake.NewNetwork(), machines: map[int32]*machine{}, syncs: syncs, history: newHistory()}
 	w.logger = logging.New(&w.log, slog.LevelInfo)
 	for id := int32(1); id <= nodeCount; id++ {
 		w.machines[id] = &machine{id: id, disk: newDisk(), raft: replication.MemoryRaftStorage()}
@@ -82,9 +84,12 @@ func (w *world) forAll(do func(int32)) {
 	}
 }
 
-// close kills the nodes, and prints their log if the history has failed.
+// close kills the nodes. If the history has failed, it prints their log and keeps the evidence.
 func (w *world) close(seed uint64) {
 	w.forAll(w.kill)
+	if evidence.Wanted(w.t) {
+		w.saveEvidence()
+	}
 	if w.t.Failed() {
 		w.t.Logf("%s\nreplay with: SIM_SEED=%d SIM_HISTORIES=1 go test ./integration/simulation", &w.log, seed)
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"log"
@@ -25,6 +26,8 @@ type twins struct {
 	ours, kafka *side
 	findings    map[string]*finding
 	requests    int
+	trace       bytes.Buffer // The requests and answers of the history in progress.
+	kept        []string     // Says where the evidence of each unexplained history is.
 }
 
 // finding is one kind of difference, with the shortest history that showed it.
@@ -42,7 +45,7 @@ func (t *twins) run(broker string, first, histories uint64) (report string, unex
 	for seed := first; seed < first+histories; seed++ {
 		differs, explained := t.play(seed, "h")
 		if !explained { // It counts if it comes again, since Kafka does some things in the background.
-			differs, explained = t.play(seed, "again")
+			differs, explained = t.play(seed, secondTry)
 		}
 		if !differs {
 			alike++
@@ -54,10 +57,14 @@ func (t *twins) run(broker string, first, histories uint64) (report string, unex
 	for _, kind := range slices.Sorted(maps.Keys(t.findings)) {
 		fmt.Fprintf(&out, "%4d  %s\n      %s\n", t.findings[kind].count, kind, t.findings[kind].example)
 	}
+	out.WriteString(strings.Join(t.kept, ""))
 	fmt.Fprintf(&out, "%d of %d histories alike, %d with only deliberate differences, %d requests\n",
 		alike, histories, int(histories)-alike-unexplained, t.requests)
 	return out.String(), unexplained
 }
+
+// secondTry is the prefix of the names in a history that is played again.
+const secondTry = "again"
 
 // play runs one history. It reports whether that showed differences, and whether they were all deliberate.
 func (t *twins) play(seed uint64, prefix string) (differs, explained bool) {
@@ -66,6 +73,7 @@ func (t *twins) play(seed uint64, prefix string) (differs, explained bool) {
 		s.begin(seed, prefix)
 		defer s.end()
 	}
+	t.trace.Reset()
 	choices, now := rand.New(rand.NewPCG(seed, 0)), time.Now().UnixMilli()
 	for step := range t.steps {
 		if step == t.steps/2 && t.restartEvery > 0 && seed%t.restartEvery == 0 {
@@ -77,6 +85,7 @@ func (t *twins) play(seed uint64, prefix string) (differs, explained bool) {
 		_, got := t.ours.do(op, version, draw, now)
 		asked, want := t.kafka.do(op, version, draw, now)
 		t.requests++
+		fmt.Fprintf(&t.trace, "%d %s v%d %s\n    ours  %s\n    Kafka %s\n", step, op.name(), version, asked, got, want)
 		if t.verbose {
 			fmt.Printf("%d %s v%d %s\n    %s\n", step, op.name(), version, asked, want)
 		}
@@ -101,6 +110,9 @@ func (t *twins) play(seed uint64, prefix string) (differs, explained bool) {
 		if op.changes && !t.ours.damaged {
 			break
 		}
+	}
+	if !explained && prefix == secondTry { // Now, since the history's end deletes its topics.
+		t.kept = append(t.kept, t.keep(seed))
 	}
 	return differs, explained
 }

@@ -7,6 +7,7 @@
 //
 // A history has topics, groups and transactional ids of its own. It ends early once a request that changes state was
 // answered differently. BROKER=$KAFKA_HOME/bin/kafka-broker shows how much of a result is Kafka's own timing.
+// A history with an unexplained difference keeps its requests and both brokers' logs and folders, and prints "kept PATH".
 package main
 
 import (

@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -88,7 +87,7 @@ func (s *side) restart() {
 	node := s.cluster.Node(1)
 	s.hangUp()
 	if err := errors.Join(node.Stop(), node.Launch(), node.WaitReady(1)); err != nil {
-		log.Fatal(err)
+		s.fatal(err)
 	}
 	s.restarted = true
 	s.awaitCoordinators()
@@ -140,7 +139,7 @@ func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, a
 func (s *side) send(req kmsg.Request) (resp kmsg.Response, err error) {
 	if s.conn == nil {
 		if s.conn, err = cluster.Dial(s.cluster.Node(1).Addr); err != nil {
-			log.Fatal(err, "\n", s.cluster.Node(1).LogTail())
+			s.fatal(err)
 		}
 	}
 	_ = s.conn.SetDeadline(time.Now().Add(30 * time.Second))
@@ -182,7 +181,7 @@ func (s *side) awaitMarkers(txn string) {
 func must[Resp kmsg.Response](s *side, req kmsg.Request) Resp {
 	resp, err := s.send(req)
 	if err != nil {
-		log.Fatal(kmsg.NameForKey(req.Key()), ": ", err, "\n", s.cluster.Node(1).LogTail())
+		s.fatal(fmt.Errorf("%s: %w", kmsg.NameForKey(req.Key()), err))
 	}
 	return resp.(Resp)
 }

@@ -3,6 +3,8 @@ package nodes_test
 import (
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,23 +18,28 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/minikafka/minikafka/config"
+	"github.com/minikafka/minikafka/internal/logging"
+	"github.com/minikafka/minikafka/internal/testkit/evidence"
 	"github.com/minikafka/minikafka/internal/testkit/labtest"
 	"github.com/minikafka/minikafka/lab"
 	"github.com/minikafka/minikafka/log"
 )
 
-// twoFolders are the options of three brokers with a data folder under each of two parents.
+// twoFolders are the options of three brokers with a data folder under each of two parents. The folders and the
+// brokers' log are kept if the test fails.
 func twoFolders(t *testing.T) (o lab.Options, parents []string) {
 	t.Helper()
 	t.Parallel()
-	parents = []string{t.TempDir(), t.TempDir()}
+	dir := evidence.Dir(t)
+	parents = []string{filepath.Join(dir, "first"), filepath.Join(dir, "second")}
+	output := io.MultiWriter(t.Output(), evidence.Log(t, filepath.Join(dir, "brokers.log")))
 	static, err := config.New(map[string]string{
 		"listeners": "PLAINTEXT://127.0.0.1:0", "log.dirs": strings.Join(parents, ","),
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return lab.Options{Brokers: 3, Config: static}, parents
+	return lab.Options{Brokers: 3, Config: static, Trace: true, Logger: logging.New(output, slog.LevelInfo)}, parents
 }
 
 func folderOf(parent string, id int32) string { return filepath.Join(parent, fmt.Sprint("node-", id)) }
@@ -79,7 +86,8 @@ func TestNoAccidentToOneNodesFoldersLosesRecords(t *testing.T) {
 		for id := int32(1); id <= 3; id++ {
 			t.Run(fmt.Sprint(name, " ", id), func(t *testing.T) {
 				o, parents := twoFolders(t)
-				folder, whileStopped, whileRunning := folderOf(parents[1], id), t.TempDir(), t.TempDir()
+				dir, folder := filepath.Dir(parents[1]), folderOf(parents[1], id)
+				whileStopped, whileRunning := filepath.Join(dir, "copied-while-stopped"), filepath.Join(dir, "copied-while-running")
 				f := labtest.Open(t, o, "orders:1:3:min.insync.replicas=2")
 				f.Put("orders", "a")
 				move(f, f.Admin(), "orders", id, folder)
@@ -94,6 +102,7 @@ func TestNoAccidentToOneNodesFoldersLosesRecords(t *testing.T) {
 				f.Must(accident(folder, whileStopped, whileRunning))
 
 				f = labtest.Open(t, o)
+				defer labtest.SaveEvidence(t, f.Cluster, dir)
 				f.Holds("orders", "a b c")
 			})
 		}
