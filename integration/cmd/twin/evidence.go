@@ -17,7 +17,7 @@ import (
 func (t *twins) keep(seed uint64) string {
 	dir, err := os.MkdirTemp("", fmt.Sprint("twin-seed-", seed, "-"))
 	if err != nil {
-		return fmt.Sprintf("seed %d: could not keep the evidence: %v\n", seed, err)
+		return fmt.Sprintf("seed %d is unexplained, and its evidence could not be kept: %v\n", seed, err)
 	}
 	err = errors.Join(
 		os.WriteFile(filepath.Join(dir, "trace.txt"), t.trace.Bytes(), 0o600),
@@ -27,7 +27,7 @@ func (t *twins) keep(seed uint64) string {
 	if err != nil {
 		log.Print("some evidence is missing: ", err)
 	}
-	return fmt.Sprintf("seed %d: kept %s\n", seed, dir)
+	return fmt.Sprintf("seed %d is unexplained; kept %s\n", seed, dir)
 }
 
 // fatal ends the program because the broker does not serve. Its folder stays.
