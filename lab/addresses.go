@@ -14,8 +14,8 @@ func (c *Cluster) Token() string { return c.http.Token }
 // PageURL is the address of the web page. If a token is needed, opening it signs the browser in until Close.
 func (c *Cluster) PageURL() string { return c.http.PageURL() }
 
-// CAFile is the path of the PEM certificate that clients must trust. It is empty without Options.TLS, and is
-// removed on Close.
+// CAFile is the path of the PEM certificate that clients must trust. It is empty without Options.TLS. A temporary
+// file is removed on Close.
 func (c *Cluster) CAFile() string { return c.authority.CAFile() }
 
 // TLSConfig returns the settings with which a Go client trusts the cluster, or nil without Options.TLS.

@@ -77,6 +77,8 @@ type Options struct {
 	Users map[string]string
 	// TLS encrypts every listener, with a certificate from a throwaway authority. See TLSConfig and CAFile.
 	TLS bool
+	// CAFile is where TLS writes the authority's certificate, and leaves it. By default, that is a temporary file.
+	CAFile string
 
 	// Config replaces the free port and the temporary folder with a whole configuration, such as one from a file.
 	// Settings and Dir go on top of it. Further nodes derive their ids, ports and folders from it.
@@ -182,7 +184,8 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 			return err
 		}
 	}
-	if settings, err = c.authority.Secure(settings, nodes.Security{Users: o.Users, TLS: o.TLS}); err != nil {
+	security := nodes.Security{Users: o.Users, TLS: o.TLS, CAFile: o.CAFile}
+	if settings, err = c.authority.Secure(settings, security); err != nil {
 		return err
 	}
 	if c.nodes, err = nodes.Open(nodes.Options{

@@ -121,10 +121,11 @@ func (u *upCommand) serveInBackground(ctx context.Context) error {
 	if err := last.keepAddresses(&o); err != nil {
 		return err
 	}
+	o.CAFile = u.home.Path(caFile) // The certificate is new at each start, but clients keep its path.
 	return serve(ctx, o, claim, func(c *lab.Cluster) error {
 		this.Broker, this.Dirs = *describeLasting(c, &o), c.Dirs()
 		this.Broker.Background = true
-		if err := errors.Join(u.keepCAPath(&this.Broker), home.Write(u.home, lastStartFile, this)); err != nil {
+		if err := home.Write(u.home, lastStartFile, this); err != nil {
 			return err
 		}
 		go home.Answer(ctx, u.home, func(ctx context.Context, r edit.Request) (*edit.Plan, error) {
@@ -132,18 +133,4 @@ func (u *upCommand) serveInBackground(ctx context.Context) error {
 		})
 		return claim.Publish(ctx, &this.Broker)
 	})
-}
-
-// keepCAPath copies the certificate, which is new at each start, to a path that is not.
-func (u *upCommand) keepCAPath(b *home.Broker) error {
-	if b.CA == "" {
-		return nil
-	}
-	certificate, err := os.ReadFile(b.CA)
-	if err != nil {
-		return err
-	}
-	b.ReadyLine = strings.Replace(b.ReadyLine, b.CA, u.home.Path(caFile), 1)
-	b.CA = u.home.Path(caFile)
-	return os.WriteFile(b.CA, certificate, 0o644)
 }

@@ -108,6 +108,7 @@ func TestAddressesAndDataOutlastARestartAndAKill(t *testing.T) {
 	s.do("produce orders --count 2")
 	env := s.do("env")
 	s.has(env, "export KAFKA_BOOTSTRAP_SERVERS=localhost:", "SCHEMA_REGISTRY_URL=https://", "ca.pem")
+	clientSettings := s.do("client-settings")
 	kill := func() {
 		s.must(syscall.Kill(s.broker().PID, syscall.SIGKILL))
 		s.must(home.Home{Root: s.dir}.Stop(s.ctx)) // It only waits.
@@ -118,6 +119,7 @@ func TestAddressesAndDataOutlastARestartAndAKill(t *testing.T) {
 		s.do("up")
 		s.do("wait")
 		s.same("the variables", s.do("env"), env)
+		s.same("a client's settings", s.do("client-settings"), clientSettings)
 		s.same("the records", fmt.Sprint(strings.Count(s.do("consume orders"), "record")), "2")
 	}
 	s.has(s.do("logs"), "data folder", "stopping")

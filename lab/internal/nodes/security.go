@@ -22,6 +22,8 @@ import (
 type Security struct {
 	Users map[string]string // Passwords by name.
 	TLS   bool
+	// CAFile is where the certificate is written and left. Without it, a temporary file holds it until Close.
+	CAFile string
 }
 
 // nodeUser is whom the nodes log in as when Security.Users turns on SASL. Its password never leaves the process.
@@ -31,10 +33,11 @@ const plainLoginModule = "org.apache.kafka.common.security.plain.PlainLoginModul
 
 // Authority knows the users, and signs the brokers' certificate. The zero value has neither, until Secure is called.
 type Authority struct {
-	users  map[string]string
-	pair   network.KeyPair
-	server network.KeyPair
-	path   string
+	users       map[string]string
+	pair        network.KeyPair
+	server      network.KeyPair
+	path        string
+	isTemporary bool
 }
 
 // CAFile is the path of the PEM certificate that clients must trust. It is empty without TLS.
@@ -85,6 +88,9 @@ func (a *Authority) Secure(base *config.Static, o Security) (*config.Static, err
 		if err := a.create(values, listeners); err != nil {
 			return nil, fmt.Errorf("making a throwaway certificate: %w", err)
 		}
+		if err := a.writeCertificate(o.CAFile); err != nil {
+			return nil, fmt.Errorf("writing the CA's certificate: %w", err)
+		}
 	}
 	return base.With("--user and --tls", values)
 }
@@ -121,7 +127,7 @@ func quoteForJAAS(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
 }
 
-// create makes the authority, writes its certificate to a file, and sets the keys for a certificate that it signed.
+// create makes the authority, and sets the keys for a certificate that it signed.
 func (a *Authority) create(values map[string]string, listeners []config.Listener) (err error) {
 	machine, _ := os.Hostname()
 	hosts := []string{"localhost", "127.0.0.1", "::1", "host.docker.internal", machine}
@@ -140,19 +146,27 @@ func (a *Authority) create(values map[string]string, listeners []config.Listener
 	}
 	values["ssl.keystore.key"], values["ssl.keystore.certificate.chain"] = a.server.KeyPEM(), a.server.CertificatePEM()
 	values["ssl.truststore.certificates"] = a.pair.CertificatePEM()
+	return nil
+}
 
+// writeCertificate makes a temporary file if the path is empty.
+func (a *Authority) writeCertificate(path string) error {
+	if path != "" {
+		a.path = path
+		return os.WriteFile(path, []byte(a.pair.CertificatePEM()), 0o644)
+	}
 	file, err := os.CreateTemp("", "minikafka-ca-*.pem")
 	if err != nil {
 		return err
 	}
-	a.path = file.Name()
+	a.path, a.isTemporary = file.Name(), true
 	_, err = file.WriteString(a.pair.CertificatePEM())
 	return errors.Join(err, file.Chmod(0o644), file.Close()) // It is public, and a client may run as another user.
 }
 
-// Close removes the certificate's file.
+// Close removes the certificate's file, if that is temporary.
 func (a *Authority) Close() error {
-	if a.path == "" {
+	if !a.isTemporary {
 		return nil
 	}
 	return os.Remove(a.path)
