@@ -28,7 +28,7 @@ type clusterFlags struct {
 	Topic    []string `sep:"none" placeholder:"NAME[:PARTITIONS[:RF[:KEY=VALUE...]]]" help:"Declare a topic. Repeatable."`
 	Trace    bool     `help:"Record every request for minikafka trace, and not only the refused ones."`
 
-	SchemaRegistry registryFlag `help:"Serve a schema registry too, on 127.0.0.1:8081 or, given =HOST:PORT, there."`
+	SchemaRegistry registryFlag `help:"Serve a schema registry too: on 8081 (run takes a free port), or =HOST:PORT."`
 	KafkaVersion   string       `placeholder:"X.Y" help:"Offer only the APIs and features of this Kafka, from 2.8 on."`
 
 	Snapshot string `placeholder:"FILE" help:"Start from what snapshot save wrote, and return to it on every reset."`

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -46,9 +47,9 @@ type commandLine struct {
 
 	Project struct {
 		Up   upCommand   `cmd:"" help:"Start this folder's broker in the background, or apply an edited minikafka.toml."`
-		Down downCommand `cmd:"" help:"Stop it, and keep its data."`
-		Logs logsCommand `cmd:"" help:"Print its log."`
-		Env  envCommand  `cmd:"" help:"Print the variables that lead to it, for a shell or a .env file."`
+		Down downCommand `cmd:"" help:"Stop this folder's broker, and keep its data."`
+		Logs logsCommand `cmd:"" help:"Print the log of this folder's broker."`
+		Env  envCommand  `cmd:"" help:"Print the broker's addresses as variables, for a shell or .env."`
 	} `embed:"" group:"Keep a broker up:"`
 
 	remote.Commands
@@ -86,14 +87,22 @@ func parse(args []string) (*kong.Context, error) {
 	if err != nil {
 		return line, listChoices(refuseOtherCluster(err))
 	}
-	return line, refuseEmptyCluster(line)
+	return line, refuseEmptyFlags(line)
 }
 
-// refuseEmptyCluster keeps a script's unset variable from turning a report on production into one on the local broker.
-func refuseEmptyCluster(line *kong.Context) error {
+// mayBeEmpty lists the flags for which an empty text has a meaning. The first three turn off what minikafka.toml sets.
+var mayBeEmpty = []string{"chaos", "fixtures", "snapshot", "contains"}
+
+// refuseEmptyFlags keeps a script's unset variable from passing for a flag that was left out. That would turn a report
+// on production into one on the local broker, or a test against an older Kafka into one against the newest.
+func refuseEmptyFlags(line *kong.Context) error {
 	for _, step := range line.Path {
-		if f := step.Flag; f != nil && f.Name == "bootstrap-server" && f.Target.IsZero() && line.Selected().Name != "wait" {
-			return errors.New("--bootstrap-server is empty; give it HOST:PORT")
+		f := step.Flag
+		if f == nil || f.Target.Kind() != reflect.String || slices.Contains(mayBeEmpty, f.Name) {
+			continue
+		}
+		if f.Target.IsZero() {
+			return fmt.Errorf("--%s is empty; give it a value, as in --%s=%s", f.Name, f.Name, f.FormatPlaceHolder())
 		}
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 
 // Flags are embedded in each command that can read another cluster.
 type Flags struct {
-	BootstrapServer   string `placeholder:"HOST:PORT" help:"Read this Kafka cluster instead. Nothing in it is changed."`
+	BootstrapServer   string `placeholder:"HOST:PORT" help:"The Kafka cluster to read. Nothing in it is changed."`
 	CommandConfig     string `placeholder:"FILE" help:"Kafka's client properties for that cluster: TLS, PLAIN or SCRAM."`
 	SchemaRegistryURL string `name:"schema-registry-url" placeholder:"URL" help:"That cluster's schema registry."`
 }

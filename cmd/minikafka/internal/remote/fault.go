@@ -27,9 +27,9 @@ type faultAddCommand struct {
 	Count int          `placeholder:"N" help:"Hit this many requests, not all."`
 
 	Node      *int32 `placeholder:"ID" help:"Only on this node."`
-	Topic     string `help:"Only this topic."`
+	Topic     string `placeholder:"T" help:"Only this topic."`
 	Partition *int32 `placeholder:"N" help:"Only this partition."`
-	Group     string `help:"Only this group."`
+	Group     string `placeholder:"G" help:"Only this group."`
 	ClientID  string `name:"client-id" placeholder:"ID" help:"Only this client."`
 	apiFlags
 }

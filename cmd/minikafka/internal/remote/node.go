@@ -12,7 +12,7 @@ import (
 )
 
 type nodeCommands struct {
-	Kill      nodeCommand      `cmd:"" help:"Crash a broker, with no goodbye and no clean mark."`
+	Kill      nodeCommand      `cmd:"" help:"Crash a broker, as kill -9 would."`
 	Stop      nodeCommand      `cmd:"" help:"Shut a broker down cleanly."`
 	Start     nodeCommand      `cmd:"" help:"Bring a node back on its own port."`
 	Pause     nodeCommand      `cmd:"" help:"Freeze all of a broker's traffic."`
@@ -25,7 +25,7 @@ type nodeCommands struct {
 
 type nodeCommand struct {
 	ID         string `arg:"" help:"The node's id."`
-	Controller bool   `help:"Hit its Raft voter too."`
+	Controller bool   `help:"Do the same to the node's Raft voter, which may be the controller."`
 	apiFlags
 }
 

@@ -19,8 +19,8 @@ type traceCommand struct {
 	Follow   bool   `short:"f" help:"Record every request, and print each as it comes. --json gives one on each line."`
 	Errors   bool   `help:"Only refusals and injected faults."`
 	ClientID string `name:"client-id" placeholder:"ID" help:"Only this client."`
-	Topic    string `help:"Only requests that name this topic."`
-	Group    string `help:"Only requests that name this group, which a Fetch does not."`
+	Topic    string `placeholder:"T" help:"Only requests that name this topic."`
+	Group    string `placeholder:"G" help:"Only requests that name this group, which a Fetch does not."`
 	API      string `name:"api" placeholder:"NAME" help:"Only this API, such as Produce, Fetch or JoinGroup."`
 	apiFlags
 }

@@ -62,7 +62,7 @@ func (r *Reader) storedTopic(t *topic) capacity.StoredTopic {
 				continue
 			}
 			if c.History = p.probe.History(c.SizeBytes, r.now); c.History == nil {
-				r.withholdOf(t, "the growth", "the oldest record has no timestamp, or one in the future")
+				r.withholdOf(t, "the growth", "no record is left, or the oldest has no timestamp or a future one")
 			}
 		}
 		stored.Partitions = append(stored.Partitions, p.copies)

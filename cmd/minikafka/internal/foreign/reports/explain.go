@@ -106,7 +106,7 @@ func (r *Reader) explainReplicas(p *partition, supposed *config.Topic) []api.Rep
 		leader.StartOffset, leader.LastStableOffset = int64(o.Start), int64(o.LastStable)
 		leader.HighWatermark = int64(o.HighWatermark)
 		if !p.probe.IsEmpty() && !p.probe.IsDated() {
-			r.withholdOf(p.topic, "the ages", "the records have no timestamps")
+			r.withholdOf(p.topic, "the ages", "no record is left, or none has a timestamp")
 		}
 	}
 	leader.Partition, leader.Node, leader.Leader, leader.EndOffset = p.Partition, p.Leader, true, -1
