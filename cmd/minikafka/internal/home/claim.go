@@ -94,7 +94,7 @@ func (c *Claim) Release() {
 // also stops when its home is deleted, as nothing could find it again.
 func (c *Claim) AwaitStop(ctx context.Context, background bool) bool {
 	ours, _ := c.lives.Stat() // SameFile is false for a file that is missing.
-	return await(ctx, brokerInterval, func() bool {
+	return c.home.awaitChange(ctx, func() bool {
 		present, _ := os.Stat(c.home.Path(brokerLock))
 		return c.home.has(stopFile) || background && !os.SameFile(ours, present)
 	}) == nil
@@ -103,7 +103,7 @@ func (c *Claim) AwaitStop(ctx context.Context, background bool) bool {
 // Answer replies to each Ask, until ctx ends.
 func Answer[Q, A any](ctx context.Context, h Home, answer func(context.Context, Q) (A, error)) {
 	var last string
-	_ = await(ctx, brokerInterval, func() bool {
+	_ = h.awaitChange(ctx, func() bool {
 		question, err := Read[message[Q]](h, questionFile)
 		if err != nil || question.ID == last {
 			return false

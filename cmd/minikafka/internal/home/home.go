@@ -38,11 +38,8 @@ const (
 	ignoreFile  = ".gitignore"
 )
 
-// How often a command looks for a change, and how often a broker, which looks for as long as it runs.
-const (
-	commandInterval = 10 * time.Millisecond
-	brokerInterval  = 100 * time.Millisecond
-)
+// commandInterval is how often a command looks for a change.
+const commandInterval = 10 * time.Millisecond
 
 // Home belongs to a project, or else to the working folder. Its own folder need not exist.
 type Home struct {
