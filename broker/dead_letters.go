@@ -44,6 +44,8 @@ func CheckDeadLetters(view *replication.View, settings config.DeadLetters) error
 			"errors.deadletterqueue.auto.create.topics.enable=true", settings.Topic, config.DeadLetterTopicKey)
 	case topic != nil && !view.Layers.Topic(topic.Configs).TakesDeadLetters:
 		return fmt.Errorf("the topic %s takes no dead letters; set %s=true on it", settings.Topic, config.DeadLetterTopicKey)
+	case topic != nil && view.Layers.Topic(topic.Configs).Compact && !settings.CopyRecords:
+		return fmt.Errorf("the topic %s is compacted, and they have no key; set cleanup.policy=delete on it", settings.Topic)
 	}
 	return nil
 }
@@ -64,7 +66,7 @@ func (q deadLetterQueue) Write(
 	if err := CheckDeadLetters(view, settings); err != nil {
 		return err
 	}
-	topic, err := q.findOrCreate(ctx, settings.Topic)
+	topic, err := q.findOrCreate(ctx, from, settings.Topic)
 	if err != nil {
 		return err
 	}
@@ -84,14 +86,14 @@ func (q deadLetterQueue) Write(
 				key, value = nil, nil // The headers still say where to find it.
 			}
 			if batch.Count() > 0 && batch.SizeBytes()+recordBytesAtMost(key, value, headers) > maxBytes {
-				if err := q.produce(ctx, topic.ID, index, batch.Build()); err != nil {
+				if err := q.produce(ctx, from, topic.ID, index, batch.Build()); err != nil {
 					return err
 				}
 			}
 			batch.Add(time.Now().UnixMilli(), key, value, headers...)
 		}
 	}
-	return q.produce(ctx, topic.ID, index, batch.Build())
+	return q.produce(ctx, from, topic.ID, index, batch.Build())
 }
 
 // deadLetterHeaders have Kafka's names and messages, which applications match on.
@@ -119,14 +121,16 @@ func recordBytesAtMost(key, value []byte, headers []record.Header) int {
 	return sizeBytes
 }
 
-func (q deadLetterQueue) findOrCreate(ctx context.Context, name string) (topic *metadata.Topic, err error) {
+func (q deadLetterQueue) findOrCreate(
+	ctx context.Context, from share.Log, name string,
+) (topic *metadata.Topic, err error) {
 	asked := topicOnDemand(q.broker.View(), name)
 	asked.Configs = []kmsg.CreateTopicsRequestTopicConfig{
 		{Name: config.DeadLetterTopicKey, Value: new("true")}, {Name: "message.timestamp.type", Value: new("CreateTime")},
 	}
 	create := newCreateTopicsRequest()
 	create.Topics = append(create.Topics, asked)
-	err = persist(ctx, func(ctx context.Context) (again bool, _ error) {
+	err = persist(ctx, from, func(ctx context.Context) (again bool, _ error) {
 		if topic = q.broker.View().Topics[name]; topic != nil {
 			return false, nil
 		}
@@ -149,14 +153,16 @@ func (q deadLetterQueue) findOrCreate(ctx context.Context, name string) (topic *
 	return topic, nil
 }
 
-func (q deadLetterQueue) produce(ctx context.Context, topicID metadata.UUID, index int32, batch record.Batch) error {
+func (q deadLetterQueue) produce(
+	ctx context.Context, from share.Log, topicID metadata.UUID, index int32, batch record.Batch,
+) error {
 	req := &kmsg.ProduceRequest{
 		Version: 13, Acks: acksAll, TimeoutMillis: int32(deadLetterPatience.Milliseconds()),
 		Topics: []kmsg.ProduceRequestTopic{{
 			TopicID: topicID, Partitions: []kmsg.ProduceRequestTopicPartition{{Partition: index, Records: batch}},
 		}},
 	}
-	return persist(ctx, func(ctx context.Context) (again bool, _ error) {
+	return persist(ctx, from, func(ctx context.Context) (again bool, _ error) {
 		state := q.broker.View().TopicByID(topicID).Partition(index)
 		if state == nil {
 			return false, errors.New("the dead-letter topic has been deleted")
@@ -176,14 +182,16 @@ func (q deadLetterQueue) produce(ctx context.Context, topicID metadata.UUID, ind
 	})
 }
 
-// persist repeats an attempt for as long as it asks to be, up to deadLetterPatience.
-func persist(ctx context.Context, attempt func(context.Context) (again bool, err error)) error {
+// persist repeats an attempt for as long as it asks to be, up to deadLetterPatience. It leaves alone a cluster
+// whose contents have been replaced.
+func persist(ctx context.Context, from share.Log, attempt func(context.Context) (again bool, err error)) error {
 	ctx, cancel := context.WithTimeout(ctx, deadLetterPatience)
 	defer cancel()
-	for {
+	for !from.IsOutdated() {
 		again, err := attempt(ctx)
 		if !again || !clock.Sleep(ctx, deadLetterBackoff) {
 			return err
 		}
 	}
+	return errors.New("the cluster's contents have been replaced")
 }

@@ -30,6 +30,7 @@ type sharing struct {
 	req      *kmsg.ShareFetchRequest
 	session  *share.Session
 	settings config.ShareGroup
+	states   shareStates
 
 	answers  map[sharestate.Key]*shareAnswer
 	answered []sharestate.Key // In order.
@@ -37,7 +38,7 @@ type sharing struct {
 }
 
 func (b *Broker) beginSharing(r *request, req *kmsg.ShareFetchRequest) (s *sharing, err error) {
-	s = &sharing{request: r, req: req, answers: map[sharestate.Key]*shareAnswer{}}
+	s = &sharing{request: r, req: req, states: shareStates{b}, answers: map[sharestate.Key]*shareAnswer{}}
 	if err := cmp.Or(r.checkFeature(shareFeature), s.check()); err != nil {
 		return s, err
 	}
@@ -119,10 +120,12 @@ func (s *sharing) hintAtLeader(k sharestate.Key, resp *kmsg.ShareFetchResponse) 
 // ledLog is a partition as package share reads it.
 type ledLog struct {
 	*replication.Partition
-	epoch record.LeaderEpoch
+	epoch  record.LeaderEpoch
+	states stateTopic
 }
 
 func (s *sharing) ledLog(k sharestate.Key) (l ledLog, err error) {
+	l.states = s.states.topic()
 	topic, err := s.readableTopic("", k.TopicID, true)
 	if err == nil {
 		l.Partition, err = s.view.Local(topic, k.Partition)
@@ -134,6 +137,8 @@ func (s *sharing) ledLog(k sharestate.Key) (l ledLog, err error) {
 }
 
 func (l ledLog) Epoch() int32 { return int32(l.epoch) }
+
+func (l ledLog) IsOutdated() bool { return l.states.isReplaced() }
 
 func (l ledLog) Offsets() (log.Offsets, error) {
 	offsets, _, watermarkKnown, err := l.Position(l.epoch)

@@ -21,10 +21,28 @@ type shareStates struct {
 	broker *Broker
 }
 
+// stateTopic is __share_group_state as it was at one time. A reset or the load of a snapshot replaces it, and what was
+// meant for the old one must not reach the new one.
+type stateTopic struct {
+	states   shareStates
+	id       metadata.UUID // Zero if there was none.
+	restored uint64
+}
+
+func (s shareStates) topic() stateTopic {
+	t := s.broker.View().Topics[metadata.ShareStateTopic]
+	if t == nil {
+		return stateTopic{states: s}
+	}
+	return stateTopic{states: s, id: t.ID, restored: t.Restored}
+}
+
+func (t stateTopic) isReplaced() bool { return t != t.states.topic() }
+
 // call sends a request about one partition until the coordinator answers or the time is up. All five can be repeated.
 func (s shareStates) call(ctx context.Context, k sharestate.Key, req kmsg.Request, read func(kmsg.Response) int16,
 ) error {
-	b := s.broker
+	b, topic := s.broker, s.topic()
 	ctx, cancel := context.WithTimeout(ctx, b.node.Config().Groups.Share.WriteTimeout)
 	defer cancel()
 	for {
@@ -43,6 +61,9 @@ func (s shareStates) call(ctx context.Context, k sharestate.Key, req kmsg.Reques
 		}
 		if !clock.Sleep(ctx, shareStateBackoff) {
 			return protocol.Errorf(kerr.CoordinatorNotAvailable, "no leader of %s answers: %v", metadata.ShareStateTopic, err)
+		}
+		if topic.isReplaced() {
+			return protocol.Errorf(kerr.CoordinatorNotAvailable, "%s has been replaced", metadata.ShareStateTopic)
 		}
 	}
 }

@@ -52,7 +52,7 @@ func (p *partition) archive(from Log, stateEpoch int32, letters []DeadLetter) {
 	if p.ctx.Err() != nil {
 		return
 	}
-	if err != nil {
+	if err != nil && !from.IsOutdated() {
 		p.Logger.Warn("cannot write dead letters, and the share group goes on without them: "+err.Error(),
 			"group", p.key.Group, "partition", from.String(), "first", letters[0].First, "last", letters[len(letters)-1].Last)
 	}

@@ -23,6 +23,9 @@ const retryInterval = time.Second
 type Log interface {
 	fmt.Stringer
 	Epoch() int32
+	// IsOutdated reports that the cluster has been reset or has loaded a snapshot since. Epochs cannot tell that, as
+	// they go back too.
+	IsOutdated() bool
 	// Offsets fails until the high watermark is known.
 	Offsets() (log.Offsets, error)
 	Read(from int64, maxBytes int, atLeastOne, readCommitted bool) (log.Range, error)
@@ -115,6 +118,9 @@ func (p *partition) firstOffset(l Log, settings config.ShareGroup) (int64, error
 func (p *partition) store(w *window) error {
 	if !w.changed {
 		return nil
+	}
+	if p.log.IsOutdated() {
+		return p.noteFailure(kerr.FencedStateEpoch)
 	}
 	s := w.state()
 	s.StateEpoch, s.LeaderEpoch = p.stateEpoch, p.log.Epoch()

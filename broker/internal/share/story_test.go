@@ -45,6 +45,7 @@ type fakeLog struct {
 
 func (l fakeLog) String() string                { return "t-0" }
 func (l fakeLog) Epoch() int32                  { return l.epoch }
+func (l fakeLog) IsOutdated() bool              { return false }
 func (l fakeLog) Offsets() (log.Offsets, error) { return log.Offsets{}, nil }
 
 // fakeQueue takes a second for each write.

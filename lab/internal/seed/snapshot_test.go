@@ -3,6 +3,7 @@ package seed_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -256,4 +257,43 @@ func TestAShareSessionReadsATopicThatALoadBringsBack(t *testing.T) {
 	if got := fetch(1, 5000); len(got) != 1 || len(got[0].Partitions[0].AcquiredRecords) != 1 {
 		t.Fatalf("got %+v, want the record", got)
 	}
+}
+
+func TestAShareSessionThatEndsAfterALoadLeavesTheLoadedGroupAlone(t *testing.T) {
+	f := labtest.Start(t, labtest.QuickGroups(map[string]string{"share.coordinator.state.topic.num.partitions": "1"}), "orders")
+	topics, err := f.Admin().ListTopics(f.Ctx, "orders")
+	f.Must(err)
+	worker := f.Client(kgo.ShareGroup("g"), kgo.ConsumeTopics("orders"), kgo.FetchMaxWait(20*time.Millisecond))
+	f.Must(f.Wait(f.Ctx, lab.Condition{Group: "g", Members: new(1)}))
+	worker.Close()
+	f.Put("orders", "a=accepted", "b=held")
+	f.Must(labtest.ErrorOf(f.ResetGroup(f.Ctx, "g", lab.GroupReset{To: "earliest"})))
+	path := save(f)
+
+	connection := f.Client().Broker(1)
+	fetch := func(member string, epoch int32, partitions ...kmsg.ShareFetchRequestTopicPartition) (acquired string) {
+		req := &kmsg.ShareFetchRequest{
+			GroupID: new("g"), MemberID: &member, ShareSessionEpoch: epoch, MaxBytes: 1000, MaxRecords: 10,
+		}
+		if partitions != nil {
+			req.Topics = []kmsg.ShareFetchRequestTopic{{TopicID: topics["orders"].ID, Partitions: partitions}}
+		}
+		resp, err := req.RequestWith(f.Ctx, connection)
+		f.Must(err)
+		labtest.Same(t, "the error", resp.ErrorCode, 0)
+		for _, topic := range resp.Topics {
+			for _, r := range topic.Partitions[0].AcquiredRecords {
+				acquired += fmt.Sprintf("%d-%d#%d", r.FirstOffset, r.LastOffset, r.DeliveryCount)
+			}
+		}
+		return acquired
+	}
+	const accept, lastEpoch = 1, -1
+	labtest.Same(t, "before the load", fetch("old", 0, kmsg.ShareFetchRequestTopicPartition{}), "0-1#1")
+	fetch("old", 1, kmsg.ShareFetchRequestTopicPartition{
+		AcknowledgementBatches: []kmsg.ShareFetchRequestTopicPartitionAcknowledgementBatch{{AcknowledgeTypes: []int8{accept}}},
+	})
+	f.Must(load(f, path))
+	fetch("old", lastEpoch)
+	labtest.Same(t, "after the load", fetch("new", 0, kmsg.ShareFetchRequestTopicPartition{}), "0-1#1")
 }
