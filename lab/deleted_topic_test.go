@@ -1,6 +1,7 @@
 package lab_test
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -32,6 +33,10 @@ func TestADeletedTopicLooksGoneOnceButNotAfterAReset(t *testing.T) {
 		}
 	}
 	wantAnswer("a new name", nil)
+	var snapshot bytes.Buffer
+	check(c.SaveSnapshot(ctx, &snapshot))
+	check(c.Reset(ctx))
+	check(c.LoadSnapshot(ctx, &snapshot)) // The topic is back under the id that the reset deleted.
 	for range 2 {
 		check(c.DeleteTopic(ctx, "t"))
 		wantAnswer("after a deletion", kerr.UnknownTopicOrPartition)

@@ -74,6 +74,7 @@ func (d *Decision) Replace(r *Replacement) {
 		d.keepRetention(r.Spared, settings)
 		origin.FirstProducerID = d.NextProducerID
 	}
+	origin.LastDeleted = metadata.UUID{} // A snapshot may have brought back every topic that was deleted.
 	if n := len(d.DeletedTopics); n > 0 {
 		origin.LastDeleted = d.DeletedTopics[n-1].ID
 	}
