@@ -32,6 +32,7 @@ type Broker struct {
 	sessions     *fetchSessions
 	peers        *protocol.Peers
 	server       *server
+	remade       remadeTopics
 	reloading    sync.Mutex
 
 	stopWatching context.CancelFunc

@@ -115,10 +115,16 @@ func (r *request) namedTopic(asked kmsg.MetadataRequestTopic, notCreated error) 
 func (b *Broker) autoCreate(r *request, asked []kmsg.MetadataRequestTopic) map[string]error {
 	refusals, create := map[string]error{}, newCreateTopicsRequest()
 	for _, t := range asked {
-		if t.Topic == nil || r.view.Topics[*t.Topic] != nil || metadata.CheckTopicName(*t.Topic) != nil || !r.may(*t.Topic) {
+		if t.Topic == nil {
 			continue
 		}
-		if _, listed := refusals[*t.Topic]; listed {
+		if found := r.view.Topics[*t.Topic]; found != nil {
+			if b.remade.isHidden(found.ID) {
+				refusals[*t.Topic] = kerr.UnknownTopicOrPartition
+			}
+			continue
+		}
+		if _, listed := refusals[*t.Topic]; listed || metadata.CheckTopicName(*t.Topic) != nil || !r.may(*t.Topic) {
 			continue
 		}
 		refusals[*t.Topic] = nil
@@ -143,10 +149,18 @@ func (b *Broker) autoCreate(r *request, asked []kmsg.MetadataRequestTopic) map[s
 		if t.ErrorCode != kerr.TopicAlreadyExists.Code {
 			refusals[t.Topic] = kerr.ErrorForCode(t.ErrorCode)
 		}
-		if refusals[t.Topic] == nil && r.view.WasDeleted(t.Topic) {
+		wasDeleted := r.view.WasDeleted(t.Topic)
+		if wasDeleted && refusals[t.Topic] == nil {
 			refusals[t.Topic] = kerr.UnknownTopicOrPartition
 		}
-		if made := r.view.Topics[t.Topic]; t.ErrorCode == 0 && made != nil && r.notes.watched {
+		made := r.view.Topics[t.Topic]
+		if t.ErrorCode != 0 || made == nil {
+			continue
+		}
+		if wasDeleted {
+			b.remade.hide(made.ID)
+		}
+		if r.notes.watched {
 			r.caller.activity.NoteAutoCreated(made)
 		}
 	}

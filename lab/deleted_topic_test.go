@@ -12,7 +12,7 @@ import (
 	"github.com/minikafka/minikafka/lab"
 )
 
-func TestADeletedTopicLooksGoneOnceButNotAfterAReset(t *testing.T) {
+func TestADeletedTopicLooksGoneButNotAfterAReset(t *testing.T) {
 	ctx, c := t.Context(), lab.New(t, lab.Options{})
 	check := func(err error) {
 		t.Helper()
@@ -40,7 +40,6 @@ func TestADeletedTopicLooksGoneOnceButNotAfterAReset(t *testing.T) {
 	for range 2 {
 		check(c.DeleteTopic(ctx, "t"))
 		wantAnswer("after a deletion", kerr.UnknownTopicOrPartition)
-		wantAnswer("asked again", nil)
 		check(c.DeleteTopic(ctx, "t"))
 		check(c.Reset(ctx))
 		wantAnswer("after a deletion and a reset", nil)
