@@ -117,7 +117,7 @@ func kills(name, test string) job {
 
 var (
 	fuzzTarget   = regexp.MustCompile(`(?m)^func (Fuzz\w+)\(`)
-	fuzzProgress = regexp.MustCompile(`execs: (\d+)`)
+	fuzzProgress = regexp.MustCompile(`(?:baseline coverage|execs): (\d+)`)
 	fuzzFailure  = regexp.MustCompile(`go test -run=(\S+)`)
 )
 
@@ -138,10 +138,12 @@ func fuzzJobs(checkout fs.FS) (jobs []job, _ error) {
 
 // fuzzer chooses its own seed. It leaves an input that fails in the package's testdata, where go test then finds it.
 func fuzzer(pkg, target string) job {
+	// By default, Go may spend a minute on shrinking one input that reaches new code, and so try no other in a turn.
+	const command = "go test %s -run '^$' -fuzz '^%s$' -fuzztime 10s -fuzzminimizetime 20x"
 	return job{
 		row:     row{"The fuzzers", "inputs"},
 		detail:  fmt.Sprintf(", %s in %s", target, pkg),
-		command: func(uint64) string { return fmt.Sprintf("go test %s -run '^$' -fuzz '^%s$' -fuzztime 5s", pkg, target) },
+		command: func(uint64) string { return fmt.Sprintf(command, pkg, target) },
 		read: func(output string) (passed int, replays []string) {
 			for _, progress := range fuzzProgress.FindAllStringSubmatch(output, -1) {
 				passed = number(progress[1])

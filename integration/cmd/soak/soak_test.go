@@ -89,6 +89,7 @@ func TestEachKindOfOutputIsRead(t *testing.T) {
 		{applications(1), "--- FAIL: T (1s)\n  --- PASS: T/Java (1s)\n    --- PASS: T/Java/writes#01 (1s)\n    --- FAIL: T/Sarama/writes (1s)", 1, ""},
 		{kills("", ""), "a.go:1: fault at 1 s\na.go:1: fault at 2 s\nPASS\n", 2, ""},
 		{kills("", ""), "a.go:1: fault at 1 s\nFAIL\n", 0, ""},
+		{fuzzer("./log", "FuzzLoad"), "gathering baseline coverage: 88/286 completed\nPASS\n", 88, ""},
 		{fuzzer("./log", "FuzzLoad"), "execs: 5 (1/sec)\nexecs: 80 (9/sec)\n go test -run=FuzzLoad/ab12\n", 80, "go test ./log -run FuzzLoad/ab12"},
 	} {
 		passed, replays := c.job.read(c.output)
