@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 	"testing"
@@ -73,6 +74,13 @@ func TestANewConnectionToACoordinatorIsNotClosed(t *testing.T) {
 		if rule := p.Draw(fault.Origin{}, &kmsg.OffsetFetchRequest{}, true); rule != nil {
 			t.Fatalf("got %+v", rule)
 		}
+	}
+}
+
+func TestAnOffsetFetchIsRefusedWithAnErrorThatLibrdkafkaRetries(t *testing.T) {
+	rule := New(Options{Seed: 1, Kinds: []Kind{Error}, Intensity: High}).Draw(fault.Origin{}, &kmsg.OffsetFetchRequest{}, false)
+	if rule == nil || !errors.Is(rule.Error, kerr.CoordinatorLoadInProgress) {
+		t.Errorf("got %+v", rule)
 	}
 }
 

@@ -38,8 +38,10 @@ func menuOf(api kmsg.Key) menu {
 		return menu{kerr.NotCoordinator, onCommits}
 	case kmsg.AddPartitionsToTxn, kmsg.AddOffsetsToTxn, kmsg.TxnOffsetCommit, kmsg.EndTxn:
 		return menu{kerr.NotCoordinator, onTransactions}
-	case kmsg.JoinGroup, kmsg.SyncGroup, kmsg.OffsetFetch:
+	case kmsg.JoinGroup, kmsg.SyncGroup:
 		return menu{kerr.NotCoordinator, onOthers}
+	case kmsg.OffsetFetch: // After NOT_COORDINATOR, librdkafka does not ask again, and reads nothing until it rejoins.
+		return menu{kerr.CoordinatorLoadInProgress, onOthers}
 	case kmsg.InitProducerID: // KafkaJS fails to connect if it is lost.
 		return menu{kerr.CoordinatorLoadInProgress, []Kind{Error, Delay}}
 	}
