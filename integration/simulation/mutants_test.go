@@ -70,10 +70,3 @@ func overlay(t *testing.T, file, right, wrong string) string {
 	must(t, os.WriteFile(list, text, 0o600))
 	return list
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -34,6 +34,13 @@ func setting(t *testing.T, name string, otherwise uint64) uint64 {
 	return value
 }
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestHistories(t *testing.T) { forEachSeed(t, simulate) }
 
 func forEachSeed(t *testing.T, history func(*testing.T, uint64)) {
