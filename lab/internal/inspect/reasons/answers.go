@@ -82,7 +82,8 @@ func (q *inquiry) stands(who activity.Who, r *activity.Refusal) bool {
 	const again, patience = 3, 2 * time.Second
 	hasOwnRule := isDenial(r) || r.Error == "OFFSET_OUT_OF_RANGE"
 	passing := activity.Remedy(r.Error) == "" && (r.Count < again || r.At.Sub(r.Since) < patience)
-	if r.Injection == "" && (hasOwnRule || passing && q.CommitsStalled == "" || activity.IsRoutine(r.API, r.Error)) {
+	causedByStall := q.CommitsStalled != "" && (!slices.Contains(readingAPIs, r.API) || q.isStalledVerdict(r))
+	if r.Injection == "" && (hasOwnRule || passing && !causedByStall || activity.IsRoutine(r.API, r.Error)) {
 		return false
 	}
 	if slices.Contains(slices.Concat(commitAPIs, transactionAPIs), r.API) && q.committedSince(r) {

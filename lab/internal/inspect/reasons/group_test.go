@@ -112,9 +112,12 @@ func TestEachRuleSpeaksOnlyOnItsEvidence(t *testing.T) {
 		},
 		"that follower has all there is": {func(s *scene) { s.conn.Node, s.detail.OutOfSync = 2, []int32{2} }, "caught-up"},
 		"another has fallen behind":      {func(s *scene) { s.grow(); s.conn.Node, s.detail.OutOfSync = 2, []int32{3} }, ""},
-		"it has stopped fetching":        {func(s *scene) { s.stopFetching(6) }, "not-fetching"},
-		"its fetch waits for long":       {func(s *scene) { s.stopFetching(30); s.conn.Fetching = true }, "caught-up"},
-		"its broker does not answer us":  {func(s *scene) { s.stopFetching(30); s.SomeUnseen = true }, "caught-up"},
+		"its leader moved as its commits stalled": {
+			func(s *scene) { s.missLeader(0); s.CommitsStalled = "the ISR is too small" }, "commit-refused",
+		},
+		"it has stopped fetching":       {func(s *scene) { s.stopFetching(6) }, "not-fetching"},
+		"its fetch waits for long":      {func(s *scene) { s.stopFetching(30); s.conn.Fetching = true }, "caught-up"},
+		"its broker does not answer us": {func(s *scene) { s.stopFetching(30); s.SomeUnseen = true }, "caught-up"},
 		"it has only just been assigned": {
 			func(s *scene) { s.Connections, s.member.AssignedAt = nil, ago(4) }, "caught-up",
 		},
