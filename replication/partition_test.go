@@ -28,6 +28,7 @@ func must[T any](v T, err error) T {
 // pair is one partition on brokers 1 and 2, between which the test carries the fetches.
 type pair struct {
 	replicas map[int32]*Partition
+	stores   []*log.Store
 	state    metadata.Partition
 }
 
@@ -37,6 +38,7 @@ func newPair(t *testing.T) *pair {
 	for _, id := range p.state.Replicas {
 		store := must(log.Open(must(log.OpenFolders(fake.NewDisk(), []string{"/data"}, id)), log.Options{}))
 		t.Cleanup(store.Kill)
+		p.stores = append(p.stores, store)
 		m := &Member{id: id, options: MemberOptions{Logger: slog.New(slog.DiscardHandler)}}
 		m.view.Store(&View{Config: config.Defaults().Broker()})
 		m.proposals = newProposer(m)
@@ -64,7 +66,9 @@ func (p *pair) write(values ...string) (last Receipt) {
 }
 
 // fetch is one round trip of the follower's.
-func (p *pair) fetch() {
+func (p *pair) fetch() { must(0, p.tryFetch()) }
+
+func (p *pair) tryFetch() error {
 	id := 3 - p.state.Leader
 	asked, got := p.replicas[id].fetchRequest(p.state.LeaderEpoch, 1<<20), kmsg.NewFetchResponseTopicPartition()
 	found := must(p.replicas[p.state.Leader].Read(Fetch{
@@ -77,7 +81,7 @@ func (p *pair) fetch() {
 	if found.Diverged {
 		got.DivergingEpoch.Epoch, got.DivergingEpoch.EndOffset = int32(found.Epoch), int64(found.EpochEnd)
 	}
-	must(0, p.replicas[id].replicate(&asked, &got))
+	return p.replicas[id].replicate(&asked, &got)
 }
 
 func (p *pair) stored(id int32) (values string) {
@@ -185,6 +189,30 @@ func TestAFollowerThatMissedATombstoneCopiesTheLogAfresh(t *testing.T) {
 			t.Errorf("the follower holds %q", got)
 		}
 	})
+}
+
+// The new start and the record that needs its room come in one fetch, as they may when topics are emptied and refilled.
+func TestAFollowerOnAFullDiskDropsWhatItsLeaderHasDeleted(t *testing.T) {
+	p := newPair(t)
+	for _, store := range p.stores {
+		store.SetConfig(must(config.New(map[string]string{"minikafka.disk.max.bytes": "100000"})).Broker())
+	}
+	large := strings.Repeat("x", 60_000)
+	p.elect(1)
+	p.write(large)
+	p.fetch()
+	p.fetch()
+	must(p.replicas[1].Trim(1))
+	p.write(large)
+	if err := p.tryFetch(); !errors.Is(err, log.ErrFull) {
+		t.Fatalf("the first try ended with %v, though both records cannot fit", err)
+	}
+	if err := p.tryFetch(); err != nil {
+		t.Fatal(err)
+	}
+	if got := p.replicas[2].log.Offsets(); got.Start != 1 || got.End != 2 {
+		t.Errorf("the follower has %+v, want the offsets from 1 to 2", got)
+	}
 }
 
 func TestDroppingCommittedRecordsIsAWarning(t *testing.T) {
