@@ -288,7 +288,7 @@ func (c *column) playRow(t *testing.T, w row, tableSeed int64) {
 // saveRound keeps the cluster as a row that has failed leaves it, before the next row resets it.
 func (c *column) saveRound(t *testing.T, tableSeed int64) {
 	t.Helper()
-	if !t.Failed() {
+	if !evidence.Wanted(t) {
 		return
 	}
 	dir := filepath.Join(c.dir, fmt.Sprint("round-", c.rounds))
