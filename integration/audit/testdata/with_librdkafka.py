@@ -87,13 +87,17 @@ def read(topic: str, protocol: str, numbers: list[str]) -> set[str]:
         if not handled and time.monotonic() > began + 3:
             consumer.close()
             return read(topic, protocol, numbers)
-        messages = [m for m in consumer.consume(5, 0.05) if not m.error()]
+        events = consumer.consume(5, 0.05)
+        messages = [m for m in events if not m.error()]
         handled.update(f"{m.partition()}:{m.offset()}" for m in messages)
         try:
             if messages:
                 consumer.commit(asynchronous=False)
         except KafkaException:
             pass  # The next commit covers them, or the records come again.
+        if any(m.error() and "Failed to fetch committed offset" in m.error().str() for m in events):
+            consumer.unsubscribe()  # It would not ask for them again until the next rebalance.
+            consumer.subscribe([topic], on_assign=assigned)
     consumer.close()
     return handled
 
