@@ -72,6 +72,8 @@ func TestAValueThatWouldChangeIsRefused(t *testing.T) {
 		{money, `"\u0003ç"`, "write its amount"},
 		{money, `1e999999`, "no decimal"},
 		{`"float"`, `16777217`, "would round 16777217 to 16777216"},
+		{`"string"`, `"a\ud83d b"`, "surrogate pair"},
+		{`{"type":"map","values":"int"}`, `{"a":1,"a":2}`, `duplicate object member name "a"`},
 		{`"double"`, `null`, "null is no double"},
 		{`"float"`, `1e39`, "too large for a float"},
 		{`"int"`, `2147483648`, "too large for an int"},

@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -10,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/minikafka/minikafka/registry/schema"
 	"github.com/minikafka/minikafka/registry/schema/jsontree"
@@ -21,6 +24,10 @@ func (s *Schema) Encode(document []byte) ([]byte, error) {
 	v, err := jsontree.Parse(string(document))
 	if err != nil {
 		return nil, err
+	}
+	// The tree keeps only the last value of a key that is given twice, and has U+FFFD for half of a surrogate pair.
+	if _, err := jsontext.NewDecoder(bytes.NewBuffer(document)).ReadValue(); err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	e := newEncoder(stepsFor(len(document)))
 	if s.root.kind == "bytes" { // Serializers write these bare, with no length.
@@ -230,12 +237,17 @@ func isWrittenWhole(v *jsontree.Value) bool {
 	return v.Is(jsontree.Number) && !strings.ContainsAny(v.Text, ".eE")
 }
 
+// bits is the width of a float or a double.
+func (n *node) bits() int {
+	if n.kind == "float" {
+		return 32
+	}
+	return 64
+}
+
 // nearest is the float or double that is nearest to a number, and whether that stands for the number as it is written.
 func nearest(n *node, text string) (number float64, same bool, _ error) {
-	bits := 64
-	if n.kind == "float" {
-		bits = 32
-	}
+	bits := n.bits()
 	number, err := strconv.ParseFloat(text, bits)
 	if err != nil {
 		return 0, false, fmt.Errorf("%.60s is too large for a %s", text, n.kind)
@@ -254,12 +266,12 @@ func appendFloat(out []byte, n *node, v *jsontree.Value) ([]byte, error) {
 	case slices.Contains([]string{"-Infinity", "-INF", "-Inf"}, v.Str()):
 		number = math.Inf(-1)
 	case v.Is(jsontree.Number):
-		near, same, err := nearest(n, v.Text)
+		near, _, err := nearest(n, v.Text)
 		if err != nil {
 			return nil, err
 		}
-		if !same && isWrittenWhole(v) {
-			return nil, fmt.Errorf("a %s would round %.60s to %.0f; write that, or add .0 to allow it", n.kind, v, near)
+		if err := schema.CheckRounding(v.Text, n.bits()); err != nil {
+			return nil, err
 		}
 		number = near
 	default:

@@ -166,23 +166,43 @@ func (c *codec) decode(data []byte, types ...protoreflect.MessageDescriptor) (*d
 	err := errors.New("its indexes name no message of the schema")
 	for _, t := range types {
 		m := dynamicpb.NewMessage(t)
-		if err = (proto.UnmarshalOptions{Resolver: c.types, RecursionLimit: schema.MaxDepth}).Unmarshal(data, m); err != nil {
-			err = tidy(err)
-		} else if err = checkKnown(m); err == nil {
+		if err = c.unmarshal(data, m, 0); err == nil {
 			return m, nil
 		}
 	}
 	return nil, err
 }
 
+// unmarshal fills a message that lies within depth others.
+func (c *codec) unmarshal(data []byte, m protoreflect.Message, depth int) error {
+	if depth >= schema.MaxDepth {
+		return fmt.Errorf("it is nested more than %d deep", schema.MaxDepth)
+	}
+	options := proto.UnmarshalOptions{Resolver: c.types, RecursionLimit: schema.MaxDepth}
+	if err := options.Unmarshal(data, m.Interface()); err != nil {
+		return tidy(err)
+	}
+	return c.checkKnown(m, depth)
+}
+
+// anyName is the type that holds another message as its URL and its bytes.
+const anyName = "google.protobuf.Any"
+
 // checkKnown refuses a message with unknown fields at any depth, as its JSON would leave them out.
-func checkKnown(m protoreflect.Message) (err error) {
+func (c *codec) checkKnown(m protoreflect.Message, depth int) (err error) {
 	if len(m.GetUnknown()) > 0 {
 		return fmt.Errorf("it has fields that %s lacks", m.Descriptor().FullName())
 	}
+	if m.Descriptor().FullName() == anyName {
+		fields := m.Descriptor().Fields()
+		url, data := m.Get(fields.ByNumber(1)).String(), m.Get(fields.ByNumber(2)).Bytes()
+		if held, unknown := c.types.FindMessageByURL(url); unknown == nil { // toJSON refuses any other.
+			return c.unmarshal(data, held.New(), depth+1)
+		}
+	}
 	eachValue(m, func(_ protoreflect.FieldDescriptor, v protoreflect.Value) {
 		if inner, isMessage := v.Interface().(protoreflect.Message); isMessage && err == nil {
-			err = checkKnown(inner)
+			err = c.checkKnown(inner, depth+1)
 		}
 	})
 	return err

@@ -37,8 +37,11 @@ func (s *Schema) EncodeMessage(document []byte, name string) (_ []byte, err erro
 	} else if err != nil {
 		return nil, tidy(err)
 	}
+	tree, _ := jsontree.Parse(string(document)) // If it is too deep for that, it is written as the library has it.
+	if err := c.checkRounding(t, tree); err != nil {
+		return nil, err
+	}
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
-	tree, _ := jsontree.Parse(string(document)) // If it is too deep for that, its maps stay sorted by key.
 	conform(t, data, tree)
 	return append(pathTo(t), data...), err
 }

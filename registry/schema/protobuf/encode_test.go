@@ -45,6 +45,46 @@ func TestAnUnknownFieldIsNotLeftOutAtAnyDepth(t *testing.T) {
 	}
 }
 
+const measures = `syntax = "proto3"; import "google/protobuf/any.proto"; import "google/protobuf/struct.proto";
+	import "google/protobuf/wrappers.proto";
+	message M {
+		google.protobuf.Any any = 1; float one_float = 2; repeated double list = 3; map<string, M> by_name = 4;
+		google.protobuf.Struct free = 5; google.protobuf.FloatValue wrapped = 6; int64 id = 7; string text = 8;
+	}`
+
+func TestAnUnknownFieldInAnAnyIsNotLeftOut(t *testing.T) {
+	s := format.Must(t, measures)
+	const start = "\x00\x0a\x09" + "\x0a\x03t/M" + "\x12\x02"
+	if shown, err := s.Decode([]byte(start + "\x38\x01")); !strings.Contains(string(shown), `"id":"1"`) {
+		t.Errorf("with a known field, got %s, %v", shown, err)
+	}
+	if shown, err := s.Decode([]byte(start + "\x48\x01")); !strings.Contains(fmt.Sprint(err), "fields that M lacks") {
+		t.Errorf("with an unknown field, got %s, %v", shown, err)
+	}
+}
+
+func TestAWholeNumberIsNotRounded(t *testing.T) {
+	s := format.Must(t, measures)
+	const asFloat, asDouble = "round 16777217 to 16777216", "round 9007199254740993 to 9007199254740992"
+	for document, want := range map[string]string{
+		`{"one_float":16777217}`:                                            "field one_float: a float would " + asFloat,
+		`{"oneFloat":"16777217"}`:                                           asFloat,
+		`{"list":[1,9007199254740993]}`:                                     asDouble,
+		`{"by_name":{"a":{"wrapped":16777217}}}`:                            asFloat,
+		`{"free":{"ids":[9007199254740993]}}`:                               asDouble,
+		`{"any":{"@type":"t/M","one_float":16777217}}`:                      asFloat,
+		`{"any":{"@type":"t/google.protobuf.FloatValue","value":16777217}}`: asFloat,
+
+		`{"one_float":16777217.0,"list":[16777217,0.1,-0,"NaN"],"any":{},"wrapped":null}`: "<nil>",
+		`{"id":9007199254740993,"free":{"id":"9007199254740993"}}`:                        "<nil>",
+		`{"one_float":100000000000000000000}`:                                             "<nil>",
+	} {
+		if _, err := s.Encode([]byte(document)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", document, err, want)
+		}
+	}
+}
+
 // randomTree writes the fields in the order of their numbers, as Java and Python do.
 func randomTree(random *rand.Rand, depth int) (out []byte) {
 	varint := func(out []byte, field protowire.Number, v uint64) []byte {
