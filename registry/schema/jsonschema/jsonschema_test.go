@@ -137,7 +137,8 @@ func TestWhatNoPartSpeaksOfMustFitTheUnevaluatedKeywords(t *testing.T) {
 }
 
 func TestWhatIsShownIsWrittenBackAsTheSameBytes(t *testing.T) {
-	scalars := []string{`null`, `true`, `1.50`, `-0`, `1E400`, `9007199254740993`, `""`, `"Zoë <&>"`, `"\n\u0000"`, `"\ud83d"`}
+	scalars := []string{`null`, `true`, `1.50`, `-0`, `1E400`, `9007199254740993`, `""`, `"Zoë <&>"`, `"\n\u0000"`, `"\ud83d"`,
+		`{"a":1,"a":2}`}
 	s, random := format.Must(t, `{}`), rand.New(rand.NewPCG(1, 0))
 	var document func(depth int) string
 	document = func(depth int) string {

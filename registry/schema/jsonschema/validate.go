@@ -12,6 +12,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	library "github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
@@ -29,14 +30,14 @@ func (s *Schema) Decode(payload []byte) ([]byte, error) {
 	return reprint(document, payload)
 }
 
-// reprint also undoes needless escapes, so that a search finds the text. Half of a surrogate pair, as JavaScript may
-// write, has no other spelling, and the tree holds U+FFFD in its place.
+// reprint also undoes needless escapes, so that a search finds the text. It only takes out the spaces if the tree has
+// lost something: half of a surrogate pair, as JavaScript may write, or the first value of a key that is there twice.
 func reprint(document *value, text []byte) ([]byte, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("it is not UTF-8")
 	}
-	if printed := document.String(); !strings.Contains(printed, "\uFFFD") {
-		return []byte(printed), nil
+	if jsontext.Value(text).IsValid() {
+		return []byte(document.String()), nil
 	}
 	var compact bytes.Buffer
 	err := json.Compact(&compact, text)
