@@ -42,9 +42,18 @@ func run(args []string) error {
 	}
 	defer os.Remove(dir) // It stays if it holds a failure.
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), endingSignals()...)
 	defer stop()
 	began := time.Now()
 	s := &soak{dir: dir, out: os.Stdout}
 	return s.run(ctx, append(seededJobs(), fuzzers...), func() bool { return time.Since(began) >= duration })
+}
+
+// endingSignals do not reach a turn, which has a process group of its own. So the soak must catch them and end it.
+func endingSignals() []os.Signal {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup, the soak outlives its terminal.
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signals
 }

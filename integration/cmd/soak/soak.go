@@ -97,6 +97,9 @@ func execute(ctx context.Context, command, folder string) (output string, _ erro
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // With all that it started.
 	cmd.WaitDelay = time.Second
 	printed, err := cmd.CombinedOutput()
+	if cmd.Process != nil {
+		_ = cmd.Cancel() // What a crashed test has left running would slow every later turn.
+	}
 	return string(printed), err
 }
 

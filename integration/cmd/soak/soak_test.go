@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/fstest"
 
@@ -76,6 +77,20 @@ func TestAnInterruptedTurnCountsAsNotRun(t *testing.T) {
 	_, printed, err := soakTurns(ctx, t, 9, passing, interrupted)
 	kit.Must(t, err)
 	mentions(t, printed, "Good 1 histories 0", "Late not run")
+}
+
+func TestWhatATurnLeavesRunningIsEnded(t *testing.T) {
+	folder := t.TempDir()
+	pipe := filepath.Join(folder, "pipe")
+	kit.Must(t, syscall.Mkfifo(pipe, 0o600))
+	heard := make(chan string)
+	go func() {
+		said, err := os.ReadFile(pipe) // It returns when the process that holds the pipe has ended.
+		heard <- fmt.Sprint(string(said), err)
+	}()
+	_, err := execute(t.Context(), `exec >"$TMPDIR/pipe" 2>&1; (sleep 30; echo still running) &`, folder)
+	kit.Must(t, err)
+	kit.Equal(t, "what it said", <-heard, "<nil>")
 }
 
 func TestEachKindOfOutputIsRead(t *testing.T) {
