@@ -38,6 +38,8 @@ func load(t *testing.T, main string, files map[string]string) string {
 
 func TestSchemasFindEachOtherAsTheyLieInARepository(t *testing.T) {
 	const proto = `syntax = "proto3"; `
+	const importsID = proto + `import "id.proto"; message M { Id id = 1; }`
+	const narrowID, wideID = `{"type": "fixed", "name": "Id", "size": 4}`, `{"type": "fixed", "name": "Id", "size": 8}`
 	for name, c := range map[string]struct {
 		main  string
 		files map[string]string
@@ -68,6 +70,21 @@ func TestSchemasFindEachOtherAsTheyLieInARepository(t *testing.T) {
 				"t": {"$ref": "t.json#/properties/p"}}}`,
 			"b/p q.json": `{"$defs": {"x": {}}}`, "c/any.json": `{"$id": "https://shop.example/i"}`,
 		}, "b/p q.json c/any.json a/t.json"},
+		"an Avro type from the user's own version": {"v2/orders/o.avsc", map[string]string{
+			"v2/orders/o.avsc": `["Id"]`, "v1/common/id.avsc": narrowID, "v2/common/id.avsc": wideID,
+		}, "v2/common/id.avsc v2/orders/o.avsc"},
+		"an import from the user's own version": {"v2/orders/o.proto", map[string]string{
+			"v2/orders/o.proto": importsID, "v1/common/id.proto": proto + `message Id {}`, "v2/common/id.proto": proto + `enum Id { A = 0; }`,
+		}, "v2/common/id.proto v2/orders/o.proto"},
+		"two Avro types that are as near": {"o.avsc", map[string]string{
+			"o.avsc": `["Id"]`, "v1/id.avsc": narrowID, "v2/id.avsc": wideID,
+		}, `tree/o.avsc uses "Id", which may be tree/v1/id.avsc or tree/v2/id.avsc; remove one, or move the right one nearer to it`},
+		"two imports that are as near": {"o.proto", map[string]string{
+			"o.proto": importsID, "v1/id.proto": proto + `message Id {}`, "v2/id.proto": proto + `enum Id { A = 0; }`,
+		}, `tree/o.proto uses "id.proto", which may be tree/v1/id.proto or tree/v2/id.proto; remove one, or move the right one nearer to it`},
+		"two copies of one file": {"o.avsc", map[string]string{
+			"o.avsc": `["Id"]`, "build/id.avsc": wideID + "\n", "src/id.avsc": wideID,
+		}, "build/id.avsc o"},
 		"a cycle": {"a.json", map[string]string{"a.json": `{"$ref": "b.json"}`, "b.json": `{"$ref": "a.json"}`},
 			"tree/a.json and the schemas that it uses form a cycle, which a registry cannot hold"},
 		"a path that leaves": {"a.json", map[string]string{"a.json": `{"$ref": "../secret.json"}`},

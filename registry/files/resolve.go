@@ -1,7 +1,6 @@
 package files
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,7 +55,11 @@ func (t *Tree) parse(f *File) error {
 	var absent []string // Imports that only options need may be so.
 	if f.Type == registry.Protobuf {
 		for _, name := range protobuf.ImportsOf(f.Text) {
-			if used := t.byPath(f, name); used == nil {
+			used, err := t.byPath(f, name)
+			if err != nil {
+				return err
+			}
+			if used == nil {
 				absent = append(absent, name)
 			} else if err := t.use(f, name, used); err != nil {
 				return err
@@ -87,8 +90,10 @@ func (t *Tree) parse(f *File) error {
 
 // supply finds an Avro type, or the file of a $ref.
 func (t *Tree) supply(f *File, name string) error {
-	used := t.provider(f, name)
+	used, err := t.provider(f, name)
 	switch {
+	case err != nil:
+		return err
 	case used == nil:
 		return t.notFound(f, "uses", name)
 	case used != f:
@@ -133,48 +138,54 @@ func namesOf(f *File) []string {
 	return nil
 }
 
-func (t *Tree) provider(user *File, name string) *File {
+// provider is nil if no file has the name.
+func (t *Tree) provider(user *File, name string) (*File, error) {
 	if user.Type == registry.Avro {
 		short := name[strings.LastIndexByte(name, '.')+1:] // A type without a namespace is known in every one.
-		return cmp.Or(t.byName(user, name), t.byName(user, short))
+		return t.byName(user, name, short)
 	}
 	address, err := url.Parse(name)
 	if err != nil {
-		return nil
+		return nil, t.notFound(user, "uses", name)
 	}
 	if found := t.beside(user, address.Path); found != nil && !address.IsAbs() {
-		return found
+		return found, nil
 	}
 	if base, err := url.Parse(user.names[0]); err == nil {
-		if found := cmp.Or(t.byName(user, base.ResolveReference(address).String()), t.byName(user, name)); found != nil {
-			return found
+		if found, err := t.byName(user, base.ResolveReference(address).String(), name); found != nil || err != nil {
+			return found, err
 		}
 	}
 	return t.byPath(user, address.Path)
 }
 
-// byName prefers a file whose main type has the name to one that defines it on the way, and then the user's own folder.
-func (t *Tree) byName(user *File, name string) (best *File) {
-	rank := func(f *File) (points int) {
-		if f.names[0] == name {
-			points += 2
+// byName takes the first of the names that a file has. It prefers a file whose main type has that name to those that
+// define it on the way, each of which holds a copy.
+func (t *Tree) byName(user *File, names ...string) (*File, error) {
+	for _, name := range names {
+		definers := t.definers(user.Type, name)
+		owners := slices.DeleteFunc(slices.Clone(definers), func(f *File) bool { return f.names[0] != name })
+		if len(owners) > 0 {
+			return onlyNearest(user, name, owners)
 		}
-		if path.Dir(f.Name) == path.Dir(user.Name) {
-			points++
+		if len(definers) > 0 {
+			return nearest(user, definers)[0], nil
 		}
-		return points
 	}
+	return nil, nil //nolint:nilnil // The caller may look by path.
+}
+
+func (t *Tree) definers(schemaType, name string) (found []*File) {
 	listed, _ := t.List() // The caller says that nothing was found.
 	for _, candidate := range listed {
-		if t.files[candidate] == nil && t.TypeOf(candidate) != user.Type {
+		if t.files[candidate] == nil && t.TypeOf(candidate) != schemaType {
 			continue
 		}
-		f := t.file(candidate, user.Type)
-		if f.Type == user.Type && slices.Contains(f.names, name) && (best == nil || rank(f) > rank(best)) {
-			best = f
+		if f := t.file(candidate, schemaType); f.Type == schemaType && slices.Contains(f.names, name) {
+			found = append(found, f)
 		}
 	}
-	return best
+	return found
 }
 
 // beside follows a path from the user's folder.
@@ -198,21 +209,26 @@ func (t *Tree) at(user *File, name string) *File {
 // byPath follows a path from the user's folder and from each above it, since any may be the root of the imports. The
 // root may also lie above the tree or in another branch. Then one path ends with the other, and the longest match
 // counts.
-func (t *Tree) byPath(user *File, wanted string) *File {
+func (t *Tree) byPath(user *File, wanted string) (*File, error) {
 	for dir := user.Name; dir != "."; {
 		dir = path.Dir(dir)
 		if f := t.at(user, path.Join(dir, wanted)); f != nil && f != user {
-			return f
+			return f, nil
 		}
 	}
-	best := ""
+	byLength, longest := map[int][]*File{}, 0
 	listed, _ := t.List() // The caller says that nothing was found.
 	for _, name := range listed {
 		matches := strings.HasSuffix("/"+wanted, "/"+name) || strings.HasSuffix(name, "/"+wanted)
 		isSelf := name == user.Name && user.Type == registry.Protobuf // Only a JSON Schema may name itself.
-		if matches && !isSelf && min(len(name), len(wanted)) > min(len(best), len(wanted)) {
-			best = name
+		if !matches || isSelf {
+			continue
+		}
+		if f := t.at(user, name); f != nil {
+			length := min(len(name), len(wanted))
+			byLength[length] = append(byLength[length], f)
+			longest = max(longest, length)
 		}
 	}
-	return t.at(user, best)
+	return onlyNearest(user, wanted, byLength[longest])
 }
