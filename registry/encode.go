@@ -97,7 +97,7 @@ func (e *Encoder) encode(r *api.Record, p part) error {
 		return refusal.Invalidf("was decoded with schema %d, and there is no schema to encode it with", id)
 	case e == nil && message != "":
 		return refusal.Invalidf("is to be the message %.100q, and no subject says of which schema", message)
-	case e == nil:
+	case e == nil, id == 0 && e.isFramedInHeader(r.Headers, p):
 		return nil
 	case e.writeRule != "": // It may encrypt a field, or refuse the record.
 		return refusal.Invalidf("must pass the rule %q of version %d of %s, and minikafka runs no rules; "+
@@ -114,6 +114,23 @@ func (e *Encoder) encode(r *api.Record, p part) error {
 	}
 	e.frame(r, p, payload)
 	return nil
+}
+
+// isFramedInHeader reports whether a part is a binary payload of this schema already, as in a dump that was not decoded.
+// The header alone does not tell, since other tools keep it beside a value that they have decoded.
+func (e *Encoder) isFramedInHeader(headers []api.Header, p part) bool {
+	if e.version.Type == JSON || p.frameHeader(headers) < 0 {
+		return false
+	}
+	frameBytes := idFrameBytes
+	switch f := frameOf(headers, p); {
+	case f == Frame{}:
+		return false
+	case f.ID == 0:
+		frameBytes = 1 + len(f.GUID)
+	}
+	_, _, err := e.parsed.decode(framed(headers, p)[frameBytes:])
+	return err == nil
 }
 
 func (p *parsed) encode(document []byte, message string) ([]byte, error) {

@@ -64,6 +64,24 @@ func TestAFrameMayStandInAHeader(t *testing.T) {
 	}
 }
 
+// The long 25 is stored as the byte "2", which could pass for a document.
+func TestAPayloadWithItsFrameInAHeaderIsNotEncodedTwice(t *testing.T) {
+	v := open(&MemoryLog{})
+	if _, err := v.Register(t.Context(), "s", api.SchemaSource{Text: `"long"`}); err != nil {
+		t.Fatal(err)
+	}
+	guid := (&Schema{Text: `"long"`}).GUID()
+	for _, frame := range [][]byte{{idMagic, 0, 0, 0, 1}, append([]byte{guidMagic}, guid[:]...)} {
+		for given, want := range map[string]string{"2": "2", "\x0e": "\x0e", "25": "2"} {
+			r := api.Record{Value: api.Bytes(given), Headers: []api.Header{{Key: "__value_schema_id", Value: frame}}}
+			encoded, err := v.Encode(t.Context(), "t", api.ProduceOptions{Subject: "s"}, []api.Record{r})
+			if err != nil || string(encoded[0].Value) != want {
+				t.Errorf("%q with the frame %x: got %+v, %v, want %q", given, frame, encoded, err, want)
+			}
+		}
+	}
+}
+
 func TestTheEncoderDoesNotWriteWhatARuleShouldHaveSeen(t *testing.T) {
 	for rule, refused := range map[string]bool{`"mode":"WRITE"`: true, `"mode":"READ"`: false, `"disabled":true`: false} {
 		v := open(&MemoryLog{})
