@@ -116,7 +116,7 @@ func (e *Encoder) encode(r *api.Record, p part) error {
 	return nil
 }
 
-// isFramedInHeader reports whether a part is a binary payload of this schema already, as in a dump that was not decoded.
+// isFramedInHeader reports whether a part is a binary payload of this schema already, as in an undecoded dump.
 // The header alone does not tell, since other tools keep it beside a value that they have decoded.
 func (e *Encoder) isFramedInHeader(headers []api.Header, p part) bool {
 	if e.version.Type == JSON || p.frameHeader(headers) < 0 {

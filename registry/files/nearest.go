@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// nearest keeps the files that lie nearest to their user, so that v2/order.avsc takes its types from v2 and not from v1.
+// nearest keeps the files that lie nearest to their user, so that v2/order.avsc takes its types from v2, not v1.
 func nearest(user *File, candidates []*File) (best []*File) {
 	most := 0
 	for _, f := range candidates {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// CheckRounding refuses a whole number, such as an id, that a float of 32 or 64 bits would change. Any other text passes.
+// CheckRounding refuses a whole number, such as an id, that a float of 32 or 64 bits would change. Other text passes.
 func CheckRounding(text string, bits int) error {
 	near, err := strconv.ParseFloat(text, bits)
 	isWhole := err == nil && strings.Trim(text, "-0123456789") == ""
