@@ -56,11 +56,12 @@ def transact(topic: str, end: str, pairs: list[str]) -> list[str]:
         try:
             for pair in pairs:
                 send(producer, topic, pair, [])
-            producer.flush()
             if end == "leave":
+                producer.flush()
                 left_open.append(producer)
                 return []
-            retrying(producer.commit_transaction)
+            # Without a timeout, it may wait for records that a failed transaction never sends.
+            retrying(lambda: producer.commit_transaction(1))
             return pairs
         except KafkaException as e:
             if not e.args[0].txn_requires_abort():
