@@ -294,7 +294,9 @@ func TestSavingAndLoadingNeedNoDescriptorForEachPartition(t *testing.T) {
 	limited := filepath.Join(t.TempDir(), "limited")
 	kit.Must(t, os.Symlink(binary, limited+".real"))
 	kit.Must(t, os.WriteFile(limited, []byte("#!/bin/sh\nulimit -n 256 && exec \"$0.real\" \"$@\"\n"), 0o755))
-	log := evidence.Log(t, filepath.Join(evidence.Dir(t), "broker.log"))
+	dir := evidence.Dir(t)
+	t.Setenv("TMPDIR", dir) // A broker that is killed leaves its ephemeral folder behind.
+	log := evidence.Log(t, filepath.Join(dir, "broker.log"))
 	p := &process{t: t, binary: limited, log: log, args: []string{"--ephemeral", "--topic", "mine:400"}}
 	p.start()
 	defer p.kill()
