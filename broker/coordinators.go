@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"maps"
@@ -74,7 +75,7 @@ func newCoordinators(b *Broker) *coordinators {
 		}),
 		shareSessions: share.New(share.Options{
 			Store: shareStates{b}, Settings: func(id string) config.ShareGroup { return catalog{b.View()}.ShareConfig(id) },
-			DeadLetters: deadLetterQueue{b},
+			DeadLetters: deadLetterQueue{b, cmp.Or(b.node.options.DeadLetters, NewDeadLetterGate())},
 			MaxSessions: settings.Groups.Share.MaxSessions, Clock: b.clock, Logger: b.node.named("group"),
 		}),
 		transactions: txn.New(txn.Options{

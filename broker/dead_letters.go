@@ -53,11 +53,26 @@ func CheckDeadLetters(view *replication.View, settings config.DeadLetters) error
 // deadLetterQueue writes with the broker's own rights.
 type deadLetterQueue struct {
 	broker *Broker
+	gate   *DeadLetterGate
 }
 
 func (q deadLetterQueue) Write(
 	ctx context.Context, k sharestate.Key, from share.Log, letters []share.DeadLetter,
 ) error {
+	if err := q.write(ctx, k, from, letters); !errors.Is(err, errEmptied) {
+		return err
+	}
+	return nil
+}
+
+func (q deadLetterQueue) write(
+	ctx context.Context, k sharestate.Key, from share.Log, letters []share.DeadLetter,
+) error {
+	pass := q.gate.newPass()
+	start := pass.watch(k.TopicID).start(k.Partition)
+	if letters[len(letters)-1].Last < start {
+		return errEmptied
+	}
 	view := q.broker.View()
 	source, settings := view.TopicByID(k.TopicID), catalog{view}.ShareConfig(k.Group).DeadLetters
 	if source == nil {
@@ -70,13 +85,14 @@ func (q deadLetterQueue) Write(
 	if err != nil {
 		return err
 	}
+	pass.watch(topic.ID)
 	limits := view.Layers.Topic(topic.Configs)
 	maxBytes, index := min(limits.MaxMessageBytes, int(limits.SegmentBytes)), k.Partition%int32(len(topic.Partitions))
 	originals := share.NewCursor(from)
 	defer originals.Close()
 	var batch record.Builder
 	for _, letter := range letters {
-		for offset := letter.First; offset <= letter.Last; offset++ {
+		for offset := max(letter.First, start); offset <= letter.Last; offset++ {
 			var key, value []byte
 			if settings.CopyRecords {
 				key, value = originals.At(offset)
@@ -86,14 +102,14 @@ func (q deadLetterQueue) Write(
 				key, value = nil, nil // The headers still say where to find it.
 			}
 			if batch.Count() > 0 && batch.SizeBytes()+recordBytesAtMost(key, value, headers) > maxBytes {
-				if err := q.produce(ctx, from, topic.ID, index, batch.Build()); err != nil {
+				if err := q.produce(ctx, from, pass, topic.ID, index, batch.Build()); err != nil {
 					return err
 				}
 			}
 			batch.Add(time.Now().UnixMilli(), key, value, headers...)
 		}
 	}
-	return q.produce(ctx, from, topic.ID, index, batch.Build())
+	return q.produce(ctx, from, pass, topic.ID, index, batch.Build())
 }
 
 // deadLetterHeaders have Kafka's names and messages, which applications match on.
@@ -154,7 +170,7 @@ func (q deadLetterQueue) findOrCreate(
 }
 
 func (q deadLetterQueue) produce(
-	ctx context.Context, from share.Log, topicID metadata.UUID, index int32, batch record.Batch,
+	ctx context.Context, from share.Log, pass deadLetterPass, topicID metadata.UUID, index int32, batch record.Batch,
 ) error {
 	req := &kmsg.ProduceRequest{
 		Version: 13, Acks: acksAll, TimeoutMillis: int32(deadLetterPatience.Milliseconds()),
@@ -163,6 +179,10 @@ func (q deadLetterQueue) produce(
 		}},
 	}
 	return persist(ctx, from, func(ctx context.Context) (again bool, _ error) {
+		if err := pass.enter(ctx); err != nil {
+			return false, err
+		}
+		defer pass.leave()
 		state := q.broker.View().TopicByID(topicID).Partition(index)
 		if state == nil {
 			return false, errors.New("the dead-letter topic has been deleted")

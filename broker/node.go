@@ -49,6 +49,8 @@ type Options struct {
 	Chaos *atomic.Pointer[chaos.Plan]
 	// Audit, unless it is nil, is told of the requests of clients.
 	Audit *audit.Auditor
+	// DeadLetters lets a reset stop the dead letters of share groups. It may be nil.
+	DeadLetters *DeadLetterGate
 	// Activity is told of the requests of clients. The default is one that nobody reads, which still logs refusals.
 	Activity *activity.Recorder
 

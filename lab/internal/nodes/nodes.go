@@ -59,6 +59,8 @@ type Set struct {
 	ready    chan struct{}
 	failed   chan error
 
+	deadLetters *broker.DeadLetterGate
+
 	lastImage atomic.Pointer[metadata.Image]
 
 	verbMu clock.Mutex // Held by the verb that is changing the cluster.
@@ -78,6 +80,7 @@ func Open(o Options) (_ *Set, err error) {
 	s := &Set{
 		options: o, logger: slog.New(slog.NewMultiHandler(o.Logger.Handler(), o.Events)), ports: network.NewKeeper(),
 		ready: make(chan struct{}), failed: make(chan error, 1), verbMu: clock.NewMutex(),
+		deadLetters: broker.NewDeadLetterGate(),
 	}
 	s.chaos.set = s
 	if o.Audit {
@@ -140,7 +143,7 @@ func (s *Set) brokerOptions(n *node, settings *config.Static, answer Answerer) b
 	o := broker.Options{
 		Config: settings, Logger: s.options.Logger, FS: s.folder.fs, Clock: &s.clock, Raft: s.raftStorage(n.id),
 		Network: n.brokerTap, VoterNetwork: n.voterTap, Colocated: len(s.nodes) > 1, Faults: &s.faults,
-		Activity: &s.activity, Chaos: &s.chaos.on, Audit: s.auditor,
+		Activity: &s.activity, Chaos: &s.chaos.on, Audit: s.auditor, DeadLetters: s.deadLetters,
 		Ready: s.ready, Events: s.options.Events.WithAttrs([]slog.Attr{slog.Int("node", int(n.id))}),
 	}
 	if o.Colocated {

@@ -49,6 +49,16 @@ func newReplacementID() uint64 { return rand.Uint64() | 1 }
 // Replace makes the whole of a replacement, or none of it.
 func (s *Set) Replace(ctx context.Context, r Replacement) error {
 	return s.exclusivelyForLong(ctx, func(ctx context.Context) error {
+		if err := s.prepare(ctx, r); err != nil {
+			return err
+		}
+		if r.Empty { // A dead letter that was written after its topic's end had been noted would stay.
+			release, err := s.deadLetters.Hold(ctx)
+			if err != nil {
+				return fmt.Errorf("a share group is still writing dead letters: %w", err)
+			}
+			defer release()
+		}
 		d, err := s.stage(ctx, r)
 		if err != nil || d == nil {
 			return err
@@ -61,18 +71,20 @@ func (s *Set) Replace(ctx context.Context, r Replacement) error {
 	})
 }
 
-// stage returns nil if there is nothing to replace.
-func (s *Set) stage(ctx context.Context, r Replacement) (_ *Draft, err error) {
+func (s *Set) prepare(ctx context.Context, r Replacement) error {
 	if r.Archive != nil {
 		if err := r.Archive.seal(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if r.Mend {
-		if err := s.Mend(ctx); err != nil {
-			return nil, err
-		}
+		return s.Mend(ctx)
 	}
+	return nil
+}
+
+// stage returns nil if there is nothing to replace.
+func (s *Set) stage(ctx context.Context, r Replacement) (_ *Draft, err error) {
 	d, err := s.newDraft(r)
 	if err != nil {
 		return nil, err
@@ -162,6 +174,10 @@ func (s *Set) commitAndFinish(ctx context.Context, r Replacement, d *Draft) erro
 			s.setAllLagging(false)
 		}
 		return err
+	}
+	s.deadLetters.NoteEmptied(d.change.Starts)
+	if r.Archive != nil {
+		s.deadLetters.Forget()
 	}
 	if r.Reset {
 		defer s.chaos.nextRound()
