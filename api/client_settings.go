@@ -8,7 +8,8 @@ type ClientOptions struct {
 	Library string `json:"library,omitempty"`
 	// User is the one to log in as, if the cluster has users. By default it is the first by name.
 	User string `json:"user,omitempty"`
-	// GroupProtocol is a consumer's group.protocol: classic, which is the default, or consumer.
+	// GroupProtocol is a consumer's group.protocol: classic, which is the default, or consumer. It is share for a member
+	// of a share group, which takes no such key.
 	GroupProtocol string `json:"groupProtocol,omitempty"`
 }
 

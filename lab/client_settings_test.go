@@ -41,6 +41,16 @@ func TestKgoOptionsLogInAndTrustTheCluster(t *testing.T) {
 	f.Fails(labtest.ErrorOf(f.ClientSettings(lab.ClientOptions{Role: "reader"})), lab.ErrInvalid, "consumer")
 }
 
+func TestAShareConsumersSettingsHaveNoKeyOfAConsumerGroup(t *testing.T) {
+	f := labtest.Start(t, lab.Options{})
+	settings, err := f.ClientSettings(lab.ClientOptions{GroupProtocol: "share"})
+	f.Must(err)
+	labtest.Same(t, "Java's properties", settings.Properties, map[string]string{
+		"bootstrap.servers": f.Addrs()[0], "security.protocol": "PLAINTEXT", "reconnect.backoff.max.ms": "500",
+		"fetch.max.wait.ms": "100", "metadata.max.age.ms": "500",
+	})
+}
+
 func TestAWaitNamesTheHeartbeatThatARebalanceWaitsFor(t *testing.T) {
 	f := labtest.Start(t, lab.Options{}, "orders:2")
 	member := func(id string, heartbeat time.Duration) *kgo.Client {

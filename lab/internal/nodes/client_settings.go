@@ -27,7 +27,7 @@ const (
 func (s *Set) ClientSettings(a *Authority, o api.ClientOptions) (*api.ClientSettings, error) {
 	role, roleErr := chooseWord("role", o.Role, "consumer", "producer", "admin")
 	library, libraryErr := chooseWord("library", o.Library, "java", "librdkafka")
-	groupProtocol, protocolErr := chooseWord("group protocol", o.GroupProtocol, "classic", "consumer")
+	groupProtocol, protocolErr := chooseWord("group protocol", o.GroupProtocol, "classic", "consumer", "share")
 	user, userErr := a.chooseUser(o.User)
 	if err := cmp.Or(roleErr, libraryErr, protocolErr, userErr); err != nil {
 		return nil, err
@@ -40,9 +40,12 @@ func (s *Set) ClientSettings(a *Authority, o api.ClientOptions) (*api.ClientSett
 		settings.Mechanism, settings.User, settings.Password = "PLAIN", user, a.users[user]
 	}
 	if role == "consumer" {
-		settings.AutoCommitMs, settings.FetchWaitMs, settings.MetadataRefreshMs = autoCommitMs, fetchWaitMs, metadataRefreshMs
+		settings.FetchWaitMs, settings.MetadataRefreshMs = fetchWaitMs, metadataRefreshMs
 	}
-	if role == "consumer" && groupProtocol == "classic" { // In the other, clients refuse the setting.
+	if role == "consumer" && groupProtocol != "share" {
+		settings.AutoCommitMs = autoCommitMs
+	}
+	if role == "consumer" && groupProtocol == "classic" { // In the others, clients refuse the setting.
 		settings.HeartbeatMs = heartbeatMs
 	}
 	if library == "java" {
@@ -50,7 +53,7 @@ func (s *Set) ClientSettings(a *Authority, o api.ClientOptions) (*api.ClientSett
 	} else {
 		settings.Properties = librdkafkaProperties(settings)
 	}
-	if role == "consumer" && o.GroupProtocol != "" {
+	if role == "consumer" && o.GroupProtocol != "" && groupProtocol != "share" { // A share consumer refuses the key.
 		settings.Properties["group.protocol"] = groupProtocol
 	}
 	maps.DeleteFunc(settings.Properties, func(_, value string) bool { return value == "" })

@@ -6,7 +6,7 @@ export interface ClientOptions {
   role?: "consumer" | "producer" | "admin";
   /** By default the first by name. */
   user?: string;
-  groupProtocol?: "classic" | "consumer";
+  groupProtocol?: "classic" | "consumer" | "share";
 }
 
 /** Both `new Kafka(…)` and its `consumer(…)` take this, and each ignores what is meant for the other. */

@@ -165,7 +165,7 @@ class Cluster(Verbs):
         *,
         library: Library = "confluent-kafka",
         user: str | None = None,
-        group_protocol: Literal["classic", "consumer"] | None = None,
+        group_protocol: Literal["classic", "consumer", "share"] | None = None,
     ) -> Keywords:
         """What a client needs for this cluster: the address, a login, the CA, and timers that are short.
 

@@ -16,7 +16,7 @@ type clientSettingsCommand struct {
 	Role          string `arg:"" optional:"" enum:"consumer,producer,admin" default:"consumer" help:"One of ${enum}."`
 	Library       string `enum:"java,librdkafka" default:"java" help:"Whose names to use: java or librdkafka."`
 	User          string `placeholder:"NAME" help:"The user to log in as, if not the first by name."`
-	GroupProtocol string `placeholder:"classic|consumer" help:"The consumer's group.protocol."`
+	GroupProtocol string `placeholder:"classic|consumer|share" help:"The consumer's group.protocol, or a share group."`
 	apiFlags
 }
 

@@ -99,7 +99,8 @@ public final class Cluster extends Verbs implements AutoCloseable {
 
   /**
    * What a client needs for this cluster: the address, a login, the CA, and timers that are short. The map is the
-   * caller's to add to. A null user is the first by name, and a null group protocol is "classic".
+   * caller's to add to. A null user is the first by name, and a null group protocol is "classic". The others are
+   * "consumer", and "share" for a {@code KafkaShareConsumer}.
    */
   public Map<String, Object> clientSettings(String role, String user, String groupProtocol) {
     var options = fields("role", role, "user", user, "groupProtocol", groupProtocol);
