@@ -93,9 +93,12 @@ func (f *fetcher) fetch(ctx context.Context, assigned map[*Partition]int32) erro
 	if err != nil {
 		return err
 	}
+	silence.Stop()
 	client, session := protocol.NewClient(conn, protocol.PeerClientID), newFollowerSession(m, assigned)
 	defer client.Close()
-	for {
+	// A stalled broker asks for nothing, as the load of a snapshot may be replacing its leader's log. An answer that was
+	// already on its way waits too.
+	for m.stalled.pass(ctx) {
 		req := session.next(time.Now())
 		silence.Reset(timeout + time.Duration(req.MaxWaitMillis)*time.Millisecond)
 		resp, err := client.Do(ctx, req)
@@ -110,4 +113,5 @@ func (f *fetcher) fetch(ctx context.Context, assigned map[*Partition]int32) erro
 			return err
 		}
 	}
+	return ctx.Err()
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/minikafka/minikafka/lab/internal/nodes"
 	"github.com/minikafka/minikafka/lab/internal/seed/fixtures"
 	"github.com/minikafka/minikafka/lab/internal/snapshot"
+	"github.com/minikafka/minikafka/log"
 	"github.com/minikafka/minikafka/registry"
 	"github.com/minikafka/minikafka/replication"
 )
@@ -405,4 +406,37 @@ func TestASparedTopicStaysAsYoungAsItsSnapshotMadeIt(t *testing.T) {
 	if got, want := m.contents(), "skipped 7d; orders:"; got != want {
 		t.Fatalf("got %s, want %s", got, want)
 	}
+}
+
+// A follower may take its new log before its leader does. Each round is another chance of that order.
+func TestAFollowerCopiesNothingFromTheLogThatALoadReplaces(t *testing.T) {
+	m := newMachine(t, 3)
+	m.start()
+	m.put("orders", "a", "b")
+	saved := m.save()
+	for round := range 100 {
+		m.put("orders", "old", "old")
+		m.must(m.Load(t.Context(), bytes.NewReader(saved)))
+		m.put("orders", "new", "new")
+		for id := range m.raft {
+			if m.hasHeld(id, "old") {
+				t.Fatalf("round %d: node %d copied a record from before the load", round, id)
+			}
+		}
+	}
+}
+
+// hasHeld reports whether a node's logs have a value, or may have had it and cut it off.
+func (m *machine) hasHeld(node int32, value string) bool {
+	b, _ := m.Nodes.Broker(node)
+	for _, l := range b.Store().Logs() {
+		for batch, err := range l.Batches(0, log.ToEnd) {
+			m.must(err)
+			if bytes.Contains(batch, []byte(value)) {
+				return true
+			}
+		}
+	}
+	cutOff, _ := m.disk.ReadDir(fmt.Sprintf("/data/node-%d/minikafka-stray", node))
+	return len(cutOff) > 0
 }
