@@ -151,6 +151,7 @@ func FuzzLoad(f *testing.F) {
 		f.Add(file, uint16(0), []byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff}, true, file%2 == 0)
 		f.Add(file, uint16(11), []byte{1}, false, file%2 == 1)
 	}
+	f.Add(uint8(1), uint16(89), []byte("0"), true, false) // A marker is lost, which leaves a batch without records.
 	f.Fuzz(func(t *testing.T, file uint8, at uint16, patch []byte, cut, clean bool) {
 		x := newFixture(t, "", "index.interval.bytes=0")
 		x.manual = true
@@ -185,9 +186,13 @@ func FuzzLoad(f *testing.F) {
 			data, _ := r.AppendTo(nil)
 			r.Release()
 			for b, err := range record.Batches(data) {
-				if err == nil && b.CheckCRC() == nil && !b.IsControl() &&
-					!strings.HasSuffix(show(t, b, b.BaseOffset())[0], "k=good") {
-					t.Fatalf("served %v", show(t, b, 0))
+				if err != nil || b.CheckCRC() != nil || b.IsControl() {
+					continue
+				}
+				for _, served := range show(t, b, b.BaseOffset()) {
+					if !strings.HasSuffix(served, "k=good") {
+						t.Fatalf("served %v", served)
+					}
 				}
 			}
 		}
