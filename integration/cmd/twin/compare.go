@@ -59,6 +59,9 @@ func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
 	if api == kmsg.ListOffsets && s.trimmed && strings.Contains(asked.String(), "Timestamp=-3") {
 		return !strings.HasSuffix(d.path, "ErrorCode")
 	}
+	if d.path == abortedFirst {
+		return d.got == absent
+	}
 	if !strings.HasSuffix(d.path, "ErrorCode") {
 		return strings.Contains(d.path, ".AbortedTransactions[") && d.got == absent && strings.Contains(asked.String(), "MaxBytes=1 ")
 	}

@@ -50,6 +50,10 @@ type member struct {
 
 const barrierTopic = "barrier"
 
+// abortedFirst is added to the refusal of an InitProducerID that has aborted a transaction all the same. Otherwise
+// only a later request would show it.
+const abortedFirst = ".AbortedFirst"
+
 func newSide(c *cluster.Cluster) *side {
 	s := &side{cluster: c, versions: map[int16]kmsg.ApiVersionsResponseApiKey{}}
 	for _, api := range must[*kmsg.ApiVersionsResponse](s, &kmsg.ApiVersionsRequest{}).ApiKeys {
@@ -117,7 +121,9 @@ func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, a
 	g := &generator{side: s, random: rand.New(rand.NewPCG(draw, 0))}
 	req := g.request(op, version)
 	resp, err := s.send(req)
-	if init, ok := resp.(*kmsg.InitProducerIDResponse); ok && init.ErrorCode == kerr.ConcurrentTransactions.Code {
+	init, isInit := resp.(*kmsg.InitProducerIDResponse)
+	aborted := isInit && init.ErrorCode == kerr.ConcurrentTransactions.Code
+	if aborted {
 		s.awaitMarkers(g.txn) // Every client tries again.
 		resp, err = s.send(req)
 	}
@@ -127,6 +133,9 @@ func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, a
 	g.learn(req, resp)
 	g.learnInQueue(req, resp)
 	asked, answer = s.flatten(req), s.flatten(resp)
+	if aborted && answer[".ErrorCode"] != "0" {
+		answer[abortedFirst] = "true"
+	}
 	if op.controller {
 		s.barrier()
 	}
