@@ -25,6 +25,11 @@ type (
 // StreamsHeartbeat answers StreamsGroupHeartbeat, and lists the internal topics that the caller is to create.
 func (c *Coordinator) StreamsHeartbeat(ctx context.Context, client Client, req *kmsg.StreamsGroupHeartbeatRequest,
 ) (resp *kmsg.StreamsGroupHeartbeatResponse, missing []kmsg.TopicInfo, err error) {
+	if req.Topology != nil { // In Kafka's order, which decides the error of a request with several faults.
+		if err := streams.CheckNames(req.Topology); err != nil {
+			return nil, nil, err
+		}
+	}
 	if problem := malformedStreamsHeartbeat(req); problem != "" {
 		return nil, nil, protocol.Errorf(kerr.InvalidRequest, "%s", problem)
 	}

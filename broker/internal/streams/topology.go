@@ -46,11 +46,8 @@ func invalid(format string, args ...any) error {
 	return protocol.Errorf(kerr.StreamsInvalidTopology, format, args...)
 }
 
-// Check refuses a topology that could never run, whatever topics there are.
-func Check(t *Topology) error {
-	if len(t.Subtopologies) > maxSubtopologies {
-		return invalid("A topology may have %d subtopologies.", maxSubtopologies)
-	}
+// CheckNames is the part of Check that looks at the names of the topics.
+func CheckNames(t *Topology) error {
 	for _, name := range Topics(t) {
 		if metadata.IsInternal(name) {
 			return invalid("A topology may not use the broker's own topic %s.", name)
@@ -58,6 +55,17 @@ func Check(t *Topology) error {
 		if metadata.CheckTopicName(name) != nil {
 			return invalid("%.300q is no name for a topic.", name)
 		}
+	}
+	return nil
+}
+
+// Check refuses a topology that could never run, whatever topics there are.
+func Check(t *Topology) error {
+	if len(t.Subtopologies) > maxSubtopologies {
+		return invalid("A topology may have %d subtopologies.", maxSubtopologies)
+	}
+	if err := CheckNames(t); err != nil {
+		return err
 	}
 	seen := map[string]bool{}
 	for _, s := range t.Subtopologies {
