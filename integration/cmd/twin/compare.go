@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 type difference struct{ path, got, want string }
@@ -52,22 +50,4 @@ func compare(got, want fields) (_ difference, differs bool) {
 		return found[0], true
 	}
 	return difference{}, false
-}
-
-// deliberate picks the differences that docs/reference/differences.md gives a reason for.
-func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
-	if api == kmsg.ListOffsets && s.trimmed && strings.Contains(asked.String(), "Timestamp=-3") {
-		return !strings.HasSuffix(d.path, "ErrorCode")
-	}
-	if d.path == abortedFirst {
-		return d.got == absent
-	}
-	if !strings.HasSuffix(d.path, "ErrorCode") {
-		return strings.Contains(d.path, ".AbortedTransactions[") && d.got == absent && strings.Contains(asked.String(), "MaxBytes=1 ")
-	}
-	if api == kmsg.ShareAcknowledge {
-		return d.got == "INVALID_REQUEST" && d.want == "INVALID_RECORD_STATE"
-	}
-	fenced := d.got == "PRODUCER_FENCED" || d.got == "INVALID_PRODUCER_EPOCH"
-	return api == kmsg.InitProducerID && fenced && d.want == "0" || s.damaged && d.got != "0" && d.want != "0"
 }

@@ -26,8 +26,10 @@ type side struct {
 	now       int64
 	queues    bool
 	restarted bool
-	trimmed   bool // This history has deleted records.
-	damaged   bool // The last request had a malformed batch.
+	trimmed   bool   // This history has deleted records.
+	reencodes bool   // This history has given a topic a codec of its own.
+	damaged   bool   // The last request had a malformed batch.
+	answer    fields // To the last request.
 	symbols   map[any]string
 	topicIDs  map[string][16]byte
 	producers map[string]producer                                  // By transactional id; "" is the idempotent one.
@@ -99,7 +101,8 @@ func (s *side) restart() {
 }
 
 func (s *side) begin(seed uint64, prefix string) {
-	s.prefix, s.restarted, s.trimmed = fmt.Sprint(prefix, seed, "-"), false, false
+	s.prefix = fmt.Sprint(prefix, seed, "-")
+	s.restarted, s.trimmed, s.reencodes = false, false, false
 	s.symbols, s.topicIDs, s.sequences = map[any]string{}, map[string][16]byte{}, map[string]int32{}
 	s.producers, s.members = map[string]producer{}, map[string]member{}
 	s.queues, s.sessions, s.acquired = isQueueHistory(seed), map[string]int32{}, map[string]int64{}
@@ -136,6 +139,8 @@ func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, a
 	if aborted && answer[".ErrorCode"] != "0" {
 		answer[abortedFirst] = "true"
 	}
+	s.answer = answer
+	s.reencodes = s.reencodes || op.changes && strings.Contains(asked.String(), "Configs[compression.type].Value=")
 	if op.controller {
 		s.barrier()
 	}
