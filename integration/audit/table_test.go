@@ -251,7 +251,7 @@ func startCluster(t *testing.T, log io.Writer) *lab.Cluster {
 	return cluster
 }
 
-// maxTries is how many seeds a mistake gets to show itself, since some depend on timing.
+// maxTries is how many seeds a row gets, since some mistakes depend on timing, and chaos may spare a short round.
 const maxTries = 10
 
 // playRow gives chaos seeds that belong to this seed of the table alone.
@@ -260,12 +260,14 @@ func (c *column) playRow(t *testing.T, w row, tableSeed int64) {
 	defer c.saveRound(t, tableSeed)
 	for try := range int64(maxTries) {
 		seed := tableSeed*maxTries + try
-		truth, found := c.playRound(t, w, seed, false)
+		truth, found, spared := c.playRound(t, w, seed, false)
 		if w.code == "" {
 			kit.Equal(t, "mistakes of a correct application", fmt.Sprint(truth), "map[]")
-			return
 		}
 		if t.Failed() { // Another round would wipe out the evidence.
+			return
+		}
+		if w.code == "" && !spared {
 			return
 		}
 		if !truth[w.code] {
@@ -278,11 +280,12 @@ func (c *column) playRow(t *testing.T, w row, tableSeed int64) {
 		if !strings.Contains(found[w.code], remedy) {
 			t.Fatalf("the finding %q lacks %q", found[w.code], remedy)
 		}
-		truth, _ = c.playRound(t, w, seed, true)
+		truth, _, spared = c.playRound(t, w, seed, true)
+		kit.Equal(t, "chaos spared the mended application", spared, false)
 		kit.Equal(t, "mistakes after the remedy", fmt.Sprint(truth), "map[]")
 		return
 	}
-	t.Errorf("the mistake was never made, so the row shows nothing")
+	t.Errorf("no round met a fault or made the mistake, so the row shows nothing")
 }
 
 // saveRound keeps the cluster as a row that has failed leaves it, before the next row resets it.
@@ -297,8 +300,8 @@ func (c *column) saveRound(t *testing.T, tableSeed int64) {
 	t.Logf("at -seed %d, kept %s", tableSeed, dir)
 }
 
-// playRound compares the truth with the findings, and returns both by code.
-func (c *column) playRound(t *testing.T, w row, seed int64, mended bool) (truth map[string]bool, found map[string]string) {
+// playRound compares the truth with the findings, and returns both by code. spared says that chaos ran and did nothing.
+func (c *column) playRound(t *testing.T, w row, seed int64, mended bool) (truth map[string]bool, found map[string]string, spared bool) {
 	t.Helper()
 	kit.Must(t, c.cluster.Reset(t.Context()))
 	kit.Must(t, c.cluster.ClearAudit())
@@ -306,9 +309,7 @@ func (c *column) playRound(t *testing.T, w row, seed int64, mended bool) (truth 
 	r := &round{t: t, column: c, topic: fmt.Sprint("round-", c.rounds), seed: seed}
 	defer c.cluster.StopChaos()
 	w.play(r, mended)
-	if c.cluster.Chaos().Running && c.cluster.StopChaos().Total == 0 {
-		t.Error("chaos did nothing")
-	}
+	spared = c.cluster.Chaos().Running && c.cluster.StopChaos().Total == 0
 	report, err := c.cluster.Audit(lab.AuditOptions{Final: true})
 	kit.Must(t, err)
 	truth, found = r.truth(), map[string]string{}
@@ -336,5 +337,5 @@ func (c *column) playRound(t *testing.T, w row, seed int64, mended bool) (truth 
 			t.Errorf("Streams runs its own clients, but got the note %s", note.Text)
 		}
 	}
-	return truth, found
+	return truth, found, spared
 }
