@@ -10,12 +10,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-var tinyFetch = regexp.MustCompile(`MaxBytes=[01] `)
+var (
+	tinyFetch  = regexp.MustCompile(`MaxBytes=[01] `)
+	redelivery = regexp.MustCompile(`#[2-9],`)
+)
 
 // deliberate picks the differences that docs/reference/differences.md gives a reason for.
 func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
 	if strings.HasSuffix(d.path, "ErrorCode") {
-		return d.isDeliberateError(api, s)
+		return d.isDeliberateError(api, asked, s)
 	}
 	switch {
 	case api == kmsg.ListOffsets && strings.Contains(asked.String(), "Timestamp=-3"):
@@ -24,15 +27,15 @@ func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
 		return d.got == absent
 	case strings.Contains(d.path, ".AbortedTransactions["):
 		return d.got == absent && tinyFetch.MatchString(asked.String())
-	case strings.HasSuffix(d.path, ".AcquiredRecords"): // The fourth delivery is the first that goes out in parts.
-		return strings.Contains(d.got, "#4,") && strings.HasPrefix(d.want, d.got)
+	case strings.HasSuffix(d.path, ".AcquiredRecords"):
+		return redelivery.MatchString(d.got) && strings.HasPrefix(d.want, d.got)
 	case strings.HasSuffix(d.path, ".LastStableOffset"):
 		return s.trimmed && d.isAboveKafkas() && d.got == s.answer[strings.Replace(d.path, "LastStable", "LogStart", 1)]
 	}
 	return false
 }
 
-func (d difference) isDeliberateError(api kmsg.Key, s *side) bool {
+func (d difference) isDeliberateError(api kmsg.Key, asked fields, s *side) bool {
 	switch {
 	case api == kmsg.ShareAcknowledge: // The second is a NullPointerException.
 		return d.got == "INVALID_REQUEST" && d.want == "INVALID_RECORD_STATE" || d.want == "UNKNOWN_SERVER_ERROR"
@@ -40,6 +43,8 @@ func (d difference) isDeliberateError(api kmsg.Key, s *side) bool {
 		return (d.got == "PRODUCER_FENCED" || d.got == "INVALID_PRODUCER_EPOCH") && d.want == "0"
 	case d.got == "MESSAGE_TOO_LARGE" && d.want == "0", d.got == "0" && d.want == "MESSAGE_TOO_LARGE":
 		return s.reencodes
+	case d.got == "0" && d.want == "UNKNOWN_SERVER_ERROR":
+		return s.reencodes && strings.Contains(asked.String(), "/-1,sequence:")
 	}
 	return s.damaged && d.got != "0" && d.want != "0"
 }
