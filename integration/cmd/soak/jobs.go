@@ -21,6 +21,8 @@ type job struct {
 	command func(seed uint64) string
 	// read counts what passed in a turn's output, and gives a command for each failure that it can single out.
 	read func(output string) (passed int, replays []string)
+	// falseAlarm matches the output of a turn whose exit code says that it failed, though it did not. It may be nil.
+	falseAlarm *regexp.Regexp
 }
 
 const (
@@ -89,7 +91,10 @@ func twin(count int) job {
 	}
 }
 
-var applicationPassed = regexp.MustCompile(`(?m)^ *--- PASS: \w+/[^/ ]+/\S+`)
+var (
+	applicationPassed = regexp.MustCompile(`(?m)^ *--- PASS: \w+/[^/ ]+/\S+`)
+	applicationFailed = regexp.MustCompile(`at -seed (\d+), kept`)
+)
 
 // applications are the rows of the audit's table in which a correct application meets chaos.
 func applications(seeds int) job {
@@ -97,7 +102,12 @@ func applications(seeds int) job {
 	return job{
 		row:     row{"Correct applications under chaos", "runs"},
 		command: func(seed uint64) string { return fmt.Sprintf(command, seed, seeds) },
-		read:    func(output string) (int, []string) { return len(applicationPassed.FindAllString(output, -1)), nil },
+		read: func(output string) (passed int, replays []string) {
+			for _, failed := range applicationFailed.FindAllStringSubmatch(output, -1) {
+				replays = append(replays, fmt.Sprintf(command, number(failed[1]), 1))
+			}
+			return len(applicationPassed.FindAllString(output, -1)), replays
+		},
 	}
 }
 
@@ -119,6 +129,8 @@ var (
 	fuzzTarget   = regexp.MustCompile(`(?m)^func (Fuzz\w+)\(`)
 	fuzzProgress = regexp.MustCompile(`(?:baseline coverage|execs): (\d+)`)
 	fuzzFailure  = regexp.MustCompile(`go test -run=(\S+)`)
+	// Now and then, Go reports the end of -fuzztime as the target's failure.
+	fuzzTimeIsUp = regexp.MustCompile(`--- FAIL: \w+ \(10\.\d+s\)\n +context deadline exceeded\nFAIL\n`)
 )
 
 // fuzzJobs has a job for each fuzz target in the checkout.
@@ -141,9 +153,10 @@ func fuzzer(pkg, target string) job {
 	// By default, Go may spend a minute on shrinking one input that reaches new code, and so try no other in a turn.
 	const command = "go test %s -run '^$' -fuzz '^%s$' -fuzztime 10s -fuzzminimizetime 20x"
 	return job{
-		row:     row{"The fuzzers", "inputs"},
-		detail:  fmt.Sprintf(", %s in %s", target, pkg),
-		command: func(uint64) string { return fmt.Sprintf(command, pkg, target) },
+		row:        row{"The fuzzers", "inputs"},
+		detail:     fmt.Sprintf(", %s in %s", target, pkg),
+		falseAlarm: fuzzTimeIsUp,
+		command:    func(uint64) string { return fmt.Sprintf(command, pkg, target) },
 		read: func(output string) (passed int, replays []string) {
 			for _, progress := range fuzzProgress.FindAllStringSubmatch(output, -1) {
 				passed = number(progress[1])

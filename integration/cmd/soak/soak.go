@@ -71,6 +71,9 @@ func (s *soak) turn(ctx context.Context, j job) error {
 	}
 
 	passed, replays := j.read(output)
+	if j.falseAlarm != nil && j.falseAlarm.MatchString(output) {
+		ended = nil
+	}
 	// It may not have built, or have crashed. And go test is content with a pattern that matches no test.
 	if len(replays) == 0 && (ended != nil || passed == 0) {
 		replays = []string{command}

@@ -101,7 +101,7 @@ func TestEachKindOfOutputIsRead(t *testing.T) {
 		replay string
 	}{
 		{twin(50), "seed 9 is unexplained\n46 of 50 histories alike, 3 with only deliberate differences", 49, "-seed 9 -histories 1 -v"},
-		{applications(1), "--- FAIL: T (1s)\n  --- PASS: T/Java (1s)\n    --- PASS: T/Java/writes#01 (1s)\n    --- FAIL: T/Sarama/writes (1s)", 1, ""},
+		{applications(3), "a.go:1: at -seed 12, kept /tmp/a\n--- FAIL: T (1s)\n  --- PASS: T/Java (1s)\n    --- PASS: T/Java/writes#01 (1s)\n    --- FAIL: T/Sarama/writes (1s)", 1, "-seed 12 -seeds 1"},
 		{kills("", ""), "a.go:1: fault at 1 s\na.go:1: fault at 2 s\nPASS\n", 2, ""},
 		{kills("", ""), "a.go:1: fault at 1 s\nFAIL\n", 0, ""},
 		{fuzzer("./log", "FuzzLoad"), "gathering baseline coverage: 88/286 completed\nPASS\n", 88, ""},
@@ -112,6 +112,17 @@ func TestEachKindOfOutputIsRead(t *testing.T) {
 		if passed != c.passed || !strings.HasSuffix(replay, c.replay) || (replay == "") != (c.replay == "") {
 			t.Errorf("%q: got %d and %q, want %d and %q", c.output, passed, replay, c.passed, c.replay)
 		}
+	}
+}
+
+func TestTheEndOfAFuzzersTimeIsNoFailure(t *testing.T) {
+	for cause, failures := range map[string]int{"context deadline exceeded": 0, "fuzzing process hung": 1} {
+		j := fuzzer("./log", "FuzzLoad")
+		j.command = func(uint64) string {
+			return `printf 'execs: 5\n--- FAIL: FuzzLoad (10.11s)\n    ` + cause + `\nFAIL\n'; false`
+		}
+		s, _, _ := soakTurns(t.Context(), t, 1, j)
+		kit.Equal(t, "failures after "+cause, len(s.failures), failures)
 	}
 }
 
