@@ -8,10 +8,13 @@ import (
 
 // CheckRounding refuses a whole number, such as an id, that a float of 32 or 64 bits would change. Other text passes.
 func CheckRounding(text string, bits int) error {
+	if isWhole := strings.Trim(text, "-0123456789") == ""; !isWhole {
+		return nil
+	}
 	near, err := strconv.ParseFloat(text, bits)
-	isWhole := err == nil && strings.Trim(text, "-0123456789") == ""
+	isNumber := err == nil
 	shortest, exact := strconv.FormatFloat(near, 'f', -1, bits), strconv.FormatFloat(near, 'f', 0, 64)
-	if !isWhole || text == shortest || text == exact {
+	if !isNumber || text == shortest || text == exact {
 		return nil
 	}
 	kind := "double"
