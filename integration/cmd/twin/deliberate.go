@@ -16,7 +16,7 @@ var (
 )
 
 // deliberate picks the differences that docs/reference/differences.md gives a reason for.
-func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
+func (d difference) deliberate(api kmsg.Key, asked, answer fields, s *side) bool {
 	if strings.HasSuffix(d.path, "ErrorCode") {
 		return d.isDeliberateError(api, asked, s)
 	}
@@ -30,7 +30,7 @@ func (d difference) deliberate(api kmsg.Key, asked fields, s *side) bool {
 	case strings.HasSuffix(d.path, ".AcquiredRecords"):
 		return redelivery.MatchString(d.got) && strings.HasPrefix(d.want, d.got)
 	case strings.HasSuffix(d.path, ".LastStableOffset"):
-		return s.trimmed && d.isAboveKafkas() && d.got == s.answer[strings.Replace(d.path, "LastStable", "LogStart", 1)]
+		return s.trimmed && d.isAboveKafkas() && d.got == answer[strings.Replace(d.path, "LastStable", "LogStart", 1)]
 	}
 	return false
 }

@@ -95,7 +95,7 @@ func (t *twins) play(seed uint64, prefix string) (differs, explained bool) {
 		}
 		kind := op.name() + " " + d.kind()
 		differs = true
-		if d.deliberate(op.key, asked, t.ours) {
+		if d.deliberate(op.key, asked, got, t.ours) {
 			kind = "deliberate: " + kind
 		} else {
 			explained = false

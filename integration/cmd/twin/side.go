@@ -26,10 +26,9 @@ type side struct {
 	now       int64
 	queues    bool
 	restarted bool
-	trimmed   bool   // This history has deleted records.
-	reencodes bool   // This history has given a topic a codec of its own.
-	damaged   bool   // The last request had a malformed batch.
-	answer    fields // To the last request.
+	trimmed   bool // This history has deleted records.
+	reencodes bool // This history has given a topic a codec of its own.
+	damaged   bool // The last request had a malformed batch.
 	symbols   map[any]string
 	topicIDs  map[string][16]byte
 	producers map[string]producer                                  // By transactional id; "" is the idempotent one.
@@ -139,7 +138,6 @@ func (s *side) do(op operation, version int16, draw uint64, now int64) (asked, a
 	if aborted && answer[".ErrorCode"] != "0" {
 		answer[abortedFirst] = "true"
 	}
-	s.answer = answer
 	s.reencodes = s.reencodes || op.changes && strings.Contains(asked.String(), "Configs[compression.type].Value=")
 	if op.controller {
 		s.barrier()
